@@ -1,0 +1,23 @@
+/* Files that appear whole or not at all. */
+#ifndef IOLEDGER_BASE_OUTPUT_H
+#define IOLEDGER_BASE_OUTPUT_H
+
+#include "records/base/heap.h"
+
+#include <stdio.h>
+
+struct output {
+    FILE *stream;
+    char *path;
+    char *temporary; /* NULL where `path` is a device or a pipe, which is written in place */
+};
+
+/* Starts a replacement for `path`. A symbolic link is followed, and stays a link. */
+bool output_open(struct output *output, const char *path, struct error *error);
+
+/* Puts the new file in place. On failure the old one is untouched. */
+bool output_commit(struct output *output, struct error *error);
+
+void output_abandon(struct output *output);
+
+#endif

@@ -1,0 +1,36 @@
+#include "records/clock.h"
+
+#include "records/base/text.h"
+
+enum clock_kind clock_best_kind(void)
+{
+#if defined(__x86_64__)
+    char source[32];
+    sys_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                  sizeof source);
+    if (same_text(source, "tsc\n"))
+        return CLOCK_KIND_CYCLES;
+#endif
+    return CLOCK_KIND_SYSTEM;
+}
+
+struct clock_mark clock_mark(enum clock_kind kind)
+{
+    if (kind == CLOCK_KIND_SYSTEM) {
+        uint64_t now = sys_clock(CLOCK_MONOTONIC);
+        return (struct clock_mark){now, now};
+    }
+    /* The tightest of a few brackets, in case the thread is interrupted in one. */
+    struct clock_mark best = {0};
+    uint64_t narrowest = UINT64_MAX;
+    for (int attempt = 0; attempt < 3; attempt++) {
+        uint64_t before = clock_ticks(kind);
+        uint64_t nanoseconds = sys_clock(CLOCK_MONOTONIC);
+        uint64_t width = clock_ticks(kind) - before;
+        if (width < narrowest) {
+            narrowest = width;
+            best = (struct clock_mark){before + width / 2, nanoseconds};
+        }
+    }
+    return best;
+}

@@ -1,0 +1,36 @@
+/* The clock that times calls. Spools hold its ticks; they become nanoseconds when read. */
+#ifndef IOLEDGER_RECORDS_CLOCK_H
+#define IOLEDGER_RECORDS_CLOCK_H
+
+#include "records/base/sys.h"
+
+enum clock_kind {
+    CLOCK_KIND_SYSTEM, /* CLOCK_MONOTONIC: a tick is a nanosecond */
+    CLOCK_KIND_CYCLES, /* the processor's time-stamp counter */
+};
+
+/* One moment on both clocks. Two of them give the length of a tick. */
+struct clock_mark {
+    uint64_t ticks;
+    uint64_t nanoseconds;
+};
+
+static inline uint64_t clock_ticks(enum clock_kind kind)
+{
+#if defined(__x86_64__)
+    if (likely(kind == CLOCK_KIND_CYCLES))
+        return __builtin_ia32_rdtsc();
+#else
+    (void)kind;
+#endif
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+}
+
+/* Cycles where they are invariant and the kernel trusts them across processors. */
+enum clock_kind clock_best_kind(void);
+
+struct clock_mark clock_mark(enum clock_kind kind);
+
+#endif

@@ -1,0 +1,43 @@
+/* A log: a set of processes, each with all its rows. A host's part is a log too.
+ *
+ * Rows stay encoded in memory, at about a tenth of their decoded size. Those of a log that was
+ * read have been checked, so decoding them cannot fail. */
+#ifndef IOLEDGER_RECORDS_LOG_H
+#define IOLEDGER_RECORDS_LOG_H
+
+#include "records/codec.h"
+
+enum {
+    LOG_VERSION = 1,
+    LOG_MOST_PROCESSES = 10 * 1000 * 1000,
+};
+#define LOG_MOST_BYTES (UINT64_C(16) << 30) /* before compression */
+
+struct log_process {
+    struct process_row row;
+    struct reader rows; /* all of them, the process row first */
+};
+
+/* All zeros is an empty log. */
+struct log {
+    ARRAY(struct log_process) processes;
+    ARRAY(uint8_t *) buffers; /* what `processes` point into */
+};
+
+/* Adds the process whose encoded rows these are, and takes the bytes over. */
+void log_add_process(struct log *log, byte_array rows);
+
+/* Adds the processes of a log file, or of its bytes. On failure `log` is as it was. */
+bool log_read(struct log *log, const char *path, struct error *error);
+bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error *error);
+
+/* Replaces `path` atomically. */
+bool log_write(const struct log *log, const char *path, struct error *error);
+byte_array log_encode(const struct log *log);
+
+void log_free(struct log *log);
+
+/* Called as reading and writing advance, if set. */
+extern void (*log_progress)(const char *activity, uint64_t done, uint64_t total);
+
+#endif

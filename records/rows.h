@@ -1,0 +1,219 @@
+/* The rows of tables.def as structures, and the codes that they hold.
+ *
+ * Codes are written to logs: never renumber one. */
+#ifndef IOLEDGER_RECORDS_ROWS_H
+#define IOLEDGER_RECORDS_ROWS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A counter whose value is not known. It stays so through every merge. */
+#define UNKNOWN UINT64_MAX
+
+enum layer {
+    LAYER_POSIX,
+    LAYER_MPIIO,
+    LAYER_HDF5,
+    LAYERS
+};
+
+/* The index into every PAIR. */
+enum direction {
+    READING,
+    WRITING,
+    DIRECTIONS
+};
+
+enum {
+    SIZE_CLASSES = 10,
+    HEAT_BINS = 64,
+    MOST_RANKS = 100 * 1000 * 1000,
+};
+
+static inline unsigned size_class(uint64_t bytes)
+{
+    static const uint64_t largest[SIZE_CLASSES] = {
+        100, 1 << 10, 10 << 10, 100 << 10, 1 << 20, 4 << 20, 10 << 20, 100 << 20, 1 << 30, UNKNOWN};
+    unsigned index = 0;
+    while (bytes > largest[index])
+        index++;
+    return index;
+}
+
+enum ending {
+    ENDING_RUNNING,    /* alive when its counters were read */
+    ENDING_EXITED,     /* by exit or _exit */
+    ENDING_EXEC,       /* it became another program */
+    ENDING_CUT_SHORT,  /* by a signal or a crash */
+    ENDING_UNPROFILED, /* it ran without the profiler; its parent's records tell of it */
+};
+
+enum process_flag {
+    PROCESS_LAUNCHER = 1 << 0,      /* mpiexec and its kin, and `ioledger run` */
+    PROCESS_FORKED = 1 << 1,        /* a copy of its parent, without exec */
+    PROCESS_WITNESSED = 1 << 2,     /* kernel_bytes and booked_bytes are valid */
+    PROCESS_KERNEL_AIO = 1 << 3,    /* it used io_submit */
+    PROCESS_IO_URING = 1 << 4,      /* it set up an io_uring */
+    PROCESS_LOST_CALLS = 1 << 5,    /* there was no room for some of its counters */
+    PROCESS_ABORTED = 1 << 6,       /* it called MPI_Abort */
+    PROCESS_MPI_STARTED = 1 << 7,   /* it called MPI_Init */
+    PROCESS_MPI_FINALIZED = 1 << 8, /* it called MPI_Finalize */
+    PROCESS_TRACED = 1 << 9,        /* it kept events */
+    PROCESS_USED_STDIO = 1 << 10,   /* it opened a stream that the import route cannot see into */
+};
+
+enum file_kind {
+    FILE_ABSENT, /* a name that was asked for and led to no file */
+    FILE_REGULAR,
+    FILE_DIRECTORY,
+    FILE_DEVICE,
+    FILE_OTHER,
+    FILE_POOL, /* not a file: all pipes and sockets, all excluded files, and the like */
+};
+
+/* The ids of the pools, which every process has. Real files come after them. */
+enum pool {
+    POOL_PIPES = 1,
+    POOL_NO_FILE,
+    POOL_EXCLUDED,
+    POOL_OVERFLOW,
+    FIRST_FILE_ID
+};
+
+enum file_flag {
+    FILE_OPENED = 1 << 0,        /* by this process, not only looked at */
+    FILE_WRITABLE = 1 << 1,      /* opened for writing */
+    FILE_APPENDED = 1 << 2,      /* opened with O_APPEND, or written at unknown offsets */
+    FILE_INHERITED = 1 << 3,     /* used through a descriptor that was not seen to be opened */
+    FILE_REMOVED = 1 << 4,       /* unlinked, or never linked */
+    FILE_MAPPED = 1 << 5,        /* by mmap */
+    FILE_MAPPED_SHARED = 1 << 6, /* by mmap, so that stores reach the file */
+    FILE_STREAM = 1 << 7,        /* opened with fopen, on the import route */
+    FILE_CHECKED = 1 << 8,       /* final_size and FILE_IS_HDF5 were looked up after the job */
+    FILE_IS_HDF5 = 1 << 9,       /* it has HDF5's signature */
+    FILE_KERNEL_AIO = 1 << 10,   /* named in io_submit */
+    FILE_OF_MPI = 1 << 11,       /* first opened inside MPI_Init or MPI_Finalize */
+    FILE_CLONED = 1 << 12,       /* it got another file's blocks without any data moving */
+    FILE_HINTS_READ = 1 << 13,   /* MPI was asked which hints were in effect for it */
+};
+
+enum dataset_flag {
+    DATASET_FILTERED = 1 << 0,
+    DATASET_VARIABLE_LENGTH = 1 << 1,
+    DATASET_STORED_ELSEWHERE = 1 << 2, /* virtual, or with external storage */
+    DATASET_NO_RAW_STORAGE = 1 << 3,   /* compact: its contents travel as metadata */
+};
+
+enum route {
+    ROUTE_NONE,
+    ROUTE_ENTRY,
+    ROUTE_IMPORTS,
+    ROUTE_LINK_TIME,
+    ROUTES
+};
+
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_STRIPPED,
+    OBSTACLE_WRONG_SYMBOLS,
+    OBSTACLE_UNKNOWN_LIBRARY,
+    OBSTACLE_IMPORTS_CHOSEN,
+    OBSTACLE_NO_DECODER,
+    OBSTACLE_CODE_READ_ONLY,
+    OBSTACLE_OTHER_THREADS,
+    OBSTACLE_DEBUGGER,
+    OBSTACLE_DISABLED,
+    OBSTACLE_UNREADABLE,
+    OBSTACLE_FULLY_STATIC,
+    OBSTACLE_PRIVILEGED,
+    OBSTACLE_PRELOAD_LOST,
+    OBSTACLE_FOREIGN,
+    OBSTACLE_NO_RECORDS,
+    OBSTACLES
+};
+
+enum outcome {
+    OUTCOME_READ = READING,
+    OUTCOME_WROTE = WRITING,
+    OUTCOME_OTHER,
+    OUTCOME_FAILED,
+};
+
+/* Every column is one cell. A spool holds text as the offset of a text entry; a decoded row holds
+ * a pointer, which is never NULL. */
+union cell {
+    uint64_t number;
+    uint64_t offset;
+    const char *text;
+};
+
+#define CELL_BYTES uint64_t
+#define CELL_CODE uint64_t
+#define CELL_COUNT uint64_t
+#define CELL_DATE uint64_t
+#define CELL_DURATION uint64_t
+#define CELL_INSTANT uint64_t
+#define CELL_TEXT union cell
+
+#define TABLE(table, TAG, description) struct table##_row {
+#define ONE(field, name, unit, ...) CELL_##unit field;
+#define PAIR(field, ...) uint64_t field[DIRECTIONS];
+#define SERIES(field, reading, writing, length, ...) uint64_t field[DIRECTIONS][length];
+#define END_TABLE };
+#include "records/tables.def"
+
+enum table {
+#define TABLE(table, TAG, description) TABLE_##TAG,
+#define ONE(...)
+#define PAIR(...)
+#define SERIES(...)
+#define END_TABLE
+#include "records/tables.def"
+    TABLES
+};
+
+enum {
+    MOST_COLUMNS = 192
+};
+
+/* Room for a row of any table, seen as that table's structure or as cells. */
+union row {
+    union cell cells[MOST_COLUMNS];
+#define TABLE(table, TAG, description) struct table##_row table;
+#define ONE(...)
+#define PAIR(...)
+#define SERIES(...)
+#define END_TABLE
+#include "records/tables.def"
+};
+
+_Static_assert(sizeof(union row) == MOST_COLUMNS * sizeof(union cell), "raise MOST_COLUMNS");
+
+static inline size_t row_size(enum table which)
+{
+    static const size_t sizes[] = {
+#define TABLE(table, TAG, description) sizeof(struct table##_row),
+#define ONE(...)
+#define PAIR(...)
+#define SERIES(...)
+#define END_TABLE
+#include "records/tables.def"
+    };
+    return sizes[which];
+}
+
+#define POSIX_ROW_SIZE offsetof(struct access_row, lower_time)
+
+/* As in JSON keys and options. */
+static inline const char *layer_key(enum layer layer)
+{
+    return (const char *const[]){"posix", "mpiio", "hdf5"}[layer];
+}
+
+/* As in prose. */
+static inline const char *layer_title(enum layer layer)
+{
+    return (const char *const[]){"POSIX", "MPI-IO", "HDF5"}[layer];
+}
+
+#endif

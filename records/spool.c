@@ -1,0 +1,335 @@
+#include "records/spool.h"
+
+#include "records/base/arena.h"
+#include "records/base/text.h"
+
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
+
+static struct {
+    struct arena arena;
+    struct spool_header *header;
+    struct process_row *process;
+    void (*warn)(const char *problem, int error);
+    char path[JOB_PATH_SIZE + 32]; /* empty while there is no file */
+    int new_file;                  /* open only until the first segment is mapped */
+    bool spilled;
+    atomic_flag marking;
+} spool;
+
+static void warn_once(const char *problem, int error)
+{
+    void (*warn)(const char *, int) = __atomic_exchange_n(&spool.warn, NULL, __ATOMIC_RELAXED);
+    if (warn)
+        warn(problem, error);
+}
+
+/* Gives the file real blocks. Asking for more than the size limit allows would raise SIGXFSZ. */
+static long reserve_space(int fd, uint64_t offset, uint64_t size)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    if (offset + size > limit.rlim_cur)
+        return -EFBIG;
+    long result = 0;
+    do {
+        result = SYS(fallocate, fd, 0, offset, size);
+    } while (result == -EINTR);
+    if (result != -EOPNOTSUPP)
+        return result;
+
+    static char zeros[4096];
+    for (uint64_t done = 0; done < size; done += sizeof zeros) {
+        result = SYS(pwrite64, fd, zeros, sizeof zeros, offset + done);
+        if (result != (long)sizeof zeros)
+            return result < 0 ? result : -ENOSPC;
+        if (spool.process)
+            spool.process->booked_bytes[WRITING] += sizeof zeros;
+    }
+    return 0;
+}
+
+static void *map_file_segment(uint64_t offset, uint64_t size, long *error)
+{
+    int fd = offset ? sys_open(spool.path, O_RDWR | O_NOFOLLOW) : spool.new_file;
+    *error = fd < 0 ? fd : offset ? reserve_space(fd, offset, size) : 0;
+    void *base = *error ? NULL : sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    if (fd >= 0)
+        SYS(close, fd);
+    if (!base && !*error)
+        *error = -ENOMEM;
+    return base;
+}
+
+static void *provide_segment(uint64_t offset, uint64_t size)
+{
+    long error = 0;
+    void *base = spool.spilled ? NULL : map_file_segment(offset, size, &error);
+    if (error)
+        warn_once("the spool cannot grow, so counters are kept in memory until the process ends",
+                  (int)-error);
+    if (!base) {
+        base = sys_map_zeros(size);
+        spool.spilled |= base != NULL;
+    }
+    if (base && spool.header) {
+        spool.header->spilled = spool.spilled;
+        spool.header->size = offset + size;
+    }
+    return base;
+}
+
+static long create_in(struct job *job, uint64_t size)
+{
+    struct text path = TEXT_IN(spool.path);
+    TEXT_ADD(&path, job->directory, "/");
+    text_add_number(&path, (uint64_t)SYS(getpid));
+    TEXT_ADD(&path, "-");
+    text_add_hex(&path, sys_clock(CLOCK_MONOTONIC), 12);
+    TEXT_ADD(&path, SPOOL_SUFFIX);
+
+    int fd = sys_open(spool.path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW);
+    if (fd < 0)
+        return fd;
+    while (SYS(flock, fd, LOCK_EX) == -EINTR)
+        continue;
+    long error = reserve_space(fd, 0, size);
+    if (error) {
+        SYS(unlinkat, AT_FDCWD, spool.path, 0);
+        SYS(close, fd);
+    }
+    return error ? error : fd;
+}
+
+/* Returns a locked file of `size` bytes, in the first place that has room, or the first error. */
+static int create_file(struct job *job, uint64_t size)
+{
+    long first_error = 0;
+    for (unsigned place = 0; place < JOB_PLACES; place++) {
+        long result = -ENOENT;
+        /* A collector removes the directory when it finds it empty, so we may have to retry. */
+        for (int attempt = 0; attempt < 4 && result == -ENOENT; attempt++) {
+            result = job_make_directory(job, place);
+            if (result < 0)
+                break;
+            bool is_new = result == 1;
+            result = create_in(job, size);
+            if (is_new && result < 0)
+                SYS(unlinkat, AT_FDCWD, job->directory, AT_REMOVEDIR);
+            else if (is_new && job->start_collector)
+                job->start_collector(job);
+        }
+        if (result >= 0)
+            return (int)result;
+        first_error = first_error && first_error != -ENOENT ? first_error : result;
+    }
+    spool.path[0] = '\0';
+    job->directory[0] = '\0';
+    return (int)first_error;
+}
+
+static void describe_process(struct process_row *process, const struct job *job)
+{
+    process->started = sys_clock(CLOCK_REALTIME);
+    process->pid = (uint64_t)SYS(getpid);
+    process->parent = (uint64_t)SYS(getppid);
+    process->id = hash_text(hash_pair(process->started, process->pid), job->host);
+    process->job = job->key;
+    process->host = spool_text(job->host);
+    process->rank = job->rank.rank;
+    process->ranks = job->rank.ranks;
+    process->local_ranks = job->rank.local_ranks;
+}
+
+struct process_row *spool_create(struct job *job, enum clock_kind clock,
+                                 void (*warn)(const char *problem, int error))
+{
+    spool.warn = warn;
+    spool.new_file = create_file(job, ARENA_GRAIN);
+    spool.spilled = spool.new_file < 0;
+    if (spool.spilled)
+        warn_once("there is no place for a spool; set IOLEDGER_SPOOL_DIR to a writable directory",
+                  -spool.new_file);
+    spool.arena.provide = provide_segment;
+    struct spool_header *header = arena_allocate(&spool.arena, sizeof *header, NULL);
+    if (!header)
+        return NULL;
+
+    *header = (struct spool_header){.size = arena_size(&spool.arena),
+                                    .spilled = spool.spilled,
+                                    .clock_kind = clock,
+                                    .start = clock_mark(clock)};
+    for (enum table table = 0; table < TABLES; table++)
+        header->columns[table] = (uint16_t)(row_size(table) / sizeof(union cell));
+    spool.header = header;
+    spool.process = spool_reserve(sizeof *spool.process);
+    describe_process(spool.process, job);
+    spool_publish(spool.process, TABLE_PROCESS);
+    spool_mark_clock();
+    __atomic_store_n(&header->magic, SPOOL_MAGIC, __ATOMIC_RELEASE);
+    return spool.process;
+}
+
+static void *reserve_entry(size_t size, uint64_t *offset)
+{
+    uint32_t total = (uint32_t)round_up(sizeof(struct spool_entry) + size, sizeof(uint64_t));
+    struct spool_entry *entry = arena_allocate(&spool.arena, total, offset);
+    if (!entry) {
+        warn_once("out of memory, so some calls go uncounted", ENOMEM);
+        if (spool.process)
+            __atomic_or_fetch(&spool.process->flags, PROCESS_LOST_CALLS, __ATOMIC_RELAXED);
+        return NULL;
+    }
+    struct spool_entry reserved = {total, ENTRY_UNFINISHED, spool_entry_check(total)};
+    uint64_t word = 0;
+    memcpy(&word, &reserved, sizeof word);
+    __atomic_store_n((uint64_t *)entry, word, __ATOMIC_RELAXED);
+    atomic_thread_fence(memory_order_release);
+    return entry + 1;
+}
+
+static void publish_entry(void *contents, uint16_t kind)
+{
+    __atomic_store_n(&((struct spool_entry *)contents - 1)->kind, kind, __ATOMIC_RELEASE);
+}
+
+void *spool_reserve(size_t size)
+{
+    return reserve_entry(size, NULL);
+}
+
+void spool_publish(void *row, enum table table)
+{
+    publish_entry(row, (uint16_t)table);
+}
+
+void *spool_add(enum table table, const void *row)
+{
+    void *copy = spool_reserve(row_size(table));
+    if (copy) {
+        memcpy(copy, row, row_size(table));
+        spool_publish(copy, table);
+    }
+    return copy;
+}
+
+union cell spool_text(const char *text)
+{
+    size_t length = strnlen(text, SPOOL_LONGEST_TEXT - 1);
+    union cell cell = {0};
+    char *copy = length ? reserve_entry(length + 1, &cell.offset) : NULL;
+    if (copy) {
+        memcpy(copy, text, length);
+        publish_entry(copy, ENTRY_TEXT);
+    }
+    return cell;
+}
+
+static void add_quoted(struct text *line, const char *word)
+{
+    if (*word && !strpbrk(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!")) {
+        TEXT_ADD(line, word);
+        return;
+    }
+    TEXT_ADD(line, "'");
+    for (; *word && !line->truncated; word++) {
+        if (*word == '\'')
+            TEXT_ADD(line, "'\\''");
+        else
+            text_add_bytes(line, word, 1);
+    }
+    TEXT_ADD(line, "'");
+}
+
+union cell spool_command(char *const *arguments)
+{
+    char buffer[1024];
+    struct text line = text_in(buffer, sizeof buffer - sizeof "...");
+    for (size_t i = 0; arguments && arguments[i] && !line.truncated; i++) {
+        TEXT_ADD(&line, i ? " " : "");
+        add_quoted(&line, arguments[i]);
+    }
+    line.capacity = sizeof buffer;
+    TEXT_ADD(&line, line.truncated ? "..." : "");
+    return spool_text(buffer);
+}
+
+void spool_mark_clock(void)
+{
+    if (atomic_flag_test_and_set(&spool.marking))
+        return;
+    struct spool_header *header = spool.header;
+    header->later[header->later_count % 2] = clock_mark((enum clock_kind)header->clock_kind);
+    __atomic_add_fetch(&header->later_count, 1, __ATOMIC_RELEASE);
+    atomic_flag_clear(&spool.marking);
+}
+
+uint64_t spool_start_ticks(void)
+{
+    return spool.header->start.ticks;
+}
+
+uint64_t spool_size(void)
+{
+    return arena_size(&spool.arena);
+}
+
+void spool_seal(void)
+{
+    /* The first segment holds all of nearly every spool, and costs microseconds to hash. */
+    const struct segment *first = &spool.arena.segments[0];
+    size_t skipped = offsetof(struct spool_header, clock_kind);
+    spool.header->seal = hash_bytes(0, first->base + skipped, first->used - skipped);
+    __atomic_store_n(&spool.header->sealed_size, first->used, __ATOMIC_RELEASE);
+}
+
+static bool write_fully(int fd, const char *bytes, uint64_t size, uint64_t offset)
+{
+    for (uint64_t done = 0; done < size;) {
+        long written = SYS(pwrite64, fd, bytes + done, size - done, offset + done);
+        if (written <= 0 && written != -EINTR)
+            return false;
+        done += (uint64_t)GREATER(written, 0);
+    }
+    return true;
+}
+
+void spool_rescue(struct job *job)
+{
+    if (!spool.spilled && SYS(faccessat, AT_FDCWD, spool.path, F_OK) != -ENOENT)
+        return;
+    char old_path[sizeof spool.path];
+    memcpy(old_path, spool.path, sizeof old_path);
+    unsigned segments = spool.arena.count;
+    const struct segment *last = &spool.arena.segments[segments - 1];
+    struct spool_header header = *spool.header;
+    header.spilled = false;
+    header.size = last->offset + last->used;
+
+    /* The descriptor stays open: its lock is what shows that the process is alive. */
+    int fd = create_file(job, header.size);
+    bool written = fd >= 0;
+    for (unsigned i = 0; written && i < segments; i++) {
+        const struct segment *segment = &spool.arena.segments[i];
+        size_t skipped = i ? 0 : sizeof header;
+        uint64_t size = LESSER(segment->used, header.size - segment->offset);
+        written = write_fully(fd, segment->base + skipped, size - skipped, segment->offset + skipped);
+    }
+    if (written && write_fully(fd, (const char *)&header, sizeof header, 0))
+        SYS(unlinkat, AT_FDCWD, old_path, 0);
+    else if (fd >= 0)
+        SYS(unlinkat, AT_FDCWD, spool.path, 0);
+    if (fd < 0)
+        warn_once("the spool has vanished, and there is no place for another", -fd);
+}
+
+void spool_disown(void)
+{
+    for (unsigned i = 0; i < spool.arena.count; i++) {
+        const struct segment *segment = &spool.arena.segments[i];
+        sys_map(segment->base, segment->size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+    }
+    memset(&spool, 0, sizeof spool);
+}

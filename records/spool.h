@@ -1,0 +1,51 @@
+/* Writing this process's spool.
+ *
+ * Everything here is safe from any thread and any signal handler, and calls neither libc's I/O nor
+ * malloc. Space is reserved before it is mapped, so a full disk never raises SIGBUS: the spool then
+ * goes on in memory, and spool_rescue() writes it out at the end.
+ *
+ * The file is locked for as long as it is mapped. That holds no descriptor, and tells readers
+ * whether the process is alive. */
+#ifndef IOLEDGER_RECORDS_SPOOL_H
+#define IOLEDGER_RECORDS_SPOOL_H
+
+#include "records/job.h"
+#include "records/spool_format.h"
+
+/* Creates the spool in one of the job's directories, starting a collector for it if there is none.
+ * Returns the process row, with what the job and the system know already filled in, or NULL if
+ * there is not even memory. `warn` is called at most once, with what keeps the spool off the
+ * disk. */
+struct process_row *spool_create(struct job *job, enum clock_kind clock,
+                                 void (*warn)(const char *problem, int error));
+
+/* A zeroed row, or its first `size` bytes. Readers ignore it until spool_publish(). NULL if there
+ * is no memory. */
+void *spool_reserve(size_t size);
+void spool_publish(void *row, enum table table);
+
+/* Adds a copy of a filled-in row, and returns the copy or NULL. */
+void *spool_add(enum table table, const void *row);
+
+/* Stores a string, for use in rows. It reads as empty if there is no memory. */
+union cell spool_text(const char *text);
+
+/* Stores a command line, quoted as a shell would need it. */
+union cell spool_command(char *const *arguments);
+
+/* Renews the clock's calibration. */
+void spool_mark_clock(void);
+
+uint64_t spool_start_ticks(void);
+uint64_t spool_size(void);
+
+/* Lets readers detect corruption. Nothing may be written afterwards. */
+void spool_seal(void);
+
+/* If the file has vanished or lacks a part, writes the spool anew wherever there is room. */
+void spool_rescue(struct job *job);
+
+/* In a forked child: detaches from the parent's file. Old rows stay writable, and go nowhere. */
+void spool_disown(void);
+
+#endif

@@ -1,0 +1,49 @@
+/* The layout of a spool: the memory-mapped file in which one process keeps its counters.
+ *
+ * A header is followed by entries, each a row or a text. Entries are only ever added, and one is
+ * valid from the moment that its kind is set, so a spool can be read at any time: while the
+ * process runs, or after it was killed. A spool never leaves its kind of machine, so its byte
+ * order is the machine's. */
+#ifndef IOLEDGER_RECORDS_SPOOL_FORMAT_H
+#define IOLEDGER_RECORDS_SPOOL_FORMAT_H
+
+#include "records/clock.h"
+#include "records/rows.h"
+
+#define SPOOL_MAGIC UINT64_C(0x316c6f6f70736c69) /* "ilspool1" */
+#define SPOOL_SUFFIX ".spool"
+
+enum {
+    SPOOL_MOST_TABLES = 32,
+    SPOOL_LONGEST_TEXT = 16 * 1024,
+    ENTRY_UNFINISHED = 0xfffe,
+    ENTRY_TEXT = 0xffff,
+};
+
+struct spool_header {
+    uint64_t magic;
+    uint64_t seal;        /* a hash of what follows, if the process knew that it would not change */
+    uint64_t sealed_size; /* what the seal covers; 0 without one */
+    uint64_t size;        /* what the file should hold; more than it does if `spilled` */
+    uint64_t spilled;     /* the file could not grow, and the rest is in the process's memory */
+    uint64_t clock_kind;
+    struct clock_mark start;
+    /* Renewed as the process ages, in turns, so that one is whole whenever it is killed. */
+    struct clock_mark later[2];
+    uint64_t later_count;
+    uint16_t columns[SPOOL_MOST_TABLES]; /* of each table, as the writer knew them */
+};
+
+/* Zeros between entries are padding. */
+struct spool_entry {
+    uint32_t size; /* with this header; a multiple of 8 */
+    uint16_t kind; /* an enum table, or an ENTRY_ constant */
+    uint16_t check;
+};
+
+static inline uint16_t spool_entry_check(uint32_t size)
+{
+    return (uint16_t)((size * 0x9e3779b1U) >> 16);
+}
+
+#endif

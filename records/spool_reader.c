@@ -1,0 +1,184 @@
+#include "records/spool_reader.h"
+
+#include "records/base/text.h"
+#include "records/schema.h"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+bool spool_is_locked(int fd)
+{
+    if (flock(fd, LOCK_SH | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
+    flock(fd, LOCK_UN);
+    return false;
+}
+
+/* False if no whole entry starts at `offset`. */
+static bool entry_at(const struct spool_reader *spool, uint64_t offset, struct spool_entry *entry)
+{
+    if (offset % sizeof(uint64_t) || offset > spool->size - sizeof *entry)
+        return false;
+    memcpy(entry, spool->bytes + offset, sizeof *entry);
+    return entry->check == spool_entry_check(entry->size) && entry->size > sizeof *entry &&
+           entry->size % sizeof(uint64_t) == 0 && entry->size <= spool->size - offset;
+}
+
+static const char *text_at(const struct spool_reader *spool, uint64_t offset)
+{
+    struct spool_entry entry;
+    if (!offset || !entry_at(spool, offset, &entry) || entry.kind != ENTRY_TEXT ||
+        entry.size > SPOOL_LONGEST_TEXT + sizeof entry || spool->bytes[offset + entry.size - 1])
+        return "";
+    return (const char *)spool->bytes + offset + sizeof entry;
+}
+
+static uint64_t to_nanoseconds(const struct spool_reader *spool, uint64_t ticks)
+{
+    double nanoseconds = (double)ticks * spool->tick_nanoseconds;
+    return nanoseconds < 0x1p63 ? (uint64_t)nanoseconds : UNKNOWN;
+}
+
+static uint64_t since_start(const struct spool_reader *spool, uint64_t ticks)
+{
+    uint64_t start = spool->header.start.ticks;
+    uint64_t nanoseconds = ticks > start ? to_nanoseconds(spool, ticks - start) : 0;
+    return GREATER(nanoseconds, 1);
+}
+
+uint64_t spool_age(const struct spool_reader *spool)
+{
+    return since_start(spool, clock_ticks((enum clock_kind)spool->header.clock_kind));
+}
+
+void spool_load(const struct spool_reader *spool, struct spool_item item, size_t columns,
+                union row *row)
+{
+    const struct table_schema *schema = schema_of(item.table);
+    struct spool_entry entry = {.size = sizeof entry};
+    size_t stored = entry_at(spool, item.offset, &entry) ? entry.size / sizeof(uint64_t) - 1 : 0;
+    columns = LESSER(columns, schema->column_count);
+    stored = LESSER(stored, columns);
+    memcpy(row, spool->bytes + item.offset + sizeof entry, stored * sizeof(union cell));
+
+    for (size_t i = 0; i < columns; i++) {
+        union cell *cell = &row->cells[i];
+        enum unit unit = schema->columns[i].unit;
+        if (i >= stored)
+            cell->number = i >= spool->header.columns[item.table] && unit != UNIT_CODE ? UNKNOWN : 0;
+        if (unit == UNIT_TEXT)
+            cell->text = text_at(spool, cell->offset);
+        else if (unit == UNIT_DURATION && cell->number && cell->number != UNKNOWN)
+            cell->number = to_nanoseconds(spool, cell->number);
+        else if (unit == UNIT_INSTANT && cell->number)
+            cell->number = cell->number == UNKNOWN ? 0 : since_start(spool, cell->number);
+    }
+}
+
+static bool calibrate(struct spool_reader *spool)
+{
+    const struct spool_header *header = &spool->header;
+    struct clock_mark later = header->later[(header->later_count + 1) % 2];
+    if (header->clock_kind > CLOCK_KIND_CYCLES || later.ticks < header->start.ticks ||
+        later.nanoseconds < header->start.nanoseconds)
+        return false;
+    if (spool->is_alive)
+        later = clock_mark((enum clock_kind)header->clock_kind);
+    uint64_t ticks = later.ticks - header->start.ticks;
+    uint64_t nanoseconds = later.nanoseconds - header->start.nanoseconds;
+    spool->tick_nanoseconds = ticks ? (double)nanoseconds / (double)ticks : 1;
+    return true;
+}
+
+static bool read_header(struct spool_reader *spool, struct error *error)
+{
+    struct spool_header *header = &spool->header;
+    if (spool->size < sizeof *header)
+        return FAIL(error, "it is truncated inside its header");
+    memcpy(header, spool->bytes, sizeof *header);
+    if (header->magic != SPOOL_MAGIC)
+        return FAIL(error, "it is not an ioledger spool");
+    if (!header->spilled && !spool->is_alive && spool->size < header->size)
+        return FAIL(error, "it is truncated");
+
+    size_t skipped = offsetof(struct spool_header, clock_kind);
+    if (header->sealed_size &&
+        (header->sealed_size < sizeof *header || header->sealed_size > spool->size ||
+         header->seal != hash_bytes(0, spool->bytes + skipped, header->sealed_size - skipped)))
+        return FAIL(error, "it is corrupt: it fails its checksum");
+
+    struct spool_entry first;
+    if (!calibrate(spool) || !entry_at(spool, sizeof *header, &first) ||
+        first.kind != TABLE_PROCESS)
+        return FAIL(error, "it is corrupt: its header makes no sense");
+    union row row;
+    spool_load(spool, (struct spool_item){TABLE_PROCESS, sizeof *header}, MOST_COLUMNS, &row);
+    spool->process = row.process;
+    if (!row_is_sound(TABLE_PROCESS, &row))
+        return FAIL(error, "it is corrupt: its process makes no sense");
+    return true;
+}
+
+bool spool_open_bytes(struct spool_reader *spool, const uint8_t *bytes, size_t size,
+                      struct error *error)
+{
+    *spool = (struct spool_reader){.bytes = bytes, .size = size};
+    return read_header(spool, error);
+}
+
+bool spool_open(struct spool_reader *spool, const char *path, struct error *error)
+{
+    *spool = (struct spool_reader){0};
+    struct error cause = {"it is not an ioledger spool"};
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    spool->is_alive = spool_is_locked(fd);
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+        spool->size = (size_t)status.st_size;
+        spool->bytes = sys_map(NULL, spool->size, PROT_READ, MAP_SHARED, fd, 0);
+        spool->is_mapped = spool->bytes != NULL;
+        if (!spool->is_mapped)
+            describe_error(&cause, "there is not enough memory to map it");
+    }
+    close(fd);
+    if (spool->is_mapped && read_header(spool, &cause))
+        return true;
+    spool_close(spool);
+    return FAIL(error, "cannot read %s: %s", path, cause.message);
+}
+
+void spool_close(struct spool_reader *spool)
+{
+    if (spool->is_mapped)
+        munmap((void *)spool->bytes, spool->size);
+    spool->is_mapped = false;
+}
+
+static bool is_padding(const struct spool_reader *spool, size_t offset)
+{
+    return memcmp(spool->bytes + offset, &(uint64_t){0}, sizeof(uint64_t)) == 0;
+}
+
+bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error)
+{
+    size_t offset = sizeof(struct spool_header);
+    size_t end = LESSER(spool->size, spool->header.size);
+    while (offset + sizeof(struct spool_entry) <= end) {
+        struct spool_entry entry;
+        if (is_padding(spool, offset)) {
+            offset += sizeof(uint64_t);
+            continue;
+        }
+        if (!entry_at(spool, offset, &entry) ||
+            (entry.kind >= SPOOL_MOST_TABLES && entry.kind < ENTRY_UNFINISHED)) {
+            /* In a live spool, an entry was begun behind us, in what we took for padding. */
+            return spool->is_alive || FAIL(error, "it is corrupt at byte %zu", offset);
+        }
+        if (entry.kind < TABLES && entry.kind != TABLE_PROCESS)
+            APPEND(*items, (struct spool_item){entry.kind, offset});
+        offset += entry.size;
+    }
+    return true;
+}

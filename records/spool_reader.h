@@ -1,0 +1,44 @@
+/* Reading a spool, whether its process is running, has ended or was killed. */
+#ifndef IOLEDGER_RECORDS_SPOOL_READER_H
+#define IOLEDGER_RECORDS_SPOOL_READER_H
+
+#include "records/base/heap.h"
+#include "records/spool_format.h"
+
+struct spool_reader {
+    const uint8_t *bytes;
+    size_t size;
+    bool is_mapped;
+    bool is_alive; /* its process still has it mapped */
+    struct spool_header header;
+    double tick_nanoseconds;
+    struct process_row process;
+};
+
+/* Whether the process that writes this spool is alive. */
+bool spool_is_locked(int fd);
+
+/* Checks the header and reads the process row. spool_entries() checks the rest. */
+bool spool_open(struct spool_reader *spool, const char *path, struct error *error);
+bool spool_open_bytes(struct spool_reader *spool, const uint8_t *bytes, size_t size,
+                      struct error *error);
+void spool_close(struct spool_reader *spool);
+
+struct spool_item {
+    enum table table;
+    size_t offset;
+};
+typedef ARRAY(struct spool_item) spool_items;
+
+/* Lists the rows, or says how the spool is damaged. */
+bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error);
+
+/* Decodes the first `columns` of a row, or all if there are fewer. Text points into the spool,
+ * and times are in nanoseconds. */
+void spool_load(const struct spool_reader *spool, struct spool_item item, size_t columns,
+                union row *row);
+
+/* Nanoseconds since the process started. Only for a spool whose process is alive. */
+uint64_t spool_age(const struct spool_reader *spool);
+
+#endif
