@@ -141,10 +141,16 @@ bool decode_row(struct reader body, enum table table, void *row)
     return decode_cells(body, schema->columns, schema->column_count, row);
 }
 
-uint64_t decode_first_cell(struct reader body, enum table table)
+bool next_process_row(struct reader *rows, enum table wanted, void *row)
 {
-    struct reader bitmap = take_bytes(&body, bitmap_size(schema_of(table)->column_count));
-    return !bitmap.failed && (*bitmap.at & 1) ? take_number(&body) : 0;
+    enum table table;
+    struct reader body;
+    while (next_row(rows, &table, &body) && table != TABLE_FILE) {
+        if (table == wanted)
+            return decode_row(body, table, row);
+    }
+    rows->at = rows->end;
+    return false;
 }
 
 void put_layout(byte_array *out)

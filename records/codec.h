@@ -27,8 +27,9 @@ bool next_row(struct reader *rows, enum table *table, struct reader *body);
 /* Decodes a row's body. Its text points into the encoded bytes. */
 bool decode_row(struct reader body, enum table table, void *row);
 
-/* Decodes only the first cell, which is the file's id in every table that has one. */
-uint64_t decode_first_cell(struct reader body, enum table table);
+/* Decodes a process's next row of a table that belongs to no file. Those come first, so this stops
+ * at the first file. */
+bool next_process_row(struct reader *rows, enum table wanted, void *row);
 
 /* Appends the names of this version's tables and columns. */
 void put_layout(byte_array *out);

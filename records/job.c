@@ -5,6 +5,7 @@
 #include "records/rows.h"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
 enum {
     MOST_ANCESTORS = 32,
@@ -64,6 +65,29 @@ static void make_absolute(struct text *path, const char *name)
     if (name[0] != '/' && SYS(getcwd, directory, sizeof directory) > 2)
         TEXT_ADD(path, directory);
     TEXT_ADD(path, name[0] == '/' ? "" : "/", name);
+}
+
+static bool is_runnable(const char *path)
+{
+    struct stat status = {0};
+    return SYS(faccessat, AT_FDCWD, path, X_OK) == 0 &&
+           SYS(newfstatat, AT_FDCWD, path, &status, 0) == 0 && S_ISREG(status.st_mode);
+}
+
+bool find_program(const char *name, char *const *environment, char *path, size_t capacity)
+{
+    const char *directories = strchr(name, '/') ? "" : environment_value(environment, "PATH");
+    for (directories = directories ? directories : "/bin:/usr/bin";; directories++) {
+        size_t length = strcspn(directories, ":");
+        struct text text = text_in(path, capacity);
+        if (name[0] != '/' && directories[0] != '/')
+            make_absolute(&text, "");
+        text_add_bytes(&text, directories, length);
+        TEXT_ADD(&text, length ? "/" : "", starts_with(name, "./") ? name + 2 : name);
+        directories += length;
+        if (is_runnable(path) || !*directories)
+            return is_runnable(path);
+    }
 }
 
 void job_describe(struct job *job, char *const *environment, const char *log)

@@ -40,6 +40,9 @@ struct rank rank_from(char *const *environment);
 /* Whether a program of this name or path is an MPI launcher or one of its daemons. */
 bool is_launcher(const char *program);
 
+/* Finds a program as execvp() would, and makes its path absolute. False if there is none. */
+bool find_program(const char *name, char *const *environment, char *path, size_t capacity);
+
 /* Fills in all but the key. `log` overrides the environment's choice, unless it is NULL. */
 void job_describe(struct job *job, char *const *environment, const char *log);
 

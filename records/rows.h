@@ -60,6 +60,7 @@ enum process_flag {
     PROCESS_MPI_FINALIZED = 1 << 8, /* it called MPI_Finalize */
     PROCESS_TRACED = 1 << 9,        /* it kept events */
     PROCESS_USED_STDIO = 1 << 10,   /* it opened a stream that the import route cannot see into */
+    PROCESS_WRAPPER = 1 << 11,      /* `ioledger run` itself */
 };
 
 enum file_kind {
@@ -89,12 +90,14 @@ enum file_flag {
     FILE_MAPPED = 1 << 5,        /* by mmap */
     FILE_MAPPED_SHARED = 1 << 6, /* by mmap, so that stores reach the file */
     FILE_STREAM = 1 << 7,        /* opened with fopen, on the import route */
-    FILE_CHECKED = 1 << 8,       /* final_size and FILE_IS_HDF5 were looked up after the job */
+    FILE_CHECKED = 1 << 8,       /* final_size was looked up after the job */
     FILE_IS_HDF5 = 1 << 9,       /* it has HDF5's signature */
     FILE_KERNEL_AIO = 1 << 10,   /* named in io_submit */
-    FILE_OF_MPI = 1 << 11,       /* first opened inside MPI_Init or MPI_Finalize */
+    FILE_OF_MPI = 1 << 11,       /* opened inside MPI_Init */
     FILE_CLONED = 1 << 12,       /* it got another file's blocks without any data moving */
     FILE_HINTS_READ = 1 << 13,   /* MPI was asked which hints were in effect for it */
+    FILE_RAW_CALLS = 1 << 14,    /* read or written through syscall() */
+    FILE_IS_NOT_HDF5 = 1 << 15,  /* it was searched for the signature in vain */
 };
 
 enum dataset_flag {
@@ -102,6 +105,8 @@ enum dataset_flag {
     DATASET_VARIABLE_LENGTH = 1 << 1,
     DATASET_STORED_ELSEWHERE = 1 << 2, /* virtual, or with external storage */
     DATASET_NO_RAW_STORAGE = 1 << 3,   /* compact: its contents travel as metadata */
+    DATASET_SHARED_CALLS = 1 << 4,     /* one call moved it and others: lower layers are unknown */
+    DATASET_NESTED_LENGTHS = 1 << 5,   /* what its variable-length elements hold is unknown */
 };
 
 enum route {

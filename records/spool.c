@@ -226,33 +226,32 @@ union cell spool_text(const char *text)
     return cell;
 }
 
-static void add_quoted(struct text *line, const char *word)
+const char *spool_string(union cell cell)
 {
-    if (*word && !strpbrk(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!")) {
-        TEXT_ADD(line, word);
-        return;
+    for (unsigned i = spool.arena.count; cell.offset && i-- > 0;) {
+        const struct segment *segment = &spool.arena.segments[i];
+        if (cell.offset >= segment->offset)
+            return segment->base + (cell.offset - segment->offset) + sizeof(struct spool_entry);
     }
-    TEXT_ADD(line, "'");
-    for (; *word && !line->truncated; word++) {
-        if (*word == '\'')
-            TEXT_ADD(line, "'\\''");
-        else
-            text_add_bytes(line, word, 1);
-    }
-    TEXT_ADD(line, "'");
+    return "";
 }
 
-union cell spool_command(char *const *arguments)
+struct child_row *spool_note_child(uint64_t pid, uint64_t time, const char *program,
+                                   char *const *arguments, char *const *environment)
 {
     char buffer[1024];
-    struct text line = text_in(buffer, sizeof buffer - sizeof "...");
-    for (size_t i = 0; arguments && arguments[i] && !line.truncated; i++) {
-        TEXT_ADD(&line, i ? " " : "");
-        add_quoted(&line, arguments[i]);
-    }
-    line.capacity = sizeof buffer;
-    TEXT_ADD(&line, line.truncated ? "..." : "");
-    return spool_text(buffer);
+    struct text command = TEXT_IN(buffer);
+    text_add_command(&command, arguments);
+    struct rank rank = rank_from(environment);
+    const char *preload = environment_value(environment, "LD_PRELOAD");
+    return spool_add(TABLE_CHILD,
+                     &(struct child_row){.pid = pid,
+                                         .time = time,
+                                         .program = spool_text(program),
+                                         .command = spool_text(buffer),
+                                         .rank = rank.rank,
+                                         .ranks = rank.ranks,
+                                         .preloaded = preload && strstr(preload, "libioledger")});
 }
 
 void spool_mark_clock(void)

@@ -30,8 +30,12 @@ void *spool_add(enum table table, const void *row);
 /* Stores a string, for use in rows. It reads as empty if there is no memory. */
 union cell spool_text(const char *text);
 
-/* Stores a command line, quoted as a shell would need it. */
-union cell spool_command(char *const *arguments);
+/* The string that spool_text() stored. */
+const char *spool_string(union cell cell);
+
+/* Notes a program that this process starts or becomes, so that it is missed if it never reports. */
+struct child_row *spool_note_child(uint64_t pid, uint64_t time, const char *program,
+                                   char *const *arguments, char *const *environment);
 
 /* Renews the clock's calibration. */
 void spool_mark_clock(void);

@@ -14,6 +14,18 @@ bool spool_is_locked(int fd)
     return false;
 }
 
+bool spool_is_unborn(const char *path)
+{
+    /* The magic number is written last, and before any call is counted. */
+    struct spool_header header = {0};
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool is_unborn = fd >= 0 && read(fd, &header, sizeof header) >= 0 && !header.magic &&
+                     header.later_count <= 1 && !header.sealed_size;
+    if (fd >= 0)
+        close(fd);
+    return is_unborn;
+}
+
 /* False if no whole entry starts at `offset`. */
 static bool entry_at(const struct spool_reader *spool, uint64_t offset, struct spool_entry *entry)
 {

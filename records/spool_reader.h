@@ -18,6 +18,9 @@ struct spool_reader {
 /* Whether the process that writes this spool is alive. */
 bool spool_is_locked(int fd);
 
+/* Whether the file is a spool that its process has not yet begun, or died before beginning. */
+bool spool_is_unborn(const char *path);
+
 /* Checks the header and reads the process row. spool_entries() checks the rest. */
 bool spool_open(struct spool_reader *spool, const char *path, struct error *error);
 bool spool_open_bytes(struct spool_reader *spool, const uint8_t *bytes, size_t size,

@@ -34,7 +34,7 @@ void *array_make_room(void *items, size_t *capacity, size_t needed, size_t item_
 #define APPEND(array, ...) \
     (RESERVE(array, 1), (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)
 #define EACH(item, array) \
-    for (__typeof__(&(array).items[0]) item = (array).items; \
+    for (__typeof__(*(array).items) *item = (array).items; \
          item && item < (array).items + (array).count; item++)
 #define SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)

@@ -148,3 +148,30 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length)
         word = word << 8 | at[length];
     return hash_pair(hash, word);
 }
+
+void text_add_quoted(struct text *text, const char *word)
+{
+    if (*word && !strpbrk(word, " \t\r\n'\"\\$`&|;<>()*?[]{}#~!")) {
+        TEXT_ADD(text, word);
+        return;
+    }
+    TEXT_ADD(text, "'");
+    for (; *word && !text->truncated; word++) {
+        if (*word == '\'')
+            TEXT_ADD(text, "'\\''");
+        else
+            text_add_bytes(text, word, 1);
+    }
+    TEXT_ADD(text, "'");
+}
+
+void text_add_command(struct text *text, char *const *words)
+{
+    text->capacity -= sizeof "...";
+    for (size_t i = 0; words && words[i] && !text->truncated; i++) {
+        TEXT_ADD(text, i ? " " : "");
+        text_add_quoted(text, words[i]);
+    }
+    text->capacity += sizeof "...";
+    TEXT_ADD(text, text->truncated ? "..." : "");
+}

@@ -21,6 +21,10 @@ void text_add_all(struct text *text, const char *const *strings);
 void text_add_number(struct text *text, uint64_t number);
 void text_add_hex(struct text *text, uint64_t number, unsigned digits);
 
+/* Appends a word, or a whole command, quoted as a shell would need it. */
+void text_add_quoted(struct text *text, const char *word);
+void text_add_command(struct text *text, char *const *words);
+
 #define TEXT_IN(array) text_in(array, sizeof(array))
 /* Appends each of the given strings. */
 #define TEXT_ADD(text, ...) text_add_all(text, (const char *const[]){__VA_ARGS__, NULL})

@@ -1,0 +1,16 @@
+/* Absolute paths. Each function fills a buffer of PATH_MAX bytes, or is false. */
+#ifndef IOLEDGER_CORE_PATHS_H
+#define IOLEDGER_CORE_PATHS_H
+
+#include <stdbool.h>
+
+/* With links resolved. What is no file gets the kernel's name for it, such as "pipe:[7]". */
+bool path_of_descriptor(int fd, bool is_deleted, char *path);
+
+/* With the links in its directory resolved, if that exists. */
+bool path_of_absent(int directory, const char *name, char *path);
+
+/* The name joined to its directory's path, and nothing resolved. */
+bool path_by_spelling(int directory, const char *name, char *path);
+
+#endif

@@ -1,0 +1,124 @@
+/* Calls that make and end descriptors. */
+#include "layers/posix/descriptors.h"
+#include "layers/posix/posix.h"
+
+enum {
+    ONLY_MARK_CLOSE_ON_EXEC = 1 << 2 /* CLOSE_RANGE_CLOEXEC */
+};
+
+static uint64_t flags_of_open(const struct lane *lane, int flags)
+{
+    return FILE_OPENED | ((flags & O_ACCMODE) != O_RDONLY ? FILE_WRITABLE : 0) |
+           (flags & O_APPEND ? FILE_APPENDED : 0) | (lane->is_in_mpi_setup ? FILE_OF_MPI : 0);
+}
+
+static struct file *register_open(struct lane *lane, struct arguments *arguments, int fd,
+                                  struct place place, int flags)
+{
+    struct stat status = {0};
+    SYS(fstat, fd, &status);
+    struct file *file = file_of_descriptor(fd, &status, &place);
+    uint64_t size = (uint64_t)status.st_size;
+    set_flags(&file->row->flags, flags_of_open(lane, flags));
+    file_explain_size(file, size);
+    bool has_position = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
+    descriptor_open(fd, file, !has_position ? UNKNOWN : flags & O_APPEND ? size : 0,
+                    lane_note_open(lane, LAYER_POSIX, arguments, place.name, file));
+    return file;
+}
+
+word posix_open(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    uint64_t operations = lane->operations;
+    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, NULL);
+    int fd = (int)forward(hook, arguments);
+    visit_end(&visit);
+    /* In some versions of glibc, one form of open calls another. */
+    if (lane->operations != operations && fd >= 0 && descriptor_known(fd))
+        return (word)fd;
+
+    struct place place = place_in(arguments, call->handle, call->path);
+    if (fd >= 0)
+        visit.file = register_open(lane, arguments, fd, place,
+                                   call->mode ? int_argument(arguments, call->mode) : O_WRONLY);
+    else if (errno == ENOENT)
+        visit.file = file_absent(place);
+    else
+        visit.file = file_named(place, 0, &(struct stat){0});
+    book_operation(&visit, offsetof(struct access_row, opens), fd < 0);
+    return (word)fd;
+}
+
+word posix_close(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    /* Programs close descriptors by the thousand on the chance that they are open. */
+    int fd = int_argument(arguments, 1);
+    const struct descriptor *known = descriptor_known(fd);
+    struct file *file = known ? known->file : NULL;
+    /* Before the call, because afterwards the number may be another thread's. */
+    descriptors_forget((unsigned)fd, (unsigned)fd);
+    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    word result = forward(hook, arguments);
+    visit_end(&visit);
+    book_operation(&visit, offsetof(struct access_row, closes), (int)result < 0);
+    return result;
+}
+
+word posix_close_range(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    if (lane_current() && !(call->mode && (argument(arguments, call->mode) & ONLY_MARK_CLOSE_ON_EXEC)))
+        descriptors_forget((unsigned)argument(arguments, call->handle),
+                           call->size ? (unsigned)argument(arguments, call->size) : UINT32_MAX);
+    return forward(hook, arguments);
+}
+
+static word act_on_descriptor(struct hook *hook, struct arguments *arguments, bool duplicates)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    int fd = int_argument(arguments, 1);
+    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
+    word result = forward(hook, arguments);
+    visit_end(&visit);
+    if (duplicates && (int)result >= 0)
+        descriptor_duplicate(fd, (int)result);
+    book_operation(&visit,
+                   duplicates ? offsetof(struct access_row, duplicates)
+                              : offsetof(struct access_row, other_calls),
+                   (int)result < 0);
+    return result;
+}
+
+word posix_duplicate(struct hook *hook, struct arguments *arguments)
+{
+    return act_on_descriptor(hook, arguments, true);
+}
+
+word posix_control(struct hook *hook, struct arguments *arguments)
+{
+    switch (int_argument(arguments, hook->call.mode)) {
+    case F_DUPFD:
+    case F_DUPFD_CLOEXEC:
+        return act_on_descriptor(hook, arguments, true);
+    case F_SETLK:
+    case F_SETLKW:
+    case F_OFD_SETLK:
+    case F_OFD_SETLKW:
+        return act_on_descriptor(hook, arguments, false);
+    case F_SETFL:
+        if ((argument(arguments, 3) & O_APPEND) && lane_current())
+            set_flags(&descriptor_use(int_argument(arguments, 1)).file->row->flags, FILE_APPENDED);
+        return forward(hook, arguments);
+    default:
+        return forward(hook, arguments);
+    }
+}

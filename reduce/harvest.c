@@ -1,0 +1,258 @@
+#include "reduce/harvest.h"
+
+#include "records/base/map.h"
+#include "records/base/text.h"
+#include "reduce/host.h"
+
+enum {
+    /* A stat on a parallel file system is dear, and a job with more files has made its point. */
+    MOST_FILES_CHECKED = 10000
+};
+
+struct entry {
+    uint64_t file; /* 0 for the rows that belong to no file */
+    struct spool_item item;
+};
+
+struct harvest {
+    const struct spool_reader *spool;
+    const struct binary_reader *binaries;
+    struct process_row process;
+    byte_array rows;
+    ARRAY(union row) group;
+    bool lacks_hdf5; /* it holds an HDF5 that could not be hooked */
+    size_t files_checked;
+};
+
+static bool belongs_to_a_file(enum table table)
+{
+    return table == TABLE_FILE || table == TABLE_ACCESS || table == TABLE_DATASET ||
+           table == TABLE_HINT || table == TABLE_SITE;
+}
+
+static int by_file_and_table(const void *a, const void *b)
+{
+    const struct entry *left = a;
+    const struct entry *right = b;
+    int order = order_of(left->file, right->file);
+    order = order ? order : order_of(left->item.table, right->item.table);
+    return order ? order : order_of(left->item.offset, right->item.offset);
+}
+
+/* Equal keys keep the order in which they were written, which RULE_LAST depends on. */
+static int by_key(const void *a, const void *b, void *table)
+{
+    const union row *const *left = a;
+    const union row *const *right = b;
+    int order = row_compare(*(enum table *)table, *left, *right);
+    return order ? order : order_of((uintptr_t)*left, (uintptr_t)*right);
+}
+
+static void complete_row(struct harvest *harvest, enum table table, union row *row)
+{
+    struct process_row *process = &harvest->process;
+    if (table == TABLE_ACCESS && process->ending != ENDING_EXITED)
+        process->ended = GREATER(process->ended, row->access.last_time);
+    if (table == TABLE_ATTACHMENT)
+        harvest->lacks_hdf5 |= row->attachment.layer == LAYER_HDF5 && row->attachment.route == ROUTE_NONE;
+    if (!harvest->binaries)
+        return;
+    if (table == TABLE_FILE) {
+        host_find_mount(&row->file);
+        if (harvest->files_checked < MOST_FILES_CHECKED)
+            host_check_file(&row->file, harvest->lacks_hdf5);
+        harvest->files_checked += (row->file.flags & FILE_CHECKED) != 0;
+    }
+    if (table == TABLE_SITE && harvest->binaries->name_site)
+        harvest->binaries->name_site(&row->site, process->started);
+}
+
+static void merge_group(struct harvest *harvest, enum table table)
+{
+    size_t count = harvest->group.count;
+    union row **order = allocate(count, sizeof(union row *));
+    for (size_t i = 0; i < count; i++)
+        order[i] = &harvest->group.items[i];
+    qsort_r(order, count, sizeof(union row *), by_key, &table);
+    for (size_t i = 0; i < count;) {
+        union row *total = order[i];
+        for (i++; i < count && row_compare(table, total, order[i]) == 0; i++)
+            row_merge(table, total, order[i]);
+        complete_row(harvest, table, total);
+        put_row(&harvest->rows, table, total);
+    }
+    free(order);
+}
+
+/* Each layer's rows have bins whose widths differ by powers of two. The widest takes them all. */
+static void fold_heat(struct harvest *harvest)
+{
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        struct heat_row total = {.layer = layer};
+        EACH(row, harvest->group) {
+            if (row->heat.layer == layer)
+                total.bin_width = GREATER(total.bin_width, row->heat.bin_width);
+        }
+        EACH(row, harvest->group) {
+            if (row->heat.layer != layer || !row->heat.bin_width)
+                continue;
+            uint64_t factor = (total.bin_width + row->heat.bin_width / 2) / row->heat.bin_width;
+            /* Widths were rounded to nanoseconds, which a large factor magnifies. */
+            factor = factor > 2 ? UINT64_C(1) << (63 - __builtin_clzll(factor + factor / 4)) : GREATER(factor, 1);
+            for (size_t bin = 0; bin < HEAT_BINS; bin++) {
+                for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+                    total.bytes[direction][bin / factor] += row->heat.bytes[direction][bin];
+            }
+        }
+        if (total.bin_width)
+            put_row(&harvest->rows, TABLE_HEAT, &total);
+    }
+}
+
+static bool is_worth_keeping(const struct harvest *harvest, enum table table, const union row *row)
+{
+    bool has_ended_itself = harvest->process.ending == ENDING_EXITED || harvest->process.ending == ENDING_EXEC;
+    if (table == TABLE_PENDING)
+        return row->pending.since && !has_ended_itself;
+    return table != TABLE_CHILD || row->child.time;
+}
+
+static bool harvest_group(struct harvest *harvest, const struct entry *entries, size_t count)
+{
+    enum table table = entries->item.table;
+    bool merges = table != TABLE_EVENT && table != TABLE_PENDING && table != TABLE_CHILD;
+    harvest->group.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        RESERVE(harvest->group, 1);
+        union row *row = &harvest->group.items[harvest->group.count];
+        spool_load(harvest->spool, entries[i].item, MOST_COLUMNS, row);
+        if (!row_is_sound(table, row))
+            return false;
+        if (merges)
+            harvest->group.count++;
+        else if (is_worth_keeping(harvest, table, row))
+            put_row(&harvest->rows, table, row);
+    }
+    if (table == TABLE_HEAT)
+        fold_heat(harvest);
+    else if (merges)
+        merge_group(harvest, table);
+    return true;
+}
+
+static bool harvest_entries(struct harvest *harvest, const struct entry *entries, size_t count)
+{
+    uint64_t file = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const struct entry *entry = &entries[first];
+        while (end < count && entries[end].file == entry->file && entries[end].item.table == entry->item.table)
+            end++;
+        bool is_file = entry->item.table == TABLE_FILE;
+        bool is_idle_pool = is_file && entry->file < FIRST_FILE_ID && (end == count || entries[end].file != entry->file);
+        file = is_file ? entry->file : file;
+        /* A row without its file comes from a call that was under way during a fork. */
+        if (!is_idle_pool && entry->file == file && (file || !belongs_to_a_file(entry->item.table)) &&
+            !harvest_group(harvest, entry, end - first))
+            return false;
+    }
+    return true;
+}
+
+static struct process_row final_process_row(const struct spool_reader *spool)
+{
+    struct process_row process = spool->process;
+    const struct spool_header *header = &spool->header;
+    if (process.ending == ENDING_RUNNING) {
+        process.ending = spool->is_alive ? ENDING_RUNNING : ENDING_CUT_SHORT;
+        process.ended = spool->is_alive ? spool_age(spool)
+                                        : header->later[(header->later_count + 1) % 2].nanoseconds - header->start.nanoseconds;
+        process.flags &= ~(uint64_t)PROCESS_WITNESSED;
+    }
+    process.flags |= header->spilled ? PROCESS_LOST_CALLS : 0;
+    /* A copy of a running process is older than any of the same process ended. */
+    process.snapshot = process.ending == ENDING_RUNNING ? process.ended : UINT64_MAX - 1 - (header->spilled != 0);
+    return process;
+}
+
+bool harvest_spool(struct log *log, const struct spool_reader *spool,
+                   const struct binary_reader *binaries, struct error *error)
+{
+    spool_items items = {0};
+    bool is_sound = spool_entries(spool, &items, error);
+    struct entry *entries = allocate(items.count, sizeof *entries);
+    for (size_t i = 0; i < items.count; i++) {
+        union row row;
+        spool_load(spool, items.items[i], 1, &row);
+        entries[i] = (struct entry){belongs_to_a_file(items.items[i].table) ? row.cells[0].number : 0, items.items[i]};
+    }
+    qsort(entries, items.count, sizeof *entries, by_file_and_table);
+
+    struct harvest harvest = {spool, binaries, final_process_row(spool)};
+    if (is_sound && !harvest_entries(&harvest, entries, items.count))
+        is_sound = FAIL(error, "it is corrupt: its records make no sense");
+    if (is_sound) {
+        byte_array all = {0};
+        put_row(&all, TABLE_PROCESS, &harvest.process);
+        append_bytes(&all, harvest.rows.items, harvest.rows.count);
+        log_add_process(log, all);
+    }
+    free(harvest.rows.items);
+    free(harvest.group.items);
+    free(entries);
+    free(items.items);
+    return is_sound;
+}
+
+static void add_silent_child(struct log *log, struct process_row parent, const struct child_row *child,
+                             const struct binary_reader *binaries)
+{
+    struct process_row process = {.id = hash_text(hash_pair(parent.id, child->pid), child->program.text),
+                                  .job = parent.job,
+                                  .snapshot = 1,
+                                  .host = parent.host,
+                                  .pid = child->pid,
+                                  .parent = child->pid == parent.pid ? parent.parent : parent.pid,
+                                  .rank = child->rank < child->ranks ? child->rank : 0,
+                                  .ranks = child->ranks <= MOST_RANKS ? child->ranks : 0,
+                                  .program = child->program,
+                                  .command = child->command,
+                                  .started = parent.started + child->time,
+                                  .ending = ENDING_UNPROFILED};
+    process.rank = process.ranks ? process.rank : 0;
+    byte_array rows = {0};
+    put_row(&rows, TABLE_PROCESS, &process);
+    if (!binaries->explain_child || binaries->explain_child(child, &rows))
+        log_add_process(log, rows);
+    else
+        free(rows.items);
+}
+
+void harvest_silent_children(struct log *log, const struct binary_reader *binaries, bool *is_running)
+{
+    /* For each process id, the last program that reported under it. */
+    struct map slots = {0};
+    uint64_t *latest = allocate(log->processes.count, sizeof *latest);
+    size_t count = log->processes.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct process_row *process = &log->processes.items[i].row;
+        size_t slot = map_intern(&slots, process->pid, process->host.text, i);
+        if (!(process->flags & PROCESS_FORKED))
+            latest[slot] = GREATER(latest[slot], process->started);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct log_process parent = log->processes.items[i];
+        struct child_row child;
+        while (next_process_row(&parent.rows, TABLE_CHILD, &child)) {
+            size_t slot = map_get(&slots, child.pid, parent.row.host.text);
+            if (slot != MAP_ABSENT && latest[slot] > parent.row.started)
+                continue;
+            bool is_launchers_own = (parent.row.flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER && !child.ranks;
+            if (is_running)
+                *is_running |= !is_launchers_own && host_has_process(child.pid);
+            else if (!is_launchers_own)
+                add_silent_child(log, parent.row, &child, binaries);
+        }
+    }
+    free(latest);
+    map_free(&slots);
+}

@@ -1,0 +1,28 @@
+/* Turning one spool into one process of a log: the reduction across threads.
+ *
+ * This happens on the process's host, so it also adds what only that host can tell: mounts, file
+ * sizes and the names of call sites. In the result, each file's rows follow its file row. */
+#ifndef IOLEDGER_REDUCE_HARVEST_H
+#define IOLEDGER_REDUCE_HARVEST_H
+
+#include "records/log.h"
+#include "records/spool_reader.h"
+
+/* What harvesting takes from the tools, which can read executables. Either may be NULL. */
+struct binary_reader {
+    /* Fills in the function and source, unless the module has changed since `started`. */
+    void (*name_site)(struct site_row *site, uint64_t started);
+    /* Appends attachment rows that say why this program did not report. False if it is of no
+     * account. */
+    bool (*explain_child)(const struct child_row *child, byte_array *rows);
+};
+
+/* With a NULL `binaries`, the host is not consulted at all. */
+bool harvest_spool(struct log *log, const struct spool_reader *spool,
+                   const struct binary_reader *binaries, struct error *error);
+
+/* Adds a process for each program that one of the log's processes started on this host, and that
+ * has not reported. With `is_running`, adds nothing, and only tells whether any is still alive. */
+void harvest_silent_children(struct log *log, const struct binary_reader *binaries, bool *is_running);
+
+#endif

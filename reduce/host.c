@@ -1,0 +1,112 @@
+#include "reduce/host.h"
+
+#include "records/base/heap.h"
+#include "records/base/sys.h"
+#include "records/base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct mount {
+    char *point;
+    size_t length; /* 0 for the root */
+    char *type;
+};
+
+static ARRAY(struct mount) mounts;
+
+/* The kernel writes a space, a tab, a newline and a backslash as three octal digits. */
+static char *unescape(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; to++) {
+        bool is_escape = from[0] == '\\' && strspn(from + 1, "01234567") >= 3;
+        *to = (char)(is_escape ? (from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0') : *from);
+        from += is_escape ? 4 : 1;
+    }
+    *to = '\0';
+    return text;
+}
+
+static void add_mount(char *line)
+{
+    char *type = strstr(line, " - ");
+    char *fields[5];
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        fields[i] = strsep(&line, " ");
+    if (!type || !line)
+        return;
+    type += strlen(" - ");
+    char *point = copy_text(unescape(fields[4]));
+    APPEND(mounts, (struct mount){point,
+                                  same_text(point, "/") ? 0 : strlen(point), copy_text(strsep(&type, " "))});
+}
+
+static void read_mounts(void)
+{
+    RESERVE(mounts, 1);
+    FILE *stream = fopen("/proc/self/mountinfo", "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    while (stream && getline(&line, &capacity, stream) > 0)
+        add_mount(line);
+    free(line);
+    if (stream)
+        fclose(stream);
+}
+
+void host_find_mount(struct file_row *file)
+{
+    if (!mounts.items)
+        read_mounts();
+    const char *path = file->path.text;
+    const struct mount *best = NULL;
+    /* Of mounts on one point the last is on top. */
+    EACH(mount, mounts) {
+        if (strncmp(path, mount->point, mount->length) == 0 &&
+            (path[mount->length] == '/' || !path[mount->length]) && (!best || mount->length >= best->length))
+            best = mount;
+    }
+    if (best && path[0] == '/' && !starts_with(path, "/memfd:")) {
+        file->mount_point.text = best->point;
+        file->file_system.text = best->type;
+    }
+}
+
+/* The superblock is at the start, or behind a user block of 512 bytes or a power of two above. */
+static bool has_hdf5_signature(const char *path, off_t size)
+{
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    char found[sizeof signature - 1];
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool has_it = false;
+    for (off_t at = 0; fd >= 0 && !has_it && at < size && at <= 1 << 20; at = at ? at * 2 : 512)
+        has_it = pread(fd, found, sizeof found, at) == sizeof found && memcmp(found, signature, sizeof found) == 0;
+    if (fd >= 0)
+        close(fd);
+    return has_it;
+}
+
+void host_check_file(struct file_row *file, bool looks_for_signature)
+{
+    struct stat status;
+    if (file->kind != FILE_REGULAR || (file->flags & FILE_REMOVED) ||
+        !(file->flags & (looks_for_signature ? FILE_OPENED : FILE_WRITABLE)) ||
+        matches_any("/proc/* /sys/*", ' ', file->path.text) || stat(file->path.text, &status) != 0 ||
+        !S_ISREG(status.st_mode) || status.st_dev != file->device)
+        return;
+    file->final_size = (uint64_t)status.st_size;
+    file->flags |= FILE_CHECKED;
+    if (looks_for_signature && status.st_size)
+        file->flags |= has_hdf5_signature(file->path.text, status.st_size) ? FILE_IS_HDF5 : FILE_IS_NOT_HDF5;
+}
+
+bool host_has_process(uint64_t pid)
+{
+    char path[64];
+    char line[512];
+    snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", pid);
+    const char *state = sys_read_file(path, line, sizeof line) ? strrchr(line, ')') : NULL;
+    return state && state[1] && !strchr("ZX", state[2]);
+}

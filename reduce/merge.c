@@ -1,0 +1,170 @@
+#include "reduce/merge.h"
+
+#include "records/base/text.h"
+#include "records/job.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+enum {
+    DEEPEST_DIRECTORY = 2 /* a spool place, the user's directory in it, a job's in that */
+};
+
+static int by_start_then_latest(const void *a, const void *b)
+{
+    const struct log_process *left = a;
+    const struct log_process *right = b;
+    int order = order_of(left->row.started, right->row.started);
+    order = order ? order : order_of(left->row.id, right->row.id);
+    order = order ? order : order_of(right->row.snapshot, left->row.snapshot);
+    /* Two harvests of one spool may differ in what the host told. Any fixed choice will do. */
+    size_t size = (size_t)(left->rows.end - left->rows.at);
+    order = order ? order : order_of((size_t)(right->rows.end - right->rows.at), size);
+    return order ? order : memcmp(left->rows.at, right->rows.at, size);
+}
+
+void merge_processes(struct log *log)
+{
+    SORT(log->processes, by_start_then_latest);
+    size_t kept = 0;
+    EACH(process, log->processes) {
+        if (!kept || log->processes.items[kept - 1].row.id != process->row.id)
+            log->processes.items[kept++] = *process;
+    }
+    log->processes.count = kept;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+path_list list_directory(const char *directory)
+{
+    path_list list = {0};
+    DIR *stream = opendir(directory);
+    for (struct dirent *entry; stream && (entry = readdir(stream));) {
+        if (!same_text(entry->d_name, ".") && !same_text(entry->d_name, ".."))
+            APPEND(list, format_text("%s%s%s", directory, ends_with(directory, "/") ? "" : "/", entry->d_name));
+    }
+    if (stream)
+        closedir(stream);
+    SORT(list, by_text);
+    return list;
+}
+
+void path_list_free(path_list *list)
+{
+    EACH(path, *list)
+        free(*path);
+    free(list->items);
+    *list = (path_list){0};
+}
+
+bool is_job_directory(const char *path)
+{
+    const char *name = base_name(path);
+    return strspn(name, "0123456789abcdef") == JOB_KEY_DIGITS && name[JOB_KEY_DIGITS] == '@';
+}
+
+static bool is_locked(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool locked = fd >= 0 && spool_is_locked(fd);
+    if (fd >= 0)
+        close(fd);
+    return locked;
+}
+
+bool job_directory_is_in_use(const char *directory)
+{
+    path_list paths = list_directory(directory);
+    bool is_in_use = is_locked(directory);
+    EACH(path, paths)
+        is_in_use = is_in_use || (ends_with(*path, SPOOL_SUFFIX) && is_locked(*path));
+    path_list_free(&paths);
+    return is_in_use;
+}
+
+void remove_job_directory(const char *directory)
+{
+    path_list paths = list_directory(directory);
+    EACH(path, paths) {
+        if (matches_any("*" SPOOL_SUFFIX " part-*.iol .ioledger-*.tmp " JOB_SOCKET, ' ', base_name(*path)))
+            unlink(*path);
+    }
+    path_list_free(&paths);
+    rmdir(directory);
+}
+
+void merge_note_loss(struct log *log, const char *path)
+{
+    struct process_row process;
+    row_clear(TABLE_PROCESS, &process);
+    if (log->processes.count) {
+        process.job = log->processes.items[0].row.job;
+        process.host = log->processes.items[0].row.host;
+        process.started = log->processes.items[log->processes.count - 1].row.started + 1;
+    }
+    process.id = hash_text(0, path);
+    process.program.text = process.command.text = "(damaged records)";
+    process.ending = ENDING_CUT_SHORT;
+    process.flags = PROCESS_LOST_CALLS;
+    parse_number(base_name(path), &process.pid);
+    byte_array rows = {0};
+    put_row(&rows, TABLE_PROCESS, &process);
+    log_add_process(log, rows);
+}
+
+static bool merge_file(struct merge *merge, const char *path, struct error *error)
+{
+    if (!ends_with(path, SPOOL_SUFFIX))
+        return log_read(&merge->log, path, error);
+    struct spool_reader spool;
+    struct error cause;
+    if (!spool_open(&spool, path, error))
+        return false;
+    bool is_sound = harvest_spool(&merge->log, &spool, merge->binaries, &cause);
+    spool_close(&spool);
+    return is_sound || FAIL(error, "cannot read %s: %s", path, cause.message);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool merge_path(struct merge *merge, const char *path, unsigned depth, struct error *error)
+{
+    struct stat status;
+    bool exists = (depth ? lstat(path, &status) : stat(path, &status)) == 0;
+    if (!exists || !S_ISDIR(status.st_mode)) {
+        bool is_spool = ends_with(path, SPOOL_SUFFIX);
+        if (depth && (is_spool ? spool_is_unborn(path) : !ends_with(path, ".iol")))
+            return true;
+        if (merge_file(merge, path, error))
+            return true;
+        if (merge->salvages && exists) {
+            pool_format(&merge->skipped, "%s", error->message);
+            merge_note_loss(&merge->log, path);
+        }
+        return merge->salvages && exists;
+    }
+    if (depth > DEEPEST_DIRECTORY || (depth && !is_job_directory(path) && !starts_with(base_name(path), "ioledger-")))
+        return true;
+    bool is_finished = is_job_directory(path) && !job_directory_is_in_use(path);
+    path_list entries = list_directory(path);
+    bool is_sound = true;
+    EACH(entry, entries)
+        is_sound = is_sound && merge_path(merge, *entry, depth + 1, error);
+    path_list_free(&entries);
+    if (is_finished)
+        APPEND(merge->finished, copy_text(path));
+    return is_sound;
+}
+
+bool merge_input(struct merge *merge, const char *path, struct error *error)
+{
+    char *plain = copy_text(path);
+    for (size_t length = strlen(plain); length > 1 && plain[length - 1] == '/';)
+        plain[--length] = '\0';
+    bool is_sound = merge_path(merge, plain, 0, error);
+    free(plain);
+    return is_sound;
+}

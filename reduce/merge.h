@@ -1,0 +1,41 @@
+/* The one merge: of spools into a part, of parts into a log, and at each node of the MPI reducer.
+ *
+ * It is the union of two sets of processes, so neither order nor grouping changes the result, and
+ * merging something twice does no harm. */
+#ifndef IOLEDGER_REDUCE_MERGE_H
+#define IOLEDGER_REDUCE_MERGE_H
+
+#include "reduce/harvest.h"
+
+/* Keeps the latest copy of each process, and sorts them by when they started. */
+void merge_processes(struct log *log);
+
+typedef ARRAY(char *) path_list;
+
+/* The entries of a directory as paths, sorted; none if it cannot be read. */
+path_list list_directory(const char *directory);
+void path_list_free(path_list *list);
+
+struct merge {
+    struct log log;
+    const struct binary_reader *binaries;
+    bool salvages;      /* skips what is damaged, and marks the log as having lost calls */
+    text_pool skipped;  /* why, for each */
+    path_list finished; /* job directories that were read, and that nothing uses any more */
+};
+
+/* Adds a log, a spool, or the logs and spools in a directory. */
+bool merge_input(struct merge *merge, const char *path, struct error *error);
+
+/* Stands in for a process whose records could not be read. */
+void merge_note_loss(struct log *log, const char *path);
+
+/* Whether a directory is named as a job's spool directory is. */
+bool is_job_directory(const char *path);
+
+/* Whether a collector, or a process with a spool there, is alive. */
+bool job_directory_is_in_use(const char *directory);
+
+void remove_job_directory(const char *directory);
+
+#endif

@@ -1,0 +1,118 @@
+/* ioledger-reduce: the merge as a tree across the ranks of an MPI job.
+ *
+ * The ranks share the inputs out, or with --local the first rank of each host reads all that it
+ * finds there. In each round, half of the ranks send their part to the other half. */
+#include "records/base/sys.h"
+#include "records/base/text.h"
+#include "reduce/merge.h"
+
+#include <mpi.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    PIECE = 1 << 30 /* a count is an int */
+};
+
+static const char usage[] =
+    "usage: mpiexec ... ioledger-reduce [--local] -o LOG INPUT...\n"
+    "Merges parts, spools and directories of them into one log, as `ioledger merge` does.\n"
+    "  --local   each host has its own INPUTs, and may lack some\n";
+
+static void send_part(const struct log *log, int to)
+{
+    byte_array bytes = log_encode(log);
+    uint64_t size = bytes.count;
+    MPI_Send(&size, 1, MPI_UINT64_T, to, 0, MPI_COMM_WORLD);
+    for (size_t at = 0; at < size; at += PIECE)
+        MPI_Send(bytes.items + at, (int)LESSER(size - at, PIECE), MPI_BYTE, to, 0, MPI_COMM_WORLD);
+    free(bytes.items);
+}
+
+static bool receive_part(struct log *log, int from, struct error *error)
+{
+    uint64_t size = 0;
+    MPI_Status status;
+    MPI_Recv(&size, 1, MPI_UINT64_T, from, 0, MPI_COMM_WORLD, &status);
+    uint8_t *bytes = allocate(size, 1);
+    for (size_t at = 0; at < size; at += PIECE)
+        MPI_Recv(bytes + at, (int)LESSER(size - at, PIECE), MPI_BYTE, from, 0, MPI_COMM_WORLD, &status);
+    bool is_sound = log_decode(log, bytes, size, error);
+    free(bytes);
+    return is_sound;
+}
+
+static bool is_first_on_host(void)
+{
+    MPI_Comm host;
+    int rank = 0;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_rank(host, &rank);
+    MPI_Comm_free(&host);
+    return rank == 0;
+}
+
+/* True if it holds on every rank. Each rank on which it does not says why. */
+static bool all_agree(bool is_sound, const struct error *error)
+{
+    int mine = is_sound;
+    int all = 0;
+    if (!is_sound)
+        fprintf(stderr, "ioledger: %s\n", error->message);
+    MPI_Allreduce(&mine, &all, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return all;
+}
+
+static bool reduce(const char *output, char **inputs, bool is_local)
+{
+    static const struct binary_reader no_binaries;
+    int rank = 0;
+    int ranks = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    bool reads_all = is_local && is_first_on_host();
+    struct merge merge = {.binaries = &no_binaries};
+    struct error error;
+    bool is_sound = true;
+    for (int i = 0; inputs[i] && is_sound; i++) {
+        if (is_local ? reads_all && access(inputs[i], F_OK) == 0 : i % ranks == rank)
+            is_sound = merge_input(&merge, inputs[i], &error);
+    }
+    for (int step = 1; step < ranks; step *= 2) {
+        merge_processes(&merge.log);
+        if (rank % (2 * step) == step)
+            send_part(&merge.log, rank - step);
+        else if (rank % (2 * step) == 0 && rank + step < ranks)
+            is_sound &= receive_part(&merge.log, rank + step, &error);
+    }
+    merge_processes(&merge.log);
+    if (rank == 0 && is_sound && !merge.log.processes.count)
+        is_sound = FAIL(&error, "there are no logs or spools in the inputs");
+    is_sound = all_agree(is_sound, &error) && all_agree(rank != 0 || log_write(&merge.log, output, &error), &error);
+    log_free(&merge.log);
+    return is_sound;
+}
+
+int main(int count, char **words)
+{
+    const char *output = NULL;
+    bool is_local = false;
+    int first = 1;
+    for (; first < count && words[first][0] == '-'; first++) {
+        if (same_text(words[first], "--local"))
+            is_local = true;
+        else if (same_text(words[first], "-o") && first + 1 < count)
+            output = words[++first];
+        else
+            break;
+    }
+    bool wants_help = first < count && same_text(words[first], "--help");
+    if (wants_help || !output || first == count || words[first][0] == '-') {
+        fputs(usage, wants_help ? stdout : stderr);
+        return wants_help ? 0 : 2;
+    }
+    MPI_Init(NULL, NULL);
+    bool is_done = reduce(output, words + first, is_local);
+    MPI_Finalize();
+    return is_done ? 0 : 2;
+}

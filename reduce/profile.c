@@ -1,0 +1,305 @@
+#include "reduce/profile.h"
+
+#include "records/base/map.h"
+#include "records/base/sys.h"
+#include "records/base/text.h"
+#include "reduce/roles.h"
+
+/* A process's file row, on its way to becoming part of a profile_file. */
+struct sighting {
+    struct reader row;
+    const char *path;
+    uint64_t named; /* since 1970 */
+    size_t same;    /* the first sighting of the same file */
+};
+
+struct move {
+    uint64_t time;
+    const char *from;
+    const char *to;
+};
+
+struct builder {
+    struct profile *profile;
+    ARRAY(struct sighting) sightings; /* one for each member */
+    ARRAY(struct move) moves;
+    struct map identities;
+};
+
+static bool is_chosen(rank_set ranks, const struct process_row *process)
+{
+    bool is_in = !ranks.count;
+    /* A program without a launcher is its own rank 0. */
+    EACH(range, ranks)
+        is_in |= process->rank >= range->first && process->rank <= range->last;
+    return is_in;
+}
+
+static void add_sighting(struct builder *builder, size_t process, struct reader body, const uint8_t *rest)
+{
+    struct file_row row;
+    decode_row(body, TABLE_FILE, &row);
+    size_t index = builder->sightings.count;
+    uint64_t named = builder->profile->log->processes.items[process].row.started + row.named;
+    size_t same = row.identity ? map_intern(&builder->identities, row.identity, "", index) : index;
+    APPEND(builder->sightings, (struct sighting){body, row.path.text, named, same});
+    APPEND(builder->profile->members, (struct member){process, .rows = {rest, rest}});
+    struct sighting *first = &builder->sightings.items[same];
+    if (named > first->named) {
+        first->named = named;
+        first->path = row.path.text;
+    }
+}
+
+static void scan_process(struct builder *builder, size_t index, bool takes_files)
+{
+    struct profile *profile = builder->profile;
+    const struct log_process *process = &profile->log->processes.items[index];
+    struct profile_process *known = &profile->processes[index];
+    struct reader rows = process->rows;
+    enum table table;
+    struct reader body;
+    union row row;
+    bool is_in_file = false;
+    while (next_row(&rows, &table, &body)) {
+        if (table == TABLE_FILE && takes_files) {
+            add_sighting(builder, index, body, rows.at);
+            is_in_file = true;
+        } else if (is_in_file) {
+            profile->members.items[profile->members.count - 1].rows.end = rows.at;
+        } else if (table == TABLE_ATTACHMENT && decode_row(body, table, &row)) {
+            unsigned bit = 1U << row.attachment.layer;
+            *(row.attachment.route == ROUTE_NONE ? &known->blocked : &known->attached) |= bit;
+            known->by_imports |= row.attachment.route == ROUTE_IMPORTS ? bit : 0;
+        } else if (table == TABLE_MOVE && decode_row(body, table, &row)) {
+            APPEND(builder->moves, (struct move){process->row.started + row.move.time, row.move.from.text, row.move.to.text});
+        }
+    }
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return order_of(((const struct move *)a)->time, ((const struct move *)b)->time);
+}
+
+/* Follows a file through the later renames of the directories above it. */
+static void follow_moves(struct builder *builder, struct sighting *sighting)
+{
+    EACH(move, builder->moves) {
+        size_t length = strlen(move->from);
+        if (move->time > sighting->named && starts_with(sighting->path, move->from) && sighting->path[length] == '/')
+            sighting->path = pool_format(&builder->profile->texts, "%s%s", move->to, sighting->path + length);
+    }
+}
+
+/* Sightings are of one file if they share an identity, or end up with one path. */
+static void group_into_files(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    struct map paths = {0};
+    SORT(builder->moves, by_time);
+    for (size_t i = 0; i < builder->sightings.count; i++) {
+        struct sighting *sighting = &builder->sightings.items[i];
+        struct member *member = &profile->members.items[i];
+        if (sighting->same == i) {
+            follow_moves(builder, sighting);
+            member->file = map_intern(&paths, 0, sighting->path, profile->files.count);
+        } else {
+            member->file = profile->members.items[sighting->same].file;
+        }
+        struct file_row row;
+        decode_row(sighting->row, TABLE_FILE, &row);
+        if (member->file == profile->files.count)
+            APPEND(profile->files, (struct profile_file){.row = row});
+        struct profile_file *file = &profile->files.items[member->file];
+        row_merge(TABLE_FILE, &file->row, &row);
+        file->row.path.text = builder->sightings.items[sighting->same].path;
+        file->member_count++;
+    }
+    map_free(&paths);
+}
+
+/* Sorts the members by file, keeping their order within each. */
+static void hand_out_members(struct profile *profile)
+{
+    struct member *sorted = allocate(profile->members.count, sizeof *sorted);
+    struct member *next = sorted;
+    EACH(file, profile->files) {
+        file->members = next;
+        next += file->member_count;
+        file->member_count = 0;
+    }
+    EACH(member, profile->members) {
+        struct profile_file *file = &profile->files.items[member->file];
+        sorted[(size_t)(file->members - sorted) + file->member_count++] = *member;
+    }
+    free(profile->members.items);
+    profile->members.items = sorted;
+    profile->members.capacity = profile->members.count;
+}
+
+static uint64_t add_to_briefs(struct profile_file *file, const struct access_row *row)
+{
+    struct brief *brief = &file->layers[row->layer];
+    uint64_t time = row->time[READING] + row->time[WRITING] + row->meta_time;
+    uint64_t own_time = time - LESSER(row->lower_time, time);
+    file->touched |= 1U << row->layer;
+    file->extent = GREATER(file->extent, row->extent[WRITING]);
+    file->sent_down += row->raw_bytes[WRITING] + row->metadata_bytes[WRITING] + row->unlabelled_bytes[WRITING];
+    brief->own_time += own_time;
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        brief->bytes[direction] = known_sum(brief->bytes[direction], row->bytes[direction]);
+        brief->for_above[direction] += row->for_hdf5[direction] + row->for_mpiio[direction];
+        brief->unsized += row->unsized[direction];
+    }
+    return own_time;
+}
+
+/* False if only the launcher used the file. */
+static bool total_up(struct profile *profile, struct profile_file *file, uint64_t *times)
+{
+    bool is_the_jobs = false;
+    for (size_t i = 0; i < file->member_count; i++) {
+        const struct member *member = &file->members[i];
+        struct reader rows = member->rows;
+        enum table table;
+        struct reader body;
+        struct access_row row;
+        times[i] = 0;
+        while (next_row(&rows, &table, &body) && table == TABLE_ACCESS && decode_row(body, table, &row))
+            times[i] += add_to_briefs(file, &row);
+        if (!profile->roster.is_launchers[member->process]) {
+            is_the_jobs = true;
+            file->blocked |= profile->processes[member->process].blocked;
+        }
+    }
+    file->role = role_of(file);
+    for (size_t i = 0; file->role == ROLE_DATA && i < file->member_count; i++)
+        profile->processes[file->members[i].process].io_time += times[i];
+    return is_the_jobs;
+}
+
+bool file_matters(const struct profile_file *file)
+{
+    const struct brief *posix = &file->layers[LAYER_POSIX];
+    uint64_t hidden = FILE_MAPPED | FILE_STREAM | FILE_KERNEL_AIO | FILE_RAW_CALLS | FILE_WRITABLE;
+    return file->role == ROLE_DATA && (file->touched > 1U << LAYER_POSIX || posix->bytes[READING] ||
+                                       posix->bytes[WRITING] || (file->row.flags & hidden));
+}
+
+uint64_t file_time(const struct profile_file *file)
+{
+    return file->layers[LAYER_POSIX].own_time + file->layers[LAYER_MPIIO].own_time + file->layers[LAYER_HDF5].own_time;
+}
+
+static uint64_t most_bytes(const struct profile_file *file)
+{
+    uint64_t most = 0;
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        most = GREATER(most, known_sum(file->layers[layer].bytes[READING], file->layers[layer].bytes[WRITING]));
+    return most;
+}
+
+struct weight {
+    uint64_t tier;
+    uint64_t bytes;
+    const struct profile_file *file;
+};
+
+static int by_weight(const void *a, const void *b)
+{
+    const struct weight *left = a;
+    const struct weight *right = b;
+    int order = order_of(right->tier, left->tier);
+    order = order ? order : order_of(right->bytes, left->bytes);
+    return order ? order : strcmp(left->file->row.path.text, right->file->row.path.text);
+}
+
+/* Files that hold a noticeable share of the time come first; then it goes by bytes, which do not
+ * change from run to run. */
+static void put_in_order(struct profile *profile)
+{
+    uint64_t total = 0;
+    size_t count = profile->files.count;
+    struct weight *weights = allocate(count, sizeof *weights);
+    EACH(file, profile->files)
+        total += file_matters(file) ? file_time(file) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_file *file = &profile->files.items[i];
+        weights[i] = (struct weight){file_matters(file) ? 1U + (file_time(file) > total / 10) : 0, most_bytes(file), file};
+    }
+    qsort(weights, count, sizeof *weights, by_weight);
+    struct profile_file *sorted = allocate(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = *weights[i].file;
+    free(profile->files.items);
+    free(weights);
+    profile->files.items = sorted;
+    profile->files.capacity = count;
+}
+
+void profile_build(struct profile *profile, const struct log *log, rank_set ranks)
+{
+    *profile = (struct profile){log, .processes = allocate(log->processes.count, sizeof *profile->processes)};
+    roster_build(&profile->roster, log);
+    struct builder builder = {profile};
+    for (size_t i = 0; i < log->processes.count; i++) {
+        const struct process_row *process = &log->processes.items[i].row;
+        bool is_rankless = ranks.count && profile->roster.ranks && !process->ranks;
+        scan_process(&builder, i, is_chosen(ranks, process) && !is_rankless);
+    }
+    group_into_files(&builder);
+    free(builder.sightings.items);
+    free(builder.moves.items);
+    map_free(&builder.identities);
+    hand_out_members(profile);
+
+    uint64_t *times = allocate(profile->members.count, sizeof *times);
+    size_t kept = 0;
+    EACH(file, profile->files) {
+        if (!total_up(profile, file, times))
+            continue;
+        profile->used |= file->touched;
+        profile->files.items[kept++] = *file;
+    }
+    profile->files.count = kept;
+    free(times);
+    put_in_order(profile);
+}
+
+void profile_free(struct profile *profile)
+{
+    roster_free(&profile->roster);
+    free(profile->processes);
+    free(profile->files.items);
+    free(profile->members.items);
+    pool_free(&profile->texts);
+}
+
+uint64_t profile_slowest_time(const struct profile *profile)
+{
+    struct map slots = {0};
+    uint64_t *times = allocate(profile->log->processes.count, sizeof *times);
+    uint64_t slowest = 0;
+    for (size_t i = 0; i < profile->log->processes.count; i++) {
+        size_t slot = map_intern(&slots, rank_of(&profile->log->processes.items[i].row), "", i);
+        times[slot] += profile->processes[i].io_time;
+        slowest = GREATER(slowest, times[slot]);
+    }
+    free(times);
+    map_free(&slots);
+    return slowest;
+}
+
+const char *path_in_process(const struct log_process *process, uint64_t file)
+{
+    struct reader rows = process->rows;
+    enum table table;
+    struct reader body;
+    struct file_row row;
+    while (file && next_row(&rows, &table, &body)) {
+        if (table == TABLE_FILE && decode_row(body, table, &row) && row.id == file)
+            return row.path.text;
+    }
+    return "";
+}

@@ -1,0 +1,91 @@
+/* A job's files: the reduction across processes, ranks and hosts.
+ *
+ * Rows stay in the log. A profile holds only where each file's are, and the few totals that
+ * ranking and validating need; summary.h gives the rest, a file at a time. */
+#ifndef IOLEDGER_REDUCE_PROFILE_H
+#define IOLEDGER_REDUCE_PROFILE_H
+
+#include "reduce/roster.h"
+
+/* One process's rows for one file. */
+struct member {
+    size_t process;
+    size_t file;
+    struct reader rows; /* those behind the file row */
+};
+
+struct brief {
+    uint64_t bytes[DIRECTIONS]; /* leaving out calls of unknown size */
+    uint64_t for_above[DIRECTIONS];
+    uint64_t unsized;
+    uint64_t own_time;
+};
+
+enum file_role {
+    ROLE_DATA,
+    ROLE_SYSTEM, /* libraries, settings and Python modules that were only read; devices */
+    ROLE_MPI,    /* MPI's shared memory, locks and shared pointers */
+    ROLE_POOL,
+};
+
+struct profile_file {
+    struct file_row row;
+    enum file_role role;
+    unsigned touched;  /* a bit for each layer that has rows for it */
+    unsigned blocked;  /* for each layer that was out of reach in a process that used it */
+    uint64_t extent;   /* of POSIX writes */
+    uint64_t sent_down; /* by HDF5, when writing */
+    struct brief layers[LAYERS];
+    const struct member *members;
+    size_t member_count;
+};
+
+struct profile_process {
+    unsigned attached; /* a bit for each layer */
+    unsigned blocked;
+    unsigned by_imports;
+    uint64_t io_time; /* in calls on data files, counted once however they nest */
+};
+
+/* A set of ranks. All zeros is every process. */
+struct rank_range {
+    uint64_t first;
+    uint64_t last;
+};
+typedef ARRAY(struct rank_range) rank_set;
+
+struct profile {
+    const struct log *log;
+    struct roster roster;
+    struct profile_process *processes; /* as in the log */
+    ARRAY(struct profile_file) files;  /* those that matter most come first */
+    ARRAY(struct member) members;
+    unsigned used; /* a bit for each layer that has rows */
+    text_pool texts;
+};
+
+void profile_build(struct profile *profile, const struct log *log, rank_set ranks);
+void profile_free(struct profile *profile);
+
+static inline const struct process_row *process_of(const struct profile *profile, const struct member *member)
+{
+    return &profile->log->processes.items[member->process].row;
+}
+
+static inline bool has_layer(unsigned layers, enum layer layer)
+{
+    return layers & (1U << layer);
+}
+
+/* Whether it is the program's data, and some of it moved or may have. */
+bool file_matters(const struct profile_file *file);
+
+uint64_t file_time(const struct profile_file *file);
+
+/* The I/O time of the rank, or of the process without one, that spent the most. */
+uint64_t profile_slowest_time(const struct profile *profile);
+
+/* The path of one of a process's files, or "". It searches. */
+const char *path_in_process(const struct log_process *process, uint64_t file);
+
+#endif

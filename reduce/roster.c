@@ -1,0 +1,105 @@
+#include "reduce/roster.h"
+
+#include "records/base/map.h"
+#include "records/base/sys.h"
+
+enum {
+    MOST_MISSING_LISTED = 1000
+};
+
+const char *how_cut_short(const struct process_row *process)
+{
+    if (process->flags & PROCESS_ABORTED)
+        return "called MPI_Abort";
+    if (process->ending == ENDING_CUT_SHORT)
+        return "was killed or crashed";
+    if (process->ending == ENDING_RUNNING)
+        return "was still running";
+    if ((process->flags & (PROCESS_MPI_STARTED | PROCESS_MPI_FINALIZED)) == PROCESS_MPI_STARTED)
+        return "ended without MPI_Finalize";
+    return NULL;
+}
+
+/* Besides the launcher's programs, whatever they start without a rank is theirs: ssh, say. */
+static void find_launchers(struct roster *roster, const struct log *log)
+{
+    struct map launchers = {0};
+    for (size_t i = 0; i < log->processes.count; i++) {
+        const struct process_row *process = &log->processes.items[i].row;
+        const char *host = process->host.text;
+        roster->is_launchers[i] = (process->flags & PROCESS_LAUNCHER) ||
+                                  (!process->ranks && (map_get(&launchers, process->pid, host) != MAP_ABSENT ||
+                                                       map_get(&launchers, process->parent, host) != MAP_ABSENT));
+        if (roster->is_launchers[i] && !(process->flags & PROCESS_WRAPPER))
+            map_intern(&launchers, process->pid, host, i);
+    }
+    map_free(&launchers);
+}
+
+static unsigned claim_to_name(const struct process_row *process)
+{
+    if (!process->ranks)
+        return 1;
+    return 2 + 2 * (process->rank == 0) + ((process->flags & PROCESS_MPI_STARTED) != 0);
+}
+
+static void consider_as_main(struct roster *roster, const struct process_row *process)
+{
+    const struct process_row *main = roster->main;
+    /* `env app` and `sh -c app` become the program that matters. */
+    bool is_successor = main && main->ending == ENDING_EXEC && main->pid == process->pid &&
+                        !(main->flags & PROCESS_MPI_STARTED);
+    if (!main || is_successor || claim_to_name(process) > claim_to_name(main))
+        roster->main = process;
+}
+
+static void find_missing_ranks(struct roster *roster, const struct map *reported)
+{
+    roster->missing_count = roster->ranks - reported->count;
+    uint64_t listed = LESSER(roster->missing_count, MOST_MISSING_LISTED);
+    for (uint64_t rank = 0; roster->missing_ranks.count < listed; rank++) {
+        if (map_get(reported, rank, "") == MAP_ABSENT)
+            APPEND(roster->missing_ranks, rank);
+    }
+}
+
+void roster_build(struct roster *roster, const struct log *log)
+{
+    *roster = (struct roster){.is_launchers = allocate(log->processes.count, sizeof(bool))};
+    find_launchers(roster, log);
+    struct map pids = {0};
+    struct map hosts = {0};
+    struct map ranks = {0};
+    uint64_t ended = 0;
+    for (size_t i = 0; i < log->processes.count; i++) {
+        const struct process_row *process = &log->processes.items[i].row;
+        roster->started = roster->started ? roster->started : process->started;
+        ended = GREATER(ended, process->started + process->ended);
+        /* Inside an allocation a launcher may itself have a rank, of the step that started it. */
+        if (roster->is_launchers[i] && !(process->flags & PROCESS_WRAPPER))
+            continue;
+        roster->ranks = GREATER(roster->ranks, process->ranks);
+        if (roster->is_launchers[i])
+            continue;
+        map_intern(&pids, process->pid, process->host.text, 0);
+        map_intern(&hosts, 0, process->host.text, 0);
+        if (process->ranks)
+            map_intern(&ranks, process->rank, "", 0);
+        roster->cut_short += how_cut_short(process) != NULL;
+        consider_as_main(roster, process);
+    }
+    roster->processes = pids.count;
+    roster->hosts = hosts.count;
+    roster->duration = ended > roster->started ? ended - roster->started : 0;
+    find_missing_ranks(roster, &ranks);
+    map_free(&pids);
+    map_free(&hosts);
+    map_free(&ranks);
+}
+
+void roster_free(struct roster *roster)
+{
+    free(roster->is_launchers);
+    free(roster->missing_ranks.items);
+    *roster = (struct roster){0};
+}

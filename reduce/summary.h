@@ -1,0 +1,79 @@
+/* Everything about one file, over all the ranks that used it.
+ *
+ * Counters that cannot be known, because a call had no size or a layer was missed, are UNKNOWN. */
+#ifndef IOLEDGER_REDUCE_SUMMARY_H
+#define IOLEDGER_REDUCE_SUMMARY_H
+
+#include "reduce/profile.h"
+
+/* One rank's share at one layer. Processes without a rank share one. */
+struct share {
+    uint64_t rank;
+    uint64_t bytes[DIRECTIONS];
+    uint64_t calls[DIRECTIONS];
+    uint64_t time[DIRECTIONS];
+    uint64_t meta_time;
+    uint64_t collective_bytes;
+    uint64_t metadata_reads;
+};
+
+/* Over the ranks that moved data. */
+struct balance {
+    uint64_t active;
+    const struct share *fastest; /* NULL if none did */
+    const struct share *slowest;
+    double time_variance; /* in square seconds */
+    double bytes_variance; /* negative if some rank's bytes are unknown */
+};
+
+struct layer_summary {
+    struct access_row row; /* its instants count from the start of the job */
+    ARRAY(struct share) shares;
+    struct balance balance;
+};
+
+struct summary {
+    const struct profile_file *file;
+    unsigned touched;
+    unsigned missed; /* a bit for each layer that may have touched it unseen, and has no rows */
+    bool is_labelled; /* HDF5 told raw data from metadata */
+    struct layer_summary layers[LAYERS];
+    ARRAY(struct dataset_row) datasets; /* by bytes, the most first */
+    ARRAY(struct site_row) sites;       /* by time, the most first */
+    ARRAY(struct hint_row) hints;
+};
+
+/* All zeros is ready for summarise(), and so is a summary of another file. */
+void summarise(struct summary *summary, const struct profile *profile, const struct profile_file *file);
+
+/* The same for several files, as if they were one. */
+void summarise_together(struct summary *summary, const struct profile *profile,
+                        const struct profile_file *const *files, size_t count);
+void summary_free(struct summary *summary);
+
+/* The layers that may have touched the file unseen. */
+unsigned layers_out_of_sight(const struct profile_file *file);
+
+static inline uint64_t total_time(const struct access_row *row)
+{
+    return known_sum(known_sum(row->time[READING], row->time[WRITING]), row->meta_time);
+}
+
+/* The time at this layer, less that of the layers below. */
+static inline uint64_t own_time(const struct access_row *row)
+{
+    uint64_t total = total_time(row);
+    return row->lower_time == UNKNOWN || total == UNKNOWN ? UNKNOWN : total > row->lower_time ? total - row->lower_time : 0;
+}
+
+static inline uint64_t both_ways(const uint64_t pair[DIRECTIONS])
+{
+    return known_sum(pair[READING], pair[WRITING]);
+}
+
+static inline uint64_t share_time(const struct share *share)
+{
+    return known_sum(both_ways(share->time), share->meta_time);
+}
+
+#endif
