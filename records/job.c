@@ -275,6 +275,16 @@ void job_user_directory(const struct job *job, unsigned place, char *path, size_
     }
 }
 
+bool job_distinct_directory(const struct job *job, unsigned place, char paths[JOB_PLACES][JOB_PATH_SIZE])
+{
+    job_user_directory(job, place, paths[place], sizeof paths[place]);
+    for (unsigned earlier = 0; earlier < place; earlier++) {
+        if (same_text(paths[earlier], paths[place]))
+            return false;
+    }
+    return true;
+}
+
 int job_make_directory(struct job *job, unsigned place)
 {
     job_user_directory(job, place, job->directory, sizeof job->directory);

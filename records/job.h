@@ -56,6 +56,9 @@ void job_key_anew(struct job *job);
 /* The directory that holds this user's jobs in one of the places; empty if that place is unset. */
 void job_user_directory(const struct job *job, unsigned place, char *path, size_t capacity);
 
+/* Fills in `paths[place]` likewise. False if an earlier place was the same directory. */
+bool job_distinct_directory(const struct job *job, unsigned place, char paths[JOB_PLACES][JOB_PATH_SIZE]);
+
 /* Sets `directory`. Returns 1 if it made it, 0 if it was there, or a negative error number. The
  * directory is private to the user, and no link is followed into it. */
 int job_make_directory(struct job *job, unsigned place);
@@ -65,7 +68,8 @@ int job_make_directory(struct job *job, unsigned place);
 int job_spawn_collector(const struct job *job, const char *ioledger, char *const *environment);
 
 /* Tells the collector that this process is done. If it was the last on this host, waits until the
- * log is written. Returns the length of what the collector has to tell the user. */
+ * log is written. Returns the length of what the collector has to tell the user, behind a first
+ * byte that is '!' if there is a problem. */
 size_t job_leave(const struct job *job, char *message, size_t capacity);
 
 #endif

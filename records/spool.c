@@ -131,7 +131,6 @@ static int create_file(struct job *job, uint64_t size)
 
 static void describe_process(struct process_row *process, const struct job *job)
 {
-    process->started = sys_clock(CLOCK_REALTIME);
     process->pid = (uint64_t)SYS(getpid);
     process->parent = (uint64_t)SYS(getppid);
     process->id = hash_text(hash_pair(process->started, process->pid), job->host);
@@ -156,6 +155,8 @@ struct process_row *spool_create(struct job *job, enum clock_kind clock,
     if (!header)
         return NULL;
 
+    /* Before the first mark, so that a time counted from it is never later than the truth. */
+    uint64_t started = sys_clock(CLOCK_REALTIME);
     *header = (struct spool_header){.size = arena_size(&spool.arena),
                                     .spilled = spool.spilled,
                                     .clock_kind = clock,
@@ -164,6 +165,7 @@ struct process_row *spool_create(struct job *job, enum clock_kind clock,
         header->columns[table] = (uint16_t)(row_size(table) / sizeof(union cell));
     spool.header = header;
     spool.process = spool_reserve(sizeof *spool.process);
+    spool.process->started = started;
     describe_process(spool.process, job);
     spool_publish(spool.process, TABLE_PROCESS);
     spool_mark_clock();

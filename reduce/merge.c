@@ -1,5 +1,6 @@
 #include "reduce/merge.h"
 
+#include "records/base/map.h"
 #include "records/base/text.h"
 #include "records/job.h"
 
@@ -23,9 +24,30 @@ static int by_start_then_latest(const void *a, const void *b)
     return order ? order : memcmp(left->rows.at, right->rows.at, size);
 }
 
+/* A program that one collector found silent may have reported to another. */
+static void drop_false_silences(struct log *log)
+{
+    struct map reported = {0};
+    size_t end = log->processes.count;
+    size_t first = end;
+    for (size_t i = end; i-- > 0;) {
+        struct log_process process = log->processes.items[i];
+        const struct process_row *row = &process.row;
+        if (row->ending != ENDING_UNPROFILED && !(row->flags & PROCESS_FORKED))
+            map_intern(&reported, row->pid, row->host.text, 0);
+        if (row->ending != ENDING_UNPROFILED || map_get(&reported, row->pid, row->host.text) == MAP_ABSENT)
+            log->processes.items[--first] = process;
+    }
+    if (first)
+        memmove(log->processes.items, log->processes.items + first, (end - first) * sizeof(struct log_process));
+    log->processes.count = end - first;
+    map_free(&reported);
+}
+
 void merge_processes(struct log *log)
 {
     SORT(log->processes, by_start_then_latest);
+    drop_false_silences(log);
     size_t kept = 0;
     EACH(process, log->processes) {
         if (!kept || log->processes.items[kept - 1].row.id != process->row.id)

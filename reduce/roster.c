@@ -40,7 +40,7 @@ static unsigned claim_to_name(const struct process_row *process)
 {
     if (!process->ranks)
         return 1;
-    return 2 + 2 * (process->rank == 0) + ((process->flags & PROCESS_MPI_STARTED) != 0);
+    return 2U + 2U * (process->rank == 0) + ((process->flags & PROCESS_MPI_STARTED) != 0);
 }
 
 static void consider_as_main(struct roster *roster, const struct process_row *process)

@@ -230,6 +230,34 @@ void summarise(struct summary *summary, const struct profile *profile, const str
     summarise_together(summary, profile, &file, 1);
 }
 
+static int by_member_rank(const void *a, const void *b, void *profile)
+{
+    int order = order_of(rank_of(process_of(profile, a)), rank_of(process_of(profile, b)));
+    return order ? order : order_of(((const struct member *)a)->process, ((const struct member *)b)->process);
+}
+
+struct rank_views split_by_rank(const struct profile *profile, const struct profile_file *file)
+{
+    struct rank_views views = {.members = allocate(file->member_count, sizeof *views.members)};
+    memcpy(views.members, file->members, file->member_count * sizeof *views.members);
+    qsort_r(views.members, file->member_count, sizeof *views.members, by_member_rank, (void *)profile);
+    for (size_t i = 0; i < file->member_count; i++) {
+        const struct member *member = &views.members[i];
+        if (!i || rank_of(process_of(profile, member)) != rank_of(process_of(profile, member - 1)))
+            APPEND(views.files, (struct profile_file){file->row, file->role, file->touched, .members = member});
+        struct profile_file *view = &views.files.items[views.files.count - 1];
+        view->blocked |= profile->processes[member->process].blocked;
+        view->member_count++;
+    }
+    return views;
+}
+
+void rank_views_free(struct rank_views *views)
+{
+    free(views->files.items);
+    free(views->members);
+}
+
 void summary_free(struct summary *summary)
 {
     for (enum layer layer = 0; layer < LAYERS; layer++)

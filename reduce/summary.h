@@ -49,6 +49,15 @@ void summarise(struct summary *summary, const struct profile *profile, const str
 /* The same for several files, as if they were one. */
 void summarise_together(struct summary *summary, const struct profile *profile,
                         const struct profile_file *const *files, size_t count);
+
+/* The file as each rank used it: an array of files that have only that rank's members. */
+struct rank_views {
+    ARRAY(struct profile_file) files;
+    struct member *members;
+};
+struct rank_views split_by_rank(const struct profile *profile, const struct profile_file *file);
+void rank_views_free(struct rank_views *views);
+
 void summary_free(struct summary *summary);
 
 /* The layers that may have touched the file unseen. */

@@ -99,30 +99,18 @@ static void free_hooks(const struct module *module)
 static void prepare_library(struct library *library, enum obstacle to_patching)
 {
     const struct survey *survey = &state.survey;
-    bool is_layer = library->group != GROUP_PROCESS;
-    library->presence = survey->layers[is_layer ? library->group : LAYER_POSIX];
-    library->route = ROUTE_NONE;
+    enum layer layer = library->group == GROUP_PROCESS ? LAYER_POSIX : (enum layer)library->group;
     struct text detail = TEXT_IN(library->detail);
     TEXT_ADD(&detail, survey->symbol_file);
-    if (state.plan->disabled & (1U << library->group))
+    library->presence = survey->layers[layer];
+    library->route = survey_route(survey, layer, to_patching, &library->presence.obstacle);
+    if (state.plan->disabled & (1U << library->group)) {
         library->presence.obstacle = OBSTACLE_DISABLED;
-    if (!library->presence.is_present) {
-        library->route = to_patching ? ROUTE_IMPORTS : ROUTE_ENTRY;
-    } else if (!library->presence.obstacle) {
-        library->presence.obstacle = to_patching;
-        /* Calls inside one module pass no import slot. */
-        bool is_inside = survey->is_program ||
-                         (library->group == GROUP_HDF5 && !survey_find(survey, NAME_H5open)->is_exported) ||
-                         (library->group == GROUP_MPIIO && !survey_find(survey, NAME_PMPI_File_open)->is_exported);
-        library->route = to_patching             ? (is_inside ? ROUTE_NONE : ROUTE_IMPORTS)
-                         : survey->is_relinked ? ROUTE_LINK_TIME
-                                                 : ROUTE_ENTRY;
+        library->route = ROUTE_NONE;
     }
-    if (library->route == ROUTE_NONE)
-        return;
-    if (library->presence.is_present)
+    if (library->route != ROUTE_NONE && library->presence.is_present)
         create_hooks(library, false);
-    if (library->group == GROUP_POSIX && !(state.plan->disabled & (1U << LAYER_POSIX)))
+    if (library->route != ROUTE_NONE && library->group == GROUP_POSIX)
         create_hooks(library, true);
 }
 
@@ -371,9 +359,7 @@ void attach_start(const struct attach_plan *plan)
 {
     state.plan = plan;
     state.only_mmap_by_imports = true;
-#ifdef IOLEDGER_STATIC
-    state.is_static = true;
-#endif
+    state.is_static = plan->is_static;
     state.obstacle = find_obstacle_to_patching();
     scan(state.obstacle);
     state.has_started = true;

@@ -17,6 +17,20 @@ bool is_c_library(const char *name)
     return matches_any("libc.so.6 libpthread.so.0 libdl.so.2 librt.so.1", ' ', base_name(name));
 }
 
+enum route survey_route(const struct survey *survey, enum layer layer, enum obstacle to_patching,
+                        enum obstacle *obstacle)
+{
+    static const enum name telling[LAYERS] = {NAME_write, NAME_PMPI_File_open, NAME_H5open};
+    *obstacle = survey->layers[layer].obstacle ? survey->layers[layer].obstacle : to_patching;
+    if (survey->layers[layer].obstacle)
+        return ROUTE_NONE;
+    if (!to_patching)
+        return survey->is_relinked ? ROUTE_LINK_TIME : ROUTE_ENTRY;
+    /* Calls inside one module pass no import slot. */
+    const struct definition *definition = survey_find(survey, telling[layer]);
+    return survey->is_program || (definition && !definition->is_exported) ? ROUTE_NONE : ROUTE_IMPORTS;
+}
+
 static void add_definition(struct survey *survey, struct definition definition)
 {
     for (size_t i = 0; i < survey->count; i++) {

@@ -49,6 +49,11 @@ void survey_file(struct survey *survey, const struct elf *elf, const char *path,
 /* The first definition of a name, or NULL. */
 const struct definition *survey_find(const struct survey *survey, enum name name);
 
+/* The route that a layer which is present gets, given what stands in the way of patching. Sets the
+ * layer's obstacle if the route is not the best. */
+enum route survey_route(const struct survey *survey, enum layer layer, enum obstacle to_patching,
+                        enum obstacle *obstacle);
+
 /* Whether a library of this name is glibc, or a part that glibc once kept apart. */
 bool is_c_library(const char *name);
 

@@ -149,6 +149,8 @@ ALWAYS_INLINE void book_bytes(const struct visit *visit, struct access_row *row,
                               enum direction direction, uint64_t bytes)
 {
     count(&row->bytes[direction], bytes);
+    if (visit->file->id == POOL_PIPES)
+        return;
     const struct heat *heat = &visit->lane->heat[visit->layer];
     uint64_t bin = (visit->end - runtime.start) >> heat->shift;
     if (likely(heat->row && bin < HEAT_BINS && bin == (visit->start - runtime.start) >> heat->shift))

@@ -34,8 +34,8 @@ static void leave(int status, bool is_last_instruction)
     }
     sys_restore_signals(signals);
     size_t length = job_leave(&this_job, message, sizeof message);
-    if (!this_job.is_watched && !settings.is_quiet)
-        runtime_say(message, length);
+    if (length && (message[0] == '!' || (!this_job.is_watched && !settings.is_quiet)))
+        runtime_say(message + 1, length - 1);
 }
 
 word process_exit(struct hook *hook, struct arguments *arguments)

@@ -34,7 +34,7 @@ extern const char ioledger_stands_down __attribute__((weak)) EXPORTED;
 
 #ifdef IOLEDGER_STATIC
 /* Where the command is. `ioledger cc` writes its own path over this, in a copy of the runtime. */
-static const volatile char command_path[JOB_PATH_SIZE] = "ioledger-command=" IOLEDGER_COMMAND;
+__attribute__((used)) char command_path[JOB_PATH_SIZE] = "ioledger-command=" IOLEDGER_COMMAND;
 #else
 /* AddressSanitizer would otherwise refuse to start behind a preloaded library. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -47,9 +47,15 @@ EXPORTED const char *__asan_default_options(void)
 static void find_command(struct text *path)
 {
 #ifdef IOLEDGER_STATIC
-    TEXT_ADD(path, strchr((const char *)command_path, '=') + 1);
+    const char *linked = strchr(command_path, '=') + 1;
+    if (SYS(faccessat, AT_FDCWD, linked, X_OK) == 0 || !find_program("ioledger", environ, path->chars, path->capacity))
+        TEXT_ADD(path, linked);
 #else
+    /* LD_PRELOAD cannot hold a path with a space, so it may hold a link to one. */
+    char target[JOB_PATH_SIZE] = "";
     const char *library = module_at((word)find_command)->path;
+    if (SYS(readlinkat, AT_FDCWD, library, target, sizeof target - 1) > 0 && target[0] == '/')
+        library = target;
     text_add_bytes(path, library, (size_t)(base_name(library) - library));
     TEXT_ADD(path, "../bin/ioledger");
 #endif
@@ -136,6 +142,9 @@ static void attach(void)
         plan.calls[GROUP_MPIIO] = mpiio_calls;
         plan.calls[GROUP_HDF5] = hdf5_calls;
     }
+#ifdef IOLEDGER_STATIC
+    plan.is_static = true;
+#endif
     plan.disabled = settings.disabled;
     plan.imports_chosen = settings.imports_chosen;
     plan.symbol_files = settings.symbol_files;

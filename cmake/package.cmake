@@ -1,0 +1,20 @@
+# What tells other build systems of the link-time route. Each finds the installation from its own
+# path, so they work in the build tree and after a move.
+function(provide file directory)
+  configure_file(cmake/${file} ${PROJECT_BINARY_DIR}/${directory}/${file} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${directory}/${file} DESTINATION ${directory})
+endfunction()
+provide(ioledger.pc lib/pkgconfig)
+provide(ioledger-config.cmake lib/cmake/ioledger)
+provide(ioledger.conf share/ioledger)
+if(IOLEDGER_HAS_DECODER)
+  provide(ioledger-static.pc lib/pkgconfig)
+endif()
+
+install(FILES README.md LICENSE NOTICE DESTINATION share/doc/ioledger)
+install(DIRECTORY docs DESTINATION share/doc/ioledger)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME ioledger-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+include(CPack)

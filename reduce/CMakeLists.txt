@@ -1,0 +1,12 @@
+add_library(reduce STATIC collector.c harvest.c host.c merge.c profile.c publish.c roles.c roster.c
+            summary.c)
+target_link_libraries(reduce PUBLIC records)
+
+if(MPI_C_FOUND)
+  add_executable(ioledger-reduce mpi_reducer.c)
+  target_link_libraries(ioledger-reduce reduce MPI::MPI_C)
+  set_target_properties(ioledger-reduce PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ioledger-reduce DESTINATION bin)
+endif()
+
+add_unit_test(reduce_test reduce)

@@ -1,0 +1,108 @@
+/* Rules on the job as a whole: its number of files, and the balance between its ranks. */
+#include "records/base/sys.h"
+#include "tools/analysis/advice.h"
+#include "tools/render/words.h"
+
+enum {
+    MANY_FILES = 1000,
+    SMALL_FILE = 1 << 20,
+    WORTH_SHARING = 64 << 10,
+};
+
+/* What the program itself moved on one rank, whatever the libraries then did with it. */
+struct load {
+    uint64_t bytes;
+    uint64_t time;
+    uint64_t most_time; /* at one site, which the next two describe */
+    const struct profile_file *file;
+    struct reader site;
+};
+
+static void check_file_count(const struct subject *subject)
+{
+    const struct profile_file *first = NULL;
+    uint64_t files = 0;
+    uint64_t time = 0;
+    EACH(file, subject->profile->files) {
+        if (!file_matters(file) || both_ways(file->layers[LAYER_POSIX].bytes) >= SMALL_FILE)
+            continue;
+        first = first ? first : file;
+        files++;
+        time += file_time(file);
+    }
+    if (files >= MANY_FILES)
+        give(subject, (struct advice){"too-many-files", time / GREATER(subject->profile->roster.ranks, 1),
+                                      words("The job used %s files like this one, with less than 1 MiB moved in each.", count_text(files)),
+                                      "Put them in one file, as records or as HDF5 datasets. Each file costs a parallel file system's metadata server several requests.",
+                                      .path = first->row.path.text});
+}
+
+static void add_loads(struct load *loads, const struct profile *profile, const struct profile_file *file)
+{
+    for (const struct member *member = file->members; member < file->members + file->member_count; member++) {
+        struct load *load = &loads[process_of(profile, member)->rank];
+        struct reader rows = member->rows;
+        enum table table;
+        struct reader body;
+        struct site_row site;
+        while (process_of(profile, member)->ranks && !profile->roster.is_launchers[member->process] && next_row(&rows, &table, &body)) {
+            if (table != TABLE_SITE || !decode_row(body, table, &site))
+                continue;
+            load->bytes += both_ways(site.bytes);
+            load->time += site.time;
+            if (site.time >= load->most_time)
+                *load = (struct load){load->bytes, load->time, site.time, file, body};
+        }
+    }
+}
+
+static void give_for_rank(const struct subject *subject, const struct load *load, struct advice advice)
+{
+    struct site_row site;
+    decode_row(load->site, TABLE_SITE, &site);
+    advice.path = load->file->row.path.text;
+    advice.dataset = site.dataset.text[0] ? site.dataset.text : NULL;
+    advice.site = site_text(&site);
+    give(subject, advice);
+}
+
+static void check_balance(const struct subject *subject, const struct load *loads, uint64_t ranks)
+{
+    struct load total = {0};
+    const struct load *largest = loads;
+    const struct load *slowest = loads;
+    for (const struct load *load = loads; load < loads + ranks; load++) {
+        total.bytes += load->bytes;
+        total.time += load->time;
+        largest = load->bytes > largest->bytes ? load : largest;
+        slowest = load->time > slowest->time ? load : slowest;
+    }
+    uint64_t others_bytes = (total.bytes - largest->bytes) / (ranks - 1);
+    uint64_t others_time = (total.time - slowest->time) / (ranks - 1);
+    if (largest->bytes - others_bytes >= WORTH_SHARING && largest->bytes / 2 >= others_bytes)
+        give_for_rank(subject, largest,
+                      (struct advice){"rank-imbalance", part_of(largest->time, largest->bytes - total.bytes / ranks, largest->bytes),
+                                      words("Rank %td moved %s, and the other ranks %s on average.", largest - loads, size_text(largest->bytes), size_text(others_bytes)),
+                                      "Give each rank an equal share of the data to move, and do not gather it on one."});
+    else if (slowest->time - others_time >= NANOSECONDS / 4 && slowest->time / 3 >= others_time)
+        give_for_rank(subject, slowest,
+                      (struct advice){"straggler", slowest->time - others_time,
+                                      words("Rank %td spent %s in its reads and writes, and the other ranks %s on average, for a like share of the bytes.", slowest - loads,
+                                            time_text(slowest->time), time_text(others_time)),
+                                      words("See `ioledger report --rank %td`. If its calls are like the others', its host or storage target is slow, or it waited for a lock.", slowest - loads)});
+}
+
+void advise_on_job(const struct subject *subject)
+{
+    const struct profile *profile = subject->profile;
+    check_file_count(subject);
+    if (profile->roster.ranks < 2)
+        return;
+    struct load *loads = allocate(profile->roster.ranks, sizeof *loads);
+    EACH(file, profile->files) {
+        if (file_matters(file))
+            add_loads(loads, profile, file);
+    }
+    check_balance(subject, loads, profile->roster.ranks);
+    free(loads);
+}

@@ -1,0 +1,34 @@
+/* Predicting from a program's files, without running it, what the profiler will capture. */
+#ifndef IOLEDGER_ANALYSIS_BINARY_H
+#define IOLEDGER_ANALYSIS_BINARY_H
+
+#include "layers/attach/elf.h"
+#include "reduce/harvest.h"
+
+struct prediction {
+    const char *program;     /* what really runs: for a script, its interpreter */
+    bool is_script;
+    bool is_relinked;
+    bool loads_libraries;    /* it may bring a layer in with dlopen */
+    ARRAY(struct attachment_row) attachments;
+    ARRAY(const char *) absent_libraries;
+    text_pool texts;
+};
+
+struct circumstances {
+    const char *symbol_files; /* may be NULL */
+    enum obstacle to_patching;
+    enum obstacle to_loading; /* what keeps the profiler out, if the program's own files do not */
+};
+
+/* prediction_free() is due either way. */
+enum elf_problem predict(struct prediction *prediction, const char *path, struct circumstances circumstances);
+void prediction_free(struct prediction *prediction);
+
+/* For harvesting on this host. */
+extern const struct binary_reader local_binaries;
+
+/* site_names.c */
+void name_site(struct site_row *site, uint64_t started);
+
+#endif

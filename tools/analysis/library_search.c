@@ -1,0 +1,101 @@
+#include "tools/analysis/library_search.h"
+
+#include "records/base/text.h"
+
+#include <stdio.h>
+
+enum {
+    MOST_NEEDED = 1000
+};
+
+static bool is_loadable(const char *path)
+{
+    struct elf elf;
+    bool is_sound = elf_open(&elf, path) == ELF_SOUND;
+    elf_close(&elf);
+    return is_sound;
+}
+
+/* A list of directories, with $ORIGIN filled in. */
+static const char *expand(text_pool *texts, const char *list, const char *path)
+{
+    byte_array expanded = {0};
+    while (list && *list) {
+        size_t length = starts_with(list, "$ORIGIN") ? strlen("$ORIGIN") : starts_with(list, "${ORIGIN}") ? strlen("${ORIGIN}") : 0;
+        append_bytes(&expanded, length ? path : list, length ? (size_t)(base_name(path) - path) : 1);
+        list += length ? length : 1;
+    }
+    APPEND(expanded, 0);
+    APPEND(*texts, (char *)expanded.items);
+    return (const char *)expanded.items;
+}
+
+static const char *find_in(text_pool *texts, const char *directories, const char *name)
+{
+    while (directories && *directories) {
+        size_t length = strcspn(directories, ":");
+        char *path = format_text("%.*s/%s", (int)length, directories, name);
+        char *folder = length && is_loadable(path) ? realpath((path[length] = '\0', path), NULL) : NULL;
+        free(path);
+        if (folder) {
+            const char *found = pool_format(texts, "%s/%s", folder, name);
+            free(folder);
+            return found;
+        }
+        directories += length + (directories[length] == ':');
+    }
+    return NULL;
+}
+
+/* The cache's layout varies, but its paths are plain strings in every version. */
+static const char *find_in_cache(text_pool *texts, const char *name)
+{
+    struct elf cache;
+    const char *found = NULL;
+    elf_open(&cache, "/etc/ld.so.cache");
+    for (size_t at = 0; !found && at < cache.file.size;) {
+        const char *text = span_string(cache.file, at);
+        const char *path = strchr(text, '/');
+        if (path && same_text(base_name(path), name) && is_loadable(path))
+            found = pool_format(texts, "%s", path);
+        at += strlen(text) + 1;
+    }
+    elf_close(&cache);
+    return found;
+}
+
+static bool is_listed(const struct library_search *search, const char *name)
+{
+    EACH(library, search->libraries) {
+        if (same_text(library->name, name))
+            return true;
+    }
+    return false;
+}
+
+void library_search_add(struct library_search *search, const struct elf *elf, const char *path)
+{
+    text_pool *texts = search->texts;
+    const char *runpath = elf_dynamic_string(elf, DT_RUNPATH, 0);
+    const char *rpath = expand(texts, runpath ? NULL : elf_dynamic_string(elf, DT_RPATH, 0), path);
+    search->inherited = search->inherited ? search->inherited : rpath;
+    const char *places[] = {rpath, runpath ? NULL : search->inherited, getenv("LD_LIBRARY_PATH"), expand(texts, runpath, path)};
+
+    const char *name = NULL;
+    for (size_t i = 0; i < MOST_NEEDED && (name = elf_dynamic_string(elf, DT_NEEDED, i)); i++) {
+        if (is_listed(search, name))
+            continue;
+        struct needed_library library = {pool_format(texts, "%s", name)};
+        library.path = strchr(name, '/') && is_loadable(name) ? library.name : NULL;
+        for (size_t place = 0; !library.path && place < sizeof places / sizeof *places; place++)
+            library.path = find_in(texts, places[place], name);
+        library.path = library.path ? library.path : find_in_cache(texts, name);
+        library.path = library.path ? library.path : find_in(texts, "/lib64:/usr/lib64:/lib:/usr/lib", name);
+        APPEND(search->libraries, library);
+    }
+}
+
+void library_search_free(struct library_search *search)
+{
+    free(search->libraries.items);
+}

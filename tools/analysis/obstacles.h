@@ -1,0 +1,15 @@
+/* Why the profiler could not attach, and what to do about it. `check` and `inspect` share these. */
+#ifndef IOLEDGER_ANALYSIS_OBSTACLES_H
+#define IOLEDGER_ANALYSIS_OBSTACLES_H
+
+#include "records/rows.h"
+
+const char *obstacle_key(enum obstacle obstacle);
+const char *route_key(enum route route); /* NULL for none */
+
+/* These return strings as words() does. */
+const char *library_text(const struct attachment_row *attachment); /* HDF5 1.14.6 */
+const char *obstacle_evidence(const struct attachment_row *attachment);
+const char *obstacle_fix(const struct attachment_row *attachment);
+
+#endif

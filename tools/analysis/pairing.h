@@ -1,0 +1,27 @@
+/* Which files of one run stand for which of another, across directories and rank counts. */
+#ifndef IOLEDGER_ANALYSIS_PAIRING_H
+#define IOLEDGER_ANALYSIS_PAIRING_H
+
+#include "reduce/profile.h"
+
+enum {
+    SIDES = 2
+};
+
+typedef ARRAY(const struct profile_file *) file_list;
+
+/* A side has several files where they are numbered and the runs have different numbers of them, and
+ * none if only the other run has the file. */
+struct pair {
+    file_list sides[SIDES];
+};
+typedef ARRAY(struct pair) pair_list;
+
+/* Pairs the files that matter. */
+pair_list pair_files(const struct profile *before, const struct profile *after);
+void pairs_free(pair_list *pairs);
+
+/* A side's path; for several files, with # for their numbers. NULL for none. */
+const char *side_path(file_list side);
+
+#endif

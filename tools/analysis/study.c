@@ -1,0 +1,57 @@
+#include "tools/analysis/study.h"
+
+#include "reduce/merge.h"
+#include "tools/command.h"
+#include "tools/render/words.h"
+
+bool study_open(struct study *study, const char *path)
+{
+    struct error error;
+    *study = (struct study){0};
+    if (!log_read(&study->log, path, &error)) {
+        log_free(&study->log);
+        return !complain("%s", error.message);
+    }
+    merge_processes(&study->log);
+    profile_build(&study->profile, &study->log, (rank_set){0});
+    verdict_reach(&study->verdict, &study->profile);
+    return true;
+}
+
+void study_close(struct study *study)
+{
+    verdict_free(&study->verdict);
+    profile_free(&study->profile);
+    log_free(&study->log);
+}
+
+struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict, enum layer layer)
+{
+    struct layer_totals totals = {0};
+    if (verdict->states[layer] == STATE_MISSED)
+        return (struct layer_totals){{UNKNOWN, UNKNOWN}, UNKNOWN};
+    EACH(file, profile->files) {
+        if (file->role != ROLE_DATA && !(file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW))
+            continue;
+        totals.own_time += file->layers[layer].own_time;
+        for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+            totals.bytes[direction] = known_sum(totals.bytes[direction], file->layers[layer].bytes[direction]);
+    }
+    /* With the layer below it missed, that layer's time cannot be taken out of this one's. */
+    if (layer != LAYER_POSIX && totals.own_time && verdict->states[layer - 1] == STATE_MISSED)
+        totals.own_time = UNKNOWN;
+    return totals;
+}
+
+const char *job_command(const struct profile *profile)
+{
+    const struct process_row *main = profile->roster.main;
+    return main ? main->command.text : profile->log->processes.count ? profile->log->processes.items[0].row.command.text : "";
+}
+
+const char *job_outline(const struct profile *profile)
+{
+    const struct roster *roster = &profile->roster;
+    return words("%s on %s, %s%s", roster->ranks ? counted(roster->ranks, "rank", "ranks") : counted(roster->processes, "process", "processes"),
+                 counted(roster->hosts, "host", "hosts"), time_text(roster->duration), roster_is_complete(roster) ? "" : ", cut short");
+}

@@ -1,0 +1,30 @@
+/* A log, opened and validated: where every command that reads one begins. */
+#ifndef IOLEDGER_ANALYSIS_STUDY_H
+#define IOLEDGER_ANALYSIS_STUDY_H
+
+#include "reduce/summary.h"
+#include "tools/analysis/verdict.h"
+
+struct study {
+    struct log log;
+    struct profile profile;
+    struct verdict verdict;
+};
+
+/* Complains if it cannot. A study must not be moved. */
+bool study_open(struct study *study, const char *path);
+void study_close(struct study *study);
+
+/* The job's totals at one layer, over its data files. */
+struct layer_totals {
+    uint64_t bytes[DIRECTIONS];
+    uint64_t own_time;
+};
+struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict, enum layer layer);
+
+const char *job_command(const struct profile *profile);
+
+/* "4 ranks on 1 host, 1.20 s" */
+const char *job_outline(const struct profile *profile);
+
+#endif

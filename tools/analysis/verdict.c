@@ -1,0 +1,133 @@
+#include "tools/analysis/verdict.h"
+
+#include "reduce/summary.h"
+#include "tools/render/words.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_CUT_SHORT_NOTED = 8
+};
+
+const char *state_key(enum layer_state state)
+{
+    return (const char *const[]){"unused", "captured", "partial", "missed", "run-time"}[state];
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return order_of(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void sort_ranks(rank_list *ranks)
+{
+    SORT(*ranks, by_value);
+    size_t kept = 0;
+    EACH(rank, *ranks) {
+        if (*rank != NO_RANK && (!kept || ranks->items[kept - 1] != *rank))
+            ranks->items[kept++] = *rank;
+    }
+    ranks->count = kept;
+}
+
+void add_finding(struct verdict *verdict, struct finding finding)
+{
+    sort_ranks(&finding.ranks);
+    finding.evidence = pool_format(&verdict->texts, "%s", finding.evidence);
+    finding.fix = pool_format(&verdict->texts, "%s", finding.fix);
+    if (finding.path)
+        map_intern(&verdict->holes, finding.layer, finding.path, 0);
+    APPEND(verdict->findings, finding);
+}
+
+void add_note(struct verdict *verdict, const char *note)
+{
+    const char *copy = pool_format(&verdict->texts, "%s", note);
+    APPEND(verdict->notes, copy);
+}
+
+const char *pending_text(const struct log_process *process)
+{
+    enum { MOST_CALLS = 6 };
+    struct pending_row calls[MOST_CALLS];
+    struct reader rows = process->rows;
+    size_t count = 0;
+    while (count < MOST_CALLS && next_process_row(&rows, TABLE_PENDING, &calls[count]))
+        count++;
+    const char *text = NULL;
+    for (size_t i = count; i-- > 0;) {
+        bool goes_deeper = i && calls[i - 1].thread == calls[i].thread;
+        const char *path = goes_deeper ? "" : path_in_process(process, calls[i].file);
+        for (size_t outer = i + 1; !goes_deeper && !path[0] && outer < count && calls[outer].thread == calls[i].thread; outer++)
+            path = path_in_process(process, calls[outer].file);
+        text = words("%s%s%s%s%s", text ? text : "", calls[i].function.text, path[0] ? " on " : "", path, goes_deeper ? " > " : i ? "; " : "");
+    }
+    return text;
+}
+
+static void note_cut_short(struct verdict *verdict, const struct profile *profile)
+{
+    uint64_t noted = 0;
+    /* Those that were inside a call come first: they tell where a job was stuck. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < profile->log->processes.count && noted < MOST_CUT_SHORT_NOTED; i++) {
+            const struct log_process *process = &profile->log->processes.items[i];
+            const struct process_row *row = &process->row;
+            const char *how = profile->roster.is_launchers[i] ? NULL : how_cut_short(row);
+            const char *call = how ? pending_text(process) : NULL;
+            if (!how || (pass == 0) != (call != NULL))
+                continue;
+            add_note(verdict, words("%s (%s%sprocess %" PRIu64 " on %s) %s%s%s. Every call that had returned is counted.", row->program.text,
+                                    row->ranks ? rank_text(row->rank) : "", row->ranks ? ", " : "", row->pid, row->host.text, how,
+                                    call ? " inside " : "", call ? call : ""));
+            noted++;
+        }
+    }
+    if (profile->roster.cut_short > noted)
+        add_note(verdict, words("%s cut short.", counted(profile->roster.cut_short - noted, "more process was", "more processes were")));
+}
+
+void verdict_reach(struct verdict *verdict, const struct profile *profile)
+{
+    *verdict = (struct verdict){0};
+    examine_files(verdict, profile);
+    examine_processes(verdict, profile);
+    note_cut_short(verdict, profile);
+
+    unsigned blocked = 0;
+    unsigned faulty = 0;
+    for (size_t i = 0; i < profile->log->processes.count; i++)
+        blocked |= profile->roster.is_launchers[i] ? 0 : profile->processes[i].blocked;
+    EACH(finding, verdict->findings)
+        faulty |= 1U << finding->layer;
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        bool is_used = has_layer(profile->used, layer);
+        bool is_unseen = !is_used && (has_layer(blocked, layer) || !profile->roster.processes);
+        verdict->states[layer] = !has_layer(faulty, layer) ? (is_used ? STATE_CAPTURED : STATE_UNUSED) : is_unseen ? STATE_MISSED : STATE_PARTIAL;
+    }
+}
+
+bool verdict_is_clean(const struct verdict *verdict)
+{
+    return !verdict->findings.count;
+}
+
+unsigned partial_layers(const struct verdict *verdict, const struct profile_file *file)
+{
+    unsigned layers = verdict->partial_everywhere | layers_out_of_sight(file);
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        if (map_get(&verdict->holes, layer, file->row.path.text) != MAP_ABSENT)
+            layers |= 1U << layer;
+    }
+    return layers & file->touched;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    EACH(finding, verdict->findings)
+        free(finding->ranks.items);
+    free(verdict->findings.items);
+    free(verdict->notes.items);
+    map_free(&verdict->holes);
+    pool_free(&verdict->texts);
+}

@@ -1,0 +1,62 @@
+/* The validator: whether each layer was captured whole, by witnesses that depend on no hook. */
+#ifndef IOLEDGER_ANALYSIS_VERDICT_H
+#define IOLEDGER_ANALYSIS_VERDICT_H
+
+#include "records/base/map.h"
+#include "reduce/profile.h"
+
+enum layer_state {
+    STATE_UNUSED,
+    STATE_CAPTURED,
+    STATE_PARTIAL,
+    STATE_MISSED,
+    STATE_RUN_TIME, /* only in predictions: the program may load the layer later */
+};
+
+typedef ARRAY(uint64_t) rank_list;
+
+struct finding {
+    const char *id;
+    enum layer layer;
+    const char *path; /* NULL if it cannot be pinned to a file */
+    rank_list ranks;  /* sorted; empty if the processes have none */
+    uint64_t bytes;   /* the size of the hole, or UNKNOWN */
+    const char *evidence;
+    const char *fix;
+};
+
+struct verdict {
+    enum layer_state states[LAYERS];
+    ARRAY(struct finding) findings;
+    ARRAY(const char *) notes; /* worth knowing, and no fault */
+    unsigned partial_everywhere; /* layers whose holes may be in any file */
+    struct map holes;            /* the layers and paths of the findings */
+    text_pool texts;
+};
+
+void verdict_reach(struct verdict *verdict, const struct profile *profile);
+void verdict_free(struct verdict *verdict);
+
+const char *state_key(enum layer_state state);
+
+static inline bool state_is_fault(enum layer_state state)
+{
+    return state == STATE_PARTIAL || state == STATE_MISSED;
+}
+
+bool verdict_is_clean(const struct verdict *verdict);
+
+/* The layers whose figures for this file are known to be only lower bounds. */
+unsigned partial_layers(const struct verdict *verdict, const struct profile_file *file);
+
+/* The calls that a process was inside when it was last seen, in words; NULL if none. */
+const char *pending_text(const struct log_process *process);
+
+/* For the witnesses, in verdict_files.c and verdict_processes.c. The finding's texts are copied. */
+void add_finding(struct verdict *verdict, struct finding finding);
+void add_note(struct verdict *verdict, const char *note);
+void sort_ranks(rank_list *ranks);
+void examine_files(struct verdict *verdict, const struct profile *profile);
+void examine_processes(struct verdict *verdict, const struct profile *profile);
+
+#endif

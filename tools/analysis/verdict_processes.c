@@ -1,0 +1,248 @@
+/* The witnesses that point at a process: what it contains, the kernel's counts, and the launcher's
+ * ranks. A thousand ranks with one fault make one finding. */
+#include "records/base/sys.h"
+#include "records/base/text.h"
+#include "reduce/summary.h"
+#include "tools/analysis/obstacles.h"
+#include "tools/analysis/verdict.h"
+#include "tools/render/words.h"
+
+enum {
+    /* What glibc and sanitizers may move by themselves, past every hook. */
+    SLACK = 1024,
+    /* The loader reads 832 bytes of a library's header, and then perhaps its notes. */
+    READ_PER_LIBRARY = 2048,
+};
+
+enum fault_kind {
+    FAULT_BLOCKED,
+    FAULT_REFUSED,
+    FAULT_UNCOUNTED,
+    FAULT_KERNEL_AIO,
+    FAULT_IO_URING,
+    FAULT_LOST_CALLS,
+};
+
+struct fault {
+    enum fault_kind kind;
+    const char *program;
+    union {
+        struct attachment_row attachment;
+        struct refusal_row refusal;
+    };
+    uint64_t bytes[DIRECTIONS];
+    rank_list ranks;
+};
+
+struct examination {
+    struct verdict *verdict;
+    const struct profile *profile;
+    ARRAY(struct fault) faults;
+    struct map slots;
+    uint64_t memory_limit;
+    uint64_t events_dropped;
+    bool has_unwitnessed_stdio;
+    enum obstacle to_entries;
+};
+
+static struct fault *fault_of(struct examination *examination, const struct process_row *process,
+                              enum fault_kind kind, uint64_t number, const char *text)
+{
+    size_t slot = map_intern(&examination->slots, hash_pair(kind, number), text, examination->faults.count);
+    if (slot == examination->faults.count)
+        APPEND(examination->faults, (struct fault){kind, process->program.text});
+    APPEND(examination->faults.items[slot].ranks, rank_of(process));
+    return &examination->faults.items[slot];
+}
+
+static void examine_kernel_counts(struct examination *examination, const struct process_row *process, const struct profile_process *known)
+{
+    if (!(process->flags & PROCESS_WITNESSED) || !has_layer(known->attached, LAYER_POSIX) || has_layer(known->blocked, LAYER_POSIX))
+        return;
+    uint64_t holes[DIRECTIONS];
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        uint64_t allowed = known_sum(process->booked_bytes[direction], SLACK + (direction == READING ? process->libraries_loaded * READ_PER_LIBRARY : 0));
+        holes[direction] = process->kernel_bytes[direction] > allowed ? process->kernel_bytes[direction] - process->booked_bytes[direction] : 0;
+    }
+    if (!both_ways(holes))
+        return;
+    /* The import route names the data files that were streams. Of the rest it can say nothing. */
+    if (has_layer(known->by_imports, LAYER_POSIX) && (process->flags & PROCESS_USED_STDIO)) {
+        examination->has_unwitnessed_stdio = true;
+        return;
+    }
+    struct fault *fault = fault_of(examination, process, FAULT_UNCOUNTED, 0, process->program.text);
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        fault->bytes[direction] = known_sum(fault->bytes[direction], holes[direction]);
+}
+
+static void examine_process(struct examination *examination, size_t index)
+{
+    const struct log_process *process = &examination->profile->log->processes.items[index];
+    const struct process_row *row = &process->row;
+    const struct profile_process *known = &examination->profile->processes[index];
+    struct attachment_row attachment;
+    struct refusal_row refusal;
+    for (struct reader rows = process->rows; (known->blocked || known->by_imports) && next_process_row(&rows, TABLE_ATTACHMENT, &attachment);) {
+        if (attachment.route == ROUTE_NONE)
+            fault_of(examination, row, FAULT_BLOCKED, hash_pair(attachment.layer, attachment.obstacle), attachment.module.text)->attachment = attachment;
+        else if (attachment.route == ROUTE_IMPORTS)
+            examination->to_entries = (enum obstacle)attachment.obstacle;
+    }
+    for (struct reader rows = process->rows; next_process_row(&rows, TABLE_REFUSAL, &refusal);)
+        fault_of(examination, row, FAULT_REFUSED, refusal.uncovered, refusal.function.text)->refusal = refusal;
+    examine_kernel_counts(examination, row, known);
+    if (row->flags & PROCESS_KERNEL_AIO)
+        fault_of(examination, row, FAULT_KERNEL_AIO, 0, row->program.text);
+    if (row->flags & PROCESS_IO_URING)
+        fault_of(examination, row, FAULT_IO_URING, 0, row->program.text);
+    if (row->flags & PROCESS_LOST_CALLS)
+        fault_of(examination, row, FAULT_LOST_CALLS, 0, row->program.text);
+    examination->memory_limit = GREATER(examination->memory_limit, row->memory_limit);
+    examination->events_dropped += row->events_dropped;
+}
+
+static void report_blocked(const struct examination *examination, const struct fault *fault)
+{
+    enum layer layer = (enum layer)fault->attachment.layer;
+    const struct profile_file *likeliest = NULL;
+    bool is_sure = false;
+    EACH(file, examination->profile->files) {
+        if (is_sure || !file_matters(file) || !has_layer(layers_out_of_sight(file), layer))
+            continue;
+        /* Files that a layer opens through MPI-IO, or that lie below MPI-IO, show it at work. */
+        is_sure = layer == LAYER_HDF5    ? (file->row.flags & FILE_IS_HDF5) != 0
+                  : layer == LAYER_POSIX ? file->touched > 1U << LAYER_POSIX
+                                         : false;
+        likeliest = is_sure || !likeliest ? file : likeliest;
+    }
+    const char *use = !is_sure            ? "Whether the program used it is not known."
+                      : layer == LAYER_HDF5 ? "It was surely used: the program moved data in this file, which has HDF5's signature."
+                                            : "It was surely used: an upper layer moved data in this file.";
+    uint64_t below = is_sure && layer == LAYER_HDF5 ? both_ways(likeliest->layers[LAYER_POSIX].bytes) : 0;
+    add_finding(examination->verdict,
+                (struct finding){obstacle_key((enum obstacle)fault->attachment.obstacle), layer, likeliest ? likeliest->row.path.text : NULL, fault->ranks,
+                                 below ? below : UNKNOWN, words("%s %s", obstacle_evidence(&fault->attachment), use), obstacle_fix(&fault->attachment)});
+}
+
+static bool has_finding(const struct verdict *verdict, const char *id)
+{
+    bool has_it = false;
+    EACH(finding, verdict->findings)
+        has_it |= same_text(finding->id, id);
+    return has_it;
+}
+
+/* For holes that no layer's figures escape. Takes the ranks over. */
+static void report_at_every_layer(const struct examination *examination, struct finding finding)
+{
+    rank_list ranks = finding.ranks;
+    for (enum layer layer = LAYERS; layer-- > 0;) {
+        if (layer != LAYER_POSIX && !has_layer(examination->profile->used, layer))
+            continue;
+        finding.layer = layer;
+        finding.ranks = (rank_list){0};
+        EACH(rank, ranks)
+            APPEND(finding.ranks, *rank);
+        add_finding(examination->verdict, finding);
+        examination->verdict->partial_everywhere |= 1U << layer;
+    }
+    free(ranks.items);
+}
+
+/* Takes the fault's ranks over. */
+static void report_fault(const struct examination *examination, struct fault *fault)
+{
+    struct verdict *verdict = examination->verdict;
+    struct finding finding = {.layer = LAYER_POSIX, .ranks = fault->ranks, .bytes = UNKNOWN};
+    switch (fault->kind) {
+    case FAULT_BLOCKED:
+        report_blocked(examination, fault);
+        return;
+    case FAULT_REFUSED:
+        finding.evidence = words("%s was not patched, because %s.", fault->refusal.function.text, fault->refusal.reason.text);
+        if (!fault->refusal.uncovered) {
+            add_note(verdict, words("%s Calls to it from other libraries were counted through their imports.", finding.evidence));
+            break;
+        }
+        finding.id = "refused-hook";
+        finding.layer = (enum layer)fault->refusal.layer;
+        finding.fix = "Run without the tool that changes it, or link the library as a shared one.";
+        add_finding(verdict, finding);
+        return;
+    case FAULT_UNCOUNTED:
+        finding.id = "uncounted-bytes";
+        finding.bytes = both_ways(fault->bytes);
+        finding.evidence = words("The kernel counted %s read and %s written by %s that passed no hook.", size_text(fault->bytes[READING]),
+                                 size_text(fault->bytes[WRITING]), fault->program);
+        finding.fix = "The program makes system calls by itself. `strace -f -y -e trace=%desc` shows on which files.";
+        add_finding(verdict, finding);
+        return;
+    case FAULT_KERNEL_AIO:
+    case FAULT_IO_URING:
+        finding.id = fault->kind == FAULT_IO_URING ? "io-uring" : "kernel-aio";
+        if (fault->kind == FAULT_KERNEL_AIO && has_finding(verdict, finding.id))
+            break;
+        finding.evidence = words("%s used %s, whose transfers the kernel makes later, unseen.", fault->program,
+                                 fault->kind == FAULT_IO_URING ? "io_uring" : "io_submit");
+        finding.fix = "To have these bytes counted, choose synchronous or POSIX AIO calls in the program.";
+        add_finding(verdict, finding);
+        verdict->partial_everywhere |= 1U << LAYER_POSIX;
+        return;
+    case FAULT_LOST_CALLS:
+        finding.id = "lost-records";
+        finding.evidence = words("Some records of %s were lost: its spool was full or damaged, or memory ran out.", fault->program);
+        finding.fix = "Set IOLEDGER_SPOOL_DIR to a local directory with more room.";
+        report_at_every_layer(examination, finding);
+        return;
+    }
+    free(fault->ranks.items);
+}
+
+static void report_missing_ranks(const struct examination *examination)
+{
+    const struct roster *roster = &examination->profile->roster;
+    struct finding finding = {"missing-ranks", .bytes = UNKNOWN};
+    EACH(rank, roster->missing_ranks)
+        APPEND(finding.ranks, *rank);
+    finding.evidence = words("The launcher started %s, and %s never reported.", counted(roster->ranks, "rank", "ranks"),
+                             ranks_text(finding.ranks.items, finding.ranks.count, roster->missing_count));
+    finding.fix = "Put `ioledger run` after the launcher, in front of every program, and let all hosts share the log's directory. If a host "
+                  "was killed, `ioledger merge` can add what is left in its spool directory.";
+    report_at_every_layer(examination, finding);
+}
+
+static void add_notes(const struct examination *examination)
+{
+    struct verdict *verdict = examination->verdict;
+    if (examination->to_entries)
+        add_note(verdict, words("The import route was used (%s). It sees no stdio and no calls inside one library.%s", obstacle_key(examination->to_entries),
+                                examination->has_unwitnessed_stdio ? " Because the program used stdio, the kernel's counts could not serve as a witness." : ""));
+    if (examination->memory_limit)
+        add_note(verdict, words("A process reached the memory limit of %s. Its later files are counted together, as (files past the memory limit), and "
+                                "the totals are exact. Raise --memory or IOLEDGER_MEMORY to name them all.",
+                                size_text(examination->memory_limit)));
+    if (examination->events_dropped)
+        add_note(verdict, words("The trace lacks %s; the counters do not. Raise --trace-limit to keep more.", counted(examination->events_dropped, "call", "calls")));
+}
+
+void examine_processes(struct verdict *verdict, const struct profile *profile)
+{
+    struct examination examination = {verdict, profile};
+    for (size_t i = 0; i < profile->log->processes.count; i++) {
+        if (profile->roster.is_launchers[i])
+            continue;
+        examine_process(&examination, i);
+        /* A rank that ran unprofiled may have used any of the files. */
+        const struct process_row *process = &profile->log->processes.items[i].row;
+        if (process->ending == ENDING_UNPROFILED)
+            verdict->partial_everywhere |= profile->processes[i].blocked;
+    }
+    EACH(fault, examination.faults)
+        report_fault(&examination, fault);
+    if (profile->roster.missing_count)
+        report_missing_ranks(&examination);
+    add_notes(&examination);
+    free(examination.faults.items);
+    map_free(&examination.slots);
+}

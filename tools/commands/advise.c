@@ -1,0 +1,86 @@
+#include "tools/analysis/advice.h"
+#include "tools/command.h"
+#include "tools/render/verdict_output.h"
+#include "tools/render/words.h"
+
+enum {
+    ADVICE_IN_TEXT = 20
+};
+
+static unsigned unseen_layers(const struct verdict *verdict)
+{
+    unsigned layers = 0;
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        layers |= (unsigned)state_is_fault(verdict->states[layer]) << layer;
+    return layers;
+}
+
+static void print_json(const struct study *study, const struct counsel *counsel)
+{
+    struct json json = json_document(stdout, 3);
+    json_array(&json, "advice");
+    EACH(advice, counsel->advice) {
+        json_object(&json, NULL);
+        json_text(&json, "id", advice->id);
+        json_text(&json, "severity", severity_key(advice->severity));
+        json_seconds(&json, "seconds", advice->time);
+        json_text(&json, "path", advice->path);
+        json_number(&json, "files", advice->files);
+        json_text(&json, "dataset", advice->dataset);
+        json_text(&json, "site", advice->site);
+        json_text(&json, "evidence", advice->evidence);
+        json_text(&json, "fix", advice->fix);
+        json_end(&json);
+    }
+    json_end(&json);
+    json_layers(&json, "unseen", unseen_layers(&study->verdict));
+    json_end(&json);
+}
+
+static void print_text(const struct study *study, const struct counsel *counsel)
+{
+    if (unseen_layers(&study->verdict))
+        print_wrapped(stdout, "", 0, words("%s No advice rests on what was not seen: see `ioledger check`.", verdict_sentence(&study->profile, &study->verdict)));
+    printf("%s, of which the slowest rank spent %s in I/O.\n", job_outline(&study->profile), time_text(profile_slowest_time(&study->profile)));
+    for (size_t i = 0; i < LESSER(counsel->advice.count, ADVICE_IN_TEXT); i++) {
+        const struct advice *advice = &counsel->advice.items[i];
+        printf("\n%zu. %s [%s]%s\n", i + 1, advice->id, severity_key(advice->severity), advice->time ? words(", up to %s at stake", time_text(advice->time)) : "");
+        printf("   file:     %s%s\n", plain(advice->path), advice->files > 1 ? words(" and %s like it", count_text(advice->files - 1)) : "");
+        if (advice->dataset)
+            printf("   dataset:  %s\n", plain(advice->dataset));
+        if (advice->site)
+            printf("   from:     %s\n", plain(advice->site));
+        print_wrapped(stdout, "   evidence:", 13, advice->evidence);
+        print_wrapped(stdout, "   change:", 13, advice->fix);
+    }
+    if (counsel->advice.count > ADVICE_IN_TEXT)
+        printf("\n%s more: use --json.\n", count_text(counsel->advice.count - ADVICE_IN_TEXT));
+    if (!counsel->advice.count)
+        puts("No rule found anything to change.");
+}
+
+static int run(struct invocation *invocation)
+{
+    struct study study;
+    struct counsel counsel;
+    if (!study_open(&study, invocation->words[0]))
+        return STATUS_ERROR;
+    advise(&counsel, &study);
+    (option(invocation, "json") ? print_json : print_text)(&study, &counsel);
+    counsel_free(&counsel);
+    study_close(&study);
+    return 0;
+}
+
+const struct command advise_command = {
+    "advise",
+    "[--json] LOG",
+    "say what to change, ranked by the time at stake",
+    "Each finding names the file, the dataset and the call site, gives its figures, and gives the change to make for the MPI and HDF5 that the job used. "
+    "A structural fault is listed however small the run; its severity follows the time at stake.",
+    "0; 2 on error.",
+    1,
+    1,
+    {{"json", NULL, "as JSON"}},
+    run,
+};

@@ -1,0 +1,122 @@
+#include "records/base/output.h"
+#include "records/job.h"
+#include "tools/command.h"
+#include "tools/launch.h"
+
+#include <unistd.h>
+
+#define PATH_MARKER "ioledger-command="
+
+static bool has_word(char **words, const char *patterns)
+{
+    for (char **word = words + 1; *word; word++) {
+        if (matches_any(patterns, ' ', *word))
+            return true;
+    }
+    return false;
+}
+
+/* Without an input, as in `mpicc -v`, our arguments would start a link that was not asked for. */
+static bool links(char **words)
+{
+    bool has_input = has_word(words, "-show -showme*");
+    for (char **word = words + 1; *word; word++)
+        has_input |= (*word)[0] != '-' || !(*word)[1];
+    return has_input && !has_word(words, "-c -S -E -M -MM -r -fsyntax-only --version --help");
+}
+
+/* A static program cannot ask the loader where it came from, so its runtime is told where the
+ * command is. Returns the copy's path, or NULL. */
+static char *copy_static_runtime(void)
+{
+    char *original = installed_path("lib/ioledger/static.o");
+    const char *directory = getenv("TMPDIR");
+    char *copy = format_text("%s/ioledger-XXXXXX.o", directory && *directory ? directory : "/tmp");
+    struct error error;
+    byte_array bytes = {0};
+    bool is_done = read_whole_file(original, SIZE_MAX, &bytes, &error);
+    char *marker = is_done ? memmem(bytes.items, bytes.count, PATH_MARKER, strlen(PATH_MARKER)) : NULL;
+    if (marker)
+        snprintf(marker, JOB_PATH_SIZE, PATH_MARKER "%s", own_path());
+    int fd = is_done ? mkstemps(copy, 2) : -1;
+    if (is_done && (fd < 0 || write(fd, bytes.items, bytes.count) != (ssize_t)bytes.count))
+        is_done = FAIL(&error, "cannot write %s: %s", copy, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    if (!is_done) {
+        complain("%s", error.message);
+        unlink(copy);
+        free(copy);
+    }
+    free(bytes.items);
+    free(original);
+    return is_done ? copy : NULL;
+}
+
+/* As one linker argument, wherever a wrapper script moves it and whatever -x is in force. */
+static void add_for_linker(word_list *command, text_pool *texts, const char *argument)
+{
+    if (strchr(argument, ',')) {
+        APPEND(*command, "-Xlinker");
+        APPEND(*command, (char *)argument);
+    } else {
+        APPEND(*command, (char *)pool_format(texts, "-Wl,%s", argument));
+    }
+}
+
+static void add_profiler(word_list *command, text_pool *texts, char **words, const char *static_runtime)
+{
+    char *libraries = installed_path("lib");
+    APPEND(*command, "-Wl,--eh-frame-hdr,-u,ioledger_link_table");
+    add_for_linker(command, texts, static_runtime ? static_runtime : pool_format(texts, "%s/ioledger/table.o", libraries));
+    /* A library only needs to say where its functions are; the program brings the runtime. */
+    if (!static_runtime && !has_word(words, "-shared")) {
+        APPEND(*command, "-Wl,--push-state,--no-as-needed,-Bdynamic");
+        add_for_linker(command, texts, pool_format(texts, "%s/libioledger.so", libraries));
+        APPEND(*command, "-Wl,--pop-state");
+        add_for_linker(command, texts, pool_format(texts, "-rpath=%s", libraries));
+    }
+    free(libraries);
+}
+
+static int run(struct invocation *invocation)
+{
+    char **words = invocation->words;
+    char *static_runtime = NULL;
+    if (links(words) && has_word(words, "-static --static -static-pie")) {
+        if (!IOLEDGER_HAS_DECODER)
+            return complain("this build has only the import route, which cannot reach into a fully static program");
+        if (!(static_runtime = copy_static_runtime()))
+            return STATUS_ERROR;
+    }
+    word_list command = {0};
+    APPEND(command, words[0]);
+    for (size_t i = 1; i < invocation->count; i++)
+        APPEND(command, words[i]);
+    if (links(words))
+        add_profiler(&command, &invocation->texts, words, static_runtime);
+    APPEND(command, NULL);
+
+    struct launch launch;
+    int status = launch_start(&launch, command.items, false);
+    if (!status)
+        launch_wait(&launch, NULL, NULL);
+    if (static_runtime)
+        unlink(static_runtime);
+    free(static_runtime);
+    free(command.items);
+    return status ? status : launch_pass_on(&launch);
+}
+
+const struct command cc_command = {
+    "cc",
+    "COMPILER ARGS...",
+    "link the profiler into a program that is fully static or will be stripped",
+    "Runs the compiler or its wrapper, adding the profiler if the command links. The program then writes a log whenever it runs, and keeps all its "
+    "layers when it is stripped. A command that only compiles is passed on as it is.",
+    "the compiler's.",
+    1,
+    COMMAND_LINE,
+    {{NULL}},
+    run,
+};

@@ -1,0 +1,274 @@
+#include "tools/analysis/pairing.h"
+#include "tools/command.h"
+#include "tools/render/verdict_output.h"
+#include "tools/render/words.h"
+
+enum {
+    FILES_IN_TEXT = 10,
+    MEASURES = 7,
+};
+
+static const struct {
+    const char *key;
+    const char *label;
+    enum unit unit;
+} measures[MEASURES] = {
+    {"bytes_written", "written", UNIT_BYTES}, {"writes", "writes", UNIT_COUNT}, {"write_seconds", "write time", UNIT_DURATION},
+    {"bytes_read", "read", UNIT_BYTES},       {"reads", "reads", UNIT_COUNT},   {"read_seconds", "read time", UNIT_DURATION},
+    {"meta_seconds", "other time", UNIT_DURATION},
+};
+
+struct figures {
+    uint64_t values[MEASURES];
+};
+
+/* Both an access row and a dataset row have these fields. */
+#define FIGURES_OF(row) \
+    ((struct figures){{(row)->bytes[WRITING], (row)->calls[WRITING], (row)->time[WRITING], (row)->bytes[READING], (row)->calls[READING], \
+                       (row)->time[READING], (row)->meta_time}})
+
+static const struct figures unknown = {{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
+
+struct comparison {
+    struct study runs[SIDES];
+    struct summary summaries[SIDES];
+    struct json *json; /* NULL for text */
+};
+
+static const char *value_text(enum unit unit, uint64_t value)
+{
+    return unit == UNIT_BYTES ? size_text(value) : unit == UNIT_COUNT ? count_text(value) : time_text(value);
+}
+
+static const char *percent_text(uint64_t before, uint64_t after)
+{
+    return before == after || !before || before == UNKNOWN || after == UNKNOWN ? "" : words("%+.0f%%", 100 * ((double)after / (double)before - 1));
+}
+
+/* In JSON, the members of an object that the caller has opened. */
+static void show_figures(const struct comparison *comparison, const char *heading, const struct figures sides[SIDES])
+{
+    for (size_t side = 0; comparison->json && side < SIDES; side++) {
+        json_object(comparison->json, side ? "after" : "before");
+        for (size_t i = 0; i < MEASURES; i++)
+            (measures[i].unit == UNIT_DURATION ? json_seconds : json_number)(comparison->json, measures[i].key, sides[side].values[i]);
+        json_end(comparison->json);
+    }
+    if (!comparison->json)
+        printf("  %s\n", plain(heading));
+    for (size_t i = 0; !comparison->json && i < MEASURES; i++) {
+        uint64_t before = sides[0].values[i];
+        uint64_t after = sides[1].values[i];
+        if ((before && before != UNKNOWN) || (after && after != UNKNOWN))
+            printf("    %-14s%14s%14s%10s\n", measures[i].label, value_text(measures[i].unit, before), value_text(measures[i].unit, after), percent_text(before, after));
+    }
+}
+
+static void compare_layers(const struct comparison *comparison)
+{
+    const struct summary *summaries = comparison->summaries;
+    for (enum layer layer = LAYERS; layer-- > 0;) {
+        if (!has_layer(summaries[0].touched | summaries[1].touched, layer))
+            continue;
+        struct figures sides[SIDES];
+        for (size_t side = 0; side < SIDES; side++) {
+            bool is_missed = has_layer(summaries[side].missed, layer) || comparison->runs[side].verdict.states[layer] == STATE_MISSED;
+            sides[side] = is_missed ? unknown : FIGURES_OF(&summaries[side].layers[layer].row);
+        }
+        if (comparison->json)
+            json_object(comparison->json, layer_key(layer));
+        show_figures(comparison, layer_title(layer), sides);
+        if (comparison->json)
+            json_end(comparison->json);
+    }
+}
+
+static void compare_datasets(const struct comparison *comparison)
+{
+    struct map slots = {0};
+    ARRAY(const char *) names = {0};
+    size_t most = comparison->summaries[0].datasets.count + comparison->summaries[1].datasets.count;
+    struct figures(*figures)[SIDES] = allocate(most, sizeof *figures);
+    for (size_t side = 0; side < SIDES; side++) {
+        for (size_t i = 0; i < most && comparison->runs[side].verdict.states[LAYER_HDF5] == STATE_MISSED; i++)
+            figures[i][side] = unknown;
+        EACH(dataset, comparison->summaries[side].datasets) {
+            size_t slot = map_intern(&slots, 0, dataset->name.text, names.count);
+            if (slot == names.count)
+                APPEND(names, dataset->name.text);
+            figures[slot][side] = FIGURES_OF(dataset);
+        }
+    }
+    for (size_t i = 0; i < names.count && (comparison->json || i < FILES_IN_TEXT); i++) {
+        if (comparison->json) {
+            json_object(comparison->json, NULL);
+            json_text(comparison->json, "name", names.items[i]);
+        }
+        show_figures(comparison, words("dataset %s", names.items[i]), figures[i]);
+        if (comparison->json)
+            json_end(comparison->json);
+    }
+    if (!comparison->json && names.count > FILES_IN_TEXT)
+        printf("  and %s more datasets: use --json\n", count_text(names.count - FILES_IN_TEXT));
+    free(figures);
+    free(names.items);
+    map_free(&slots);
+}
+
+/* NULL if the file has no such hint. What was in effect can be compared only if both runs know it. */
+static const char *hint_value(const struct summary *summary, const char *key, bool by_effect)
+{
+    EACH(hint, summary->hints) {
+        const char *value = by_effect && hint->in_effect.text[0] ? hint->in_effect.text : hint->asked.text;
+        if (same_text(hint->key.text, key) && value[0])
+            return value;
+    }
+    return NULL;
+}
+
+static void compare_hints(const struct comparison *comparison)
+{
+    const struct summary *summaries = comparison->summaries;
+    if (!has_layer(summaries[0].touched & summaries[1].touched, LAYER_MPIIO))
+        return;
+    bool by_effect = summaries[0].file->row.flags & summaries[1].file->row.flags & FILE_HINTS_READ;
+    for (size_t side = 0; side < SIDES; side++) {
+        EACH(hint, summaries[side].hints) {
+            const char *before = hint_value(&summaries[0], hint->key.text, by_effect);
+            const char *after = hint_value(&summaries[1], hint->key.text, by_effect);
+            if (side ? before || !after : !before || (after && same_text(before, after)))
+                continue;
+            if (!comparison->json) {
+                printf("  hint %s: %s -> %s\n", plain(hint->key.text), before ? plain(before) : "(none)", after ? plain(after) : "(none)");
+                continue;
+            }
+            json_object(comparison->json, NULL);
+            json_text(comparison->json, "key", hint->key.text);
+            json_text(comparison->json, "before", before);
+            json_text(comparison->json, "after", after);
+            json_end(comparison->json);
+        }
+    }
+}
+
+static void compare_pair(struct comparison *comparison, const struct pair *pair)
+{
+    static const struct {
+        const char *key;
+        void (*open)(struct json *, const char *);
+        void (*compare)(const struct comparison *);
+    } parts[] = {{"layers", json_object, compare_layers}, {"datasets", json_array, compare_datasets}, {"hints", json_array, compare_hints}};
+    struct json *json = comparison->json;
+    if (json)
+        json_object(json, NULL);
+    for (size_t side = 0; side < SIDES; side++) {
+        file_list files = pair->sides[side];
+        summary_free(&comparison->summaries[side]);
+        if (files.count)
+            summarise_together(&comparison->summaries[side], &comparison->runs[side].profile, files.items, files.count);
+        if (json) {
+            json_text(json, side ? "path_after" : "path_before", side_path(files));
+            json_number(json, side ? "files_after" : "files_before", files.count);
+        } else {
+            printf("%s %s%s\n", side ? "B:" : "\nA:", files.count ? plain(side_path(files)) : "(no such file)", files.count > 1 ? words("  (%zu files)", files.count) : "");
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (json)
+            parts[i].open(json, parts[i].key);
+        parts[i].compare(comparison);
+        if (json)
+            json_end(json);
+    }
+    if (json)
+        json_end(json);
+}
+
+static void show_run(const struct comparison *comparison, size_t side, const char *path)
+{
+    const struct study *study = &comparison->runs[side];
+    struct json *json = comparison->json;
+    if (!json) {
+        printf("%c: %s (%s)\n", "AB"[side], plain(path), job_outline(&study->profile));
+        if (!verdict_is_clean(&study->verdict))
+            print_wrapped(stdout, "", 3, verdict_sentence(&study->profile, &study->verdict));
+        return;
+    }
+    json_object(json, side ? "after" : "before");
+    json_text(json, "command", job_command(&study->profile));
+    json_number(json, "ranks", study->profile.roster.ranks);
+    json_bool(json, "complete", roster_is_complete(&study->profile.roster));
+    json_bool(json, "captured", verdict_is_clean(&study->verdict));
+    json_seconds(json, "seconds", study->profile.roster.duration);
+    json_seconds(json, "io_seconds", profile_slowest_time(&study->profile));
+    json_end(json);
+}
+
+static void show(struct comparison *comparison, char **paths, const uint64_t times[SIDES])
+{
+    pair_list pairs = pair_files(&comparison->runs[0].profile, &comparison->runs[1].profile);
+    show_run(comparison, 0, paths[0]);
+    show_run(comparison, 1, paths[1]);
+    if (comparison->json)
+        json_array(comparison->json, "files");
+    else
+        printf("\n%-18s%14s%14s%10s\n%-18s%14s%14s%10s\n", "", "A", "B", "change", "slowest rank's I/O", time_text(times[0]), time_text(times[1]), percent_text(times[0], times[1]));
+    for (size_t i = 0; i < pairs.count && (comparison->json || i < FILES_IN_TEXT); i++)
+        compare_pair(comparison, &pairs.items[i]);
+    if (comparison->json) {
+        json_end(comparison->json);
+        json_end(comparison->json);
+    } else if (pairs.count > FILES_IN_TEXT) {
+        printf("\nand %s more files: use --json\n", count_text(pairs.count - FILES_IN_TEXT));
+    }
+    pairs_free(&pairs);
+}
+
+static int guard(const struct comparison *comparison, const uint64_t times[SIDES], double percent)
+{
+    const struct study *runs = comparison->runs;
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        if (state_is_fault(runs[0].verdict.states[layer]) != state_is_fault(runs[1].verdict.states[layer]))
+            return complain("the times cannot be compared: only one of the runs captured %s", layer_title(layer));
+    }
+    if (!roster_is_complete(&runs[0].profile.roster) || !roster_is_complete(&runs[1].profile.roster))
+        return complain("the times cannot be compared: a run was cut short");
+    if ((double)times[1] <= (double)times[0] * (1 + percent / 100))
+        return 0;
+    complain("I/O is slower by more than %g%%: %s against %s", percent, time_text(times[1]), time_text(times[0]));
+    return STATUS_FOUND_FAULT;
+}
+
+static int run(struct invocation *invocation)
+{
+    static struct comparison comparison;
+    double percent = -1;
+    if (!real_option(invocation, "fail-if-slower", &percent) || !study_open(&comparison.runs[0], invocation->words[0]) ||
+        !study_open(&comparison.runs[1], invocation->words[1]))
+        return STATUS_ERROR;
+    uint64_t times[SIDES] = {profile_slowest_time(&comparison.runs[0].profile), profile_slowest_time(&comparison.runs[1].profile)};
+    struct json json = option(invocation, "json") ? json_document(stdout, 5) : (struct json){0};
+    comparison.json = json.stream ? &json : NULL;
+    show(&comparison, invocation->words, times);
+    comparison.json = NULL;
+    fflush(stdout);
+    int status = percent < 0 ? 0 : guard(&comparison, times, percent);
+    for (size_t side = 0; side < SIDES; side++) {
+        summary_free(&comparison.summaries[side]);
+        study_close(&comparison.runs[side]);
+    }
+    return status;
+}
+
+const struct command diff_command = {
+    "diff",
+    "[--json] [--fail-if-slower PERCENT] LOG LOG",
+    "set two runs side by side",
+    "Shows what changed in bytes, calls and time for each file, layer and dataset, and which hints differed. Files are paired by path, then by name, so "
+    "the runs may use other directories. Numbered files, such as one for each rank, are added together if the runs have different numbers of them.",
+    "0; 1 if --fail-if-slower applies; 2 on error.",
+    2,
+    2,
+    {{"json", NULL, "as JSON"}, {"fail-if-slower", "PERCENT", "exit 1 if the second run's slowest rank spent this much longer in I/O"}},
+    run,
+};

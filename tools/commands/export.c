@@ -1,0 +1,50 @@
+#include "tools/render/export.h"
+
+#include "records/base/output.h"
+#include "tools/command.h"
+
+static bool is_traced(const struct log *log)
+{
+    EACH(process, log->processes) {
+        if (process->row.flags & PROCESS_TRACED)
+            return true;
+    }
+    return false;
+}
+
+static int run(struct invocation *invocation)
+{
+    const char *darshan = option(invocation, "darshan");
+    const char *trace = option(invocation, "trace");
+    const char *log = invocation->words[0];
+    if (!darshan == !trace)
+        return complain("export needs one of --darshan FILE and --trace FILE");
+    struct study study;
+    if (!study_open(&study, log))
+        return STATUS_ERROR;
+    struct output output;
+    struct error error;
+    bool is_done = (!trace || is_traced(&study.log) || FAIL(&error, "%s has no trace; make one with ioledger run --trace", log)) &&
+                   output_open_apart(&output, trace ? trace : darshan, log, &error);
+    if (is_done) {
+        (trace ? export_trace : export_darshan)(output.stream, &study);
+        is_done = output_commit(&output, &error);
+    }
+    if (is_done && !verdict_is_clean(&study.verdict))
+        complain("the log lacks some of the job's I/O, and so does the export; see ioledger check");
+    study_close(&study);
+    return is_done ? 0 : complain("%s", error.message);
+}
+
+const struct command export_command = {
+    "export",
+    "(--darshan | --trace) FILE LOG",
+    "write a Darshan log, or a trace for Perfetto",
+    "The Darshan log has the POSIX, MPI-IO, H5F, H5D and heat map modules; counters that ioledger does not keep are -1. The trace needs a log from "
+    "`ioledger run --trace`, and is in the Trace Event format.",
+    "0; 2 on error.",
+    1,
+    1,
+    {{"darshan", "FILE", "write a binary Darshan 3.x log"}, {"trace", "FILE", "write every call as JSON that Perfetto opens"}},
+    run,
+};

@@ -1,0 +1,130 @@
+#include "records/job.h"
+#include "tools/analysis/binary.h"
+#include "tools/analysis/obstacles.h"
+#include "tools/command.h"
+#include "tools/render/verdict_output.h"
+#include "tools/render/words.h"
+
+#include <unistd.h>
+
+static void add_notes(struct verdict *verdict, const struct prediction *prediction)
+{
+    struct stat status;
+    if (prediction->is_script)
+        add_note(verdict, words("This is a script, so its interpreter was inspected: %s. Inspect the programs that it runs too.", prediction->program));
+    if (verdict->states[LAYER_HDF5] == STATE_RUN_TIME)
+        add_note(verdict, "The program loads libraries at run time. If HDF5 or MPI is among them, it is hooked as it arrives.");
+    if (stat(prediction->program, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) && verdict_is_clean(verdict))
+        add_note(verdict, "The program is setuid or setgid. That changes nothing for you, but for other users the loader will ignore LD_PRELOAD.");
+    EACH(name, prediction->absent_libraries)
+        add_note(verdict, words("It needs %s, which was not found, so what that contains is not known. Set LD_LIBRARY_PATH as the job does.", *name));
+}
+
+static void judge(struct verdict *verdict, const struct prediction *prediction)
+{
+    *verdict = (struct verdict){0};
+    EACH(attachment, prediction->attachments) {
+        enum layer_state *state = &verdict->states[attachment->layer];
+        enum layer_state own = attachment->route == ROUTE_NONE ? STATE_MISSED : STATE_CAPTURED;
+        *state = *state == STATE_UNUSED || *state == own ? own : STATE_PARTIAL;
+        if (own == STATE_MISSED)
+            add_finding(verdict, (struct finding){obstacle_key((enum obstacle)attachment->obstacle), (enum layer)attachment->layer, .bytes = UNKNOWN,
+                                                  .evidence = obstacle_evidence(attachment), .fix = obstacle_fix(attachment)});
+    }
+    bool is_unsure = prediction->loads_libraries || prediction->absent_libraries.count;
+    if (is_unsure && verdict->states[LAYER_HDF5] == STATE_UNUSED && verdict->states[LAYER_MPIIO] == STATE_UNUSED)
+        verdict->states[LAYER_HDF5] = verdict->states[LAYER_MPIIO] = STATE_RUN_TIME;
+    add_notes(verdict, prediction);
+}
+
+static void print_json(const struct prediction *prediction, const struct verdict *verdict)
+{
+    struct json json = json_document(stdout, 3);
+    json_text(&json, "program", prediction->program);
+    json_verdict(&json, verdict);
+    json_array(&json, "attachments");
+    EACH(attachment, prediction->attachments) {
+        json_object(&json, NULL);
+        json_attachment(&json, attachment);
+        json_end(&json);
+    }
+    json_end(&json);
+    json_end(&json);
+}
+
+static void print_text(const struct prediction *prediction, const struct verdict *verdict)
+{
+    static const char *const outlooks[] = {[STATE_UNUSED] = "not in this program",
+                                           [STATE_CAPTURED] = "will be captured",
+                                           [STATE_PARTIAL] = "will be captured only in part",
+                                           [STATE_MISSED] = "will be MISSED",
+                                           [STATE_RUN_TIME] = "not linked; may be loaded at run time"};
+    printf("%s\n\n", plain(prediction->program));
+    for (enum layer layer = LAYERS; layer-- > 0;)
+        printf("%-7s %s\n", layer_title(layer), outlooks[verdict->states[layer]]);
+    puts("\nfound in the program:");
+    for (enum layer layer = LAYERS; layer-- > 0;) {
+        EACH(attachment, prediction->attachments) {
+            if (attachment->layer == layer)
+                print_attachment(stdout, attachment);
+        }
+    }
+    print_findings(stdout, verdict, SIZE_MAX);
+}
+
+static int explain(enum elf_problem problem, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return complain("cannot read %s: %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return complain("cannot read %s: %s", path, strerror(EISDIR));
+    return complain("%s %s", path, problem == ELF_FOREIGN   ? "is built for another processor or word size; inspect it with an ioledger built for that one"
+                                   : problem == ELF_DAMAGED ? "is a damaged or truncated ELF file"
+                                                            : "is neither an ELF executable nor a script with a #! line");
+}
+
+static int run(struct invocation *invocation)
+{
+    char found[JOB_PATH_SIZE];
+    const char *path = invocation->words[0];
+    const char *route = option(invocation, "attach");
+    const char *symbols = option(invocation, "symbols");
+    if (access(path, F_OK) != 0 && find_program(path, environ, found, sizeof found))
+        path = found;
+    if (route && !same_text(route, "entry") && !same_text(route, "imports"))
+        return complain("--attach must be entry or imports, not '%s'", route);
+    if (symbols && !strchr(symbols, ':') && access(symbols, R_OK) != 0)
+        return complain("cannot read %s: %s", symbols, strerror(errno));
+    struct circumstances circumstances = {symbols ? symbols : getenv("IOLEDGER_SYMBOLS"), IOLEDGER_HAS_DECODER ? OBSTACLE_NONE : OBSTACLE_NO_DECODER};
+    if (route && same_text(route, "imports"))
+        circumstances.to_patching = OBSTACLE_IMPORTS_CHOSEN;
+
+    struct prediction prediction;
+    enum elf_problem problem = predict(&prediction, path, circumstances);
+    int status = problem ? explain(problem, prediction.program) : 0;
+    if (!problem) {
+        struct verdict verdict;
+        judge(&verdict, &prediction);
+        (option(invocation, "json") ? print_json : print_text)(&prediction, &verdict);
+        status = verdict_is_clean(&verdict) ? 0 : STATUS_FOUND_FAULT;
+        verdict_free(&verdict);
+    }
+    prediction_free(&prediction);
+    return status;
+}
+
+const struct command inspect_command = {
+    "inspect",
+    "[--json] [OPTIONS] BINARY",
+    "say, without running it, what will be captured in a program",
+    "Reads the program and the libraries that it needs. For each layer it gives the library and version, whether it is static or shared, the "
+    "route that will attach to it, and how to mend a layer that will be missed.",
+    "0; 1 if a layer will be missed; 2 on error.",
+    1,
+    1,
+    {{"json", NULL, "as JSON"},
+     {"symbols", "FILE", "as for run", .separator = ':'},
+     {"attach", "ROUTE", "as for run"}},
+    run,
+};

@@ -1,0 +1,80 @@
+#include "reduce/merge.h"
+
+#include "tools/analysis/binary.h"
+#include "tools/command.h"
+#include "tools/render/verdict_output.h"
+#include "tools/render/words.h"
+
+#include <unistd.h>
+
+static size_t count_jobs(const struct log *log, size_t first)
+{
+    struct map jobs = {0};
+    for (size_t i = first; i < log->processes.count; i++) {
+        if (log->processes.items[i].row.job)
+            map_intern(&jobs, log->processes.items[i].row.job, "", 0);
+    }
+    size_t count = jobs.count;
+    map_free(&jobs);
+    return count;
+}
+
+static bool gather(struct merge *merge, const struct invocation *invocation, struct error *error)
+{
+    bool shows_progress = invocation->count > 50 && isatty(STDERR_FILENO);
+    for (size_t i = 0; i < invocation->count; i++) {
+        const char *input = invocation->words[i];
+        size_t first = merge->log.processes.count;
+        struct stat status;
+        if (!merge_input(merge, input, error))
+            return false;
+        if (stat(input, &status) == 0 && S_ISDIR(status.st_mode) && count_jobs(&merge->log, first) > 1)
+            return FAIL(error, "%s holds %zu jobs; name the directory or the files of one", input, count_jobs(&merge->log, first));
+        if (shows_progress)
+            fprintf(stderr, i + 1 < invocation->count ? "\rioledger: read %zu of %zu inputs" : "\r\033[K", i + 1, invocation->count);
+    }
+    return merge->log.processes.count > merge->skipped.count || FAIL(error, "there are no readable logs or spools in the inputs");
+}
+
+static int run(struct invocation *invocation)
+{
+    const char *output = option(invocation, "output");
+    if (!output)
+        return complain("merge needs -o LOG");
+    struct merge merge = {.binaries = &local_binaries, .salvages = option(invocation, "salvage") != NULL};
+    struct error error;
+    bool is_done = gather(&merge, invocation, &error);
+    if (is_done) {
+        if (merge.finished.count)
+            harvest_silent_children(&merge.log, &local_binaries, NULL);
+        merge_processes(&merge.log);
+        is_done = log_write(&merge.log, output, &error);
+    }
+    if (is_done) {
+        bool has_losses = merge.skipped.count;
+        if (count_jobs(&merge.log, 0) > 1)
+            pool_format(&merge.skipped, "the inputs are from %zu jobs, whose ranks of one number are added together", count_jobs(&merge.log, 0));
+        print_closing(stderr, &merge.log, output, &merge.skipped);
+        for (size_t i = 0; !option(invocation, "keep") && !has_losses && i < merge.finished.count; i++)
+            remove_job_directory(merge.finished.items[i]);
+    }
+    log_free(&merge.log);
+    pool_free(&merge.skipped);
+    path_list_free(&merge.finished);
+    return is_done ? 0 : complain("%s", error.message);
+}
+
+const struct command merge_command = {
+    "merge",
+    "-o LOG [OPTIONS] INPUT...",
+    "join parts into one log, or recover what a killed job left",
+    "An INPUT is a log, a spool, or a directory of one job's. Order does not matter, and what is given twice counts once. A finished job's spool "
+    "directory is removed once the log is written.",
+    "0; 2 on error.",
+    1,
+    SIZE_MAX,
+    {{"output", "LOG", "the log to write", 'o'},
+     {"salvage", NULL, "leave damaged inputs out, and mark the log as partial"},
+     {"keep", NULL, "do not remove spool directories"}},
+    run,
+};

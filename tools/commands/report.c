@@ -1,0 +1,114 @@
+#include "tools/render/report.h"
+
+#include "records/base/output.h"
+#include "tools/command.h"
+#include "tools/render/words.h"
+
+enum {
+    FILES_IN_TEXT = 10
+};
+
+bool report_shows(const struct report *report, const struct profile_file *file)
+{
+    const char *pattern = report->path_pattern;
+    const char *path = file->row.path.text;
+    if (report->layers != (1U << LAYERS) - 1 && !((file->touched | layers_out_of_sight(file)) & report->layers))
+        return false;
+    return !pattern || strstr(path, pattern) || matches_any(pattern, '\n', path) || matches_any(pattern, '\n', base_name(path));
+}
+
+static bool parse_layers(const char *list, unsigned *layers)
+{
+    for (const char *item = list; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL) {
+        const char *name = words("%.*s", (int)strcspn(item, ","), item);
+        enum layer layer = 0;
+        while (layer < LAYERS && strcasecmp(name, layer_key(layer)) != 0 && strcasecmp(name, layer_title(layer)) != 0)
+            layer++;
+        if (layer == LAYERS)
+            return !complain("there is no layer '%s'; the layers are hdf5, mpiio and posix", name);
+        *layers = (item == list ? 0 : *layers) | 1U << layer;
+    }
+    return true;
+}
+
+static bool parse_ranks(const char *list, const struct roster *roster, rank_set *ranks)
+{
+    for (const char *at = list; at; at = *at ? at + 1 : NULL) {
+        struct rank_range range = {0};
+        at = parse_number(at, &range.first);
+        range.last = range.first;
+        if (at && *at == '-')
+            at = parse_number(at + 1, &range.last);
+        if (!at || (*at && *at != ',') || range.last < range.first)
+            return !complain("--rank needs ranks such as 0 or 0-3,8, not '%s'", list);
+        if (range.first >= GREATER(roster->ranks, 1))
+            return !complain("there is no rank %" PRIu64 ": the job has %s", range.first, counted(roster->ranks, "rank", "ranks"));
+        APPEND(*ranks, range);
+    }
+    return true;
+}
+
+static int render(const struct invocation *invocation, const struct report *report)
+{
+    const char *page = option(invocation, "html");
+    struct output output;
+    struct error error;
+    if (!page) {
+        (option(invocation, "json") ? report_json : option(invocation, "csv") ? report_csv : option(invocation, "counters") ? report_counters : report_text)(stdout, report);
+        return 0;
+    }
+    if (!output_open_apart(&output, page, invocation->words[0], &error))
+        return complain("%s", error.message);
+    report_html(output.stream, report);
+    return output_commit(&output, &error) ? 0 : complain("%s", error.message);
+}
+
+static int run(struct invocation *invocation)
+{
+    struct study study;
+    struct report report = {&study, &study.profile, option(invocation, "path"), (1U << LAYERS) - 1,
+                            option(invocation, "per-rank") != NULL, option(invocation, "all") != NULL};
+    report.most_files = report.shows_all ? UINT64_MAX : FILES_IN_TEXT;
+    if (!!option(invocation, "json") + !!option(invocation, "csv") + !!option(invocation, "counters") + !!option(invocation, "html") > 1)
+        return complain("choose one of --json, --csv, --counters and --html");
+    if (!parse_layers(option(invocation, "layer"), &report.layers) || !whole_option(invocation, "top", &report.most_files) ||
+        !study_open(&study, invocation->words[0]))
+        return STATUS_ERROR;
+
+    rank_set ranks = {0};
+    struct profile chosen = {0};
+    int status = STATUS_ERROR;
+    if (parse_ranks(option(invocation, "rank"), &study.profile.roster, &ranks)) {
+        if (ranks.count) {
+            profile_build(&chosen, &study.log, ranks);
+            report.profile = &chosen;
+        }
+        status = render(invocation, &report);
+    }
+    free(ranks.items);
+    profile_free(&chosen);
+    study_close(&study);
+    return status;
+}
+
+const struct command report_command = {
+    "report",
+    "[--json | --csv | --counters | --html FILE] [OPTIONS] LOG",
+    "show bytes and time per file at every layer",
+    "Shows each file's HDF5, MPI-IO and POSIX figures side by side, with a ledger of how one layer's bytes became the next one's, and its "
+    "datasets and call sites. The text puts the files that matter first; JSON, CSV and counters list every file.",
+    "0; 2 on error.",
+    1,
+    1,
+    {{"json", NULL, "everything, as JSON"},
+     {"csv", NULL, "one row for each file and layer"},
+     {"counters", NULL, "one counter to a line, for grep"},
+     {"html", "FILE", "write a self-contained page"},
+     {"path", "PATTERN", "only files whose path contains PATTERN, or matches it with * and ?"},
+     {"layer", "LAYERS", "only these of hdf5, mpiio and posix", .separator = ','},
+     {"rank", "RANKS", "only these ranks, as in 0 or 0-3,8", .separator = ','},
+     {"per-rank", NULL, "give each rank's figures"},
+     {"top", "N", "in text, show N files (10)"},
+     {"all", NULL, "in text, fold nothing away"}},
+    run,
+};

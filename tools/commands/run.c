@@ -1,0 +1,197 @@
+#include "records/spool.h"
+#include "reduce/collector.h"
+#include "reduce/publish.h"
+#include "tools/analysis/binary.h"
+#include "tools/command.h"
+#include "tools/environment.h"
+#include "tools/launch.h"
+#include "tools/render/verdict_output.h"
+#include "tools/render/words.h"
+
+#include <unistd.h>
+
+enum {
+    /* The others would only repeat the answer, and load the file server with the question. */
+    RANKS_THAT_PROBE = 64,
+    STRAGGLER_MICROSECONDS = 500000,
+};
+
+static void warn(const char *problem, int error)
+{
+    complain("%s: %s", problem, strerror(error));
+}
+
+static void start_collector(const struct job *job)
+{
+    const char *symbols = getenv("IOLEDGER_SYMBOLS");
+    char *environment[] = {symbols ? (char *)words("IOLEDGER_SYMBOLS=%s", symbols) : NULL, NULL};
+    int error = -job_spawn_collector(job, own_path(), environment);
+    if (error)
+        complain("no collector could start (%s); to get the log, run: ioledger merge -o LOG %s", strerror(error), quoted(job->directory));
+}
+
+static bool is_orphan(const char *directory)
+{
+    struct stat status;
+    if (!is_job_directory(directory) || lstat(directory, &status) != 0 || job_directory_is_in_use(directory))
+        return false;
+    /* A job that is starting has its directory a moment before it has a lock in it. */
+    path_list contents = list_directory(directory);
+    bool has_records = false;
+    EACH(path, contents)
+        has_records |= ends_with(*path, ".iol") || (ends_with(*path, SPOOL_SUFFIX) && !spool_is_unborn(*path));
+    path_list_free(&contents);
+    return has_records && !job_directory_is_in_use(directory);
+}
+
+static void point_out_orphans(const struct job *job)
+{
+    char seen[JOB_PLACES][JOB_PATH_SIZE];
+    for (unsigned place = 0; place < JOB_PLACES; place++) {
+        path_list jobs = job_distinct_directory(job, place, seen) ? list_directory(seen[place]) : (path_list){0};
+        EACH(directory, jobs) {
+            if (ends_with(*directory, job->host) && is_orphan(*directory))
+                complain("an earlier job left records and no log; recover it with: ioledger merge -o LOG %s", quoted(*directory));
+        }
+        path_list_free(&jobs);
+    }
+}
+
+static void sweep(void *collector)
+{
+    collector_sweep(collector);
+}
+
+/* As the job's outermost process on this host, `run` is its collector too. */
+static void collect_here(struct job *job, struct collector *collector, bool is_quiet)
+{
+    APPEND(collector->gone, (uint64_t)getpid());
+    /* A launcher may return while the ranks that it has killed are still dying. */
+    for (useconds_t pause = 500; collector_sweep(collector) && pause < STRAGGLER_MICROSECONDS / 2; pause *= 2)
+        usleep(pause);
+    struct outcome_of_job outcome = collector_publish(collector, false);
+    if (outcome.path && !outcome.is_whole && log_read(&collector->log, outcome.path, &(struct error){{0}}))
+        merge_processes(&collector->log);
+    if (outcome.path && !collector_leave(collector)) {
+        pool_format(&collector->problems, "some processes are still running; the log will be updated when they end");
+        start_collector(job);
+    }
+    print_closing(stderr, outcome.path && (!is_quiet || collector->problems.count) ? &collector->log : NULL, outcome.path, &collector->problems);
+    free(outcome.path);
+}
+
+static void leave_to_collector(const struct job *job, bool is_quiet)
+{
+    char message[8192];
+    size_t length = job_leave(job, message, sizeof message);
+    if (length && (message[0] == '!' || !is_quiet))
+        fwrite(message + 1, 1, length - 1, stderr);
+}
+
+static struct process_row *open_own_spool(struct job *job, char **command)
+{
+    struct process_row *process = spool_create(job, CLOCK_KIND_SYSTEM, warn);
+    if (process) {
+        char buffer[1024];
+        struct text line = TEXT_IN(buffer);
+        text_add_command(&line, command);
+        process->flags = PROCESS_LAUNCHER | PROCESS_WRAPPER;
+        process->program = spool_text(own_path());
+        process->command = spool_text(buffer);
+    }
+    return process;
+}
+
+/* Returns the status to end with, or -1 if the command ran and `launch` has it. */
+static int supervise(struct job *job, bool is_outermost, char **command, struct launch *launch)
+{
+    char program[JOB_PATH_SIZE];
+    bool is_quiet = job->is_watched || (getenv("IOLEDGER_QUIET") && same_text(getenv("IOLEDGER_QUIET"), "1"));
+    if (!find_program(command[0], environ, program, sizeof program))
+        return launch_explain_absence(command[0]);
+    job->start_collector = is_outermost ? NULL : start_collector;
+    struct process_row *process = open_own_spool(job, command);
+    struct collector collector;
+    char *directory = copy_text(job->directory);
+    bool collects = is_outermost && directory[0];
+    if (collects)
+        collector_open(&collector, directory, job->log, &local_binaries);
+
+    uint64_t time = clock_ticks(CLOCK_KIND_SYSTEM);
+    int status = launch_start(launch, command, !is_outermost);
+    if (!status && process)
+        spool_note_child((uint64_t)launch->pid, time, program, command, environ);
+    if (!status)
+        launch_wait(launch, collects ? sweep : NULL, &collector);
+    if (process) {
+        process->ended = clock_ticks(CLOCK_KIND_SYSTEM);
+        process->ending = ENDING_EXITED;
+    }
+    if (status && collects)
+        remove_job_directory(directory);
+    else if (collects)
+        collect_here(job, &collector, is_quiet);
+    else if (directory[0])
+        leave_to_collector(job, is_quiet || status);
+    else
+        complain("there is no log, because there was no place for a spool");
+    if (collects)
+        collector_free(&collector);
+    free(directory);
+    return status ? status : -1;
+}
+
+static int run(struct invocation *invocation)
+{
+    static struct job job;
+    struct error error;
+    const char *log = option(invocation, "output");
+    if (!apply_options(invocation, &error))
+        return complain("%s", error.message);
+    job_describe(&job, environ, log);
+    if (strlen(job.log) + 1 >= sizeof job.log)
+        return complain("cannot write the log: its path is longer than %zu bytes", sizeof job.log - 2);
+    bool is_outermost = !(!log && job_key_from_run(&job, environ)) && (is_launcher(invocation->words[0]) || !job_key_from_launcher(&job, environ));
+    if (is_outermost) {
+        job.is_watched = false;
+        job_key_anew(&job);
+    }
+    if (job.rank.rank < RANKS_THAT_PROBE && !publish_is_possible(job.log, &error))
+        return complain("%s", error.message);
+    if (is_outermost || job.rank.rank == 0)
+        point_out_orphans(&job);
+    if (!join_environment(&job, &error))
+        return complain("%s", error.message);
+    if (is_outermost)
+        job.rank = (struct rank){0};
+
+    word_list command = with_forwarding(invocation->words, &invocation->texts);
+    struct launch launch;
+    int status = supervise(&job, is_outermost, command.items, &launch);
+    free(command.items);
+    return status >= 0 ? status : launch_pass_on(&launch);
+}
+
+const struct command run_command = {
+    "run",
+    "[-o LOG] [OPTIONS] [--] COMMAND...",
+    "profile a command and all that it starts",
+    "Runs the command with the profiler preloaded, and writes one log for the job. It works before the launcher, as in `ioledger run -- mpiexec -n 4 ./app`, "
+    "after it, as in `mpiexec -n 4 ioledger run -- ./app`, and for programs without MPI. Signals, descriptors and the exit status are passed on.",
+    "the command's own; 126 if it cannot be run; 127 if it is not found; 2 if the log cannot be written.",
+    1,
+    COMMAND_LINE,
+    {{"output", "LOG", "the log to write or replace; with a final /, the directory for it", 'o'},
+     {"quiet", NULL, "print only warnings", 'q'},
+     {"symbols", "FILE", "the unstripped or debug file of a stripped program, or a directory of such", .separator = ':'},
+     {"attach", "ROUTE", "entry (the default), or imports, which patches no code"},
+     {"hints", "FILE", "apply these MPI-IO hints to every file"},
+     {"trace", NULL, "also keep every call, for export --trace"},
+     {"trace-limit", "N", "keep at most N calls of each process (1M)"},
+     {"unwind", NULL, "find call sites in the program itself, through the libraries between"},
+     {"include", "PATTERN", "give rows only to files whose path matches", .separator = ':'},
+     {"exclude", "PATTERN", "count the files whose path matches together", .separator = ':'},
+     {"memory", "SIZE", "the memory that each process may spend on rows (2G)"},
+     {"disable", "LAYERS", "leave these layers alone", .separator = ','}},
+    run,
+};

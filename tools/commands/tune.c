@@ -1,0 +1,302 @@
+/* The search changes one thing at a time, keeps a change only if it wins again when repeated, and
+ * ends by running the best setting and the defaults in turns. */
+#include "records/base/output.h"
+#include "tools/analysis/advice.h"
+#include "tools/analysis/hints.h"
+#include "tools/command.h"
+#include "tools/launch.h"
+#include "tools/render/words.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    FINAL_ROUNDS = 3,
+    LEAST_RUNS = 4,
+    LEAST_GAIN_PERCENT = 5,
+};
+
+struct setting {
+    hint_list hints;
+    ARRAY(uint64_t) times;
+};
+
+/* One change, as pairs of key and value. */
+struct move {
+    const char *pairs[4];
+};
+typedef ARRAY(struct move) move_list;
+
+struct tuner {
+    char **command;
+    const char *output;
+    const char *directory;
+    uint64_t most_runs;
+    uint64_t deadline;
+    uint64_t runs;
+    uint64_t last_duration;
+    int interrupted_by;
+    struct setting defaults;
+    struct setting best; /* without hints until something has won */
+    move_list moves;
+    text_pool texts;
+};
+
+static void add_move(struct tuner *tuner, bool applies, struct move move)
+{
+    if (applies)
+        APPEND(tuner->moves, move);
+}
+
+/* The moves that could matter to this profile, the likeliest first. */
+static void plan(struct tuner *tuner, const struct profile *profile)
+{
+    struct summary summary = {0};
+    struct access_row total = {0};
+    bool is_striped = false;
+    EACH(file, profile->files) {
+        if (!has_layer(file->touched, LAYER_MPIIO))
+            continue;
+        summarise(&summary, profile, file);
+        row_merge(TABLE_ACCESS, &total, &summary.layers[LAYER_MPIIO].row);
+        is_striped |= same_text(file->row.file_system.text, "lustre");
+    }
+    summary_free(&summary);
+    bool is_romio = !stack_of(profile).is_open_mpi;
+    bool is_collective = both_ways(total.collective_calls);
+    const char *ranks = pool_format(&tuner->texts, "%" PRIu64, profile->roster.ranks);
+    const char *twice_hosts = pool_format(&tuner->texts, "%" PRIu64, 2 * profile->roster.hosts);
+    for (enum direction direction = DIRECTIONS; is_romio && direction-- > 0;) {
+        const char *buffering = direction == WRITING ? "romio_cb_write" : "romio_cb_read";
+        const char *sieving = direction == WRITING ? "romio_ds_write" : "romio_ds_read";
+        bool has_holes = total.views && total.calls[direction];
+        add_move(tuner, total.collective_calls[direction], (struct move){{buffering, "enable"}});
+        add_move(tuner, has_holes, (struct move){{sieving, "enable"}});
+        add_move(tuner, total.collective_calls[direction], (struct move){{buffering, "disable"}});
+        add_move(tuner, has_holes, (struct move){{sieving, "disable"}});
+        add_move(tuner, has_holes, (struct move){{direction == WRITING ? "ind_wr_buffer_size" : "ind_rd_buffer_size", "8388608"}});
+    }
+    add_move(tuner, is_striped, (struct move){{"striping_factor", twice_hosts, "striping_unit", "4194304"}});
+    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "16777216"}});
+    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "1048576"}});
+    add_move(tuner, is_collective && profile->roster.ranks > 2 * profile->roster.hosts, (struct move){{"cb_nodes", twice_hosts, is_romio ? "cb_config_list" : NULL, "*:2"}});
+    add_move(tuner, is_collective && profile->roster.ranks > 1, (struct move){{"cb_nodes", ranks, is_romio ? "cb_config_list" : NULL, "*:*"}});
+    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "4194304"}});
+    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "67108864"}});
+}
+
+static const char *hints_text(hint_list hints)
+{
+    char *text = hints_as_text(hints, "=", " ");
+    const char *line = words("%s", hints.count ? text : "the program's own hints");
+    free(text);
+    return line;
+}
+
+static bool write_hints(const char *path, const char *heading, hint_list hints)
+{
+    struct output output;
+    struct error error;
+    if (!output_open(&output, path, &error))
+        return !complain("%s", error.message);
+    char *text = hints_as_text(hints, " ", "\n");
+    fprintf(output.stream, "# %s\n%s", heading, text);
+    free(text);
+    return output_commit(&output, &error) || !complain("%s", error.message);
+}
+
+/* Runs the command under `ioledger run`, with its output in a file. False if it failed. */
+static bool run_command_once(struct tuner *tuner, const char *hints, const char *log, const char *transcript)
+{
+    word_list line = {0};
+    const char *front[] = {"/bin/sh", "-c", "exec \"$@\" </dev/null >\"$0\" 2>&1", transcript, own_path(), "run", "--hints", hints, "-o", log, "--"};
+    for (size_t i = 0; i < COUNT_OF(front); i++)
+        APPEND(line, (char *)front[i]);
+    for (char **word = tuner->command; *word; word++)
+        APPEND(line, *word);
+    APPEND(line, NULL);
+    struct launch launch;
+    uint64_t start = sys_clock(CLOCK_MONOTONIC);
+    bool has_started = launch_start(&launch, line.items, false) == 0;
+    if (has_started)
+        launch_wait(&launch, NULL, NULL);
+    free(line.items);
+    tuner->last_duration = sys_clock(CLOCK_MONOTONIC) - start;
+    if (launch.last_signal == SIGINT || launch.last_signal == SIGTERM || launch.last_signal == SIGHUP)
+        tuner->interrupted_by = launch.last_signal;
+    /* The hints file is whole at every moment, so a signal between runs may end us. */
+    sigprocmask(SIG_SETMASK, &launch.mask_before, NULL);
+    return has_started && launch.status == 0 && !tuner->interrupted_by;
+}
+
+/* Adds one run's time to the setting. False if there is none. */
+static bool measure(struct tuner *tuner, struct setting *setting)
+{
+    const char *hints = pool_format(&tuner->texts, "%s/%02" PRIu64 ".hints", tuner->directory, ++tuner->runs);
+    const char *log = pool_format(&tuner->texts, "%s/%02" PRIu64 ".iol", tuner->directory, tuner->runs);
+    const char *transcript = pool_format(&tuner->texts, "%s/%02" PRIu64 ".out", tuner->directory, tuner->runs);
+    struct study study;
+    if (!write_hints(hints, "one run of ioledger tune", setting->hints) || !run_command_once(tuner, hints, log, transcript) || !study_open(&study, log)) {
+        if (!tuner->interrupted_by)
+            complain("run %" PRIu64 " failed, with %s; its output is in %s", tuner->runs, hints_text(setting->hints), transcript);
+        return false;
+    }
+    bool is_seen = study.verdict.states[LAYER_MPIIO] == STATE_CAPTURED;
+    if (tuner->runs == 1 && is_seen)
+        plan(tuner, &study.profile);
+    if (is_seen) {
+        APPEND(setting->times, profile_slowest_time(&study.profile));
+        complain("run %2" PRIu64 " of %" PRIu64 ": %9s  %s", tuner->runs, tuner->most_runs, time_text(setting->times.items[setting->times.count - 1]), hints_text(setting->hints));
+    } else {
+        complain("hints cannot be tuned: MPI-IO was %s in run %" PRIu64 "; see ioledger check %s", state_key(study.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(log));
+    }
+    study_close(&study);
+    return is_seen;
+}
+
+static bool can_afford(const struct tuner *tuner, uint64_t runs)
+{
+    return !tuner->interrupted_by && tuner->runs + runs <= tuner->most_runs && sys_clock(CLOCK_MONOTONIC) + runs * tuner->last_duration < tuner->deadline;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return order_of(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The time at this fraction of the way from the setting's fastest run to its slowest. */
+static uint64_t quantile(struct setting *setting, double fraction)
+{
+    SORT(setting->times, by_value);
+    return setting->times.items[(size_t)(fraction * (double)(setting->times.count - 1))];
+}
+
+static bool is_clearly_less(uint64_t time, uint64_t other)
+{
+    return time < other - other / 100 * LEAST_GAIN_PERCENT;
+}
+
+static void setting_free(struct setting *setting)
+{
+    hints_free(&setting->hints);
+    free(setting->times.items);
+    *setting = (struct setting){0};
+}
+
+static void try_move(struct tuner *tuner, const struct move *move, uint64_t reserve)
+{
+    struct setting *leader = tuner->best.hints.count ? &tuner->best : &tuner->defaults;
+    struct setting trial = {0};
+    EACH(hint, leader->hints)
+        hints_set(&trial.hints, hint->key, hint->value);
+    for (size_t i = 0; i < COUNT_OF(move->pairs) && move->pairs[i]; i += 2)
+        hints_set(&trial.hints, move->pairs[i], move->pairs[i + 1]);
+    /* Noise only ever adds time, so a setting's fastest run says the most about it. */
+    if (measure(tuner, &trial) && is_clearly_less(quantile(&trial, 0), quantile(leader, 0)) &&
+        (!can_afford(tuner, reserve + 1) || (measure(tuner, &trial) && quantile(&trial, 1) < quantile(leader, 1)))) {
+        setting_free(&tuner->best);
+        tuner->best = trial;
+        write_hints(tuner->output, "the best that ioledger tune had found; the search was not finished", tuner->best.hints);
+    } else {
+        setting_free(&trial);
+    }
+}
+
+static void search(struct tuner *tuner)
+{
+    uint64_t rounds = LESSER(tuner->most_runs / 8, FINAL_ROUNDS - 1);
+    if (can_afford(tuner, 2))
+        measure(tuner, &tuner->defaults);
+    EACH(move, tuner->moves) {
+        if (can_afford(tuner, 2 * rounds + 1))
+            try_move(tuner, move, 2 * rounds);
+    }
+    for (unsigned round = 0; round < FINAL_ROUNDS && tuner->best.hints.count && can_afford(tuner, 2); round++) {
+        if (measure(tuner, &tuner->defaults))
+            measure(tuner, &tuner->best);
+    }
+}
+
+static int conclude(struct tuner *tuner)
+{
+    struct setting *best = &tuner->best;
+    struct setting *defaults = &tuner->defaults;
+    bool has_gain = best->hints.count && best->times.count > 1 && quantile(best, 0.8) < quantile(defaults, 0) && is_clearly_less(quantile(best, 0.5), quantile(defaults, 0.5));
+    const char *before = words("%s to %s in %s", time_text(quantile(defaults, 0)), time_text(quantile(defaults, 1)), counted(defaults->times.count, "run", "runs"));
+    const char *verdict = has_gain ? words("The slowest rank's I/O took %s to %s in %s with these hints, and %s without.", time_text(quantile(best, 0)), time_text(quantile(best, 1)),
+                                           counted(best->times.count, "run", "runs"), before)
+                          : tuner->moves.count ? words("No gain: no hints beat the noise. The slowest rank's I/O took %s without any.", before)
+                                               : "No gain: hints act on collective calls and on views, and the program has neither.";
+    if (!write_hints(tuner->output, verdict, has_gain ? best->hints : (hint_list){0}))
+        return STATUS_ERROR;
+    print_wrapped(stdout, tuner->interrupted_by ? "Interrupted. " : "", 0, verdict);
+    if (has_gain)
+        printf("Best hints: %s\nUse them with: ioledger run --hints %s -- ...\n", hints_text(best->hints), plain(quoted(tuner->output)));
+    printf("Every run's log and output is in %s.\n", plain(tuner->directory));
+    return 0;
+}
+
+static int describe_plan(const struct tuner *tuner, const char *log)
+{
+    struct tuner planned = *tuner;
+    struct study study;
+    if (log && !study_open(&study, log))
+        return STATUS_ERROR;
+    printf("Nothing was run. The first run would choose the hints to try; the best would go to %s.\n", plain(tuner->output));
+    if (log) {
+        plan(&planned, &study.profile);
+        study_close(&study);
+    } else {
+        puts("They are among romio_cb_write, romio_cb_read, romio_ds_write, romio_ds_read, their buffer sizes,\ncb_buffer_size, cb_nodes, and on Lustre the striping.");
+    }
+    EACH(move, planned.moves)
+        printf("  would try %s=%s%s\n", move->pairs[0], move->pairs[1], move->pairs[2] ? words(" %s=%s", move->pairs[2], move->pairs[3]) : "");
+    free(planned.moves.items);
+    pool_free(&planned.texts);
+    return 0;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct tuner tuner = {invocation->words, option(invocation, "output") ? option(invocation, "output") : "ioledger.hints", .most_runs = 24};
+    double seconds = 1e9;
+    if (!whole_option(invocation, "runs", &tuner.most_runs) || !real_option(invocation, "time", &seconds))
+        return STATUS_ERROR;
+    if (tuner.most_runs < LEAST_RUNS)
+        return complain("--runs must be at least %d, to tell a gain from noise", LEAST_RUNS);
+    tuner.deadline = sys_clock(CLOCK_MONOTONIC) + (uint64_t)(LESSER(seconds, 1e9) * NANOSECONDS);
+    complain("tune reruns %s up to %" PRIu64 " times; whatever it writes is written again each time", invocation->words[0], tuner.most_runs);
+    if (option(invocation, "dry-run"))
+        return describe_plan(&tuner, option(invocation, "profile"));
+    char *directory = (char *)pool_format(&invocation->texts, "%s.runs-XXXXXX", tuner.output);
+    if (!(tuner.directory = mkdtemp(directory)))
+        return complain("cannot write beside %s: %s", tuner.output, strerror(errno));
+
+    int status = STATUS_ERROR;
+    if (measure(&tuner, &tuner.defaults)) {
+        search(&tuner);
+        status = conclude(&tuner);
+    }
+    setting_free(&tuner.best);
+    setting_free(&tuner.defaults);
+    free(tuner.moves.items);
+    pool_free(&tuner.texts);
+    return status;
+}
+
+const struct command tune_command = {
+    "tune",
+    "[OPTIONS] [--] COMMAND...",
+    "search for better MPI-IO hints by rerunning a command",
+    "Runs the command again and again, so it must be safe to repeat. The first run's profile chooses which hints to try. Runs are repeated to tell a gain "
+    "from noise, and the best hints are written to a file for `ioledger run --hints`. If it is interrupted, what it has found is kept.",
+    "0, whether or not there was a gain; 2 on error.",
+    1,
+    COMMAND_LINE,
+    {{"output", "FILE", "the hints file to write (ioledger.hints)", 'o'},
+     {"runs", "N", "run the command at most N times (24)"},
+     {"time", "SECONDS", "start no run that would end after this long"},
+     {"dry-run", NULL, "say what would be done, and run nothing"},
+     {"profile", "LOG", "with --dry-run, list the hints that this earlier run suggests"}},
+    run,
+};

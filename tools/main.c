@@ -1,0 +1,75 @@
+#include "records/log.h"
+#include "tools/command.h"
+
+#include <unistd.h>
+
+/* Tells a preloaded runtime to leave this program alone. */
+__attribute__((visibility("default"))) const char ioledger_stands_down = 1;
+
+#define EVERY_COMMAND(X) \
+    X(run) X(report) X(check) X(advise) X(diff) X(tune) X(inspect) X(cc) X(top) X(merge) X(export) X(collect) X(manual)
+#define DECLARE(name) extern const struct command name##_command;
+#define LIST(name) &name##_command,
+EVERY_COMMAND(DECLARE)
+const struct command *const commands[] = {EVERY_COMMAND(LIST) NULL};
+
+static void print_overview(FILE *stream)
+{
+    fputs("usage: ioledger COMMAND [OPTIONS] ...\n\n"
+          "An I/O profiler for HDF5, MPI-IO and POSIX, however the program was linked.\n\n"
+          "    ioledger run -- mpiexec -n 4 ./app\n"
+          "    ioledger report app-*.iol\n\ncommands:\n",
+          stream);
+    for (const struct command *const *command = commands; *command; command++) {
+        if ((*command)->summary)
+            fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
+    }
+    fputs("\nSee ioledger COMMAND --help for each, and ioledger --version.\n", stream);
+}
+
+static void show_progress(const char *activity, uint64_t done, uint64_t total)
+{
+    enum { WORTH_SHOWING = 32 << 20 };
+    static uint64_t shown;
+    uint64_t percent = total >= WORTH_SHOWING ? LESSER(done * 100 / total, 100) : shown;
+    if (percent == shown)
+        return;
+    shown = percent;
+    if (percent < 100)
+        fprintf(stderr, "\rioledger: %s the log: %" PRIu64 "%%\033[K", activity, percent);
+    else
+        fputs("\r\033[K", stderr);
+}
+
+static int dispatch(char **words)
+{
+    bool wants_help = same_text(words[0], "--help") || same_text(words[0], "-h") || same_text(words[0], "help");
+    if (same_text(words[0], "--version")) {
+        puts("ioledger " IOLEDGER_VERSION);
+        return 0;
+    }
+    if (wants_help && !words[1]) {
+        print_overview(stdout);
+        return 0;
+    }
+    const char *name = words[wants_help];
+    for (const struct command *const *command = commands; *command; command++) {
+        if (same_text((*command)->name, name))
+            return command_invoke(*command, wants_help ? (char *[]){"--help", NULL} : words + 1);
+    }
+    return complain("there is no command '%s'; see ioledger --help", name);
+}
+
+int main(int count, char **words)
+{
+    if (count < 2) {
+        print_overview(stderr);
+        return STATUS_ERROR;
+    }
+    if (isatty(STDERR_FILENO))
+        log_progress = show_progress;
+    int status = dispatch(words + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain("cannot write the output: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,315 @@
+/* Darshan's log format 3.41, in this machine's byte order: a header of offsets, then zlib streams
+ * for the job, the names and each module. A record is an id, a rank, counters and times. */
+#include "records/base/sys.h"
+#include "records/base/text.h"
+#include "tools/analysis/heat.h"
+#include "tools/render/export.h"
+#include "tools/render/words.h"
+
+#include <zlib.h>
+
+enum module {
+    MODULE_POSIX = 1,
+    MODULE_MPIIO = 2,
+    MODULE_H5F = 3,
+    MODULE_H5D = 4,
+    MODULE_HEAT = 15,
+    MODULES = 64,
+};
+
+enum {
+    NOT_RECORDED = -1,
+    ALL_RANKS = -1,
+    JOB_RECORD_SIZE = 4096,
+};
+
+/* Where in a module's record the counters that we have belong. */
+static const struct layout {
+    uint32_t version;
+    size_t counters, times;
+    size_t bytes, sizes, balance; /* each the first of a run of counters */
+} layouts[MODULES] = {
+    [MODULE_POSIX] = {4, 69, 17, 14, 29, 65},
+    [MODULE_MPIIO] = {3, 51, 17, 14, 19, 47},
+    [MODULE_H5F] = {3, 3, 5},
+    [MODULE_H5D] = {2, 94, 17},
+    [MODULE_HEAT] = {1},
+};
+
+enum time_index {
+    FIRST_OPEN = 0,
+    LAST_CLOSE = 7,
+    READ_TIME = 8,
+    META_TIME = 10,
+    FASTEST_TIME = 13,
+};
+
+struct record {
+    enum module module;
+    int64_t counters[94];
+    double times[17];
+};
+
+struct region {
+    uint64_t offset;
+    uint64_t length;
+};
+
+struct header {
+    char version[8];
+    int64_t magic;
+    uint64_t compression; /* one byte and its padding; 0 is zlib */
+    uint64_t partial;
+    struct region names;
+    struct region modules[MODULES];
+    uint32_t versions[MODULES];
+};
+
+struct export {
+    const struct study *study;
+    byte_array names;
+    byte_array modules[MODULES];
+    struct map named;
+};
+
+/* UNKNOWN becomes NOT_RECORDED by the conversion alone. */
+static void set_run(struct record *record, size_t first, const uint64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        record->counters[first + i] = (int64_t)values[i];
+}
+
+#define SET(record, first, ...) set_run(record, first, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
+
+static double seconds(uint64_t nanoseconds)
+{
+    return nanoseconds == UNKNOWN ? NOT_RECORDED : (double)nanoseconds / NANOSECONDS;
+}
+
+static struct record new_record(enum module module)
+{
+    struct record record = {module};
+    for (size_t i = 0; i < COUNT_OF(record.counters); i++)
+        record.counters[i] = NOT_RECORDED;
+    for (size_t i = 0; i < COUNT_OF(record.times); i++)
+        record.times[i] = NOT_RECORDED;
+    return record;
+}
+
+static uint64_t id_of(struct export *export, const char *name)
+{
+    uint64_t id = hash_text(0, name);
+    size_t known = export->named.count;
+    if (map_intern(&export->named, id, "", known) == known) {
+        name = plain(name);
+        append_bytes(&export->names, &id, sizeof id);
+        append_bytes(&export->names, name, strlen(name) + 1);
+    }
+    return id;
+}
+
+static void put_record(struct export *export, const struct record *record, uint64_t id, int64_t rank, uint64_t file_id)
+{
+    byte_array *out = &export->modules[record->module];
+    append_bytes(out, (uint64_t[]){id, (uint64_t)rank, file_id}, (record->module == MODULE_H5D ? 3 : 2) * sizeof id);
+    append_bytes(out, record->counters, layouts[record->module].counters * sizeof(int64_t));
+    append_bytes(out, record->times, layouts[record->module].times * sizeof(double));
+}
+
+static void set_times(struct record *record, const struct access_row *span, const uint64_t time[DIRECTIONS], uint64_t meta_time)
+{
+    record->times[FIRST_OPEN] = seconds(span->first_time);
+    record->times[LAST_CLOSE] = seconds(span->last_time);
+    record->times[READ_TIME] = seconds(time[READING]);
+    record->times[READ_TIME + 1] = seconds(time[WRITING]);
+    record->times[META_TIME] = seconds(meta_time);
+}
+
+static struct record layer_record(enum module module, const struct layer_summary *layer)
+{
+    const struct layout *layout = &layouts[module];
+    const struct access_row *row = &layer->row;
+    const struct balance *balance = &layer->balance;
+    struct record record = new_record(module);
+    set_run(&record, layout->bytes, row->bytes, DIRECTIONS);
+    set_run(&record, layout->sizes, row->sizes[READING], SIZE_CLASSES);
+    set_run(&record, layout->sizes + SIZE_CLASSES, row->sizes[WRITING], SIZE_CLASSES);
+    set_times(&record, row, row->time, row->meta_time);
+    const struct share *slowest = balance->slowest ? balance->slowest : layer->shares.items;
+    const struct share *fastest = balance->fastest ? balance->fastest : slowest;
+    SET(&record, layout->balance, fastest->rank, both_ways(fastest->bytes), slowest->rank, both_ways(slowest->bytes));
+    memcpy(&record.times[FASTEST_TIME], (double[]){seconds(share_time(fastest)), seconds(share_time(slowest)), balance->time_variance, balance->bytes_variance}, 4 * sizeof(double));
+    return record;
+}
+
+static struct record posix_record(const struct summary *summary)
+{
+    enum { OPENS = 0, DUPS = 2, SYNCS = 8, LAST_BYTES = 16, MISALIGNED = 25 };
+    const struct access_row *row = &summary->layers[LAYER_POSIX].row;
+    struct record record = layer_record(MODULE_POSIX, &summary->layers[LAYER_POSIX]);
+    SET(&record, OPENS, row->opens);
+    SET(&record, DUPS, row->duplicates, row->calls[READING], row->calls[WRITING], row->seeks, row->stats);
+    SET(&record, SYNCS, row->syncs);
+    SET(&record, LAST_BYTES, GREATER(row->extent[READING], 1) - 1, GREATER(row->extent[WRITING], 1) - 1, row->consecutive[READING], row->consecutive[WRITING],
+        row->sequential[READING], row->sequential[WRITING]);
+    SET(&record, MISALIGNED, both_ways(row->misaligned), summary->file->row.block_size);
+    return record;
+}
+
+static struct record mpiio_record(const struct summary *summary)
+{
+    enum { OPENS = 0, NONBLOCKING = 8, VIEWS = 12 };
+    const struct layer_summary *layer = &summary->layers[LAYER_MPIIO];
+    const struct access_row *row = &layer->row;
+    struct record record = layer_record(MODULE_MPIIO, layer);
+    /* Darshan's kinds exclude one another. Ours do not say how many calls were of two at once. */
+    uint64_t collective[DIRECTIONS];
+    uint64_t independent[DIRECTIONS];
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        bool is_sure = !row->nonblocking[direction] || !row->collective_calls[direction];
+        collective[direction] = is_sure ? row->collective_calls[direction] : UNKNOWN;
+        independent[direction] = is_sure ? row->calls[direction] - collective[direction] - row->nonblocking[direction] : UNKNOWN;
+    }
+    bool is_shared = summary->file->member_count > 1;
+    SET(&record, OPENS, is_shared ? 0 : row->opens, is_shared ? row->opens : 0, independent[READING], independent[WRITING], collective[READING], collective[WRITING],
+        row->nonblocking[READING] ? UNKNOWN : 0, row->nonblocking[WRITING] ? UNKNOWN : 0);
+    SET(&record, NONBLOCKING, row->nonblocking[READING], row->nonblocking[WRITING], row->syncs);
+    SET(&record, VIEWS, row->views);
+    return record;
+}
+
+static void put_hdf5(struct export *export, const struct summary *summary, uint64_t id, int64_t rank)
+{
+    enum { FILE_LAST_CLOSE = 3, FILE_META_TIME = 4, USES_COLLECTIVE = 88 };
+    const struct access_row *row = &summary->layers[LAYER_HDF5].row;
+    struct record file = new_record(MODULE_H5F);
+    uint64_t meta_time = row->meta_time;
+    EACH(dataset, summary->datasets) {
+        struct record record = new_record(MODULE_H5D);
+        SET(&record, 0, dataset->opens, dataset->calls[READING], dataset->calls[WRITING], UNKNOWN, dataset->bytes[READING], dataset->bytes[WRITING]);
+        SET(&record, USES_COLLECTIVE, dataset->collective_asked != 0);
+        set_times(&record, row, dataset->time, dataset->meta_time);
+        meta_time -= LESSER(dataset->meta_time, meta_time);
+        put_record(export, &record, id_of(export, words("%s:%s", summary->file->row.path.text, dataset->name.text)), rank, id);
+    }
+    SET(&file, 0, row->opens, row->syncs, has_layer(summary->missed, LAYER_MPIIO) ? UNKNOWN : has_layer(summary->touched, LAYER_MPIIO));
+    file.times[FIRST_OPEN] = seconds(row->first_time);
+    file.times[FILE_LAST_CLOSE] = seconds(row->last_time);
+    file.times[FILE_META_TIME] = seconds(meta_time);
+    put_record(export, &file, id, rank, 0);
+}
+
+static void put_summary(struct export *export, const struct summary *summary, int64_t rank)
+{
+    uint64_t id = id_of(export, summary->file->row.path.text);
+    for (enum layer layer = LAYER_POSIX; layer <= LAYER_MPIIO; layer++) {
+        if (has_layer(summary->touched, layer)) {
+            struct record record = layer == LAYER_POSIX ? posix_record(summary) : mpiio_record(summary);
+            put_record(export, &record, id, rank, 0);
+        }
+    }
+    if (has_layer(summary->touched, LAYER_HDF5))
+        put_hdf5(export, summary, id, rank);
+}
+
+/* As in Darshan, a file that every rank used has one record, and any other has one for each rank. */
+static void put_file(struct export *export, const struct profile_file *file, struct summary *summary)
+{
+    const struct profile *profile = &export->study->profile;
+    struct rank_views views = split_by_rank(profile, file);
+    if (views.files.count > 1 && views.files.count >= profile->roster.ranks) {
+        summarise(summary, profile, file);
+        put_summary(export, summary, ALL_RANKS);
+        views.files.count = 0;
+    }
+    EACH(view, views.files) {
+        summarise(summary, profile, view);
+        put_summary(export, summary, (int64_t)process_of(profile, view->members)->rank);
+    }
+    rank_views_free(&views);
+}
+
+static void put_heat(struct export *export, enum layer layer, const char *name)
+{
+    struct heat_map map = heat_map_of(&export->study->profile, layer, MOST_RANKS);
+    for (size_t rank = 0; has_layer(export->study->profile.used, layer) && rank < map.rows; rank++) {
+        byte_array *out = &export->modules[MODULE_HEAT];
+        append_bytes(out, (uint64_t[]){id_of(export, name), rank}, 2 * sizeof(uint64_t));
+        append_bytes(out, &(double){seconds(map.bin_width)}, sizeof(double));
+        append_bytes(out, (uint64_t[]){HEAT_BINS, 0, 0}, 3 * sizeof(uint64_t)); /* and two pointers */
+        append_bytes(out, map.bytes[rank][WRITING], sizeof map.bytes[rank][WRITING]);
+        append_bytes(out, map.bytes[rank][READING], sizeof map.bytes[rank][READING]);
+    }
+    free(map.bytes);
+}
+
+static byte_array job_record(const struct study *study)
+{
+    const struct roster *roster = &study->profile.roster;
+    const enum layer_state *states = study->verdict.states;
+    uint64_t ended = roster->started + roster->duration;
+    byte_array job = {0};
+    char metadata[1024] = "";
+    snprintf(metadata, sizeof metadata, "lib_ver=ioledger-" IOLEDGER_VERSION "\nposix=%s\nmpiio=%s\nhdf5=%s\n", state_key(states[LAYER_POSIX]), state_key(states[LAYER_MPIIO]), state_key(states[LAYER_HDF5]));
+    append_bytes(&job, (uint64_t[]){UNKNOWN, roster->started / NANOSECONDS, roster->started % NANOSECONDS, ended / NANOSECONDS, ended % NANOSECONDS, GREATER(roster->ranks, 1),
+                                    roster->main ? roster->main->pid : 0}, 7 * sizeof(uint64_t));
+    append_bytes(&job, metadata, sizeof metadata);
+    const char *command = words("%.1000s", plain(job_command(&study->profile)));
+    append_bytes(&job, command, strlen(command));
+    struct map mounts = {0};
+    EACH(file, study->profile.files) {
+        const char *line = words("\n%s\t%s", plain(file->row.file_system.text), plain(file->row.mount_point.text));
+        size_t known = mounts.count;
+        if (file->row.mount_point.text[0] && job.count + strlen(line) < JOB_RECORD_SIZE && map_intern(&mounts, 0, file->row.mount_point.text, known) == known)
+            append_bytes(&job, line, strlen(line));
+    }
+    /* Readers find the end of the command by the first mount's line. */
+    if (!mounts.count)
+        append_bytes(&job, "\nUNKNOWN\t/", strlen("\nUNKNOWN\t/"));
+    map_free(&mounts);
+    APPEND(job, 0);
+    return job;
+}
+
+/* Takes the bytes over. */
+static struct region add_region(byte_array *body, byte_array bytes)
+{
+    uLongf length = bytes.count ? compressBound(bytes.count) : 0;
+    RESERVE(*body, length);
+    if (bytes.count)
+        compress(body->items + body->count, &length, bytes.items, bytes.count);
+    free(bytes.items);
+    body->count += length;
+    return (struct region){sizeof(struct header) + body->count - length, length};
+}
+
+void export_darshan(FILE *stream, const struct study *study)
+{
+    struct export export = {study};
+    struct summary summary = {0};
+    EACH(file, study->profile.files) {
+        if (file_matters(file) || (file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW))
+            put_file(&export, file, &summary);
+    }
+    summary_free(&summary);
+    put_heat(&export, LAYER_POSIX, "heatmap:POSIX");
+    put_heat(&export, LAYER_MPIIO, "heatmap:MPIIO");
+    map_free(&export.named);
+
+    static const uint64_t modules_of[LAYERS] = {1 << MODULE_POSIX, 1 << MODULE_MPIIO, 1 << MODULE_H5F | 1 << MODULE_H5D};
+    struct header header = {"3.41", 6567223};
+    byte_array body = {0};
+    add_region(&body, job_record(study));
+    header.names = add_region(&body, export.names);
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        header.partial |= study->verdict.states[layer] == STATE_PARTIAL ? modules_of[layer] : 0;
+    for (size_t module = 0; module < MODULES; module++) {
+        if (export.modules[module].count) {
+            header.modules[module] = add_region(&body, export.modules[module]);
+            header.versions[module] = layouts[module].version;
+        }
+    }
+    fwrite(&header, sizeof header, 1, stream);
+    fwrite(body.items, 1, body.count, stream);
+    free(body.items);
+}

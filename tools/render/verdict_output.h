@@ -1,0 +1,33 @@
+/* The validator's verdict, as `check`, `inspect`, `report` and the end of a run show it. */
+#ifndef IOLEDGER_RENDER_VERDICT_OUTPUT_H
+#define IOLEDGER_RENDER_VERDICT_OUTPUT_H
+
+#include "tools/analysis/study.h"
+#include "tools/render/json.h"
+
+/* A layer's state and its bytes, on one line. */
+const char *layer_line(const struct profile *profile, const struct verdict *verdict, enum layer layer);
+
+/* The verdict in a sentence. */
+const char *verdict_sentence(const struct profile *profile, const struct verdict *verdict);
+
+/* At most `limit` findings, then the notes. */
+void print_findings(FILE *stream, const struct verdict *verdict, size_t limit);
+
+/* The members "layers", "findings" and "notes". */
+void json_verdict(struct json *json, const struct verdict *verdict);
+
+/* How each layer was attached, once for each library and route, with how many processes had it. */
+struct attachment_count {
+    struct attachment_row row;
+    uint64_t processes;
+};
+typedef ARRAY(struct attachment_count) attachment_counts;
+attachment_counts count_attachments(const struct profile *profile);
+void print_attachment(FILE *stream, const struct attachment_row *attachment);
+void json_attachment(struct json *json, const struct attachment_row *attachment);
+
+/* The few lines that end a run, each beginning "ioledger:". `log` may be NULL. */
+void print_closing(FILE *stream, const struct log *log, const char *path, const text_pool *problems);
+
+#endif
