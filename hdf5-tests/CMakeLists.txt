@@ -1,0 +1,9 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+add_executable(make_parts make_parts.c)
+target_link_libraries(make_parts records)
+
+if(IOLEDGER_FUZZERS)
+  add_executable(fuzz fuzz.c)
+  target_link_libraries(fuzz tools -fsanitize=fuzzer)
+endif()

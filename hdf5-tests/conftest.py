@@ -69,8 +69,9 @@ class Profile:
                 if state in ("partial", "missed")}
 
     def assert_sound(self):
-        assert self.check["findings"] == []
-        assert self.job["complete"]
+        assert not self.findings, [(each["path"], each["evidence"])
+                                   for each in self.check["findings"]]
+        assert self.job["complete"], self.check["notes"]
         assert [(file["path"], step) for file in self.report["files"] for step in file["ledger"]
                 if "unexplained" in step["lines"]] == []
         return self
@@ -83,10 +84,11 @@ def profile(*command, options=(), before=(), **keywords):
     return Profile(log, result)
 
 
-def profile_beside_strace(*command, **keywords):
+def profile_beside_strace(*command, options=(), **keywords):
     """Profiles the command, and holds each file that it used here against strace."""
     traces = Path.cwd().parent / f"traces-{next(serial_numbers)}"
-    result = profile(*strace_prefix(traces), *command, **keywords)
+    result = profile(*strace_prefix(traces), *command,
+                     options=[*options, "--exclude", traces / "*"], **keywords)
     here = f"{Path.cwd()}/"
     expected = {path: moved for path, moved in strace_bytes(traces).items()
                 if path.startswith(here) and any(moved)}

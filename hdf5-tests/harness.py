@@ -32,14 +32,14 @@ def linkage(static_hdf5: bool, static_mpi: bool) -> list[str]:
 def execute(*words: object, env: Mapping[str, object] = {}, status: int | None = 0,
             **options: Any) -> "subprocess.CompletedProcess[str]":
     """Runs a command, and insists on its exit status unless that is None."""
-    options.setdefault("timeout", 120)
+    options.setdefault("timeout", 60)
     options.setdefault("stdin", subprocess.DEVNULL)
     environment = {**os.environ, **{name: str(value) for name, value in env.items()}}
     result = subprocess.run([str(word) for word in words], env=environment, capture_output=True,
                             text=True, errors="surrogateescape", **options)
     if status is not None and result.returncode != status:
-        raise AssertionError(f"{words} exited {result.returncode}, not {status}:\n"
-                             f"{result.stdout[-2000:]}\n{result.stderr[-3000:]}")
+        raise AssertionError(f"exit status {result.returncode}, not {status}: "
+                             f"{result.stderr[-2000:]}\n{result.stdout[-2000:]}\n{words}")
     return result
 
 

@@ -144,7 +144,7 @@ def relink(way, flags):
     source = [WORKLOADS / "parallel.c", "-D_GNU_SOURCE"]
     if way == "cc":
         execute(IOLEDGER, "cc", "gcc", "-Werror", "-c", *source, *PARALLEL_HEADERS)
-        execute(IOLEDGER, "cc", "gcc", "parallel.o", *flags, "-Wl,--gc-sections", "-so", "app")
+        execute(IOLEDGER, "cc", "gcc", "parallel.o", *flags, "-Wl,--gc-sections", "-o", "app")
     elif way == "h5pcc":
         execute(IOLEDGER, "cc", "h5pcc.mpich", "-o", "app", *source)
     elif way == "profile":
@@ -237,6 +237,8 @@ def test_intel_mpi():
 @pytest.mark.parametrize("binding", [1, 2, 3], ids=["mpif.h", "mpi", "mpi_f08"])
 @pytest.mark.parametrize("route", ["entry", "imports"])
 def test_fortran_bindings(stack, binding, route):
+    if (stack.name, binding) == ("mpich4-hdf5-1.12", 3):
+        pytest.skip("that MPICH was built without mpi_f08")
     program = stack.build("bindings.F90", f"-DBINDING={binding}", tool="mpifort")
     result = profile(*stack.mpiexec(2), program, env=stack.env, options=["--attach", route])
     assert result.assert_sound().bytes("data", "mpiio") == result.bytes("data") == (0, 16000)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from conftest import ask_json, profile, profile_beside_strace
-from harness import DEBIAN, IOLEDGER, SERIAL_HDF5, build, execute
+from harness import DEBIAN, IOLEDGER, SERIAL_HDF5, build, execute, linkage
 
 SIZE = 8 << 15  # of the serial workload's dataset
 
@@ -37,6 +37,11 @@ def test_a_read_past_the_end_counts_what_was_there(stack):
     figures = mpiio(stack, "past_the_end").layer("data", "mpiio")
     assert figures["bytes_read"] == 2 * (100 + 100 + 50)
     assert figures["bytes_requested_read"] == 2 * (2 * 65536 + 200)
+
+
+def test_a_count_that_static_mpi_overstates_is_unknown():
+    result = profile(*DEBIAN.mpiexec(2), build("mpiio.c", *linkage(False, True)), "past_the_end")
+    assert result.bytes("data", "mpiio") == (None, 0) and "unknown-size" in result.findings
 
 
 def test_empty_and_failing_calls():
@@ -113,6 +118,17 @@ def test_groups_attributes_and_closing_by_count(stack):
     assert (figures["attribute_bytes_written"], figures["attribute_bytes_read"]) == (100, 200)
     assert figures["opens"] == figures["closes"] == 1
     assert result.dataset("data.h5", "/g/d")["bytes_written"] == SIZE
+
+
+@pytest.mark.parametrize("scenario", ["compressed", "elsewhere", "variable_length", "selections"])
+def test_static_hdf5_lacks_helpers_and_gives_the_same_datasets(scenario):
+    def datasets(link):
+        result = profile(build("serial.c", "-DWITHOUT_H5I", compiler=["h5cc", link]), scenario)
+        return sorted((each["bytes_read"], each["bytes_written"], each["layout"], path)
+                      for path, file in result.assert_sound().files.items()
+                      for each in file["datasets"] if each["reads"] + each["writes"])
+    assert sum(row[0] + row[1] for row in datasets("-noshlib")) == sum(
+        row[0] + row[1] for row in datasets("-shlib")) > 0
 
 
 @pytest.mark.parametrize("driver", ["family", "split", "stdio", "backed"])

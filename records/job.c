@@ -38,8 +38,7 @@ struct rank rank_from(char *const *environment)
     };
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         struct rank found = {0};
-        if (!number_in(environment, launchers[i].rank, &found.rank) ||
-            found.rank >= MOST_RANKS ||
+        if (!number_in(environment, launchers[i].rank, &found.rank) || found.rank >= MOST_RANKS ||
             (!launchers[i].local_ranks && !is_slurm_step(environment)))
             continue;
         number_in(environment, launchers[i].local_ranks, &found.local_ranks);
@@ -119,7 +118,8 @@ void job_describe(struct job *job, char *const *environment, const char *log)
 static void set_key(struct job *job, uint64_t hash)
 {
     /* A process may run several commands in turn, each with a log of its own. */
-    job->key = hash_text(hash, ends_with(job->log, "/") ? "" : job->log) >> (64 - 4 * JOB_KEY_DIGITS);
+    job->key =
+        hash_text(hash, ends_with(job->log, "/") ? "" : job->log) >> (64 - 4 * JOB_KEY_DIGITS);
 }
 
 bool job_key_from_run(struct job *job, char *const *environment)
@@ -147,7 +147,10 @@ static size_t read_process_file(uint64_t pid, const char *name, char *buffer, si
 
 static bool read_ancestor(const struct job *job, uint64_t pid, struct ancestor *ancestor)
 {
-    enum { PARENT_FIELD = 4, START_FIELD = 22 };
+    enum {
+        PARENT_FIELD = 4,
+        START_FIELD = 22
+    };
     char line[1024];
     read_process_file(pid, "stat", line, sizeof line);
     const char *name = strchr(line, '(');
@@ -275,7 +278,8 @@ void job_user_directory(const struct job *job, unsigned place, char *path, size_
     }
 }
 
-bool job_distinct_directory(const struct job *job, unsigned place, char paths[JOB_PLACES][JOB_PATH_SIZE])
+bool job_distinct_directory(const struct job *job, unsigned place,
+                            char paths[JOB_PLACES][JOB_PATH_SIZE])
 {
     job_user_directory(job, place, paths[place], sizeof paths[place]);
     for (unsigned earlier = 0; earlier < place; earlier++) {

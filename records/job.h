@@ -57,7 +57,8 @@ void job_key_anew(struct job *job);
 void job_user_directory(const struct job *job, unsigned place, char *path, size_t capacity);
 
 /* Fills in `paths[place]` likewise. False if an earlier place was the same directory. */
-bool job_distinct_directory(const struct job *job, unsigned place, char paths[JOB_PLACES][JOB_PATH_SIZE]);
+bool job_distinct_directory(const struct job *job, unsigned place,
+                            char paths[JOB_PLACES][JOB_PATH_SIZE]);
 
 /* Sets `directory`. Returns 1 if it made it, 0 if it was there, or a negative error number. The
  * directory is private to the user, and no link is followed into it. */

@@ -29,7 +29,8 @@ static int open_socket(const struct job *job, long bind_or_connect)
         TEXT_ADD(&path, "/" JOB_SOCKET);
     }
     long fd = SYS(socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    long result = fd < 0 ? fd : sys_call(bind_or_connect, fd, (long)&address, sizeof address, 0, 0, 0);
+    long result =
+        fd < 0 ? fd : sys_call(bind_or_connect, fd, (long)&address, sizeof address, 0, 0, 0);
     if (result < 0 && fd >= 0)
         SYS(close, fd);
     if (directory >= 0)

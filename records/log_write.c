@@ -69,8 +69,8 @@ byte_array log_encode(const struct log *log)
     compress_section(&stream, layout.items, layout.count, &out);
     free(layout.items);
     EACH(process, log->processes) {
-        compress_section(&stream, process->rows.at,
-                         (size_t)(process->rows.end - process->rows.at), &out);
+        compress_section(&stream, process->rows.at, (size_t)(process->rows.end - process->rows.at),
+                         &out);
         if (log_progress)
             log_progress("writing", stream.total_in, total);
     }

@@ -1,1 +1,131 @@
-int main(void){return 1;}
+#include "records/base/text.h"
+#include "records/base/unit_test.h"
+#include "records/job.h"
+#include "records/log.h"
+
+static uint64_t draw(void)
+{
+    static uint64_t count;
+    uint64_t bits = hash_pair(20260101, count++);
+    return bits % 3 ? 0 : bits >> (bits >> 8) % 64;
+}
+
+static void fill_at_random(enum table table, union row *row)
+{
+    static const char *const texts[] = {"", "plain", "\xff\n\"", "/a/b"};
+    const struct table_schema *schema = schema_of(table);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (schema->columns[i].unit == UNIT_TEXT)
+            row->cells[i].text = texts[draw() % 4];
+        else
+            row->cells[i].number = draw();
+    }
+}
+
+static struct reader reader_of(byte_array bytes)
+{
+    return (struct reader){bytes.items, bytes.items + bytes.count};
+}
+
+START_TEST(rows_survive_encoding)
+{
+    for (unsigned round = 0; round < 100 * TABLES; round++) {
+        enum table table = round % TABLES;
+        const struct table_schema *schema = schema_of(table);
+        union row row;
+        union row decoded;
+        byte_array bytes = {0};
+        fill_at_random(table, &row);
+        put_row(&bytes, table, &row);
+        struct reader rows = reader_of(bytes);
+        struct reader body;
+        ck_assert(next_row(&rows, &table, &body) && decode_row(body, table, &decoded));
+        ck_assert_uint_eq(schema->column_count * sizeof(union cell), row_size(table));
+        for (size_t i = 0; i < schema->column_count; i++)
+            ck_assert(schema->columns[i].unit == UNIT_TEXT
+                          ? same_text(row.cells[i].text, decoded.cells[i].text)
+                          : row.cells[i].number == decoded.cells[i].number);
+        free(bytes.items);
+    }
+}
+END_TEST
+
+START_TEST(each_rule_merges_as_it_says)
+{
+    struct access_row total = {.file = 7, .bytes = {5, UNKNOWN}, .first_time = 0, .last_time = 9};
+    row_merge(TABLE_ACCESS, &total,
+              &(struct access_row){
+                  .file = 8, .bytes = {UINT64_C(1) << 40, 1}, .first_time = 4, .last_time = 6});
+    row_merge(TABLE_ACCESS, &total, &(struct access_row){.first_time = 5});
+    ck_assert(total.file == 7 && total.first_time == 4 && total.last_time == 9);
+    ck_assert(total.bytes[READING] == (UINT64_C(1) << 40) + 5 && total.bytes[WRITING] == UNKNOWN);
+}
+END_TEST
+
+START_TEST(another_versions_columns_are_matched_by_name)
+{
+    static const char layout[] = "\1access\0\2from_the_future\0\0bytes_written\0\1";
+    static const uint8_t rows[] = {0, 3, 3, 99, 42};
+    byte_array ours = {0};
+    ck_assert(translate_rows(
+        (struct reader){(const uint8_t *)layout, (const uint8_t *)layout + sizeof layout - 1},
+        (struct reader){rows, rows + sizeof rows}, &ours));
+    struct reader reader = reader_of(ours);
+    struct access_row row;
+    ck_assert(next_process_row(&reader, TABLE_ACCESS, &row));
+    ck_assert(row.bytes[WRITING] == 42 && row.bytes[READING] == UNKNOWN);
+    free(ours.items);
+}
+END_TEST
+
+START_TEST(every_truncation_and_flipped_bit_is_refused)
+{
+    struct log log = {0};
+    struct error error;
+    byte_array rows = {0};
+    put_row(&rows, TABLE_PROCESS, &(struct process_row){.id = 1});
+    log_add_process(&log, rows);
+    byte_array bytes = log_encode(&log);
+    for (size_t at = 0; at < bytes.count; at++) {
+        ck_assert(!log_decode(&log, bytes.items, at, &error));
+        bytes.items[at] ^= (uint8_t)(1 << at % 8);
+        ck_assert(!log_decode(&log, bytes.items, bytes.count, &error));
+        bytes.items[at] ^= (uint8_t)(1 << at % 8);
+    }
+    ck_assert(log_decode(&log, bytes.items, bytes.count, &error) && log.processes.count == 2);
+    free(bytes.items);
+    log_free(&log);
+}
+END_TEST
+
+START_TEST(ranks_come_from_each_launcher)
+{
+    struct rank rank = rank_from(
+        (char *[]){"SLURM_PROCID=9", "SLURM_STEP_ID=0", "PMI_RANK=2", "PMI_SIZE=4", NULL});
+    ck_assert(rank.rank == 2 && rank.ranks == 4);
+    rank =
+        rank_from((char *[]){"SLURM_PROCID=9", "SLURM_STEP_ID=0", "SLURM_STEP_NUM_TASKS=16", NULL});
+    ck_assert(rank.rank == 9 && rank.ranks == 16);
+    ck_assert(rank_from((char *[]){"SLURM_PROCID=0", "SLURM_STEP_ID=4294967290", NULL}).ranks == 0);
+}
+END_TEST
+
+START_TEST(sizes_and_patterns_are_read)
+{
+    uint64_t size = 0;
+    ck_assert(parse_size("2GiB", &size) && size == UINT64_C(2) << 30);
+    ck_assert(!parse_size("99999999999G", &size) && !parse_size("-1", &size) &&
+              !parse_size("1x", &size));
+    ck_assert(matches_any("*.h5:/a/?", ':', "/a/b") && !matches_any("*.h5:/a/?", ':', "/a/bc"));
+    ck_assert(size_class(100) == 0 && size_class(101) == 1 &&
+              size_class(UINT64_C(3) << 30) == SIZE_CLASSES - 1);
+}
+END_TEST
+
+int main(void)
+{
+    return RUN_TESTS(rows_survive_encoding, each_rule_merges_as_it_says,
+                     another_versions_columns_are_matched_by_name,
+                     every_truncation_and_flipped_bit_is_refused, ranks_come_from_each_launcher,
+                     sizes_and_patterns_are_read);
+}

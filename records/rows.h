@@ -164,7 +164,9 @@ union cell {
 #define ONE(field, name, unit, ...) CELL_##unit field;
 #define PAIR(field, ...) uint64_t field[DIRECTIONS];
 #define SERIES(field, reading, writing, length, ...) uint64_t field[DIRECTIONS][length];
-#define END_TABLE };
+#define END_TABLE \
+    }             \
+    ;
 #include "records/tables.def"
 
 enum table {

@@ -54,7 +54,8 @@ static void *map_file_segment(uint64_t offset, uint64_t size, long *error)
 {
     int fd = offset ? sys_open(spool.path, O_RDWR | O_NOFOLLOW) : spool.new_file;
     *error = fd < 0 ? fd : offset ? reserve_space(fd, offset, size) : 0;
-    void *base = *error ? NULL : sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    void *base =
+        *error ? NULL : sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
     if (fd >= 0)
         SYS(close, fd);
     if (!base && !*error)
@@ -308,6 +309,14 @@ void spool_rescue(struct job *job)
     header.spilled = false;
     header.size = last->offset + last->used;
 
+    /* The program is ending, so its soft limits have done their work. */
+    static const int resources[] = {RLIMIT_FSIZE, RLIMIT_NOFILE};
+    struct rlimit limits[COUNT_OF(resources)] = {0};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        SYS(prlimit64, 0, resources[i], NULL, &limits[i]);
+        struct rlimit raised = {limits[i].rlim_max, limits[i].rlim_max};
+        SYS(prlimit64, 0, resources[i], &raised, NULL);
+    }
     /* The descriptor stays open: its lock is what shows that the process is alive. */
     int fd = create_file(job, header.size);
     bool written = fd >= 0;
@@ -315,12 +324,15 @@ void spool_rescue(struct job *job)
         const struct segment *segment = &spool.arena.segments[i];
         size_t skipped = i ? 0 : sizeof header;
         uint64_t size = LESSER(segment->used, header.size - segment->offset);
-        written = write_fully(fd, segment->base + skipped, size - skipped, segment->offset + skipped);
+        written =
+            write_fully(fd, segment->base + skipped, size - skipped, segment->offset + skipped);
     }
     if (written && write_fully(fd, (const char *)&header, sizeof header, 0))
         SYS(unlinkat, AT_FDCWD, old_path, 0);
     else if (fd >= 0)
         SYS(unlinkat, AT_FDCWD, spool.path, 0);
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        SYS(prlimit64, 0, resources[i], &limits[i], NULL);
     if (fd < 0)
         warn_once("the spool has vanished, and there is no place for another", -fd);
 }

@@ -77,7 +77,8 @@ void spool_load(const struct spool_reader *spool, struct spool_item item, size_t
         union cell *cell = &row->cells[i];
         enum unit unit = schema->columns[i].unit;
         if (i >= stored)
-            cell->number = i >= spool->header.columns[item.table] && unit != UNIT_CODE ? UNKNOWN : 0;
+            cell->number =
+                i >= spool->header.columns[item.table] && unit != UNIT_CODE ? UNKNOWN : 0;
         if (unit == UNIT_TEXT)
             cell->text = text_at(spool, cell->offset);
         else if (unit == UNIT_DURATION && cell->number && cell->number != UNKNOWN)

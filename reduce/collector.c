@@ -17,8 +17,9 @@ enum {
 void collector_open(struct collector *collector, const char *directory, const char *target,
                     const struct binary_reader *binaries)
 {
-    *collector = (struct collector){directory, target, binaries,
-                                    open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
+    *collector =
+        (struct collector){directory, target, binaries,
+                           open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
     flock(collector->lock, LOCK_EX);
     path_list paths = list_directory(directory);
     EACH(path, paths) {
@@ -82,7 +83,8 @@ static void save_part(struct collector *collector)
 {
     struct log part = {.processes = {collector->log.processes.items + collector->saved,
                                      collector->log.processes.count - collector->saved}};
-    char *path = format_text("%s/part-%016" PRIx64 ".iol", collector->directory, sys_clock(CLOCK_REALTIME));
+    char *path =
+        format_text("%s/part-%016" PRIx64 ".iol", collector->directory, sys_clock(CLOCK_REALTIME));
     if (log_write(&part, path, &(struct error){{0}}))
         forget_harvested(collector);
     free(path);
@@ -151,17 +153,22 @@ struct outcome_of_job collector_publish(struct collector *collector, bool is_lin
         return outcome;
 
     struct error error;
-    outcome.path = publish(&collector->log, collector->target, is_lingering, &outcome.is_whole, &error);
+    outcome.path =
+        publish(&collector->log, collector->target, is_lingering, &outcome.is_whole, &error);
     if (!outcome.path) {
         pool_format(&collector->problems, "%s", error.message);
-        char *beside = format_text("%.*s", (int)(base_name(collector->directory) - collector->directory), collector->directory);
+        char *beside =
+            format_text("%.*s", (int)(base_name(collector->directory) - collector->directory),
+                        collector->directory);
         outcome.path = publish(&collector->log, beside, false, &outcome.is_whole, &error);
         free(beside);
     }
     if (outcome.path)
         forget_harvested(collector);
     else
-        pool_format(&collector->problems, "there is no log; to make one, run: ioledger merge -o LOG %s", collector->directory);
+        pool_format(&collector->problems,
+                    "there is no log; to make one, run: ioledger merge -o LOG %s",
+                    collector->directory);
     return outcome;
 }
 

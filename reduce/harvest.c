@@ -54,7 +54,8 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
     if (table == TABLE_ACCESS && process->ending != ENDING_EXITED)
         process->ended = GREATER(process->ended, row->access.last_time);
     if (table == TABLE_ATTACHMENT)
-        harvest->lacks_hdf5 |= row->attachment.layer == LAYER_HDF5 && row->attachment.route == ROUTE_NONE;
+        harvest->lacks_hdf5 |=
+            row->attachment.layer == LAYER_HDF5 && row->attachment.route == ROUTE_NONE;
     if (!harvest->binaries)
         return;
     if (table == TABLE_FILE) {
@@ -98,7 +99,8 @@ static void fold_heat(struct harvest *harvest)
                 continue;
             uint64_t factor = (total.bin_width + row->heat.bin_width / 2) / row->heat.bin_width;
             /* Widths were rounded to nanoseconds, which a large factor magnifies. */
-            factor = factor > 2 ? UINT64_C(1) << (63 - __builtin_clzll(factor + factor / 4)) : GREATER(factor, 1);
+            factor = factor > 2 ? UINT64_C(1) << (63 - __builtin_clzll(factor + factor / 4))
+                                : GREATER(factor, 1);
             for (size_t bin = 0; bin < HEAT_BINS; bin++) {
                 for (enum direction direction = 0; direction < DIRECTIONS; direction++)
                     total.bytes[direction][bin / factor] += row->heat.bytes[direction][bin];
@@ -111,7 +113,8 @@ static void fold_heat(struct harvest *harvest)
 
 static bool is_worth_keeping(const struct harvest *harvest, enum table table, const union row *row)
 {
-    bool has_ended_itself = harvest->process.ending == ENDING_EXITED || harvest->process.ending == ENDING_EXEC;
+    bool has_ended_itself =
+        harvest->process.ending == ENDING_EXITED || harvest->process.ending == ENDING_EXEC;
     if (table == TABLE_PENDING)
         return row->pending.since && !has_ended_itself;
     return table != TABLE_CHILD || row->child.time;
@@ -145,13 +148,16 @@ static bool harvest_entries(struct harvest *harvest, const struct entry *entries
     uint64_t file = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         const struct entry *entry = &entries[first];
-        while (end < count && entries[end].file == entry->file && entries[end].item.table == entry->item.table)
+        while (end < count && entries[end].file == entry->file &&
+               entries[end].item.table == entry->item.table)
             end++;
         bool is_file = entry->item.table == TABLE_FILE;
-        bool is_idle_pool = is_file && entry->file < FIRST_FILE_ID && (end == count || entries[end].file != entry->file);
+        bool is_idle_pool = is_file && entry->file < FIRST_FILE_ID &&
+                            (end == count || entries[end].file != entry->file);
         file = is_file ? entry->file : file;
         /* A row without its file comes from a call that was under way during a fork. */
-        if (!is_idle_pool && entry->file == file && (file || !belongs_to_a_file(entry->item.table)) &&
+        if (!is_idle_pool && entry->file == file &&
+            (file || !belongs_to_a_file(entry->item.table)) &&
             !harvest_group(harvest, entry, end - first))
             return false;
     }
@@ -165,12 +171,14 @@ static struct process_row final_process_row(const struct spool_reader *spool)
     if (process.ending == ENDING_RUNNING) {
         process.ending = spool->is_alive ? ENDING_RUNNING : ENDING_CUT_SHORT;
         process.ended = spool->is_alive ? spool_age(spool)
-                                        : header->later[(header->later_count + 1) % 2].nanoseconds - header->start.nanoseconds;
+                                        : header->later[(header->later_count + 1) % 2].nanoseconds -
+                                              header->start.nanoseconds;
         process.flags &= ~(uint64_t)PROCESS_WITNESSED;
     }
     process.flags |= header->spilled ? PROCESS_LOST_CALLS : 0;
     /* A copy of a running process is older than any of the same process ended. */
-    process.snapshot = process.ending == ENDING_RUNNING ? process.ended : UINT64_MAX - 1 - (header->spilled != 0);
+    process.snapshot =
+        process.ending == ENDING_RUNNING ? process.ended : UINT64_MAX - 1 - (header->spilled != 0);
     return process;
 }
 
@@ -183,7 +191,8 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool,
     for (size_t i = 0; i < items.count; i++) {
         union row row;
         spool_load(spool, items.items[i], 1, &row);
-        entries[i] = (struct entry){belongs_to_a_file(items.items[i].table) ? row.cells[0].number : 0, items.items[i]};
+        entries[i] = (struct entry){
+            belongs_to_a_file(items.items[i].table) ? row.cells[0].number : 0, items.items[i]};
     }
     qsort(entries, items.count, sizeof *entries, by_file_and_table);
 
@@ -203,21 +212,22 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool,
     return is_sound;
 }
 
-static void add_silent_child(struct log *log, struct process_row parent, const struct child_row *child,
-                             const struct binary_reader *binaries)
+static void add_silent_child(struct log *log, struct process_row parent,
+                             const struct child_row *child, const struct binary_reader *binaries)
 {
-    struct process_row process = {.id = hash_text(hash_pair(parent.id, child->pid), child->program.text),
-                                  .job = parent.job,
-                                  .snapshot = 1,
-                                  .host = parent.host,
-                                  .pid = child->pid,
-                                  .parent = child->pid == parent.pid ? parent.parent : parent.pid,
-                                  .rank = child->rank < child->ranks ? child->rank : 0,
-                                  .ranks = child->ranks <= MOST_RANKS ? child->ranks : 0,
-                                  .program = child->program,
-                                  .command = child->command,
-                                  .started = parent.started + child->time,
-                                  .ending = ENDING_UNPROFILED};
+    struct process_row process = {
+        .id = hash_text(hash_pair(parent.id, child->pid), child->program.text),
+        .job = parent.job,
+        .snapshot = 1,
+        .host = parent.host,
+        .pid = child->pid,
+        .parent = child->pid == parent.pid ? parent.parent : parent.pid,
+        .rank = child->rank < child->ranks ? child->rank : 0,
+        .ranks = child->ranks <= MOST_RANKS ? child->ranks : 0,
+        .program = child->program,
+        .command = child->command,
+        .started = parent.started + child->time,
+        .ending = ENDING_UNPROFILED};
     process.rank = process.ranks ? process.rank : 0;
     byte_array rows = {0};
     put_row(&rows, TABLE_PROCESS, &process);
@@ -227,7 +237,8 @@ static void add_silent_child(struct log *log, struct process_row parent, const s
         free(rows.items);
 }
 
-void harvest_silent_children(struct log *log, const struct binary_reader *binaries, bool *is_running)
+void harvest_silent_children(struct log *log, const struct binary_reader *binaries,
+                             bool *is_running)
 {
     /* For each process id, the last program that reported under it. */
     struct map slots = {0};
@@ -246,7 +257,9 @@ void harvest_silent_children(struct log *log, const struct binary_reader *binari
             size_t slot = map_get(&slots, child.pid, parent.row.host.text);
             if (slot != MAP_ABSENT && latest[slot] > parent.row.started)
                 continue;
-            bool is_launchers_own = (parent.row.flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER && !child.ranks;
+            bool is_launchers_own =
+                (parent.row.flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER &&
+                !child.ranks;
             if (is_running)
                 *is_running |= !is_launchers_own && host_has_process(child.pid);
             else if (!is_launchers_own)

@@ -23,6 +23,7 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool,
 
 /* Adds a process for each program that one of the log's processes started on this host, and that
  * has not reported. With `is_running`, adds nothing, and only tells whether any is still alive. */
-void harvest_silent_children(struct log *log, const struct binary_reader *binaries, bool *is_running);
+void harvest_silent_children(struct log *log, const struct binary_reader *binaries,
+                             bool *is_running);
 
 #endif

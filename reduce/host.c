@@ -22,7 +22,8 @@ static char *unescape(char *text)
     char *to = text;
     for (const char *from = text; *from; to++) {
         bool is_escape = from[0] == '\\' && strspn(from + 1, "01234567") >= 3;
-        *to = (char)(is_escape ? (from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0') : *from);
+        *to = (char)(is_escape ? (from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0')
+                               : *from);
         from += is_escape ? 4 : 1;
     }
     *to = '\0';
@@ -39,8 +40,8 @@ static void add_mount(char *line)
         return;
     type += strlen(" - ");
     char *point = copy_text(unescape(fields[4]));
-    APPEND(mounts, (struct mount){point,
-                                  same_text(point, "/") ? 0 : strlen(point), copy_text(strsep(&type, " "))});
+    APPEND(mounts, (struct mount){point, same_text(point, "/") ? 0 : strlen(point),
+                                  copy_text(strsep(&type, " "))});
 }
 
 static void read_mounts(void)
@@ -65,7 +66,8 @@ void host_find_mount(struct file_row *file)
     /* Of mounts on one point the last is on top. */
     EACH(mount, mounts) {
         if (strncmp(path, mount->point, mount->length) == 0 &&
-            (path[mount->length] == '/' || !path[mount->length]) && (!best || mount->length >= best->length))
+            (path[mount->length] == '/' || !path[mount->length]) &&
+            (!best || mount->length >= best->length))
             best = mount;
     }
     if (best && path[0] == '/' && !starts_with(path, "/memfd:")) {
@@ -82,7 +84,8 @@ static bool has_hdf5_signature(const char *path, off_t size)
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     bool has_it = false;
     for (off_t at = 0; fd >= 0 && !has_it && at < size && at <= 1 << 20; at = at ? at * 2 : 512)
-        has_it = pread(fd, found, sizeof found, at) == sizeof found && memcmp(found, signature, sizeof found) == 0;
+        has_it = pread(fd, found, sizeof found, at) == sizeof found &&
+                 memcmp(found, signature, sizeof found) == 0;
     if (fd >= 0)
         close(fd);
     return has_it;
@@ -93,13 +96,15 @@ void host_check_file(struct file_row *file, bool looks_for_signature)
     struct stat status;
     if (file->kind != FILE_REGULAR || (file->flags & FILE_REMOVED) ||
         !(file->flags & (looks_for_signature ? FILE_OPENED : FILE_WRITABLE)) ||
-        matches_any("/proc/* /sys/*", ' ', file->path.text) || stat(file->path.text, &status) != 0 ||
-        !S_ISREG(status.st_mode) || status.st_dev != file->device)
+        matches_any("/proc/* /sys/*", ' ', file->path.text) ||
+        stat(file->path.text, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_dev != file->device)
         return;
     file->final_size = (uint64_t)status.st_size;
     file->flags |= FILE_CHECKED;
     if (looks_for_signature && status.st_size)
-        file->flags |= has_hdf5_signature(file->path.text, status.st_size) ? FILE_IS_HDF5 : FILE_IS_NOT_HDF5;
+        file->flags |=
+            has_hdf5_signature(file->path.text, status.st_size) ? FILE_IS_HDF5 : FILE_IS_NOT_HDF5;
 }
 
 bool host_has_process(uint64_t pid)

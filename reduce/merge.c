@@ -24,8 +24,10 @@ static int by_start_then_latest(const void *a, const void *b)
     return order ? order : memcmp(left->rows.at, right->rows.at, size);
 }
 
-/* A program that one collector found silent may have reported to another. */
-static void drop_false_silences(struct log *log)
+/* A program that one collector found silent may have reported to another. And a process that seems
+ * to have died may have called exec unseen. A later program under the same process id shows both.
+ */
+static void follow_process_ids(struct log *log)
 {
     struct map reported = {0};
     size_t end = log->processes.count;
@@ -33,13 +35,18 @@ static void drop_false_silences(struct log *log)
     for (size_t i = end; i-- > 0;) {
         struct log_process process = log->processes.items[i];
         const struct process_row *row = &process.row;
+        if (row->ending == ENDING_CUT_SHORT &&
+            map_get(&reported, row->pid, row->host.text) != MAP_ABSENT)
+            process.row.ending = ENDING_EXEC;
         if (row->ending != ENDING_UNPROFILED && !(row->flags & PROCESS_FORKED))
             map_intern(&reported, row->pid, row->host.text, 0);
-        if (row->ending != ENDING_UNPROFILED || map_get(&reported, row->pid, row->host.text) == MAP_ABSENT)
+        if (row->ending != ENDING_UNPROFILED ||
+            map_get(&reported, row->pid, row->host.text) == MAP_ABSENT)
             log->processes.items[--first] = process;
     }
     if (first)
-        memmove(log->processes.items, log->processes.items + first, (end - first) * sizeof(struct log_process));
+        memmove(log->processes.items, log->processes.items + first,
+                (end - first) * sizeof(struct log_process));
     log->processes.count = end - first;
     map_free(&reported);
 }
@@ -47,7 +54,7 @@ static void drop_false_silences(struct log *log)
 void merge_processes(struct log *log)
 {
     SORT(log->processes, by_start_then_latest);
-    drop_false_silences(log);
+    follow_process_ids(log);
     size_t kept = 0;
     EACH(process, log->processes) {
         if (!kept || log->processes.items[kept - 1].row.id != process->row.id)
@@ -67,7 +74,8 @@ path_list list_directory(const char *directory)
     DIR *stream = opendir(directory);
     for (struct dirent *entry; stream && (entry = readdir(stream));) {
         if (!same_text(entry->d_name, ".") && !same_text(entry->d_name, ".."))
-            APPEND(list, format_text("%s%s%s", directory, ends_with(directory, "/") ? "" : "/", entry->d_name));
+            APPEND(list, format_text("%s%s%s", directory, ends_with(directory, "/") ? "" : "/",
+                                     entry->d_name));
     }
     if (stream)
         closedir(stream);
@@ -112,7 +120,8 @@ void remove_job_directory(const char *directory)
 {
     path_list paths = list_directory(directory);
     EACH(path, paths) {
-        if (matches_any("*" SPOOL_SUFFIX " part-*.iol .ioledger-*.tmp " JOB_SOCKET, ' ', base_name(*path)))
+        if (matches_any("*" SPOOL_SUFFIX " part-*.iol .ioledger-*.tmp " JOB_SOCKET, ' ',
+                        base_name(*path)))
             unlink(*path);
     }
     path_list_free(&paths);
@@ -168,7 +177,8 @@ static bool merge_path(struct merge *merge, const char *path, unsigned depth, st
         }
         return merge->salvages && exists;
     }
-    if (depth > DEEPEST_DIRECTORY || (depth && !is_job_directory(path) && !starts_with(base_name(path), "ioledger-")))
+    if (depth > DEEPEST_DIRECTORY ||
+        (depth && !is_job_directory(path) && !starts_with(base_name(path), "ioledger-")))
         return true;
     bool is_finished = is_job_directory(path) && !job_directory_is_in_use(path);
     path_list entries = list_directory(path);

@@ -36,7 +36,8 @@ static bool receive_part(struct log *log, int from, struct error *error)
     MPI_Recv(&size, 1, MPI_UINT64_T, from, 0, MPI_COMM_WORLD, &status);
     uint8_t *bytes = allocate(size, 1);
     for (size_t at = 0; at < size; at += PIECE)
-        MPI_Recv(bytes + at, (int)LESSER(size - at, PIECE), MPI_BYTE, from, 0, MPI_COMM_WORLD, &status);
+        MPI_Recv(bytes + at, (int)LESSER(size - at, PIECE), MPI_BYTE, from, 0, MPI_COMM_WORLD,
+                 &status);
     bool is_sound = log_decode(log, bytes, size, error);
     free(bytes);
     return is_sound;
@@ -88,7 +89,8 @@ static bool reduce(const char *output, char **inputs, bool is_local)
     merge_processes(&merge.log);
     if (rank == 0 && is_sound && !merge.log.processes.count)
         is_sound = FAIL(&error, "there are no logs or spools in the inputs");
-    is_sound = all_agree(is_sound, &error) && all_agree(rank != 0 || log_write(&merge.log, output, &error), &error);
+    is_sound = all_agree(is_sound, &error) &&
+               all_agree(rank != 0 || log_write(&merge.log, output, &error), &error);
     log_free(&merge.log);
     return is_sound;
 }

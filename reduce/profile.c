@@ -35,7 +35,8 @@ static bool is_chosen(rank_set ranks, const struct process_row *process)
     return is_in;
 }
 
-static void add_sighting(struct builder *builder, size_t process, struct reader body, const uint8_t *rest)
+static void add_sighting(struct builder *builder, size_t process, struct reader body,
+                         const uint8_t *rest)
 {
     struct file_row row;
     decode_row(body, TABLE_FILE, &row);
@@ -72,7 +73,8 @@ static void scan_process(struct builder *builder, size_t index, bool takes_files
             *(row.attachment.route == ROUTE_NONE ? &known->blocked : &known->attached) |= bit;
             known->by_imports |= row.attachment.route == ROUTE_IMPORTS ? bit : 0;
         } else if (table == TABLE_MOVE && decode_row(body, table, &row)) {
-            APPEND(builder->moves, (struct move){process->row.started + row.move.time, row.move.from.text, row.move.to.text});
+            APPEND(builder->moves, (struct move){process->row.started + row.move.time,
+                                                 row.move.from.text, row.move.to.text});
         }
     }
 }
@@ -87,8 +89,10 @@ static void follow_moves(struct builder *builder, struct sighting *sighting)
 {
     EACH(move, builder->moves) {
         size_t length = strlen(move->from);
-        if (move->time > sighting->named && starts_with(sighting->path, move->from) && sighting->path[length] == '/')
-            sighting->path = pool_format(&builder->profile->texts, "%s%s", move->to, sighting->path + length);
+        if (move->time > sighting->named && starts_with(sighting->path, move->from) &&
+            sighting->path[length] == '/')
+            sighting->path =
+                pool_format(&builder->profile->texts, "%s%s", move->to, sighting->path + length);
     }
 }
 
@@ -145,7 +149,8 @@ static uint64_t add_to_briefs(struct profile_file *file, const struct access_row
     uint64_t own_time = time - LESSER(row->lower_time, time);
     file->touched |= 1U << row->layer;
     file->extent = GREATER(file->extent, row->extent[WRITING]);
-    file->sent_down += row->raw_bytes[WRITING] + row->metadata_bytes[WRITING] + row->unlabelled_bytes[WRITING];
+    file->sent_down +=
+        row->raw_bytes[WRITING] + row->metadata_bytes[WRITING] + row->unlabelled_bytes[WRITING];
     brief->own_time += own_time;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         brief->bytes[direction] = known_sum(brief->bytes[direction], row->bytes[direction]);
@@ -166,9 +171,10 @@ static bool total_up(struct profile *profile, struct profile_file *file, uint64_
         struct reader body;
         struct access_row row;
         times[i] = 0;
-        while (next_row(&rows, &table, &body) && table == TABLE_ACCESS && decode_row(body, table, &row))
+        while (next_row(&rows, &table, &body) && table == TABLE_ACCESS &&
+               decode_row(body, table, &row))
             times[i] += add_to_briefs(file, &row);
-        if (!profile->roster.is_launchers[member->process]) {
+        if (!profile->roster.is_folded[member->process]) {
             is_the_jobs = true;
             file->blocked |= profile->processes[member->process].blocked;
         }
@@ -189,14 +195,16 @@ bool file_matters(const struct profile_file *file)
 
 uint64_t file_time(const struct profile_file *file)
 {
-    return file->layers[LAYER_POSIX].own_time + file->layers[LAYER_MPIIO].own_time + file->layers[LAYER_HDF5].own_time;
+    return file->layers[LAYER_POSIX].own_time + file->layers[LAYER_MPIIO].own_time +
+           file->layers[LAYER_HDF5].own_time;
 }
 
 static uint64_t most_bytes(const struct profile_file *file)
 {
     uint64_t most = 0;
     for (enum layer layer = 0; layer < LAYERS; layer++)
-        most = GREATER(most, known_sum(file->layers[layer].bytes[READING], file->layers[layer].bytes[WRITING]));
+        most = GREATER(most, known_sum(file->layers[layer].bytes[READING],
+                                       file->layers[layer].bytes[WRITING]));
     return most;
 }
 
@@ -226,7 +234,8 @@ static void put_in_order(struct profile *profile)
         total += file_matters(file) ? file_time(file) : 0;
     for (size_t i = 0; i < count; i++) {
         const struct profile_file *file = &profile->files.items[i];
-        weights[i] = (struct weight){file_matters(file) ? 1U + (file_time(file) > total / 10) : 0, most_bytes(file), file};
+        weights[i] = (struct weight){file_matters(file) ? 1U + (file_time(file) > total / 10) : 0,
+                                     most_bytes(file), file};
     }
     qsort(weights, count, sizeof *weights, by_weight);
     struct profile_file *sorted = allocate(count, sizeof *sorted);
@@ -240,7 +249,8 @@ static void put_in_order(struct profile *profile)
 
 void profile_build(struct profile *profile, const struct log *log, rank_set ranks)
 {
-    *profile = (struct profile){log, .processes = allocate(log->processes.count, sizeof *profile->processes)};
+    *profile = (struct profile){
+        log, .processes = allocate(log->processes.count, sizeof *profile->processes)};
     roster_build(&profile->roster, log);
     struct builder builder = {profile};
     for (size_t i = 0; i < log->processes.count; i++) {

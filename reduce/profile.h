@@ -31,9 +31,9 @@ enum file_role {
 struct profile_file {
     struct file_row row;
     enum file_role role;
-    unsigned touched;  /* a bit for each layer that has rows for it */
-    unsigned blocked;  /* for each layer that was out of reach in a process that used it */
-    uint64_t extent;   /* of POSIX writes */
+    unsigned touched;   /* a bit for each layer that has rows for it */
+    unsigned blocked;   /* for each layer that was out of reach in a process that used it */
+    uint64_t extent;    /* of POSIX writes */
     uint64_t sent_down; /* by HDF5, when writing */
     struct brief layers[LAYERS];
     const struct member *members;
@@ -67,7 +67,8 @@ struct profile {
 void profile_build(struct profile *profile, const struct log *log, rank_set ranks);
 void profile_free(struct profile *profile);
 
-static inline const struct process_row *process_of(const struct profile *profile, const struct member *member)
+static inline const struct process_row *process_of(const struct profile *profile,
+                                                   const struct member *member)
 {
     return &profile->log->processes.items[member->process].row;
 }

@@ -32,16 +32,19 @@ static char *default_name(const struct staging *staging, const struct log *log)
     struct roster roster;
     roster_build(&roster, log);
     char program[64];
-    snprintf(program, sizeof program, "%s", roster.main ? base_name(roster.main->program.text) : "job");
+    snprintf(program, sizeof program, "%s",
+             roster.main ? base_name(roster.main->program.text) : "job");
     for (char *letter = program; *letter; letter++) {
-        if (!strchr("+_.-", *letter) && !(*letter >= '0' && *letter <= '9') && !((*letter | 0x20) >= 'a' && (*letter | 0x20) <= 'z'))
+        if (!strchr("+_.-", *letter) && !(*letter >= '0' && *letter <= '9') &&
+            !((*letter | 0x20) >= 'a' && (*letter | 0x20) <= 'z'))
             *letter = '_';
     }
     char date[32];
     time_t started = (time_t)(roster.started / NANOSECONDS);
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&started, &(struct tm){0}));
     roster_free(&roster);
-    return format_text("%s%s-%s%s", staging->directory, program + strspn(program, ".-"), date, staging->ending);
+    return format_text("%s%s-%s%s", staging->directory, program + strspn(program, ".-"), date,
+                       staging->ending);
 }
 
 /* The log that other hosts have begun, or where it would be. NULL if it has yet to be named. */
@@ -92,7 +95,8 @@ static char *combine(const struct staging *staging, struct log *log, struct erro
     char *old = existing_log(staging);
     bool may_replace = !old || add_existing(staging, log, old);
     merge_processes(log);
-    char *path = ends_with(staging->target, "/") || !may_replace ? default_name(staging, log) : copy_text(old);
+    char *path = ends_with(staging->target, "/") || !may_replace ? default_name(staging, log)
+                                                                 : copy_text(old);
     if (log_write(log, path, error)) {
         if (old && may_replace && !same_text(old, path))
             unlink(old);
@@ -129,7 +133,8 @@ static void break_stale_lock(const struct staging *staging, uint64_t *signature,
 {
     struct stat status = {0};
     stat(staging->lock, &status);
-    uint64_t seen = hash_pair(hash_pair(status.st_ino, (uint64_t)status.st_mtim.tv_sec), (uint64_t)status.st_mtim.tv_nsec);
+    uint64_t seen = hash_pair(hash_pair(status.st_ino, (uint64_t)status.st_mtim.tv_sec),
+                              (uint64_t)status.st_mtim.tv_nsec);
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
     if (seen != *signature) {
         *signature = seen;
@@ -139,27 +144,31 @@ static void break_stale_lock(const struct staging *staging, uint64_t *signature,
     }
 }
 
-static char *publish_staged(struct staging *staging, struct log *log, bool *is_whole, struct error *error)
+static char *publish_staged(struct staging *staging, struct log *log, bool *is_whole,
+                            struct error *error)
 {
     const char *part = NULL;
     uint64_t signature = 0;
     uint64_t since = 0;
     int result = 0;
-    for (useconds_t pause = 1000; (result = try_lock(staging)) == EEXIST; pause = LESSER(pause * 2, LONGEST_PAUSE_MICROSECONDS)) {
+    for (useconds_t pause = 1000; (result = try_lock(staging)) == EEXIST;
+         pause = LESSER(pause * 2, LONGEST_PAUSE_MICROSECONDS)) {
         if (part && access(part, F_OK) != 0) {
             *is_whole = false;
             char *path = existing_log(staging);
             return path ? path : copy_text(staging->target);
         }
         if (!part) {
-            const char *name = pool_format(&staging->names, "%s/%016" PRIx64 ".iol", staging->path, log->processes.items[0].row.id);
+            const char *name = pool_format(&staging->names, "%s/%016" PRIx64 ".iol", staging->path,
+                                           log->processes.items[0].row.id);
             part = log_write(log, name, error) ? name : NULL;
         }
         break_stale_lock(staging, &signature, &since);
         usleep(pause);
     }
     if (result) {
-        describe_error(error, "cannot write the log in %s: %s", staging->directory, strerror(result));
+        describe_error(error, "cannot write the log in %s: %s", staging->directory,
+                       strerror(result));
         return NULL;
     }
     char *path = combine(staging, log, error);
@@ -174,7 +183,8 @@ static bool is_special_file(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-char *publish(struct log *log, const char *target, bool is_lingering, bool *is_whole, struct error *error)
+char *publish(struct log *log, const char *target, bool is_lingering, bool *is_whole,
+              struct error *error)
 {
     *is_whole = true;
     merge_processes(log);
@@ -184,7 +194,8 @@ char *publish(struct log *log, const char *target, bool is_lingering, bool *is_w
     text_pool *names = &staging.names;
     staging.directory = pool_format(names, "%.*s", (int)(base_name(target) - target), target);
     staging.ending = pool_format(names, "-%0*" PRIx64 ".iol", JOB_KEY_DIGITS, staging.key);
-    staging.path = pool_format(names, "%s.ioledger-%0*" PRIx64, staging.directory, JOB_KEY_DIGITS, staging.key);
+    staging.path = pool_format(names, "%s.ioledger-%0*" PRIx64, staging.directory, JOB_KEY_DIGITS,
+                               staging.key);
     staging.lock = pool_format(names, "%s/lock", staging.path);
     char *path = publish_staged(&staging, log, is_whole, error);
     pool_free(names);
@@ -195,19 +206,21 @@ bool publish_is_possible(const char *target, struct error *error)
 {
     struct stat status;
     if (is_special_file(target))
-        return access(target, W_OK) == 0 || FAIL(error, "cannot write the log %s: %s", target, strerror(errno));
+        return access(target, W_OK) == 0 ||
+               FAIL(error, "cannot write the log %s: %s", target, strerror(errno));
     if (!ends_with(target, "/") && stat(target, &status) == 0 && S_ISDIR(status.st_mode))
         return FAIL(error, "cannot write the log %s: %s", target, strerror(EISDIR));
     if (!ends_with(target, "/") && lstat(target, &status) != 0 && errno != ENOENT)
         return FAIL(error, "cannot write the log %s: %s", target, strerror(errno));
     /* Permission bits do not tell: root passes them everywhere, /proc included. */
-    char *probe = format_text("%.*s.ioledger-%016" PRIx64 ".tmp", (int)(base_name(target) - target), target,
-                              hash_pair(sys_clock(CLOCK_REALTIME), (uint64_t)getpid()));
+    char *probe = format_text("%.*s.ioledger-%016" PRIx64 ".tmp", (int)(base_name(target) - target),
+                              target, hash_pair(sys_clock(CLOCK_REALTIME), (uint64_t)getpid()));
     bool is_possible = mkdir(probe, 0700) == 0;
     if (is_possible)
         rmdir(probe);
     else
-        describe_error(error, "cannot write the log %s%s: %s", ends_with(target, "/") ? "in " : "", target, strerror(errno));
+        describe_error(error, "cannot write the log %s%s: %s", ends_with(target, "/") ? "in " : "",
+                       target, strerror(errno));
     free(probe);
     return is_possible;
 }

@@ -13,7 +13,8 @@
  *
  * Returns the log's path, or NULL. `log` then holds the whole job so far, unless `*is_whole` is
  * false because another host did the merging. */
-char *publish(struct log *log, const char *target, bool is_lingering, bool *is_whole, struct error *error);
+char *publish(struct log *log, const char *target, bool is_lingering, bool *is_whole,
+              struct error *error);
 
 /* Whether a log could be written there; if not, why. */
 bool publish_is_possible(const char *target, struct error *error);

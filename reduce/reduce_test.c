@@ -1,1 +1,100 @@
-int main(void){return 1;}
+#include "records/base/text.h"
+#include "records/base/unit_test.h"
+#include "reduce/merge.h"
+#include "reduce/summary.h"
+
+static uint64_t draw(uint64_t limit)
+{
+    static uint64_t count;
+    return hash_pair(20260102, count++) % limit;
+}
+
+/* A copy of a process that wrote 100 * snapshot bytes to one file. */
+static void add_process(struct log *log, uint64_t rank, uint64_t snapshot, const char *path,
+                        uint64_t identity)
+{
+    byte_array rows = {0};
+    put_row(&rows, TABLE_PROCESS,
+            &(struct process_row){hash_pair(rank, 0),
+                                  1,
+                                  snapshot,
+                                  {.text = "host"},
+                                  rank + 1,
+                                  0,
+                                  rank,
+                                  16,
+                                  .started = 1 + rank / 2,
+                                  .ending = ENDING_EXITED});
+    put_row(&rows, TABLE_FILE,
+            &(struct file_row){FIRST_FILE_ID, {.text = path}, 10 * rank, identity, FILE_REGULAR});
+    put_row(&rows, TABLE_ACCESS,
+            &(struct access_row){FIRST_FILE_ID, LAYER_POSIX, {0, 100 * snapshot}});
+    log_add_process(log, rows);
+}
+
+static void merge_into(struct log *log, struct log *part)
+{
+    merge_processes(part);
+    byte_array bytes = log_encode(part);
+    ck_assert(log_decode(log, bytes.items, bytes.count, &(struct error){{0}}));
+    free(bytes.items);
+    log_free(part);
+}
+
+START_TEST(order_and_grouping_do_not_change_a_merge)
+{
+    enum {
+        PARTS = 6
+    };
+    for (int round = 0; round < 50; round++) {
+        struct log serial = {0};
+        struct log parts[PARTS] = {0};
+        for (int i = 0; i < 40; i++) {
+            uint64_t rank = draw(16);
+            uint64_t snapshot = 1 + draw(3);
+            add_process(&serial, rank, snapshot, "/a", 0);
+            add_process(&parts[draw(PARTS)], rank, snapshot, "/a", 0);
+        }
+        for (size_t last = PARTS - 1; last > 0; last--)
+            merge_into(&parts[draw(last)], &parts[last]);
+        merge_processes(&serial);
+        merge_processes(&parts[0]);
+        byte_array expected = log_encode(&serial);
+        byte_array actual = log_encode(&parts[0]);
+        ck_assert_uint_eq(actual.count, expected.count);
+        ck_assert_mem_eq(actual.items, expected.items, expected.count);
+        free(expected.items);
+        free(actual.items);
+        log_free(&serial);
+        log_free(&parts[0]);
+    }
+}
+END_TEST
+
+START_TEST(a_file_is_known_by_its_identity_or_its_last_path)
+{
+    struct log log = {0};
+    struct profile profile;
+    struct summary summary = {0};
+    add_process(&log, 0, 1, "/draft", 77);
+    add_process(&log, 1, 2, "/final", 77);
+    add_process(&log, 2, 4, "/final", 0);
+    add_process(&log, 3, 8, "/draft", 78);
+    merge_processes(&log);
+    profile_build(&profile, &log, (rank_set){0});
+    ck_assert_uint_eq(profile.files.count, 2);
+    summarise(&summary, &profile, &profile.files.items[1]);
+    ck_assert_str_eq(summary.file->row.path.text, "/final");
+    ck_assert_uint_eq(summary.layers[LAYER_POSIX].row.bytes[WRITING], 700);
+    ck_assert(profile.roster.missing_count == 12 && profile.roster.missing_ranks.items[0] == 4);
+    summary_free(&summary);
+    profile_free(&profile);
+    log_free(&log);
+}
+END_TEST
+
+int main(void)
+{
+    return RUN_TESTS(order_and_grouping_do_not_change_a_merge,
+                     a_file_is_known_by_its_identity_or_its_last_path);
+}

@@ -20,6 +20,19 @@ const char *how_cut_short(const struct process_row *process)
     return NULL;
 }
 
+/* Programs fork helpers that touch no file, and kill them. That cuts no job short. */
+static bool is_idle_fork(const struct log_process *process)
+{
+    struct reader rows = process->rows;
+    enum table table = TABLE_PROCESS;
+    struct reader body;
+    if (!(process->row.flags & PROCESS_FORKED) || process->row.ending != ENDING_CUT_SHORT)
+        return false;
+    while (table != TABLE_FILE && next_row(&rows, &table, &body))
+        continue;
+    return table != TABLE_FILE;
+}
+
 /* Besides the launcher's programs, whatever they start without a rank is theirs: ssh, say. */
 static void find_launchers(struct roster *roster, const struct log *log)
 {
@@ -27,11 +40,13 @@ static void find_launchers(struct roster *roster, const struct log *log)
     for (size_t i = 0; i < log->processes.count; i++) {
         const struct process_row *process = &log->processes.items[i].row;
         const char *host = process->host.text;
-        roster->is_launchers[i] = (process->flags & PROCESS_LAUNCHER) ||
-                                  (!process->ranks && (map_get(&launchers, process->pid, host) != MAP_ABSENT ||
-                                                       map_get(&launchers, process->parent, host) != MAP_ABSENT));
-        if (roster->is_launchers[i] && !(process->flags & PROCESS_WRAPPER))
+        roster->is_folded[i] =
+            (process->flags & PROCESS_LAUNCHER) ||
+            (!process->ranks && (map_get(&launchers, process->pid, host) != MAP_ABSENT ||
+                                 map_get(&launchers, process->parent, host) != MAP_ABSENT));
+        if (roster->is_folded[i] && !(process->flags & PROCESS_WRAPPER))
             map_intern(&launchers, process->pid, host, i);
+        roster->is_folded[i] |= is_idle_fork(&log->processes.items[i]);
     }
     map_free(&launchers);
 }
@@ -65,7 +80,7 @@ static void find_missing_ranks(struct roster *roster, const struct map *reported
 
 void roster_build(struct roster *roster, const struct log *log)
 {
-    *roster = (struct roster){.is_launchers = allocate(log->processes.count, sizeof(bool))};
+    *roster = (struct roster){.is_folded = allocate(log->processes.count, sizeof(bool))};
     find_launchers(roster, log);
     struct map pids = {0};
     struct map hosts = {0};
@@ -76,10 +91,10 @@ void roster_build(struct roster *roster, const struct log *log)
         roster->started = roster->started ? roster->started : process->started;
         ended = GREATER(ended, process->started + process->ended);
         /* Inside an allocation a launcher may itself have a rank, of the step that started it. */
-        if (roster->is_launchers[i] && !(process->flags & PROCESS_WRAPPER))
+        if (roster->is_folded[i] && !(process->flags & PROCESS_WRAPPER))
             continue;
         roster->ranks = GREATER(roster->ranks, process->ranks);
-        if (roster->is_launchers[i])
+        if (roster->is_folded[i])
             continue;
         map_intern(&pids, process->pid, process->host.text, 0);
         map_intern(&hosts, 0, process->host.text, 0);
@@ -99,7 +114,7 @@ void roster_build(struct roster *roster, const struct log *log)
 
 void roster_free(struct roster *roster)
 {
-    free(roster->is_launchers);
+    free(roster->is_folded);
     free(roster->missing_ranks.items);
     *roster = (struct roster){0};
 }

@@ -8,7 +8,7 @@
 #define NO_RANK UINT64_MAX
 
 struct roster {
-    bool *is_launchers;             /* for each process of the log: the launcher's own, or ours */
+    bool *is_folded;                /* for each process of the log: it is not the job's own */
     const struct process_row *main; /* rank 0's program, which names the job; NULL if none ran */
     uint64_t processes;
     uint64_t hosts;

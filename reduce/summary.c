@@ -7,14 +7,16 @@
 unsigned layers_out_of_sight(const struct profile_file *file)
 {
     unsigned layers = file->blocked;
-    if (file->role != ROLE_DATA || (file->row.kind != FILE_REGULAR && file->touched <= 1U << LAYER_POSIX))
+    if (file->role != ROLE_DATA ||
+        (file->row.kind != FILE_REGULAR && file->touched <= 1U << LAYER_POSIX))
         layers &= 1U << LAYER_POSIX;
     if (file->row.flags & FILE_IS_NOT_HDF5)
         layers &= ~(1U << LAYER_HDF5);
     return layers;
 }
 
-static void add_access(struct summary *summary, struct access_row *row, const struct process_row *process, uint64_t job_start)
+static void add_access(struct summary *summary, struct access_row *row,
+                       const struct process_row *process, uint64_t job_start)
 {
     struct layer_summary *layer = &summary->layers[row->layer];
     uint64_t shift = process->started - LESSER(job_start, process->started);
@@ -36,16 +38,17 @@ static void add_access(struct summary *summary, struct access_row *row, const st
 }
 
 /* Adds a row to an array of them, or merges it into the one with its key. */
-#define MERGE_INTO(array, slots, table, row, number, text) \
-    do { \
+#define MERGE_INTO(array, slots, table, row, number, text)                              \
+    do {                                                                                \
         size_t slot = map_intern(slots, hash_pair(table, number), text, (array).count); \
-        if (slot == (array).count) \
-            APPEND(array, row); \
-        else \
-            row_merge(table, &(array).items[slot], &(row)); \
+        if (slot == (array).count)                                                      \
+            APPEND(array, row);                                                         \
+        else                                                                            \
+            row_merge(table, &(array).items[slot], &(row));                             \
     } while (0)
 
-static void add_member(struct summary *summary, const struct profile *profile, const struct member *member, struct map *slots)
+static void add_member(struct summary *summary, const struct profile *profile,
+                       const struct member *member, struct map *slots)
 {
     struct reader rows = member->rows;
     enum table table;
@@ -60,7 +63,8 @@ static void add_member(struct summary *summary, const struct profile *profile, c
             MERGE_INTO(summary->hints, slots, table, row.hint, 0, row.hint.key.text);
         else if (table == TABLE_SITE)
             MERGE_INTO(summary->sites, slots, table, row.site,
-                       hash_text(hash_pair(row.site.address, row.site.layer), row.site.module.text), row.site.dataset.text);
+                       hash_text(hash_pair(row.site.address, row.site.layer), row.site.module.text),
+                       row.site.dataset.text);
     }
 }
 
@@ -107,7 +111,8 @@ static void weigh_balance(struct layer_summary *layer)
         if (!balance.slowest || share_time(share) > share_time(balance.slowest))
             balance.slowest = share;
         /* Welford's method, which does not lose a small spread in large values. */
-        double values[2] = {(double)share_time(share) / NANOSECONDS, (double)both_ways(share->bytes)};
+        double values[2] = {(double)share_time(share) / NANOSECONDS,
+                            (double)both_ways(share->bytes)};
         for (size_t i = 0; i < COUNT_OF(values); i++) {
             double step = values[i] - means[i];
             means[i] += step / (double)balance.active;
@@ -115,7 +120,9 @@ static void weigh_balance(struct layer_summary *layer)
         }
     }
     balance.time_variance = balance.active ? squares[0] / (double)balance.active : 0;
-    balance.bytes_variance = has_unknown ? -1 : balance.active ? squares[1] / (double)balance.active : 0;
+    balance.bytes_variance = has_unknown      ? -1
+                             : balance.active ? squares[1] / (double)balance.active
+                                              : 0;
     layer->balance = balance;
 }
 
@@ -207,7 +214,8 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     struct map slots = {0};
     bool is_by_imports = false;
     for (size_t i = 0; i < count; i++) {
-        for (const struct member *member = files[i]->members; member < files[i]->members + files[i]->member_count; member++) {
+        for (const struct member *member = files[i]->members;
+             member < files[i]->members + files[i]->member_count; member++) {
             add_member(summary, profile, member, &slots);
             is_by_imports |= has_layer(profile->processes[member->process].by_imports, LAYER_HDF5);
         }
@@ -225,7 +233,8 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     SORT(summary->sites, by_site_time);
 }
 
-void summarise(struct summary *summary, const struct profile *profile, const struct profile_file *file)
+void summarise(struct summary *summary, const struct profile *profile,
+               const struct profile_file *file)
 {
     summarise_together(summary, profile, &file, 1);
 }
@@ -233,18 +242,22 @@ void summarise(struct summary *summary, const struct profile *profile, const str
 static int by_member_rank(const void *a, const void *b, void *profile)
 {
     int order = order_of(rank_of(process_of(profile, a)), rank_of(process_of(profile, b)));
-    return order ? order : order_of(((const struct member *)a)->process, ((const struct member *)b)->process);
+    return order
+               ? order
+               : order_of(((const struct member *)a)->process, ((const struct member *)b)->process);
 }
 
 struct rank_views split_by_rank(const struct profile *profile, const struct profile_file *file)
 {
     struct rank_views views = {.members = allocate(file->member_count, sizeof *views.members)};
     memcpy(views.members, file->members, file->member_count * sizeof *views.members);
-    qsort_r(views.members, file->member_count, sizeof *views.members, by_member_rank, (void *)profile);
+    qsort_r(views.members, file->member_count, sizeof *views.members, by_member_rank,
+            (void *)profile);
     for (size_t i = 0; i < file->member_count; i++) {
         const struct member *member = &views.members[i];
         if (!i || rank_of(process_of(profile, member)) != rank_of(process_of(profile, member - 1)))
-            APPEND(views.files, (struct profile_file){file->row, file->role, file->touched, .members = member});
+            APPEND(views.files,
+                   (struct profile_file){file->row, file->role, file->touched, .members = member});
         struct profile_file *view = &views.files.items[views.files.count - 1];
         view->blocked |= profile->processes[member->process].blocked;
         view->member_count++;

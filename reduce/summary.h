@@ -22,7 +22,7 @@ struct balance {
     uint64_t active;
     const struct share *fastest; /* NULL if none did */
     const struct share *slowest;
-    double time_variance; /* in square seconds */
+    double time_variance;  /* in square seconds */
     double bytes_variance; /* negative if some rank's bytes are unknown */
 };
 
@@ -35,7 +35,7 @@ struct layer_summary {
 struct summary {
     const struct profile_file *file;
     unsigned touched;
-    unsigned missed; /* a bit for each layer that may have touched it unseen, and has no rows */
+    unsigned missed;  /* a bit for each layer that may have touched it unseen, and has no rows */
     bool is_labelled; /* HDF5 told raw data from metadata */
     struct layer_summary layers[LAYERS];
     ARRAY(struct dataset_row) datasets; /* by bytes, the most first */
@@ -44,7 +44,8 @@ struct summary {
 };
 
 /* All zeros is ready for summarise(), and so is a summary of another file. */
-void summarise(struct summary *summary, const struct profile *profile, const struct profile_file *file);
+void summarise(struct summary *summary, const struct profile *profile,
+               const struct profile_file *file);
 
 /* The same for several files, as if they were one. */
 void summarise_together(struct summary *summary, const struct profile *profile,
@@ -72,7 +73,9 @@ static inline uint64_t total_time(const struct access_row *row)
 static inline uint64_t own_time(const struct access_row *row)
 {
     uint64_t total = total_time(row);
-    return row->lower_time == UNKNOWN || total == UNKNOWN ? UNKNOWN : total > row->lower_time ? total - row->lower_time : 0;
+    return row->lower_time == UNKNOWN || total == UNKNOWN ? UNKNOWN
+           : total > row->lower_time                      ? total - row->lower_time
+                                                          : 0;
 }
 
 static inline uint64_t both_ways(const uint64_t pair[DIRECTIONS])

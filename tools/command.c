@@ -46,25 +46,31 @@ bool real_option(const struct invocation *invocation, const char *name, double *
 
 void command_print_help(const struct command *command)
 {
-    enum { HELP_COLUMN = 28 };
+    enum {
+        HELP_COLUMN = 28
+    };
     printf("usage: ioledger %s %s\n\n", command->name, command->synopsis);
     print_wrapped(stdout, "", 0, command->description);
     puts(command->options[0].name ? "\noptions:" : "");
     for (const struct option_spec *spec = command->options; spec->name; spec++) {
         char lead[64];
-        snprintf(lead, sizeof lead, "  %c%c%c --%s %s", spec->letter ? '-' : ' ', spec->letter ? spec->letter : ' ',
-                 spec->letter ? ',' : ' ', spec->name, spec->value ? spec->value : "");
+        snprintf(lead, sizeof lead, "  %c%c%c --%s %s", spec->letter ? '-' : ' ',
+                 spec->letter ? spec->letter : ' ', spec->letter ? ',' : ' ', spec->name,
+                 spec->value ? spec->value : "");
         print_wrapped(stdout, lead, HELP_COLUMN, spec->help);
     }
-    print_wrapped(stdout, command->options[0].name ? "\nexit status: " : "exit status: ", 0, command->statuses);
+    print_wrapped(stdout, command->options[0].name ? "\nexit status: " : "exit status: ", 0,
+                  command->statuses);
 }
 
 /* Sets `*attached` to a value that is part of the word. */
-static const struct option_spec *find_option(const struct command *command, const char *word, const char **attached)
+static const struct option_spec *find_option(const struct command *command, const char *word,
+                                             const char **attached)
 {
     size_t length = strcspn(word, "=");
     for (const struct option_spec *spec = command->options; spec->name; spec++) {
-        if (word[1] == '-' && length == strlen(spec->name) + 2 && starts_with(word + 2, spec->name)) {
+        if (word[1] == '-' && length == strlen(spec->name) + 2 &&
+            starts_with(word + 2, spec->name)) {
             *attached = word[length] ? word + length + 1 : NULL;
             return spec;
         }
@@ -83,7 +89,8 @@ static size_t take_option(struct invocation *invocation, char **arguments)
     const char *value = NULL;
     const struct option_spec *spec = find_option(command, arguments[0], &value);
     if (!spec)
-        return !complain("%s has no option %s; see ioledger %s --help", command->name, arguments[0], command->name);
+        return !complain("%s has no option %s; see ioledger %s --help", command->name, arguments[0],
+                         command->name);
     size_t taken = spec->value && !value ? 2 : 1;
     if (!spec->value && value)
         return !complain("--%s takes no value", spec->name);
@@ -91,9 +98,10 @@ static size_t take_option(struct invocation *invocation, char **arguments)
     if (spec->value && (!value || !value[0]))
         return !complain("--%s needs a value: %s", spec->name, spec->value);
     const char **slot = &invocation->values[spec - command->options];
-    *slot = *slot && spec->separator ? pool_format(&invocation->texts, "%s%c%s", *slot, spec->separator, value)
-            : value                  ? value
-                                     : "";
+    *slot = *slot && spec->separator
+                ? pool_format(&invocation->texts, "%s%c%s", *slot, spec->separator, value)
+            : value ? value
+                    : "";
     return taken;
 }
 
@@ -118,8 +126,11 @@ int command_invoke(const struct command *command, char **arguments)
             takes_options &= command->most_words != COMMAND_LINE;
         }
     }
-    if (status < 0 && (invocation.count < command->least_words || invocation.count > command->most_words))
-        status = complain("%s; usage: ioledger %s %s", invocation.count < command->least_words ? "too few arguments" : "too many arguments",
+    if (status < 0 &&
+        (invocation.count < command->least_words || invocation.count > command->most_words))
+        status = complain("%s; usage: ioledger %s %s",
+                          invocation.count < command->least_words ? "too few arguments"
+                                                                  : "too many arguments",
                           command->name, command->synopsis);
     if (status < 0) {
         invocation.words[invocation.count] = NULL;

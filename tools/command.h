@@ -57,7 +57,8 @@ const char *option(const struct invocation *invocation, const char *name);
 bool whole_option(const struct invocation *invocation, const char *name, uint64_t *number);
 bool real_option(const struct invocation *invocation, const char *name, double *number);
 
-/* Prints "ioledger: ..." on standard error, with control characters escaped. Returns STATUS_ERROR. */
+/* Prints "ioledger: ..." on standard error, with control characters escaped. Returns STATUS_ERROR.
+ */
 int complain(const char *format, ...) PRINTF_LIKE(1);
 
 /* Parses the arguments behind the command's name, and runs it. */

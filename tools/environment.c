@@ -17,22 +17,28 @@ static const char *absolute_list(const char *list, bool must_exist, struct error
 {
     const char *result = "";
     char *directory = getcwd(NULL, 0);
-    for (const char *item = list; item && result; item = strchr(item, ':') ? strchr(item, ':') + 1 : NULL) {
+    for (const char *item = list; item && result;
+         item = strchr(item, ':') ? strchr(item, ':') + 1 : NULL) {
         const char *name = words("%.*s", (int)strcspn(item, ":"), item);
         /* A pattern without a directory is for files of that name anywhere. */
-        const char *base = name[0] == '/' || (!must_exist && name[0] == '*') ? "" : !must_exist && !strchr(name, '/') ? "*" : directory ? directory : ".";
+        const char *base = name[0] == '/' || (!must_exist && name[0] == '*') ? ""
+                           : !must_exist && !strchr(name, '/')               ? "*"
+                           : directory                                       ? directory
+                                                                             : ".";
         if (must_exist && access(name, R_OK) != 0) {
             describe_error(error, "cannot read %s: %s", name, strerror(errno));
             result = NULL;
         } else {
-            result = words("%s%s%s%s%s", result, item == list ? "" : ":", base, base[0] ? "/" : "", starts_with(name, "./") ? name + 2 : name);
+            result = words("%s%s%s%s%s", result, item == list ? "" : ":", base, base[0] ? "/" : "",
+                           starts_with(name, "./") ? name + 2 : name);
         }
     }
     free(directory);
     return result;
 }
 
-static bool apply_list(const struct invocation *invocation, const char *name, const char *variable, bool must_exist, struct error *error)
+static bool apply_list(const struct invocation *invocation, const char *name, const char *variable,
+                       bool must_exist, struct error *error)
 {
     const char *list = option(invocation, name);
     const char *absolute = list ? absolute_list(list, must_exist, error) : NULL;
@@ -40,11 +46,13 @@ static bool apply_list(const struct invocation *invocation, const char *name, co
     return !list || absolute;
 }
 
-static bool apply_size(const struct invocation *invocation, const char *name, const char *variable, struct error *error)
+static bool apply_size(const struct invocation *invocation, const char *name, const char *variable,
+                       struct error *error)
 {
     const char *text = option(invocation, name);
     set(variable, text);
-    return !text || parse_size(text, &(uint64_t){0}) || FAIL(error, "--%s needs a number, with k, M or G if you like, not '%s'", name, text);
+    return !text || parse_size(text, &(uint64_t){0}) ||
+           FAIL(error, "--%s needs a number, with k, M or G if you like, not '%s'", name, text);
 }
 
 static bool apply_hints(const char *path, struct error *error)
@@ -63,7 +71,8 @@ static bool apply_disabled(const char *list, struct error *error)
     for (const char *item = list; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL) {
         const char *name = words("%.*s", (int)strcspn(item, ","), item);
         if (!matches_any("hdf5 mpiio posix", ' ', name))
-            return FAIL(error, "there is no layer '%s'; the layers are hdf5, mpiio and posix", name);
+            return FAIL(error, "there is no layer '%s'; the layers are hdf5, mpiio and posix",
+                        name);
     }
     set("IOLEDGER_DISABLE", list);
     return true;
@@ -78,9 +87,12 @@ bool apply_options(struct invocation *invocation, struct error *error)
     set("IOLEDGER_QUIET", option(invocation, "quiet") ? "1" : NULL);
     set("IOLEDGER_UNWIND", option(invocation, "unwind") ? "1" : NULL);
     set("IOLEDGER_TRACE", option(invocation, "trace") ? "1M" : NULL);
-    return apply_size(invocation, "trace-limit", "IOLEDGER_TRACE", error) && apply_size(invocation, "memory", "IOLEDGER_MEMORY", error) &&
-           apply_list(invocation, "symbols", "IOLEDGER_SYMBOLS", true, error) && apply_list(invocation, "include", "IOLEDGER_INCLUDE", false, error) &&
-           apply_list(invocation, "exclude", "IOLEDGER_EXCLUDE", false, error) && apply_disabled(option(invocation, "disable"), error) &&
+    return apply_size(invocation, "trace-limit", "IOLEDGER_TRACE", error) &&
+           apply_size(invocation, "memory", "IOLEDGER_MEMORY", error) &&
+           apply_list(invocation, "symbols", "IOLEDGER_SYMBOLS", true, error) &&
+           apply_list(invocation, "include", "IOLEDGER_INCLUDE", false, error) &&
+           apply_list(invocation, "exclude", "IOLEDGER_EXCLUDE", false, error) &&
+           apply_disabled(option(invocation, "disable"), error) &&
            (!option(invocation, "hints") || apply_hints(option(invocation, "hints"), error));
 }
 
@@ -91,7 +103,9 @@ static const char *preloadable(struct job *job, const char *library)
         if (strpbrk(job->places[place], " :") || job_make_directory(job, place) < 0)
             continue;
         rmdir(job->directory);
-        const char *link = words("%.*slibioledger-%" PRIx64 ".so", (int)(base_name(job->directory) - job->directory), job->directory, hash_text(0, library));
+        const char *link = words("%.*slibioledger-%" PRIx64 ".so",
+                                 (int)(base_name(job->directory) - job->directory), job->directory,
+                                 hash_text(0, library));
         if (symlink(library, link) == 0 || errno == EEXIST)
             return link;
     }
@@ -101,10 +115,13 @@ static const char *preloadable(struct job *job, const char *library)
 bool join_environment(struct job *job, struct error *error)
 {
     char *library = installed_path("lib/libioledger.so");
-    bool is_there = access(library, R_OK) == 0 || FAIL(error, "cannot read the profiler's library %s: %s", library, strerror(errno));
+    bool is_there =
+        access(library, R_OK) == 0 ||
+        FAIL(error, "cannot read the profiler's library %s: %s", library, strerror(errno));
     const char *others = getenv("LD_PRELOAD");
     if (is_there && !(others && strstr(others, "libioledger")))
-        set("LD_PRELOAD", words("%s%s%s", others ? others : "", others && *others ? ":" : "", preloadable(job, library)));
+        set("LD_PRELOAD", words("%s%s%s", others ? others : "", others && *others ? ":" : "",
+                                preloadable(job, library)));
     free(library);
     set("IOLEDGER_JOB", words("%" PRIu64, job->key));
     set("IOLEDGER_LOG", job->log);
@@ -117,7 +134,9 @@ bool join_environment(struct job *job, struct error *error)
 static bool is_open_mpi_launcher(const char *name)
 {
     char path[JOB_PATH_SIZE];
-    char *real = is_launcher(name) && find_program(name, environ, path, sizeof path) ? realpath(path, NULL) : NULL;
+    char *real = is_launcher(name) && find_program(name, environ, path, sizeof path)
+                     ? realpath(path, NULL)
+                     : NULL;
     bool is_it = real && matches_any("orterun mpirun mpirun.openmpi", ' ', base_name(real)) &&
                  access(words("%.*sompi_info", (int)(base_name(real) - real), real), X_OK) == 0;
     free(real);
@@ -135,7 +154,8 @@ word_list with_forwarding(char **command, text_pool *texts)
     for (char **variable = environ; forwards && *variable; variable++) {
         if (starts_with(*variable, "IOLEDGER_") || starts_with(*variable, "LD_PRELOAD=")) {
             APPEND(list, "-x");
-            APPEND(list, (char *)pool_format(texts, "%.*s", (int)strcspn(*variable, "="), *variable));
+            APPEND(list,
+                   (char *)pool_format(texts, "%.*s", (int)strcspn(*variable, "="), *variable));
         }
     }
     do

@@ -16,10 +16,11 @@ enum {
 static int explain(const char *name, int error)
 {
     bool is_absent = error == ENOENT || error == ENOTDIR;
-    complain("cannot run %s: %s", name, !is_absent ? strerror(error)
-                                        : !strchr(name, '/')      ? "command not found"
-                                        : access(name, F_OK) == 0 ? "its interpreter or loader does not exist"
-                                                                  : strerror(error));
+    complain("cannot run %s: %s", name,
+             !is_absent                ? strerror(error)
+             : !strchr(name, '/')      ? "command not found"
+             : access(name, F_OK) == 0 ? "its interpreter or loader does not exist"
+                                       : strerror(error));
     return is_absent ? NOT_FOUND : CANNOT_RUN;
 }
 
@@ -27,9 +28,12 @@ int launch_explain_absence(const char *name)
 {
     struct stat status;
     if (strchr(name, '/'))
-        return explain(name, stat(name, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? EISDIR : EACCES);
+        return explain(name, stat(name, &status) != 0  ? errno
+                             : S_ISDIR(status.st_mode) ? EISDIR
+                                                       : EACCES);
     bool exists = false;
-    for (const char *directory = getenv("PATH"); directory && !exists; directory = strchr(directory, ':') ? strchr(directory, ':') + 1 : NULL) {
+    for (const char *directory = getenv("PATH"); directory && !exists;
+         directory = strchr(directory, ':') ? strchr(directory, ':') + 1 : NULL) {
         char *path = format_text("%.*s/%s", (int)strcspn(directory, ":"), directory, name);
         exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
         free(path);
@@ -78,15 +82,18 @@ void launch_wait(struct launch *launch, void (*tick)(void *), void *data)
 {
     while (waitpid(launch->pid, &launch->status, WNOHANG) == 0) {
         siginfo_t info;
-        int signal = sigtimedwait(&launch->watched, &info, tick ? &(struct timespec){.tv_sec = 1} : NULL);
+        int signal =
+            sigtimedwait(&launch->watched, &info, tick ? &(struct timespec){.tv_sec = 1} : NULL);
         if (signal < 0 && tick)
             tick(data);
         if (signal <= 0 || signal == SIGCHLD)
             continue;
         launch->last_signal = signal;
         /* What the terminal sends, or the command sends to its whole group, it has had already. */
-        bool has_had_it = (info.si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH)) ||
-                          (info.si_code <= 0 && (info.si_pid == launch->pid || info.si_pid == getpid()));
+        bool has_had_it =
+            (info.si_code == SI_KERNEL &&
+             (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH)) ||
+            (info.si_code <= 0 && (info.si_pid == launch->pid || info.si_pid == getpid()));
         if (!has_had_it)
             kill(launch->pid, signal);
     }

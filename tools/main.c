@@ -6,8 +6,10 @@
 /* Tells a preloaded runtime to leave this program alone. */
 __attribute__((visibility("default"))) const char ioledger_stands_down = 1;
 
-#define EVERY_COMMAND(X) \
-    X(run) X(report) X(check) X(advise) X(diff) X(tune) X(inspect) X(cc) X(top) X(merge) X(export) X(collect) X(manual)
+#define EVERY_COMMAND(X)                                                                    \
+    X(run)                                                                                  \
+    X(report) X(check) X(advise) X(diff) X(tune) X(inspect) X(cc) X(top) X(merge) X(export) \
+        X(collect) X(manual)
 #define DECLARE(name) extern const struct command name##_command;
 #define LIST(name) &name##_command,
 EVERY_COMMAND(DECLARE)
@@ -29,7 +31,9 @@ static void print_overview(FILE *stream)
 
 static void show_progress(const char *activity, uint64_t done, uint64_t total)
 {
-    enum { WORTH_SHOWING = 32 << 20 };
+    enum {
+        WORTH_SHOWING = 32 << 20
+    };
     static uint64_t shown;
     uint64_t percent = total >= WORTH_SHOWING ? LESSER(done * 100 / total, 100) : shown;
     if (percent == shown)
@@ -43,7 +47,8 @@ static void show_progress(const char *activity, uint64_t done, uint64_t total)
 
 static int dispatch(char **words)
 {
-    bool wants_help = same_text(words[0], "--help") || same_text(words[0], "-h") || same_text(words[0], "help");
+    bool wants_help =
+        same_text(words[0], "--help") || same_text(words[0], "-h") || same_text(words[0], "help");
     if (same_text(words[0], "--version")) {
         puts("ioledger " IOLEDGER_VERSION);
         return 0;

@@ -24,10 +24,14 @@ static void small_requests(void)
 
 static void random_access(void)
 {
-    enum { PIECE = 16384, PIECES = 256 };
+    enum {
+        PIECE = 16384,
+        PIECES = 256
+    };
     int fd = create(own_name());
     for (unsigned i = 0; i < PIECES; i++)
-        REQUIRE(pwrite(fd, buffer, PIECE, (off_t)(is_fixed ? i : i * 113 % PIECES) * PIECE) == PIECE);
+        REQUIRE(pwrite(fd, buffer, PIECE, (off_t)(is_fixed ? i : i * 113 % PIECES) * PIECE) ==
+                PIECE);
 }
 
 static void misaligned_access(void)
@@ -87,7 +91,8 @@ static void straggler(void)
 {
     int fd = open(own_name(), O_WRONLY | O_CREAT | (rank == 0 && !is_fixed ? O_SYNC : 0), 0644);
     for (int i = 0; i < 8; i++)
-        REQUIRE((rank == 0 && !is_fixed ? pwrite(fd, buffer, 1 << 20, (off_t)i << 20) : write(fd, buffer, 1 << 20)) == 1 << 20);
+        REQUIRE((rank == 0 && !is_fixed ? pwrite(fd, buffer, 1 << 20, (off_t)i << 20)
+                                        : write(fd, buffer, 1 << 20)) == 1 << 20);
 }
 
 static MPI_File open_shared(const char *key, const char *value)
@@ -97,7 +102,8 @@ static MPI_File open_shared(const char *key, const char *value)
     MPI_Info_create(&info);
     if (key)
         MPI_Info_set(info, key, value);
-    REQUIRE(MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, info, &file) == MPI_SUCCESS);
+    REQUIRE(MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, info, &file) ==
+            MPI_SUCCESS);
     return file;
 }
 
@@ -108,7 +114,8 @@ static void write_interleaved(MPI_File file, int piece, int pieces, bool is_coll
     MPI_Type_vector(pieces, piece, piece * ranks, MPI_BYTE, &pattern);
     MPI_Type_commit(&pattern);
     MPI_File_set_view(file, (MPI_Offset)rank * piece, MPI_BYTE, pattern, "native", MPI_INFO_NULL);
-    (is_collective ? MPI_File_write_all : MPI_File_write)(file, buffer, piece * pieces, MPI_BYTE, MPI_STATUS_IGNORE);
+    (is_collective ? MPI_File_write_all : MPI_File_write)(file, buffer, piece * pieces, MPI_BYTE,
+                                                          MPI_STATUS_IGNORE);
     MPI_File_close(&file);
 }
 
@@ -136,7 +143,8 @@ static void aggregators(void)
 
 static void hint_ignored(void)
 {
-    write_interleaved(open_shared(is_fixed ? "cb_buffer_size" : "cb_bufer_size", "1048576"), 1024, 4096, true);
+    write_interleaved(open_shared(is_fixed ? "cb_buffer_size" : "cb_bufer_size", "1048576"), 1024,
+                      4096, true);
 }
 
 /* No rule's workload: the one that `ioledger tune` is shown on. */
@@ -157,23 +165,31 @@ static hid_t parallel_access(void)
     return access;
 }
 
-static hid_t make_matrix(hid_t file, const char *name, hid_t type, hsize_t rows, hsize_t columns, hid_t creation)
+static hid_t make_matrix(hid_t file, const char *name, hid_t type, hsize_t rows, hsize_t columns,
+                         hid_t creation)
 {
-    return H5Dcreate2(file, name, type, H5Screate_simple(2, (hsize_t[]){rows, columns}, NULL), H5P_DEFAULT, creation, H5P_DEFAULT);
+    return H5Dcreate2(file, name, type, H5Screate_simple(2, (hsize_t[]){rows, columns}, NULL),
+                      H5P_DEFAULT, creation, H5P_DEFAULT);
 }
 
 /* Each rank writes its own columns of a dataset of floats. */
 static void collective_not_honoured(void)
 {
-    enum { ROWS = 8192, COLUMNS = 16 };
+    enum {
+        ROWS = 8192,
+        COLUMNS = 16
+    };
     hid_t file = H5Fcreate("data.h5", H5F_ACC_TRUNC, H5P_DEFAULT, parallel_access());
-    hid_t dataset = make_matrix(file, "pressure", H5T_NATIVE_FLOAT, ROWS, COLUMNS * (hsize_t)ranks, H5P_DEFAULT);
+    hid_t dataset = make_matrix(file, "pressure", H5T_NATIVE_FLOAT, ROWS, COLUMNS * (hsize_t)ranks,
+                                H5P_DEFAULT);
     hid_t space = H5Dget_space(dataset);
     hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
     hsize_t shape[] = {ROWS, COLUMNS};
     H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE);
-    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){0, COLUMNS * (hsize_t)rank}, NULL, shape, NULL);
-    REQUIRE(H5Dwrite(dataset, is_fixed ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, H5Screate_simple(2, shape, NULL), space, transfer, buffer) >= 0);
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){0, COLUMNS * (hsize_t)rank}, NULL, shape,
+                        NULL);
+    REQUIRE(H5Dwrite(dataset, is_fixed ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE,
+                     H5Screate_simple(2, shape, NULL), space, transfer, buffer) >= 0);
     H5Dclose(dataset);
     H5Fclose(file);
 }
@@ -204,7 +220,8 @@ static void chunk_cache(void)
     hid_t dataset = H5Dopen2(H5Fopen(own_name(), H5F_ACC_RDONLY, H5P_DEFAULT), "field", access);
     hid_t space = H5Dget_space(dataset);
     for (hsize_t row = 0; row < 32; row++) {
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){row, 0}, NULL, (hsize_t[]){1, 16384}, NULL);
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){row, 0}, NULL, (hsize_t[]){1, 16384},
+                            NULL);
         REQUIRE(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, space, H5P_DEFAULT, buffer) >= 0);
     }
 }
@@ -216,10 +233,12 @@ static void many_datasets(bool writes_collectively, bool reads_collectively)
     H5Pset_coll_metadata_write(access, writes_collectively);
     H5Pset_all_coll_metadata_ops(access, reads_collectively);
     for (int creates = 1; creates >= 0; creates--) {
-        hid_t file = creates ? H5Fcreate("data.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access) : H5Fopen("data.h5", H5F_ACC_RDONLY, access);
+        hid_t file = creates ? H5Fcreate("data.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                             : H5Fopen("data.h5", H5F_ACC_RDONLY, access);
         for (int i = 0; i < 300; i++) {
             snprintf(name, sizeof name, "d%d", i);
-            REQUIRE(H5Dclose(creates ? make_matrix(file, name, H5T_NATIVE_INT, 1, 1, H5P_DEFAULT) : H5Dopen2(file, name, H5P_DEFAULT)) >= 0);
+            REQUIRE(H5Dclose(creates ? make_matrix(file, name, H5T_NATIVE_INT, 1, 1, H5P_DEFAULT)
+                                     : H5Dopen2(file, name, H5P_DEFAULT)) >= 0);
         }
         H5Fclose(file);
     }
@@ -245,10 +264,26 @@ int main(int count, char **words)
     H5open();
     MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
-    int status = play(words, (struct scenario[]){SCENARIO(small_requests), SCENARIO(random_access), SCENARIO(misaligned_access), SCENARIO(repeated_access), SCENARIO(too_many_flushes),
-                                                 SCENARIO(too_many_opens), SCENARIO(too_many_files), SCENARIO(rank_imbalance), SCENARIO(straggler), SCENARIO(independent_shared_access),
-                                                 SCENARIO(read_modify_write), SCENARIO(aggregators), SCENARIO(hint_ignored), SCENARIO(poor_hints), SCENARIO(collective_not_honoured),
-                                                 SCENARIO(chunk_shape), SCENARIO(chunk_cache), SCENARIO(metadata_read_by_every_rank), SCENARIO(metadata_written_independently), {0}});
+    int status = play(words, (struct scenario[]){SCENARIO(small_requests),
+                                                 SCENARIO(random_access),
+                                                 SCENARIO(misaligned_access),
+                                                 SCENARIO(repeated_access),
+                                                 SCENARIO(too_many_flushes),
+                                                 SCENARIO(too_many_opens),
+                                                 SCENARIO(too_many_files),
+                                                 SCENARIO(rank_imbalance),
+                                                 SCENARIO(straggler),
+                                                 SCENARIO(independent_shared_access),
+                                                 SCENARIO(read_modify_write),
+                                                 SCENARIO(aggregators),
+                                                 SCENARIO(hint_ignored),
+                                                 SCENARIO(poor_hints),
+                                                 SCENARIO(collective_not_honoured),
+                                                 SCENARIO(chunk_shape),
+                                                 SCENARIO(chunk_cache),
+                                                 SCENARIO(metadata_read_by_every_rank),
+                                                 SCENARIO(metadata_written_independently),
+                                                 {0}});
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0)
         printf("%.6f\n", MPI_Wtime() - start);

@@ -16,7 +16,8 @@ int main()
     static const double values[1000] = {};
     const hsize_t extent = 1000;
     H5::H5File file("data.h5", H5F_ACC_TRUNC);
-    file.createDataSet("d", H5::PredType::NATIVE_DOUBLE, H5::DataSpace(1, &extent)).write(values, H5::PredType::NATIVE_DOUBLE);
+    file.createDataSet("d", H5::PredType::NATIVE_DOUBLE, H5::DataSpace(1, &extent))
+        .write(values, H5::PredType::NATIVE_DOUBLE);
     H5Eset_auto2(H5E_DEFAULT, throw_up, nullptr);
     try {
         H5Dopen2(file.getId(), "absent", H5P_DEFAULT);

@@ -12,7 +12,10 @@ enum {
 
 static long bare_call(long call, long fd, long size)
 {
-    __asm__ volatile("syscall" : "+a"(call) : "D"(fd), "S"(buffer), "d"(size) : "rcx", "r11", "memory");
+    __asm__ volatile("syscall"
+                     : "+a"(call)
+                     : "D"(fd), "S"(buffer), "d"(size)
+                     : "rcx", "r11", "memory");
     return call;
 }
 
@@ -61,5 +64,11 @@ static void ring(void)
 int main(int count, char **words)
 {
     (void)count;
-    return play(words, (struct scenario[]){SCENARIO(syscall_function), SCENARIO(bare_write), SCENARIO(bare_read), SCENARIO(mapped), SCENARIO(kernel_aio), SCENARIO(ring), {0}});
+    return play(words, (struct scenario[]){SCENARIO(syscall_function),
+                                           SCENARIO(bare_write),
+                                           SCENARIO(bare_read),
+                                           SCENARIO(mapped),
+                                           SCENARIO(kernel_aio),
+                                           SCENARIO(ring),
+                                           {0}});
 }

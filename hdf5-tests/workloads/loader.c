@@ -17,7 +17,9 @@ static function *find(const char *name)
 
 int main(int count, char **words)
 {
-    enum { TRUNCATE = 2 };
+    enum {
+        TRUNCATE = 2
+    };
     char name[32];
     for (int i = 1; i < count; i++) {
         if (strcmp(words[i], "unload") == 0) {

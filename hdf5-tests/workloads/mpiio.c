@@ -49,30 +49,31 @@ static void complete(MPI_Request request)
 }
 
 /* The 14 calls of one direction and count size, with the three that end a split. */
-#define FOURTEEN_CALLS(verb, c) \
-    do { \
-        MPI_Offset at = (MPI_Offset)rank * N; \
-        MPI_Request request; \
-        MPI_File_seek(file, (MPI_Offset)rank * 5 * N, MPI_SEEK_SET); \
-        MPI_File_seek_shared(file, 0, MPI_SEEK_SET); \
-        CHECK(MPI_File_##verb##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE)); \
-        CHECK(MPI_File_##verb##_at##c(file, at, buffer, N / 4, MPI_INT, MPI_STATUS_IGNORE)); \
-        CHECK(MPI_File_##verb##_shared##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE)); \
-        CHECK(MPI_File_##verb##_all##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE)); \
-        CHECK(MPI_File_##verb##_at_all##c(file, at, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE)); \
-        CHECK(MPI_File_##verb##_ordered##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE)); \
-        complete((MPI_File_i##verb##c(file, buffer, N, MPI_BYTE, &request), request)); \
+#define FOURTEEN_CALLS(verb, c)                                                                 \
+    do {                                                                                        \
+        MPI_Offset at = (MPI_Offset)rank * N;                                                   \
+        MPI_Request request;                                                                    \
+        MPI_File_seek(file, (MPI_Offset)rank * 5 * N, MPI_SEEK_SET);                            \
+        MPI_File_seek_shared(file, 0, MPI_SEEK_SET);                                            \
+        CHECK(MPI_File_##verb##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE));                \
+        CHECK(MPI_File_##verb##_at##c(file, at, buffer, N / 4, MPI_INT, MPI_STATUS_IGNORE));    \
+        CHECK(MPI_File_##verb##_shared##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE));       \
+        CHECK(MPI_File_##verb##_all##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE));          \
+        CHECK(MPI_File_##verb##_at_all##c(file, at, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE));   \
+        CHECK(MPI_File_##verb##_ordered##c(file, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE));      \
+        complete((MPI_File_i##verb##c(file, buffer, N, MPI_BYTE, &request), request));          \
         complete((MPI_File_i##verb##_at##c(file, at, buffer, N, MPI_BYTE, &request), request)); \
         complete((MPI_File_i##verb##_shared##c(file, buffer, N, MPI_BYTE, &request), request)); \
-        complete((MPI_File_i##verb##_all##c(file, buffer, N, MPI_BYTE, &request), request)); \
-        complete((MPI_File_i##verb##_at_all##c(file, at, buffer, N, MPI_BYTE, &request), request)); \
-        CHECK(MPI_File_##verb##_all_begin##c(file, buffer, N, MPI_BYTE)); \
-        CHECK(MPI_File_##verb##_all_end(file, buffer, MPI_STATUS_IGNORE)); \
-        CHECK(MPI_File_##verb##_at_all_begin##c(file, at, buffer, N, MPI_BYTE)); \
-        CHECK(MPI_File_##verb##_at_all_end(file, buffer, MPI_STATUS_IGNORE)); \
-        CHECK(MPI_File_##verb##_ordered_begin##c(file, buffer, N, MPI_BYTE)); \
-        CHECK(MPI_File_##verb##_ordered_end(file, buffer, MPI_STATUS_IGNORE)); \
-        settle(); \
+        complete((MPI_File_i##verb##_all##c(file, buffer, N, MPI_BYTE, &request), request));    \
+        complete(                                                                               \
+            (MPI_File_i##verb##_at_all##c(file, at, buffer, N, MPI_BYTE, &request), request));  \
+        CHECK(MPI_File_##verb##_all_begin##c(file, buffer, N, MPI_BYTE));                       \
+        CHECK(MPI_File_##verb##_all_end(file, buffer, MPI_STATUS_IGNORE));                      \
+        CHECK(MPI_File_##verb##_at_all_begin##c(file, at, buffer, N, MPI_BYTE));                \
+        CHECK(MPI_File_##verb##_at_all_end(file, buffer, MPI_STATUS_IGNORE));                   \
+        CHECK(MPI_File_##verb##_ordered_begin##c(file, buffer, N, MPI_BYTE));                   \
+        CHECK(MPI_File_##verb##_ordered_end(file, buffer, MPI_STATUS_IGNORE));                  \
+        settle();                                                                               \
     } while (0)
 
 /* Prints how many calls each rank made in each direction. */
@@ -98,7 +99,8 @@ static void set_strided_view(int piece)
     MPI_Type_contiguous(piece, MPI_BYTE, &pattern);
     MPI_Type_create_resized(pattern, 0, (MPI_Aint)piece * 2, &spaced);
     MPI_Type_commit(&spaced);
-    CHECK(MPI_File_set_view(file, (MPI_Offset)rank * piece, MPI_BYTE, spaced, "native", MPI_INFO_NULL));
+    CHECK(MPI_File_set_view(file, (MPI_Offset)rank * piece, MPI_BYTE, spaced, "native",
+                            MPI_INFO_NULL));
 }
 
 /* Of a 100-byte file, each of two ranks reads 100 bytes twice, and then 50 through a view. */
@@ -149,7 +151,8 @@ static void strided(void)
         MPI_Info_set(info, options[1], options[2]);
     open_data("ufs:data", info);
     set_strided_view(100);
-    CHECK((strcmp(options[0], "collective") == 0 ? MPI_File_write_all : MPI_File_write)(file, buffer, 100 * N, MPI_BYTE, MPI_STATUS_IGNORE));
+    CHECK((strcmp(options[0], "collective") == 0 ? MPI_File_write_all : MPI_File_write)(
+        file, buffer, 100 * N, MPI_BYTE, MPI_STATUS_IGNORE));
 }
 
 /* Rank r moves (r + 1) * N bytes, and the last rank none. */
@@ -157,9 +160,11 @@ static void uneven(void)
 {
     open_data("data", MPI_INFO_NULL);
     if (rank < ranks - 1)
-        CHECK(MPI_File_write_at(file, (MPI_Offset)rank * 10 * N, buffer, (rank + 1) * N, MPI_BYTE, MPI_STATUS_IGNORE));
+        CHECK(MPI_File_write_at(file, (MPI_Offset)rank * 10 * N, buffer, (rank + 1) * N, MPI_BYTE,
+                                MPI_STATUS_IGNORE));
     if (ranks > 1 && rank < 2)
-        rank ? MPI_Recv(buffer, 1, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE) : MPI_Send(buffer, 1, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+        rank ? MPI_Recv(buffer, 1, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+             : MPI_Send(buffer, 1, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
 }
 
 /* Every rank writes N bytes. Then the last one ends as the option says, while the others wait. */
@@ -186,8 +191,14 @@ int main(int count, char **words)
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int status = play(words, (struct scenario[]){SCENARIO(every_call), SCENARIO(past_the_end), SCENARIO(nothing_at_all), SCENARIO(three_gibibytes),
-                                                 SCENARIO(strided), SCENARIO(uneven), SCENARIO(ends), {0}});
+    int status = play(words, (struct scenario[]){SCENARIO(every_call),
+                                                 SCENARIO(past_the_end),
+                                                 SCENARIO(nothing_at_all),
+                                                 SCENARIO(three_gibibytes),
+                                                 SCENARIO(strided),
+                                                 SCENARIO(uneven),
+                                                 SCENARIO(ends),
+                                                 {0}});
     CHECK(MPI_File_close(&file));
     MPI_Finalize();
     return status;

@@ -1,5 +1,5 @@
 /* The main workload, and the demo. Each rank writes a row of ROW doubles collectively, then reads
- * back every other element of it and POINTS single ones.
+ * back the second half of it and POINTS single ones.
  *
  * usage: parallel [FILE [EXIT_STATUS]] */
 #include "workload.h"
@@ -21,8 +21,10 @@ static void write_row(hid_t file, int rank, int ranks)
     hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
     H5Pset_obj_track_times(creation, false);
     H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE);
-    hid_t dataset = H5Dcreate2(file, "/field", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){(hsize_t)rank, 0}, NULL, (hsize_t[]){1, ROW}, NULL);
+    hid_t dataset =
+        H5Dcreate2(file, "/field", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){(hsize_t)rank, 0}, NULL,
+                        (hsize_t[]){1, ROW}, NULL);
     REQUIRE(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, memory, space, transfer, row) >= 0);
     REQUIRE(H5Dclose(dataset) >= 0 && H5Fflush(file, H5F_SCOPE_GLOBAL) >= 0);
 }
@@ -32,7 +34,8 @@ static void read_back(hid_t file, hsize_t rank)
     hid_t dataset = H5Oopen(file, "field", H5P_DEFAULT);
     hid_t space = H5Dget_space(dataset);
     hid_t half = H5Screate_simple(1, (hsize_t[]){ROW / 2}, NULL);
-    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){rank, 0}, (hsize_t[]){1, 2}, (hsize_t[]){1, ROW / 2}, NULL);
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){rank, ROW / 2}, NULL,
+                        (hsize_t[]){1, ROW / 2}, NULL);
     REQUIRE(H5Dread(dataset, H5T_NATIVE_DOUBLE, half, space, H5P_DEFAULT, row) >= 0);
     hid_t few = H5Screate_simple(1, (hsize_t[]){POINTS}, NULL);
     H5Sselect_elements(space, H5S_SELECT_SET, POINTS, (hsize_t[]){rank, 5, rank, 70000, rank, 9});

@@ -16,7 +16,8 @@ static void every_call(void)
     REQUIRE(pwrite(fd, buffer, 100, 200) == 100 && pwrite64(fd, buffer, 100, 300) == 100);
     REQUIRE(pwritev(fd, pieces, 2, 400) == 100 && pwritev2(fd, pieces, 2, 600, 0) == 100);
     REQUIRE(pwrite(fd, buffer, 100, 500) == 100);
-    REQUIRE(lseek(fd, 0, SEEK_SET) == 0 && read(fd, buffer, 100) == 100 && readv(fd, pieces, 2) == 100);
+    REQUIRE(lseek(fd, 0, SEEK_SET) == 0 && read(fd, buffer, 100) == 100 &&
+            readv(fd, pieces, 2) == 100);
     REQUIRE(pread(fd, buffer, 100, 200) == 100 && pread64(fd, buffer, 100, 300) == 100);
     REQUIRE(preadv(fd, pieces, 2, 400) == 100 && preadv2(fd, pieces, 2, 500, 0) == 100);
     REQUIRE(pread(fd, buffer, 5000, 600) == 100);
@@ -129,6 +130,14 @@ static void slow_read(void)
 int main(int count, char **words)
 {
     (void)count;
-    return play(words, (struct scenario[]){SCENARIO(every_call), SCENARIO(streams), SCENARIO(asynchronous), SCENARIO(copies), SCENARIO(descriptors),
-                                           SCENARIO(names), SCENARIO(unnamed), SCENARIO(many_files), SCENARIO(slow_read), {0}});
+    return play(words, (struct scenario[]){SCENARIO(every_call),
+                                           SCENARIO(streams),
+                                           SCENARIO(asynchronous),
+                                           SCENARIO(copies),
+                                           SCENARIO(descriptors),
+                                           SCENARIO(names),
+                                           SCENARIO(unnamed),
+                                           SCENARIO(many_files),
+                                           SCENARIO(slow_read),
+                                           {0}});
 }

@@ -29,8 +29,12 @@ static void posix_step(int fd)
     struct iovec pieces[] = {{buffer, size / 2}, {buffer, size / 3}};
     int kind = draw(6);
     int copy = dup(fd);
-    ssize_t result = kind == 0 ? write(copy, buffer, size) : kind == 1 ? pwritev(fd, pieces, 2, offset) : kind == 2 ? read(fd, buffer, size)
-                     : kind == 3 ? pread(copy, buffer, size, offset) : kind == 4 ? lseek(fd, offset, SEEK_SET) : pwrite(fd, buffer, size, offset);
+    ssize_t result = kind == 0   ? write(copy, buffer, size)
+                     : kind == 1 ? pwritev(fd, pieces, 2, offset)
+                     : kind == 2 ? read(fd, buffer, size)
+                     : kind == 3 ? pread(copy, buffer, size, offset)
+                     : kind == 4 ? lseek(fd, offset, SEEK_SET)
+                                 : pwrite(fd, buffer, size, offset);
     REQUIRE(result >= 0 && close(copy) == 0);
 }
 
@@ -43,11 +47,14 @@ static void mpiio_step(MPI_File file)
     int kind = draw(6);
     MPI_Type_vector(50, piece, piece * (1 + draw(3)), MPI_BYTE, &pattern);
     MPI_Type_commit(&pattern);
-    MPI_File_set_view(file, (MPI_Offset)rank * piece + draw(1000), MPI_BYTE, pattern, "native", MPI_INFO_NULL);
+    MPI_File_set_view(file, (MPI_Offset)rank * piece + draw(1000), MPI_BYTE, pattern, "native",
+                      MPI_INFO_NULL);
     if (kind < 2) {
-        (kind ? MPI_File_write : MPI_File_write_all)(file, buffer, size, MPI_BYTE, MPI_STATUS_IGNORE);
+        (kind ? MPI_File_write : MPI_File_write_all)(file, buffer, size, MPI_BYTE,
+                                                     MPI_STATUS_IGNORE);
     } else if (kind < 4) {
-        (kind == 2 ? MPI_File_read : MPI_File_read_all)(file, buffer, size, MPI_BYTE, MPI_STATUS_IGNORE);
+        (kind == 2 ? MPI_File_read : MPI_File_read_all)(file, buffer, size, MPI_BYTE,
+                                                        MPI_STATUS_IGNORE);
     } else {
         MPI_File_iwrite(file, buffer, size, MPI_BYTE, &request);
         MPI_Waitall(1, &request, &(MPI_Status){0});
@@ -61,10 +68,13 @@ static void hdf5_step(hid_t dataset)
     hid_t space = H5Dget_space(dataset);
     hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
     H5Pset_dxpl_mpio(transfer, draw(2) ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);
-    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){(hsize_t)(rank * POINTS / 2 + draw(100))}, (hsize_t[]){draw(4) ? 1 : 3}, &count, NULL);
+    H5Sselect_hyperslab(space, H5S_SELECT_SET,
+                        (hsize_t[]){(hsize_t)(rank * POINTS / 2 + draw(100))},
+                        (hsize_t[]){draw(4) ? 1 : 3}, &count, NULL);
     hid_t memory = H5Screate_simple(1, &count, NULL);
     bool writes = draw(2);
-    REQUIRE((writes ? H5Dwrite(dataset, H5T_NATIVE_DOUBLE, memory, space, transfer, buffer) : H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, space, transfer, buffer)) >= 0);
+    REQUIRE((writes ? H5Dwrite(dataset, H5T_NATIVE_DOUBLE, memory, space, transfer, buffer)
+                    : H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, space, transfer, buffer)) >= 0);
     hdf5_written += writes ? (long)(count * sizeof(double)) : 0;
 }
 
@@ -88,7 +98,9 @@ int main(int count, char **words)
         if (i % 2)
             H5Pset_chunk(creation, 1, (hsize_t[]){100 + (hsize_t)draw(3000)});
         snprintf(name, sizeof name, "d%d", i);
-        datasets[i] = H5Dcreate2(hdf5, name, i < 2 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT, H5Screate_simple(1, (hsize_t[]){POINTS}, NULL), H5P_DEFAULT, creation, H5P_DEFAULT);
+        datasets[i] = H5Dcreate2(hdf5, name, i < 2 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT,
+                                 H5Screate_simple(1, (hsize_t[]){POINTS}, NULL), H5P_DEFAULT,
+                                 creation, H5P_DEFAULT);
     }
     for (int step = 0; step < 60; step++) {
         int layer = draw(3);

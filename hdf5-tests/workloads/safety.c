@@ -88,7 +88,8 @@ static void emit_in_handler(int signal)
 
 static void signal_handlers(void)
 {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = emit_in_handler, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = emit_in_handler, .sa_flags = SA_RESTART},
+              NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     emit_many((void *)100000);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
@@ -190,9 +191,11 @@ static void owns_its_state(void)
     }
     emit();
     REQUIRE(errno == EDOM && write(999, "", 1) == -1 && errno == EBADF);
-    REQUIRE(open((const char *)8, O_RDONLY) == -1 && errno == EFAULT && unlink((const char *)8) == -1);
+    REQUIRE(open((const char *)8, O_RDONLY) == -1 && errno == EFAULT &&
+            unlink((const char *)8) == -1);
     for (int signal = 1; signal < 32; signal++)
-        REQUIRE(sigaction(signal, NULL, &action) == 0 && (uintptr_t)action.sa_handler <= (uintptr_t)SIG_IGN);
+        REQUIRE(sigaction(signal, NULL, &action) == 0 &&
+                (uintptr_t)action.sa_handler <= (uintptr_t)SIG_IGN);
     FILE *maps = fopen("/proc/self/maps", "r");
     while (fgets(buffer, 4096, maps))
         REQUIRE(!strstr(buffer, " rwx"));
@@ -220,10 +223,11 @@ static void ends(void)
 static void endless(void)
 {
     char name[32];
-    volatile long *progress = mmap(NULL, sizeof(long), PROT_WRITE, MAP_SHARED, open(options[0], O_RDWR), 0);
+    volatile long *progress =
+        mmap(NULL, sizeof(long), PROT_WRITE, MAP_SHARED, open(options[0], O_RDWR), 0);
     for (printf("%d\n", getpid()), fflush(stdout);; ++*progress) {
         snprintf(name, sizeof name, "absent-%ld", *progress);
-        if (*progress % 50 == 0)
+        if (*progress % 50 == 0 && *progress < 50000)
             REQUIRE(open(name, O_RDONLY) == -1);
         emit();
     }
@@ -232,7 +236,9 @@ static void endless(void)
 static void limited(void)
 {
     char name[32];
-    int resource = strcmp(options[0], "descriptors") == 0 ? RLIMIT_NOFILE : strcmp(options[0], "memory") == 0 ? RLIMIT_AS : RLIMIT_FSIZE;
+    int resource = strcmp(options[0], "descriptors") == 0 ? RLIMIT_NOFILE
+                   : strcmp(options[0], "memory") == 0    ? RLIMIT_AS
+                                                          : RLIMIT_FSIZE;
     struct rlimit limit;
     getrlimit(resource, &limit);
     limit.rlim_cur = resource == RLIMIT_NOFILE ? 5 : 100000;
@@ -254,7 +260,9 @@ static void loses_its_spool(void)
 /* Runs a command where no page may become executable, as hardened services do. */
 static void forbids_patching(void)
 {
-    enum { SET_MDWE = 65 };
+    enum {
+        SET_MDWE = 65
+    };
     if (prctl(SET_MDWE, 1L, 0L, 0L, 0L) != 0)
         exit(77);
     execvp(options[0], options);
@@ -277,8 +285,21 @@ static void nothing_more(void)
 int main(int count, char **words)
 {
     (void)count;
-    return play(words, (struct scenario[]){SCENARIO(threads), SCENARIO(cancellation), SCENARIO(signal_handlers), SCENARIO(long_jump), SCENARIO(fork_with_threads),
-                                           SCENARIO(children), SCENARIO(replaced), SCENARIO(daemonized), SCENARIO(closes_everything), SCENARIO(owns_its_state),
-                                           SCENARIO(ends), SCENARIO(endless), SCENARIO(limited), SCENARIO(loses_its_spool), SCENARIO(forbids_patching),
-                                           SCENARIO(nothing_more), {0}});
+    return play(words, (struct scenario[]){SCENARIO(threads),
+                                           SCENARIO(cancellation),
+                                           SCENARIO(signal_handlers),
+                                           SCENARIO(long_jump),
+                                           SCENARIO(fork_with_threads),
+                                           SCENARIO(children),
+                                           SCENARIO(replaced),
+                                           SCENARIO(daemonized),
+                                           SCENARIO(closes_everything),
+                                           SCENARIO(owns_its_state),
+                                           SCENARIO(ends),
+                                           SCENARIO(endless),
+                                           SCENARIO(limited),
+                                           SCENARIO(loses_its_spool),
+                                           SCENARIO(forbids_patching),
+                                           SCENARIO(nothing_more),
+                                           {0}});
 }

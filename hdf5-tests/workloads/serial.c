@@ -27,7 +27,8 @@ static void start(const char *name, hid_t access)
 
 static hid_t make(const char *name, hid_t type, hsize_t points)
 {
-    hid_t dataset = H5Dcreate2(file, name, type, line_of(points), H5P_DEFAULT, creation, H5P_DEFAULT);
+    hid_t dataset =
+        H5Dcreate2(file, name, type, line_of(points), H5P_DEFAULT, creation, H5P_DEFAULT);
     CHECK(dataset);
     return dataset;
 }
@@ -85,12 +86,16 @@ static void closed_by_count(void)
     hid_t group = H5Gcreate2(file, "g", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     CHECK(H5Dclose(make("g/d", H5T_NATIVE_DOUBLE, N)));
     hid_t dataset = H5Oopen(group, "d", H5P_DEFAULT);
-    hid_t attribute = H5Acreate2(dataset, "a", H5T_NATIVE_INT, line_of(25), H5P_DEFAULT, H5P_DEFAULT);
+    hid_t attribute =
+        H5Acreate2(dataset, "a", H5T_NATIVE_INT, line_of(25), H5P_DEFAULT, H5P_DEFAULT);
     CHECK(H5Awrite(attribute, H5T_NATIVE_INT, buffer));
     CHECK(H5Aread(attribute, H5T_NATIVE_DOUBLE, buffer));
     CHECK(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, WHOLE, buffer));
     REQUIRE(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL) == 4);
-    REQUIRE(!H5Idec_ref(attribute) && !H5Idec_ref(dataset) && !H5Idec_ref(group) && !H5Idec_ref(file));
+#ifndef WITHOUT_H5I
+    REQUIRE(!H5Idec_ref(attribute) && !H5Idec_ref(dataset) && !H5Idec_ref(group) &&
+            !H5Idec_ref(file));
+#endif
 }
 
 static void with_driver(void)
@@ -134,19 +139,25 @@ static void variable_length(void)
     start("data.h5", H5P_DEFAULT);
     hid_t string = H5Tcopy(H5T_C_S1);
     H5Tset_size(string, H5T_VARIABLE);
-    CHECK(H5Dwrite(make("strings", string, 3), string, WHOLE, ((const char *[]){"a", "bcd", "efghij"})));
+    CHECK(H5Dwrite(make("strings", string, 3), string, WHOLE,
+                   ((const char *[]){"a", "bcd", "efghij"})));
     hid_t sequence = H5Tvlen_create(H5T_NATIVE_INT);
-    CHECK(H5Dwrite(make("sequences", sequence, 2), sequence, line_of(2), H5S_ALL, H5P_DEFAULT, ((hvl_t[]){{5, buffer}, {20, buffer}})));
+    CHECK(H5Dwrite(make("sequences", sequence, 2), sequence, line_of(2), H5S_ALL, H5P_DEFAULT,
+                   ((hvl_t[]){{5, buffer}, {20, buffer}})));
 }
 
-/* 300 elements by an irregular selection, none by an empty one, one scalar, and 2000 after growing. */
+/* 300 elements by an irregular selection, none by an empty one, one scalar, and 2000 after growing.
+ */
 static void selections(void)
 {
     start("data.h5", H5P_DEFAULT);
-    CHECK(H5Dwrite(H5Dcreate2(file, "scalar", H5T_NATIVE_DOUBLE, H5Screate(H5S_SCALAR), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), H5T_NATIVE_DOUBLE, WHOLE, buffer));
+    CHECK(H5Dwrite(H5Dcreate2(file, "scalar", H5T_NATIVE_DOUBLE, H5Screate(H5S_SCALAR), H5P_DEFAULT,
+                              H5P_DEFAULT, H5P_DEFAULT),
+                   H5T_NATIVE_DOUBLE, WHOLE, buffer));
     H5Pset_chunk(creation, 1, (hsize_t[]){1000});
     hid_t space = H5Screate_simple(1, (hsize_t[]){1000}, (hsize_t[]){H5S_UNLIMITED});
-    hid_t dataset = H5Dcreate2(file, "d", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    hid_t dataset =
+        H5Dcreate2(file, "d", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){0}, NULL, (hsize_t[]){200}, NULL);
     H5Sselect_hyperslab(space, H5S_SELECT_XOR, (hsize_t[]){100}, NULL, (hsize_t[]){300}, NULL);
     CHECK(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, space, H5P_DEFAULT, buffer));
@@ -165,7 +176,8 @@ static void whole_chunks(void)
     hid_t dataset = make("d", H5T_NATIVE_DOUBLE, N);
     CHECK(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, (hsize_t[]){0}, N * sizeof(double) / 2, buffer));
 #if H5_VERSION_GE(2, 0, 0)
-    CHECK(H5Dread_chunk(dataset, H5P_DEFAULT, (hsize_t[]){0}, &filters, buffer, &(size_t){sizeof buffer}));
+    CHECK(H5Dread_chunk(dataset, H5P_DEFAULT, (hsize_t[]){0}, &filters, buffer,
+                        &(size_t){sizeof buffer}));
 #else
     CHECK(H5Dread_chunk(dataset, H5P_DEFAULT, (hsize_t[]){0}, &filters, buffer));
 #endif
@@ -177,13 +189,17 @@ static void newer_calls(void)
 #if H5_VERSION_GE(1, 14, 0)
     start("data.h5", H5P_DEFAULT);
     hid_t events = H5EScreate();
-    hid_t datasets[] = {H5Dcreate_async(file, "a", H5T_NATIVE_DOUBLE, line_of(N), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT, events), make("b", H5T_NATIVE_DOUBLE, N)};
+    hid_t datasets[] = {H5Dcreate_async(file, "a", H5T_NATIVE_DOUBLE, line_of(N), H5P_DEFAULT,
+                                        H5P_DEFAULT, H5P_DEFAULT, events),
+                        make("b", H5T_NATIVE_DOUBLE, N)};
     hid_t types[] = {H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE};
     hid_t spaces[] = {H5S_ALL, H5S_ALL};
-    CHECK(H5Dwrite_multi(2, datasets, types, spaces, spaces, H5P_DEFAULT, (const void *[]){buffer, buffer}));
+    CHECK(H5Dwrite_multi(2, datasets, types, spaces, spaces, H5P_DEFAULT,
+                         (const void *[]){buffer, buffer}));
     CHECK(H5Dwrite_async(datasets[0], H5T_NATIVE_DOUBLE, WHOLE, buffer, events));
     hid_t list = H5Pcreate(H5P_DATASET_XFER);
-    CHECK(H5Pset_dataset_io_hyperslab_selection(list, 1, H5S_SELECT_SET, (hsize_t[]){0}, (hsize_t[]){4}, (hsize_t[]){50}, (hsize_t[]){2}));
+    CHECK(H5Pset_dataset_io_hyperslab_selection(list, 1, H5S_SELECT_SET, (hsize_t[]){0},
+                                                (hsize_t[]){4}, (hsize_t[]){50}, (hsize_t[]){2}));
     CHECK(H5Dwrite(datasets[1], H5T_NATIVE_DOUBLE, H5S_BLOCK, H5S_PLIST, list, buffer));
 #else
     exit(77);
@@ -206,11 +222,13 @@ static void errors(void)
     hid_t dataset = make("d", H5T_NATIVE_DOUBLE, N);
     REQUIRE(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, line_of(3), H5S_ALL, H5P_DEFAULT, buffer) < 0);
     printf("%zd errors\n", H5Eget_num(H5E_DEFAULT));
-    REQUIRE(H5Dread(12345, H5T_NATIVE_DOUBLE, WHOLE, buffer) < 0 && H5Dopen2(file, "absent", H5P_DEFAULT) < 0);
+    REQUIRE(H5Dread(12345, H5T_NATIVE_DOUBLE, WHOLE, buffer) < 0 &&
+            H5Dopen2(file, "absent", H5P_DEFAULT) < 0);
     printf("%zd errors\n", H5Eget_num(H5E_DEFAULT));
     REQUIRE(H5Fopen("absent.h5", H5F_ACC_RDONLY, H5P_DEFAULT) < 0);
     CHECK(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, WHOLE, buffer));
-    printf("%zd errors, %zd types\n", H5Eget_num(H5E_DEFAULT), H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_DATATYPE));
+    printf("%zd errors, %zd types\n", H5Eget_num(H5E_DEFAULT),
+           H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_DATATYPE));
     H5Eset_auto2(H5E_DEFAULT, jump_out, NULL);
     if (!setjmp(escape))
         H5Dopen2(file, "absent", H5P_DEFAULT);
@@ -220,7 +238,19 @@ static void errors(void)
 int main(int count, char **words)
 {
     (void)count;
-    return play(words, (struct scenario[]){SCENARIO(plain), SCENARIO(converted), SCENARIO(compressed), SCENARIO(cached), SCENARIO(left_open), SCENARIO(closed_by_count),
-                                           SCENARIO(with_driver), SCENARIO(external_storage), SCENARIO(elsewhere), SCENARIO(variable_length), SCENARIO(selections),
-                                           SCENARIO(whole_chunks), SCENARIO(newer_calls), SCENARIO(errors), {0}});
+    return play(words, (struct scenario[]){SCENARIO(plain),
+                                           SCENARIO(converted),
+                                           SCENARIO(compressed),
+                                           SCENARIO(cached),
+                                           SCENARIO(left_open),
+                                           SCENARIO(closed_by_count),
+                                           SCENARIO(with_driver),
+                                           SCENARIO(external_storage),
+                                           SCENARIO(elsewhere),
+                                           SCENARIO(variable_length),
+                                           SCENARIO(selections),
+                                           SCENARIO(whole_chunks),
+                                           SCENARIO(newer_calls),
+                                           SCENARIO(errors),
+                                           {0}});
 }

@@ -52,8 +52,8 @@ struct scenario {
     void (*run)(void);
 };
 
-#define SCENARIO(function) \
-    { \
+#define SCENARIO(function)  \
+    {                       \
 #function, function \
     }
 

@@ -32,7 +32,8 @@ static struct {
     bool only_mmap_by_imports;
     bool is_rebinding_due;
     unsigned long long loader_events;
-    uint64_t late_libraries;
+    unsigned long long loads_at_start;
+    unsigned long long loads; /* those that failed included */
     word copied_null_info;
 } state;
 
@@ -179,13 +180,15 @@ static bool is_worth_surveying(const struct module *module)
 /* Notes that a library which is HDF5 or MPI by its name could not be looked into. */
 static void report_unreadable(const struct module *module)
 {
-    bool is_hdf5 = matches_any("libhdf5.* libhdf5-* libhdf5_serial.* libhdf5_*mpi*.so*", ' ', module->soname);
+    bool is_hdf5 =
+        matches_any("libhdf5.* libhdf5-* libhdf5_serial.* libhdf5_*mpi*.so*", ' ', module->soname);
     if (!is_hdf5 && !matches_any("libmpi.* libmpich.* libmpi_abi.*", ' ', module->soname))
         return;
     struct library *library = add_library(module, is_hdf5 ? GROUP_HDF5 : GROUP_MPIIO);
     if (library) {
-        library->presence = (struct presence){
-            .is_present = true, .obstacle = OBSTACLE_UNREADABLE, .library = is_hdf5 ? "HDF5" : "MPI"};
+        library->presence = (struct presence){.is_present = true,
+                                              .obstacle = OBSTACLE_UNREADABLE,
+                                              .library = is_hdf5 ? "HDF5" : "MPI"};
         state.plan->on_library(library);
     }
 }
@@ -194,9 +197,11 @@ static void attach_module(struct module *module, enum obstacle to_patching)
 {
     struct elf file;
     bool is_started_by_loader = module->is_program && !state.is_static && !getauxval(AT_BASE);
-    const char *path = module->is_program && !is_started_by_loader ? "/proc/self/exe" : module->path;
+    const char *path =
+        module->is_program && !is_started_by_loader ? "/proc/self/exe" : module->path;
     if (elf_open(&file, path) == ELF_SOUND) {
-        survey_file(&state.survey, &file, module->path, module->is_program, state.plan->symbol_files);
+        survey_file(&state.survey, &file, module->path, module->is_program,
+                    state.plan->symbol_files);
         const struct definition *null_info = survey_find(&state.survey, NAME_ompi_mpi_info_null);
         if (module->is_program && null_info)
             state.copied_null_info = module->bias + null_info->address;
@@ -243,7 +248,6 @@ static int note_module(struct dl_phdr_info *loaded, size_t size, void *unused)
         module->is_from_start = !state.has_started;
         module_describe(module, loaded);
         module->is_loaded = true;
-        state.late_libraries += state.has_started;
         __atomic_store_n(link, module, __ATOMIC_RELEASE);
     }
     return 0;
@@ -255,6 +259,7 @@ static int scan_modules(struct dl_phdr_info *first, size_t size, void *to_patchi
     if (state.loader_events == first->dlpi_adds + first->dlpi_subs && state.has_started)
         return 1;
     state.loader_events = first->dlpi_adds + first->dlpi_subs;
+    state.loads = first->dlpi_adds;
     state.scan++;
     dl_iterate_phdr(note_module, NULL);
     for (struct module *module = modules; module; module = module->next) {
@@ -350,7 +355,8 @@ static enum obstacle find_obstacle_to_patching(void)
     TEXT_ADD(&path, "/proc/");
     text_add_number(&path, tracer);
     TEXT_ADD(&path, "/comm");
-    if (tracer && sys_read_file(status, name, sizeof name) && matches_any("*gdb* *lldb* tvdsvr*", ' ', name))
+    if (tracer && sys_read_file(status, name, sizeof name) &&
+        matches_any("*gdb* *lldb* tvdsvr*", ' ', name))
         return OBSTACLE_DEBUGGER;
     return decoder_open();
 }
@@ -363,6 +369,7 @@ void attach_start(const struct attach_plan *plan)
     state.obstacle = find_obstacle_to_patching();
     scan(state.obstacle);
     state.has_started = true;
+    state.loads_at_start = state.loads;
     if (!state.obstacle && plan->calls[GROUP_HDF5])
         listen_to_loader();
     unsigned long long settled_events = state.loader_events;
@@ -383,7 +390,7 @@ bool attach_is_by_imports(void)
 
 uint64_t attach_late_libraries(void)
 {
-    return state.late_libraries;
+    return state.loads - state.loads_at_start;
 }
 
 word attach_copied_null_info(void)

@@ -7,7 +7,7 @@
 struct attach_plan {
     const struct call *calls[GROUPS]; /* each is indexed by name; NULL leaves a group alone */
     unsigned disabled;                /* bit n is set if the user has turned layer n off */
-    bool is_static; /* the runtime is part of a fully static program */
+    bool is_static;                   /* the runtime is part of a fully static program */
     bool imports_chosen;
     const char *symbol_files;
     void (*on_library)(struct library *library); /* called for each copy found, hooked or not */

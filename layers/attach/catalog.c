@@ -30,8 +30,7 @@ static uint8_t *beginning_of(const char *name)
 static uint16_t *slot_of(const char *name)
 {
     size_t slot = hash_bytes(0, name, strnlen(name, LONGEST_NAME)) % SLOTS;
-    while (slots[slot] &&
-           !same_text(without_profiling_prefix(catalog[slots[slot] - 1].name), name))
+    while (slots[slot] && !same_text(without_profiling_prefix(catalog[slots[slot] - 1].name), name))
         slot = (slot + 1) % SLOTS;
     return &slots[slot];
 }

@@ -106,10 +106,11 @@ static enum obstacle link_zydis(void)
     __typeof__(ZydisDecoderEnableMode) *enable =
         (void *)export_address(symbols, "ZydisDecoderEnableMode");
     decode_instruction = (void *)export_address(symbols, "ZydisDecoderDecodeInstruction");
-    bool is_ready = start && enable && decode_instruction && relocate(data, symbols) &&
-                    relocate(calls, symbols) &&
-                    ZYAN_SUCCESS(start(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) &&
-                    ZYAN_SUCCESS(enable(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE));
+    bool is_ready =
+        start && enable && decode_instruction && relocate(data, symbols) &&
+        relocate(calls, symbols) &&
+        ZYAN_SUCCESS(start(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) &&
+        ZYAN_SUCCESS(enable(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE));
     return is_ready ? OBSTACLE_NONE : OBSTACLE_NO_DECODER;
 }
 

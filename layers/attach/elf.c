@@ -133,7 +133,8 @@ static bool dynamic_value(const struct elf *elf, int64_t tag, size_t nth, uint64
 {
     const Elf64_Phdr *segment = elf_segment(elf, PT_DYNAMIC);
     const Elf64_Dyn *entries = segment ? table_at(elf, segment->p_offset, segment->p_filesz) : NULL;
-    for (size_t i = 0; entries && i < segment->p_filesz / sizeof *entries && entries[i].d_tag; i++) {
+    for (size_t i = 0; entries && i < segment->p_filesz / sizeof *entries && entries[i].d_tag;
+         i++) {
         if (entries[i].d_tag == tag && nth-- == 0) {
             *value = entries[i].d_un.d_val;
             return true;
@@ -164,7 +165,13 @@ uint64_t elf_function_size(const struct elf *elf, uint64_t address)
 {
     /* Version 1, and the encodings that every linker uses for the sorted table. */
     static const uint8_t usual_heading[] = {1, 0x1b, 0x03, 0x3b};
-    enum { COUNT_AT = 8, TABLE_AT = 12, PAIR = 8, FDE_START_AT = 8, FDE_SIZE_AT = 12 };
+    enum {
+        COUNT_AT = 8,
+        TABLE_AT = 12,
+        PAIR = 8,
+        FDE_START_AT = 8,
+        FDE_SIZE_AT = 12
+    };
     const Elf64_Phdr *segment = elf_segment(elf, PT_GNU_EH_FRAME);
     struct span index = segment ? elf_at(elf, segment->p_vaddr) : (struct span){0};
     if (index.size < TABLE_AT || memcmp(index.bytes, usual_heading, sizeof usual_heading) != 0)

@@ -2,9 +2,9 @@
  * the catalog. The references are weak and hidden, so they pull in no archive member and bind to
  * no shared library. */
 
-#define ENTRY(name) \
-    __asm__(".weak " #name "\n.hidden " #name "\n" \
-            ".pushsection .ioledger,\"aw\"\n" \
+#define ENTRY(name)                                                    \
+    __asm__(".weak " #name "\n.hidden " #name "\n"                     \
+            ".pushsection .ioledger,\"aw\"\n"                          \
             "0: .ascii \"" #name "\"\n.org 0b + 40\n.quad " #name "\n" \
             ".popsection");
 

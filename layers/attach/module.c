@@ -56,8 +56,9 @@ void module_describe(struct module *module, const struct dl_phdr_info *loaded)
     module->versions = dynamic_pointer(module, DT_VERSYM);
     module->versions_defined = dynamic_pointer(module, DT_VERDEF);
     module->versions_needed = dynamic_pointer(module, DT_VERNEED);
-    module->relocations[0] = (struct relocations){
-        dynamic_pointer(module, DT_JMPREL), dynamic_value(module, DT_PLTRELSZ) / sizeof(Elf64_Rela)};
+    module->relocations[0] =
+        (struct relocations){dynamic_pointer(module, DT_JMPREL),
+                             dynamic_value(module, DT_PLTRELSZ) / sizeof(Elf64_Rela)};
     /* The relative ones come first, are many, and name no symbol. */
     size_t relative = dynamic_value(module, DT_RELACOUNT);
     const Elf64_Rela *others = dynamic_pointer(module, DT_RELA);
@@ -83,10 +84,13 @@ const struct module *module_at(word address)
 bool module_imports(const struct module *module, const char *prefix)
 {
     /* GNU's hash table covers only definitions, and they come last. */
-    size_t count = module->gnu_hash ? module->gnu_hash[1] : module->old_hash ? module->old_hash[1] : 0;
+    size_t count = module->gnu_hash   ? module->gnu_hash[1]
+                   : module->old_hash ? module->old_hash[1]
+                                      : 0;
     for (size_t i = 1; i < count; i++) {
         const char *name = module->strings + module->symbols[i].st_name;
-        if (module->symbols[i].st_shndx == SHN_UNDEF && *name == *prefix && starts_with(name, prefix))
+        if (module->symbols[i].st_shndx == SHN_UNDEF && *name == *prefix &&
+            starts_with(name, prefix))
             return true;
     }
     return false;

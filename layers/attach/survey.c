@@ -28,7 +28,8 @@ enum route survey_route(const struct survey *survey, enum layer layer, enum obst
         return survey->is_relinked ? ROUTE_LINK_TIME : ROUTE_ENTRY;
     /* Calls inside one module pass no import slot. */
     const struct definition *definition = survey_find(survey, telling[layer]);
-    return survey->is_program || (definition && !definition->is_exported) ? ROUTE_NONE : ROUTE_IMPORTS;
+    return survey->is_program || (definition && !definition->is_exported) ? ROUTE_NONE
+                                                                          : ROUTE_IMPORTS;
 }
 
 static void add_definition(struct survey *survey, struct definition definition)
@@ -59,8 +60,8 @@ static void read_symbols(struct survey *survey, struct elf_symbols symbols, bool
                 survey->imports[group] = true;
         } else if (!survey->is_program || !starts_with(text, "MPI_")) {
             /* In a program, an MPI_ name of its own is the user's wrapper. */
-            add_definition(survey, (struct definition){name, are_exported, symbol->st_value,
-                                                       symbol->st_size});
+            add_definition(
+                survey, (struct definition){name, are_exported, symbol->st_value, symbol->st_size});
         }
     }
 }
@@ -113,7 +114,8 @@ static void read_link_table(struct survey *survey, const struct elf *elf)
 static const char *next_after(struct span *strings, const char *label)
 {
     size_t length = strlen(label);
-    const uint8_t *found = strings->size ? memmem(strings->bytes, strings->size, label, length) : NULL;
+    const uint8_t *found =
+        strings->size ? memmem(strings->bytes, strings->size, label, length) : NULL;
     if (!found)
         return NULL;
     strings->size -= (size_t)(found + length - strings->bytes);

@@ -58,7 +58,8 @@ static const char *move_instruction(struct emitter *emitter, const uint8_t *code
         emit_jump(emitter, target);
         return NULL;
     case INSTRUCTION_CONDITIONAL_JUMP:
-        emit_branch(emitter, (uint8_t[]){0x0f, (uint8_t)(0x80 | instruction->condition)}, 2, target);
+        emit_branch(emitter, (uint8_t[]){0x0f, (uint8_t)(0x80 | instruction->condition)}, 2,
+                    target);
         return NULL;
     case INSTRUCTION_CALL:
         emit_call(emitter, target, end);
@@ -84,7 +85,8 @@ static const char *check_branches(const uint8_t *function, size_t size, size_t m
         if (!decode(function + at, size - at, &instruction))
             return "it holds an instruction that could not be decoded";
         uint64_t target = at + instruction.length + (uint64_t)instruction.distance;
-        bool is_branch = instruction.kind >= INSTRUCTION_JUMP && instruction.kind <= INSTRUCTION_CALL;
+        bool is_branch =
+            instruction.kind >= INSTRUCTION_JUMP && instruction.kind <= INSTRUCTION_CALL;
         bool is_recursion = instruction.kind == INSTRUCTION_CALL && target == 0;
         if (is_branch && target < moved && !is_recursion)
             return "it branches into its own first bytes";
@@ -107,14 +109,16 @@ const char *trampoline_build(struct trampoline *trampoline, const uint8_t *funct
     while (at < trampoline->patch_offset + (size_t)JUMP_SIZE) {
         struct instruction instruction;
         if (at >= room || !decode(function + at, room - at, &instruction))
-            return at >= size ? "it is too short" : "it holds an instruction that could not be decoded";
+            return at >= size ? "it is too short"
+                              : "it holds an instruction that could not be decoded";
         if (is_bare_return && !size && instruction.kind == INSTRUCTION_RETURN)
             size = at + instruction.length;
         if (at >= size && instruction.kind != INSTRUCTION_PADDING)
             return "it is too short";
         if (at < size && function[at] == BREAKPOINT)
             return "it holds a breakpoint";
-        const char *refusal = at < size ? move_instruction(&emitter, function + at, &instruction) : NULL;
+        const char *refusal =
+            at < size ? move_instruction(&emitter, function + at, &instruction) : NULL;
         if (refusal)
             return refusal;
         at += instruction.length;

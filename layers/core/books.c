@@ -70,7 +70,8 @@ void books_spread_heat(struct lane *lane, enum layer layer, enum direction direc
     struct heat *heat = &lane->heat[layer];
     start = start > runtime.start ? start - runtime.start : 0;
     end = end > runtime.start ? end - runtime.start : 0;
-    if (!bytes || ((!heat->row || end >> heat->shift >= HEAT_BINS) && !widen_heat(heat, layer, end)))
+    if (!bytes ||
+        ((!heat->row || end >> heat->shift >= HEAT_BINS) && !widen_heat(heat, layer, end)))
         return;
     uint64_t first = start >> heat->shift;
     uint64_t last = end >> heat->shift;

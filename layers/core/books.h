@@ -62,7 +62,8 @@ void books_trace(struct visit visit, enum outcome outcome, struct transfer trans
 void books_after_fork(void);
 
 /* A file's layers never share a slot, so the slot and the file imply the layer. */
-ALWAYS_INLINE struct books **recent_books(struct lane *lane, const struct file *file, enum layer layer)
+ALWAYS_INLINE struct books **recent_books(struct lane *lane, const struct file *file,
+                                          enum layer layer)
 {
     return &lane->recent[(file->id * LAYERS + layer) % RECENT_BOOKS];
 }
@@ -123,7 +124,8 @@ ALWAYS_INLINE struct books *book_time(const struct visit *visit, enum direction 
 }
 
 /* Books a call that moves no data. `counter` is an offset into the row, or NO_COUNTER. */
-ALWAYS_INLINE struct access_row *book_operation(const struct visit *visit, size_t counter, bool has_failed)
+ALWAYS_INLINE struct access_row *book_operation(const struct visit *visit, size_t counter,
+                                                bool has_failed)
 {
     struct access_row *row = book_time(visit, DIRECTIONS)->row;
     if (has_failed)
@@ -133,7 +135,8 @@ ALWAYS_INLINE struct access_row *book_operation(const struct visit *visit, size_
     if (visit->layer == LAYER_POSIX)
         count(&visit->lane->operations, 1);
     if (unlikely(runtime.is_traced))
-        books_trace(*visit, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER, (struct transfer){.offset = UNKNOWN});
+        books_trace(*visit, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER,
+                    (struct transfer){.offset = UNKNOWN});
     return row;
 }
 
@@ -153,7 +156,8 @@ ALWAYS_INLINE void book_bytes(const struct visit *visit, struct access_row *row,
         return;
     const struct heat *heat = &visit->lane->heat[visit->layer];
     uint64_t bin = (visit->end - runtime.start) >> heat->shift;
-    if (likely(heat->row && bin < HEAT_BINS && bin == (visit->start - runtime.start) >> heat->shift))
+    if (likely(heat->row && bin < HEAT_BINS &&
+               bin == (visit->start - runtime.start) >> heat->shift))
         count(&heat->row->bytes[direction][bin], bytes);
     else
         books_spread_heat(visit->lane, visit->layer, direction, bytes, visit->start, visit->end);
@@ -164,7 +168,8 @@ ALWAYS_INLINE uint64_t site_key_of(word address, union cell dataset)
     return address + dataset.offset * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-ALWAYS_INLINE void book_site(const struct visit *visit, struct books *books, const struct transfer *transfer)
+ALWAYS_INLINE void book_site(const struct visit *visit, struct books *books,
+                             const struct transfer *transfer)
 {
     word address = visit->arguments->return_address;
     if (unlikely(books->site_key != site_key_of(address, transfer->dataset)))
@@ -202,7 +207,8 @@ ALWAYS_INLINE struct books *book_transfer(const struct visit *visit, struct tran
 }
 
 /* Tells the lane that HDF5 asked the layer directly below it for these bytes. */
-ALWAYS_INLINE void note_below_hdf5(const struct visit *visit, enum direction direction, uint64_t bytes)
+ALWAYS_INLINE void note_below_hdf5(const struct visit *visit, enum direction direction,
+                                   uint64_t bytes)
 {
     struct below_hdf5 *below = &visit->lane->totals[direction].below_hdf5;
     count(&below->bytes, bytes);

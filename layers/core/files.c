@@ -33,7 +33,8 @@ void files_reset(void)
     static const char *const names[FIRST_FILE_ID] = {[POOL_PIPES] = "(pipes and sockets)",
                                                      [POOL_NO_FILE] = "(no file)",
                                                      [POOL_EXCLUDED] = "(excluded files)",
-                                                     [POOL_OVERFLOW] = "(files past the memory limit)"};
+                                                     [POOL_OVERFLOW] =
+                                                         "(files past the memory limit)"};
     memset(&files, 0, sizeof files);
     for (enum pool pool = POOL_PIPES; pool < FIRST_FILE_ID; pool++) {
         struct file_row row = {.id = pool, .path = spool_text(names[pool]), .kind = FILE_POOL};
@@ -113,7 +114,8 @@ static struct file *make_file(const char *path, const struct stat *status, uint6
         return file_pool(POOL_OVERFLOW);
     uint64_t block_size = (uint64_t)status->st_blksize;
     file->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
-    file->block_mask = block_size && !(block_size & (block_size - 1)) ? (uint32_t)block_size - 1 : 0;
+    file->block_mask =
+        block_size && !(block_size & (block_size - 1)) ? (uint32_t)block_size - 1 : 0;
     file->row = spool_add(TABLE_FILE, &(struct file_row){.id = file->id,
                                                          .path = spool_text(path),
                                                          .named = runtime_now(),
@@ -153,7 +155,8 @@ static __attribute__((noinline)) struct file *identify(int fd, const struct stat
         bool has_same_path = same_text(spool_string(known->row->path), path);
         if (status->st_nlink == 0 && has_same_path)
             return known;
-        if (is_renamed || (!known->is_gone && (generation || has_same_path || status->st_nlink > 1)))
+        if (is_renamed ||
+            (!known->is_gone && (generation || has_same_path || status->st_nlink > 1)))
             return give_path(known, path);
         identity = 0; /* the inode was reused, and this file system does not say so */
     }

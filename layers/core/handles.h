@@ -29,7 +29,8 @@ static inline struct handle **handle_bucket(struct handles *handles, uint64_t ke
 
 static inline void *handle_find(struct handles *handles, uint64_t key)
 {
-    struct handle *handle = key ? __atomic_load_n(handle_bucket(handles, key), __ATOMIC_ACQUIRE) : NULL;
+    struct handle *handle =
+        key ? __atomic_load_n(handle_bucket(handles, key), __ATOMIC_ACQUIRE) : NULL;
     while (handle && __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE) != key)
         handle = handle->next;
     return handle;

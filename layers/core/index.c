@@ -42,7 +42,8 @@ void *index_replace(struct index *index, uint64_t key, void *expected, void *val
         if (!fresh && !(fresh = runtime_allocate(sizeof *fresh)))
             return value;
         *fresh = (struct index_node){.key = key, .value = value};
-        if (__atomic_compare_exchange_n(link, &node, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        if (__atomic_compare_exchange_n(link, &node, fresh, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
             return value;
     }
 }

@@ -50,8 +50,9 @@ struct totals {
 };
 
 struct lane {
-    uint64_t spent;      /* ticks inside calls, counted once however they nest */
-    uint64_t operations; /* POSIX calls that moved no data */
+    uint64_t spent;                 /* ticks inside calls, counted once however they nest */
+    uint64_t operations;            /* POSIX calls that moved no data */
+    uint64_t short_reads;           /* for upper layers: they met the end of a file */
     uint64_t witnessed[DIRECTIONS]; /* bytes that the kernel's own counters include too */
     struct totals totals[DIRECTIONS];
     struct file *last_below_hdf5;
@@ -99,7 +100,9 @@ void lanes_after_fork(void);
 static inline bool lane_is_inside(const struct lane *lane, enum layer layer,
                                   const struct arguments *arguments)
 {
-    enum { DEEPEST_CALL = 1 << 20 };
+    enum {
+        DEEPEST_CALL = 1 << 20
+    };
     const struct context *context = &lane->inside[layer];
     word depth = (word)context->arguments - (word)arguments;
     return context->arguments && depth - 1 < DEEPEST_CALL &&
@@ -107,7 +110,8 @@ static inline bool lane_is_inside(const struct lane *lane, enum layer layer,
            context->arguments->frame_pointer == context->frame_pointer;
 }
 
-static inline void lane_enter(struct lane *lane, enum layer layer, const struct arguments *arguments)
+static inline void lane_enter(struct lane *lane, enum layer layer,
+                              const struct arguments *arguments)
 {
     struct context *context = &lane->inside[layer];
     context->return_address = arguments->return_address;

@@ -26,7 +26,7 @@ bool path_of_descriptor(int fd, bool is_deleted, char *path)
     return true;
 }
 
-static bool join(char *path, const char *name)
+bool path_join(char *path, const char *name)
 {
     struct text text = {path, PATH_MAX, strlen(path), false};
     if (same_text(path, "/"))
@@ -49,7 +49,7 @@ bool path_by_spelling(int directory, const char *name, char *path)
     if (name[0] != '/' && !(directory == AT_FDCWD ? SYS(getcwd, path, PATH_MAX) > 0
                                                   : path_of_descriptor(directory, false, path)))
         return false;
-    return join(path, name) && path[0] == '/';
+    return path_join(path, name) && path[0] == '/';
 }
 
 bool path_of_absent(int directory, const char *name, char *path)
@@ -60,5 +60,5 @@ bool path_of_absent(int directory, const char *name, char *path)
     bool is_resolved = path_of_descriptor(fd, false, path);
     if (fd >= 0)
         SYS(close, fd);
-    return is_resolved ? join(path, base_name(name)) : path_by_spelling(directory, name, path);
+    return is_resolved ? path_join(path, base_name(name)) : path_by_spelling(directory, name, path);
 }

@@ -13,4 +13,7 @@ bool path_of_absent(int directory, const char *name, char *path);
 /* The name joined to its directory's path, and nothing resolved. */
 bool path_by_spelling(int directory, const char *name, char *path);
 
+/* Appends a name to the path that the buffer holds, leaving out empty and "." parts. */
+bool path_join(char *path, const char *name);
+
 #endif

@@ -69,7 +69,8 @@ void runtime_say(const char *message, size_t length)
     }
     sys_restore_signals(signals);
     if (written > 0 && runtime.process)
-        __atomic_add_fetch(&runtime.process->booked_bytes[WRITING], (uint64_t)written, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&runtime.process->booked_bytes[WRITING], (uint64_t)written,
+                           __ATOMIC_RELAXED);
 }
 
 /* strerror() may load a locale. */
@@ -79,10 +80,14 @@ static const char *error_text(int error)
         int error;
         const char *text;
     } known[] = {
-        {ENOSPC, "no space left"},           {EDQUOT, "quota exceeded"},
-        {EFBIG, "file size limit reached"},  {EROFS, "read-only file system"},
-        {EACCES, "permission denied"},       {EPERM, "not private to this user"},
-        {ENOENT, "no such file or directory"}, {EMFILE, "too many open files"},
+        {ENOSPC, "no space left"},
+        {EDQUOT, "quota exceeded"},
+        {EFBIG, "file size limit reached"},
+        {EROFS, "read-only file system"},
+        {EACCES, "permission denied"},
+        {EPERM, "not private to this user"},
+        {ENOENT, "no such file or directory"},
+        {EMFILE, "too many open files"},
         {ENOMEM, "out of memory"},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {

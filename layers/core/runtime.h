@@ -13,9 +13,9 @@ struct runtime {
     /* On a page that the kernel clears in a forked child, however the fork was made. */
     bool *is_current;
     enum clock_kind clock;
-    uint64_t start;         /* in ticks */
-    uint64_t clock_due;     /* when the clock's calibration is next renewed */
-    unsigned generation;    /* rises in a forked child, whose inherited rows go nowhere */
+    uint64_t start;      /* in ticks */
+    uint64_t clock_due;  /* when the clock's calibration is next renewed */
+    unsigned generation; /* rises in a forked child, whose inherited rows go nowhere */
     bool is_traced;
     struct process_row *process;
     void (*start_child)(void); /* gives a forked child books of its own */

@@ -30,7 +30,8 @@ static void read_size(char *const *environment, const char *name, uint64_t *size
 }
 
 /* True for the second of two choices, of which the first is the default. */
-static bool choice(char *const *environment, const char *name, const char *first, const char *second)
+static bool choice(char *const *environment, const char *name, const char *first,
+                   const char *second)
 {
     const char *value = environment_value(environment, name);
     if (value && !same_text(value, first) && !same_text(value, second)) {

@@ -82,7 +82,8 @@ void books_find_site(struct books *books, word return_address, union cell datase
     uint64_t site_key = site_key_of(address, dataset);
     uint64_t key = hash_pair((word)books, site_key);
     struct site_row *site = index_get(&known, key);
-    if (!site && runtime_has_room() && (site = make_site(books, address, dataset)) && settings.unwinds)
+    if (!site && runtime_has_room() && (site = make_site(books, address, dataset)) &&
+        settings.unwinds)
         index_set(&known, key, site);
     books->site_key = 0;
     atomic_signal_fence(memory_order_seq_cst);

@@ -36,14 +36,15 @@ static void book_variable_lengths(const struct operation *operation, const struc
                                   struct dataset_books *books, uint64_t points)
 {
     enum direction direction = operation->visit.hook->call.direction;
-    uint64_t bytes = variable_bytes(operation->visit.hook->library, &books->last_type, part->memory_space,
-                                    part->file_space, points, part->buffer);
+    uint64_t bytes = variable_bytes(operation->visit.hook->library, &books->last_type,
+                                    part->memory_space, part->file_space, points, part->buffer);
     books->row->flags |= DATASET_VARIABLE_LENGTH | (bytes == UNKNOWN ? DATASET_NESTED_LENGTHS : 0);
     count(&books->row->variable_bytes[direction], bytes == UNKNOWN ? 0 : bytes);
 }
 
 /* Only after a call that succeeded, which has thereby vouched for every id. */
-ALWAYS_INLINE struct size measure(const struct operation *operation, const struct part *part, struct dataset_books *books)
+ALWAYS_INLINE struct size measure(const struct operation *operation, const struct part *part,
+                                  struct dataset_books *books)
 {
     const struct library *library = operation->visit.hook->library;
     struct memory_type *type = &books->last_type;
@@ -54,13 +55,15 @@ ALWAYS_INLINE struct size measure(const struct operation *operation, const struc
         if (!books->row->memory_type.offset)
             books->row->memory_type = describe_type(library, part->type);
     }
-    uint64_t points = points_transferred(library, part->object, part->memory_space, part->file_space, part->list);
+    uint64_t points =
+        points_transferred(library, part->object, part->memory_space, part->file_space, part->list);
     if (unlikely(type->kind != LENGTH_FIXED))
         book_variable_lengths(operation, part, books, points);
     return (struct size){product(points, type->size), product(points, part->object->stored_size)};
 }
 
-ALWAYS_INLINE void book_dataset(struct dataset_row *row, enum direction direction, struct size size, uint64_t time)
+ALWAYS_INLINE void book_dataset(struct dataset_row *row, enum direction direction, struct size size,
+                                uint64_t time)
 {
     count(&row->calls[direction], 1);
     count(&row->time[direction], time);
@@ -74,18 +77,22 @@ ALWAYS_INLINE void book_dataset(struct dataset_row *row, enum direction directio
 
 /* Whether a transfer was collective is taken from the MPI-IO calls that it made, because HDF5's
  * own account says so even when they were independent. */
-static void book_collectivity(const struct operation *operation, hdf5_id list, struct dataset_row *row)
+static void book_collectivity(const struct operation *operation, hdf5_id list,
+                              struct dataset_row *row)
 {
     const struct library *library = operation->visit.hook->library;
     enum direction direction = operation->visit.hook->call.direction;
     int mode = 0;
-    if (!HAS(library, H5Pget_dxpl_mpio) || (int)ASK(library, H5Pget_dxpl_mpio, list, &mode) < 0 || mode != MODE_COLLECTIVE)
+    if (!HAS(library, H5Pget_dxpl_mpio) || (int)ASK(library, H5Pget_dxpl_mpio, list, &mode) < 0 ||
+        mode != MODE_COLLECTIVE)
         return;
     uint64_t collective = RISE(operation, direction, below_hdf5.collective_calls) -
                           RISE(operation, direction, metadata.collective_calls);
-    uint64_t independent = RISE(operation, direction, below_hdf5.calls) - RISE(operation, direction, metadata.calls) - collective;
+    uint64_t independent = RISE(operation, direction, below_hdf5.calls) -
+                           RISE(operation, direction, metadata.calls) - collective;
     /* Without labels, independent calls beside collective ones are most likely metadata. */
-    bool is_broken = RISE(operation, direction, mpiio.calls) && independent && (library->has_labels || !collective);
+    bool is_broken = RISE(operation, direction, mpiio.calls) && independent &&
+                     (library->has_labels || !collective);
     count(&row->collective_asked, 1);
     count(&row->collective_done, collective && !is_broken);
     if (!is_broken)
@@ -100,12 +107,14 @@ static void book_collectivity(const struct operation *operation, hdf5_id list, s
 }
 
 /* `books` is NULL if the call was not on one known dataset. */
-ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_books *books, struct size size)
+ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_books *books,
+                             struct size size)
 {
     enum direction direction = operation->visit.hook->call.direction;
     bool is_known = size.in_memory != UNKNOWN && size.stored != UNKNOWN;
     uint64_t bytes = is_known ? size.in_memory : UNKNOWN;
-    struct transfer transfer = {direction, bytes, bytes, UNKNOWN, true, books ? books->row->name : (union cell){0}};
+    struct transfer transfer = {direction, bytes, bytes,
+                                UNKNOWN,   true,  books ? books->row->name : (union cell){0}};
     struct access_row *row = book_transfer(&operation->visit, transfer)->row;
     count(&row->stored_bytes[direction], is_known ? size.stored : 0);
     book_below(operation, row, books ? books->row : NULL);
@@ -117,7 +126,8 @@ static void book_failure(const struct operation *operation, const struct object 
 {
     const struct visit *visit = &operation->visit;
     enum direction direction = visit->hook->call.direction;
-    struct dataset_row *row = object && object->dataset ? dataset_books_of(visit->lane, object->dataset)->row : NULL;
+    struct dataset_row *row =
+        object && object->dataset ? dataset_books_of(visit->lane, object->dataset)->row : NULL;
     book_failed_transfer(visit, direction);
     book_below(operation, books_of(visit->lane, visit->file, LAYER_HDF5)->row, row);
     if (row) {
@@ -143,6 +153,13 @@ word hdf5_transfer(struct hook *hook, struct arguments *arguments)
     struct operation operation;
     word result = operate(&operation, lane, hook, arguments, part.object);
     int error = errno;
+    /* Where an id cannot be tested beforehand, the call's success vouches for it. */
+    if (unlikely(!part.object) && (int)result >= 0) {
+        struct object *object =
+            object_opened(hook->library, id_argument(hook, arguments, 1), NULL, NULL);
+        part.object = object && object->dataset ? object : NULL;
+        operation.visit.file = object ? object->file : operation.visit.file;
+    }
     if (unlikely((int)result < 0)) {
         book_failure(&operation, part.object);
     } else if (unlikely(!part.object)) {
@@ -168,8 +185,12 @@ static struct part part_of_many(struct hook *hook, struct arguments *arguments, 
     const hdf5_id *ids[4];
     for (unsigned i = 0; i < COUNT_OF(ids); i++)
         ids[i] = (const hdf5_id *)hdf5_argument(hook, arguments, 2 + i);
-    return (struct part){dataset_of(hook->library, ids[0][index]), ids[1][index], ids[2][index], ids[3][index],
-                         id_argument(hook, arguments, 6), ((void **)hdf5_argument(hook, arguments, 7))[index]};
+    return (struct part){dataset_of(hook->library, ids[0][index]),
+                         ids[1][index],
+                         ids[2][index],
+                         ids[3][index],
+                         id_argument(hook, arguments, 6),
+                         ((void **)hdf5_argument(hook, arguments, 7))[index]};
 }
 
 static void book_many(struct operation *operation, struct arguments *arguments, size_t parts)
@@ -178,8 +199,10 @@ static void book_many(struct operation *operation, struct arguments *arguments, 
     struct size total = {0, 0};
     for (size_t i = 0; i < parts; i++) {
         struct part part = part_of_many(visit->hook, arguments, i);
-        struct dataset_books *books = part.object ? dataset_books_of(visit->lane, part.object->dataset) : NULL;
-        struct size size = books ? measure(operation, &part, books) : (struct size){UNKNOWN, UNKNOWN};
+        struct dataset_books *books =
+            part.object ? dataset_books_of(visit->lane, part.object->dataset) : NULL;
+        struct size size =
+            books ? measure(operation, &part, books) : (struct size){UNKNOWN, UNKNOWN};
         if (books && part.list != DEFAULT_LIST)
             book_collectivity(operation, part.list, books->row);
         if (parts == 1) {
@@ -187,12 +210,15 @@ static void book_many(struct operation *operation, struct arguments *arguments, 
             return;
         }
         if (books) {
-            book_dataset(books->row, visit->hook->call.direction, size, (visit->end - visit->start) / parts);
+            book_dataset(books->row, visit->hook->call.direction, size,
+                         (visit->end - visit->start) / parts);
             books->row->flags |= DATASET_SHARED_CALLS;
         }
         if (__builtin_add_overflow(total.in_memory, size.in_memory, &total.in_memory))
             total.in_memory = UNKNOWN;
-        total.stored = size.stored == UNKNOWN || total.stored == UNKNOWN ? UNKNOWN : total.stored + size.stored;
+        total.stored = size.stored == UNKNOWN || total.stored == UNKNOWN
+                           ? UNKNOWN
+                           : total.stored + size.stored;
     }
     book_call(operation, NULL, total);
 }
@@ -205,7 +231,8 @@ word hdf5_transfer_many(struct hook *hook, struct arguments *arguments)
     if (!lane || !parts || !datasets)
         return forward_long(hook, arguments);
     struct operation operation;
-    word result = operate(&operation, lane, hook, arguments, dataset_of(hook->library, datasets[0]));
+    word result =
+        operate(&operation, lane, hook, arguments, dataset_of(hook->library, datasets[0]));
     int error = errno;
     if ((int)result < 0)
         book_failure(&operation, NULL);
@@ -236,7 +263,10 @@ word hdf5_transfer_chunk(struct hook *hook, struct arguments *arguments)
     }
     /* Asking for a chunk's size would flush the dataset. A direct read reads just the chunk. */
     uint64_t raw = RISE(&operation, READING, raw.bytes);
-    uint64_t bytes = call->size ? argument(arguments, call->size) : buffer_size ? *buffer_size : raw ? raw : UNKNOWN;
+    uint64_t bytes = call->size    ? argument(arguments, call->size)
+                     : buffer_size ? *buffer_size
+                     : raw         ? raw
+                                   : UNKNOWN;
     struct dataset_books *books = object ? dataset_books_of(lane, object->dataset) : NULL;
     if (object && !object->stored_size)
         describe_dataset(hook->library, object, books->row);
@@ -262,7 +292,8 @@ word hdf5_transfer_attribute(struct hook *hook, struct arguments *arguments)
     uint64_t bytes = UNKNOWN;
     if (HAS(library, H5Aget_space) && HAS(library, H5Sclose) && HAS(library, H5Tget_size)) {
         hdf5_id space = (hdf5_id)ASK(library, H5Aget_space, id);
-        bytes = product(points_in_space(library, space), ASK(library, H5Tget_size, id_argument(hook, arguments, 2)));
+        bytes = product(points_in_space(library, space),
+                        ASK(library, H5Tget_size, id_argument(hook, arguments, 2)));
         ASK(library, H5Sclose, space);
     }
     count(&row->attribute_calls[hook->call.direction], 1);

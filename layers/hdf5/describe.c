@@ -11,8 +11,9 @@ enum {
 
 union cell describe_type(const struct library *library, hdf5_id type)
 {
-    static const char *const classes[] = {"integer",  "float",     "time", "string",          "bitfield", "opaque",
-                                          "compound", "reference", "enum", "variable-length", "array",    "complex"};
+    static const char *const classes[] = {"integer",  "float",           "time",     "string",
+                                          "bitfield", "opaque",          "compound", "reference",
+                                          "enum",     "variable-length", "array",    "complex"};
     if (!HAS(library, H5Tget_class) || !HAS(library, H5Tget_size))
         return (union cell){0};
     unsigned class = (unsigned)ASK(library, H5Tget_class, type);
@@ -35,10 +36,13 @@ static union cell describe_shape(const uint64_t *dimensions, int rank)
     return spool_text(buffer);
 }
 
-static void describe_chunks(const struct library *library, hdf5_id list, const struct object *object, struct dataset_row *row)
+static void describe_chunks(const struct library *library, hdf5_id list,
+                            const struct object *object, struct dataset_row *row)
 {
     uint64_t dimensions[MOST_DIMENSIONS];
-    int rank = HAS(library, H5Pget_chunk) ? (int)ASK(library, H5Pget_chunk, list, MOST_DIMENSIONS, dimensions) : -1;
+    int rank = HAS(library, H5Pget_chunk)
+                   ? (int)ASK(library, H5Pget_chunk, list, MOST_DIMENSIONS, dimensions)
+                   : -1;
     row->chunk_shape = describe_shape(dimensions, rank);
     row->chunk_bytes = rank > 0 && object->stored_size != UNKNOWN ? object->stored_size : 0;
     for (int i = 0; i < rank; i++)
@@ -50,7 +54,8 @@ static void describe_chunks(const struct library *library, hdf5_id list, const s
     for (int i = 0; i < filters && HAS(library, H5Pget_filter2); i++) {
         char name[64] = "";
         size_t no_values = 0;
-        int id = (int)ASK(library, H5Pget_filter2, list, i, &(unsigned){0}, &no_values, NULL, sizeof name, name, NULL);
+        int id = (int)ASK(library, H5Pget_filter2, list, i, &(unsigned){0}, &no_values, NULL,
+                          sizeof name, name, NULL);
         TEXT_ADD(&names, i ? ", " : "", name[0] ? name : "filter ");
         if (!name[0])
             text_add_number(&names, (uint64_t)id);
@@ -73,16 +78,19 @@ static bool describe_space(const struct library *library, hdf5_id space, struct 
     return is_unlimited;
 }
 
-static bool may_grow_when_asked(const struct library *library, hdf5_id list, struct dataset_row *row)
+static bool may_grow_when_asked(const struct library *library, hdf5_id list,
+                                struct dataset_row *row)
 {
     size_t mappings = 0;
     if (!HAS(library, H5Pget_virtual_count) || !HAS(library, H5Pget_virtual_vspace))
         return true;
     ASK(library, H5Pget_virtual_count, list, &mappings);
-    return mappings && describe_space(library, (hdf5_id)ASK(library, H5Pget_virtual_vspace, list, 0), row);
+    return mappings &&
+           describe_space(library, (hdf5_id)ASK(library, H5Pget_virtual_vspace, list, 0), row);
 }
 
-static void describe_layout(const struct library *library, const struct object *object, struct dataset_row *row)
+static void describe_layout(const struct library *library, const struct object *object,
+                            struct dataset_row *row)
 {
     static const char *const layouts[] = {"compact", "contiguous", "chunked", "virtual"};
     struct dataset *dataset = object->dataset;
@@ -90,13 +98,17 @@ static void describe_layout(const struct library *library, const struct object *
     if (list < 0)
         return;
     unsigned layout = (unsigned)ASK(library, H5Pget_layout, list);
-    bool is_external = HAS(library, H5Pget_external_count) && (int)ASK(library, H5Pget_external_count, list) > 0;
-    row->layout = spool_text(is_external ? "external" : layout < COUNT_OF(layouts) ? layouts[layout] : "");
+    bool is_external =
+        HAS(library, H5Pget_external_count) && (int)ASK(library, H5Pget_external_count, list) > 0;
+    row->layout = spool_text(is_external                  ? "external"
+                             : layout < COUNT_OF(layouts) ? layouts[layout]
+                                                          : "");
     dataset->flags = (is_external || layout == LAYOUT_VIRTUAL ? DATASET_STORED_ELSEWHERE : 0) |
                      (layout == LAYOUT_COMPACT ? DATASET_NO_RAW_STORAGE : 0);
     if (layout == LAYOUT_CHUNKED)
         describe_chunks(library, list, object, row);
-    dataset->may_grow_when_asked = layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list, row);
+    dataset->may_grow_when_asked =
+        layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list, row);
     if (!dataset->may_grow_when_asked)
         describe_space(library, (hdf5_id)ASK(library, H5Dget_space, object->handle.key), row);
     ASK(library, H5Pclose, list);
@@ -115,8 +127,9 @@ void describe_dataset(const struct library *library, struct object *object, stru
     }
     /* Datasets that share a row are described each time, and only the first's words are kept. */
     struct dataset_row scratch;
-    if (!dataset->is_described && HAS(library, H5Dget_create_plist) && HAS(library, H5Pget_layout) &&
-        HAS(library, H5Pclose) && HAS(library, H5Dget_space) && HAS(library, H5Sget_simple_extent_dims))
+    if (!dataset->is_described && HAS(library, H5Dget_create_plist) &&
+        HAS(library, H5Pget_layout) && HAS(library, H5Pclose) && HAS(library, H5Dget_space) &&
+        HAS(library, H5Sget_simple_extent_dims))
         describe_layout(library, object, row->layout.offset ? &scratch : row);
     dataset->is_described = true;
     row->flags |= dataset->flags;

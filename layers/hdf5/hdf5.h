@@ -14,6 +14,7 @@ enum hdf5_trait {
     CREATES = 1 << 1,
     RESHAPES = 1 << 2,
     GIVES_NO_ID = 1 << 3,
+    BY_INDEX = 1 << 4,
 };
 
 /* metadata.c */

@@ -14,7 +14,8 @@ static bool is_raw(int kind)
 }
 
 /* NULL for a vector that holds both. */
-static struct below_hdf5 *label_of(struct totals *totals, const struct call *call, struct arguments *arguments)
+static struct below_hdf5 *label_of(struct totals *totals, const struct call *call,
+                                   struct arguments *arguments)
 {
     if (!call->size)
         return is_raw(int_argument(arguments, call->type)) ? &totals->raw : &totals->metadata;
@@ -30,10 +31,11 @@ static struct below_hdf5 *label_of(struct totals *totals, const struct call *cal
 /* Drivers stack, so an inner call may have labelled some already. */
 static struct below_hdf5 unlabelled(const struct totals *totals)
 {
-    return (struct below_hdf5){totals->below_hdf5.bytes - totals->raw.bytes - totals->metadata.bytes,
-                               totals->below_hdf5.calls - totals->raw.calls - totals->metadata.calls,
-                               totals->below_hdf5.collective_calls - totals->raw.collective_calls -
-                                   totals->metadata.collective_calls};
+    return (struct below_hdf5){
+        totals->below_hdf5.bytes - totals->raw.bytes - totals->metadata.bytes,
+        totals->below_hdf5.calls - totals->raw.calls - totals->metadata.calls,
+        totals->below_hdf5.collective_calls - totals->raw.collective_calls -
+            totals->metadata.collective_calls};
 }
 
 ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments *arguments)
@@ -55,7 +57,8 @@ ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments 
 }
 
 /* Outside every hooked call, as in an iterator or the flush at exit, this is a call of its own. */
-static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook *hook, struct arguments *arguments)
+static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook *hook,
+                                                  struct arguments *arguments)
 {
     struct operation operation = {.before = {lane->totals[READING], lane->totals[WRITING]}};
     lane->last_below_hdf5 = NULL;

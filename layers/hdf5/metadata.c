@@ -12,7 +12,8 @@ void book_hdf5_operation(const struct operation *operation, const struct object 
                          size_t counter, bool has_failed)
 {
     const struct visit *visit = &operation->visit;
-    struct dataset_row *dataset = object && object->dataset ? dataset_books_of(visit->lane, object->dataset)->row : NULL;
+    struct dataset_row *dataset =
+        object && object->dataset ? dataset_books_of(visit->lane, object->dataset)->row : NULL;
     book_below(operation, book_operation(visit, counter, has_failed), dataset);
     if (dataset) {
         count(&dataset->meta_time, visit->end - visit->start);
@@ -31,7 +32,8 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
     struct file *file = lane->inside[LAYER_HDF5].opened;
     operation.visit.file = file ? file : file_named(place_here(name), 0, &(struct stat){0});
     if (hook->call.traits & GIVES_NO_ID) {
-        book_hdf5_operation(&operation, NULL, offsetof(struct access_row, other_calls), (int)result < 0);
+        book_hdf5_operation(&operation, NULL, offsetof(struct access_row, other_calls),
+                            (int)result < 0);
         return result;
     }
     book_hdf5_operation(&operation, NULL, offsetof(struct access_row, opens), (hdf5_id)result < 0);
@@ -49,8 +51,10 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
     const struct object *parent = object_of(hook->library, id_argument(hook, arguments, 1));
     struct operation operation;
     hdf5_id id = (hdf5_id)operate(&operation, lane, hook, arguments, parent);
-    const struct object *object =
-        id < 0 ? NULL : object_opened(hook->library, id, parent, (call->traits & BY_NAME) && parent && parent->is_named);
+    const char *name = !(call->traits & BY_NAME) ? NULL
+                       : call->traits & BY_INDEX ? ""
+                                                 : (const char *)hdf5_argument(hook, arguments, 2);
+    const struct object *object = id < 0 ? NULL : object_opened(hook->library, id, parent, name);
     if (object && !parent)
         operation.visit.file = object->file;
     book_hdf5_operation(&operation, object, call->counter, id < 0);
@@ -73,8 +77,10 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
     struct operation operation;
     word result = operate(&operation, lane, hook, arguments, object);
     bool has_failed = (int)result < 0;
-    bool is_closed = !has_failed && (hook->name == NAME_H5Idec_ref ? (int)result == 0
-                                     : !HAS(hook->library, H5Iis_valid) || (int)ASK(hook->library, H5Iis_valid, id) <= 0);
+    bool is_closed = !has_failed && (hook->name == NAME_H5Idec_ref
+                                         ? (int)result == 0
+                                         : !HAS(hook->library, H5Iis_valid) ||
+                                               (int)ASK(hook->library, H5Iis_valid, id) <= 0);
     book_hdf5_operation(&operation, object,
                         !is_closed                    ? NO_COUNTER
                         : object->type == OBJECT_FILE ? offsetof(struct access_row, closes)
@@ -93,19 +99,21 @@ word hdf5_on_object(struct hook *hook, struct arguments *arguments)
     hdf5_id id = id_argument(hook, arguments, 1);
     const struct object *object = lane ? object_of(library, id) : NULL;
     struct operation operation;
-    word result = lane ? operate(&operation, lane, hook, arguments, object) : forward_long(hook, arguments);
+    word result =
+        lane ? operate(&operation, lane, hook, arguments, object) : forward_long(hook, arguments);
     if (lane)
         book_hdf5_operation(&operation, object, call->counter, (int)result < 0);
     if ((call->traits & RESHAPES) && hdf5_of(library))
         __atomic_add_fetch(&hdf5_of(library)->shapes_version, 1, __ATOMIC_RELAXED);
     if ((call->traits & BY_NAME) && object && !object->is_named && (int)result >= 0) {
         const struct object *parent = object_of(library, id_argument(hook, arguments, 2));
-        object_opened(library, id, parent, parent && parent->is_named);
+        object_opened(library, id, parent, (const char *)hdf5_argument(hook, arguments, 3));
     }
     return result;
 }
 
-/* What this flushes is booked file by file, as it passes the drivers. Ids start again afterwards. */
+/* What this flushes is booked file by file, as it passes the drivers. Ids start again afterwards.
+ */
 word hdf5_shut_down(struct hook *hook, struct arguments *arguments)
 {
     word result = forward(hook, arguments);

@@ -1,6 +1,7 @@
 #include "layers/hdf5/objects.h"
 
 #include "layers/core/index.h"
+#include "layers/core/paths.h"
 #include "records/base/text.h"
 
 #include <limits.h>
@@ -33,6 +34,7 @@ void file_opened(struct library *library, hdf5_id id, const char *name, struct f
         return;
     object->type = OBJECT_FILE;
     object->is_named = true;
+    object->path = "";
     object->file_name = hash_file_name(name);
     object->file = file;
     if (runtime_has_room())
@@ -40,7 +42,8 @@ void file_opened(struct library *library, hdf5_id id, const char *name, struct f
 }
 
 /* An external link may have led out of the parent's file. */
-static void find_file(const struct library *library, struct object *object, const struct object *parent)
+static void find_file(const struct library *library, struct object *object,
+                      const struct object *parent)
 {
     char name[PATH_MAX] = "";
     if (HAS(library, H5Fget_name))
@@ -68,6 +71,8 @@ static void name_dataset(const struct library *library, struct object *object)
     /* For an object that was not opened by name, H5Iget_name would search the file. */
     if (object->is_named && HAS(library, H5Iget_name))
         ASK(library, H5Iget_name, object->handle.key, name, sizeof name);
+    else if (object->path)
+        memcpy(name, object->path, strlen(object->path));
     bool is_shared = !name[0] || file_is_pool(object->file);
     if (!is_shared && !runtime_has_room() &&
         !index_get(&known, hash_text(hash_pair(object->file->id, runtime.generation), name)))
@@ -78,14 +83,36 @@ static void name_dataset(const struct library *library, struct object *object)
         object->dataset->is_described = false;
 }
 
-struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent, bool is_named)
+/* Every version keeps an id's type in its top byte. H5Iget_type may not be linked. */
+static int type_of(hdf5_id id)
 {
-    struct object *object = HAS(library, H5Iget_type) ? object_add(library, id) : NULL;
+    return (int)(id >> 56);
+}
+
+/* A static program has H5Iget_name only if it calls some H5I function itself. */
+static __attribute__((noinline)) const char *spell_path(const char *parent, const char *name)
+{
+    char path[PATH_MAX] = "";
+    if (!parent || !name[0] || !path_join(path, name[0] == '/' ? "" : parent) ||
+        !path_join(path, name))
+        return NULL;
+    uint64_t key = hash_text(UINT64_MAX, path);
+    const char *kept = index_get(&known, key);
+    return kept || !runtime_has_room()
+               ? kept
+               : index_replace(&known, key, NULL, (void *)runtime_copy_text(path));
+}
+
+static struct object *note_object(struct library *library, hdf5_id id, const struct object *parent,
+                                  bool is_named, const char *path)
+{
+    struct object *object = object_add(library, id);
     if (!object)
         return NULL;
     int error = errno;
-    object->type = (int)ASK(library, H5Iget_type, id);
+    object->type = type_of(id);
     object->is_named = is_named || object->type == OBJECT_FILE;
+    object->path = object->type == OBJECT_FILE ? "" : path;
     find_file(library, object, parent);
     if (object->type == OBJECT_DATASET)
         name_dataset(library, object);
@@ -93,18 +120,28 @@ struct object *object_opened(struct library *library, hdf5_id id, const struct o
     return object;
 }
 
+struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent,
+                             const char *name)
+{
+    bool is_named = name && parent && parent->is_named;
+    const struct object *before_fork = parent ? NULL : object_known(library, id);
+    if (before_fork)
+        return note_object(library, id, NULL, before_fork->is_named, before_fork->path);
+    return note_object(library, id, parent, is_named,
+                       is_named && !HAS(library, H5Iget_name) ? spell_path(parent->path, name)
+                                                              : NULL);
+}
+
 struct object *object_discover(struct library *library, hdf5_id id)
 {
-    if (id <= 0 || !HAS(library, H5Iis_valid) || !HAS(library, H5Iget_type) ||
-        (int)ASK(library, H5Iis_valid, id) <= 0)
-        return NULL;
     /* A datatype may be in no file, and asking for its file would then fail. */
-    int type = (int)ASK(library, H5Iget_type, id);
+    int type = type_of(id);
     int attribute = OBJECT_LAST_ATTRIBUTE - starts_with(library->presence.version, "1.10.");
     if (type != OBJECT_FILE && type != OBJECT_GROUP && type != OBJECT_DATASET && type != attribute)
         return NULL;
-    const struct object *before_fork = object_known(library, id);
-    return object_opened(library, id, NULL, before_fork && before_fork->is_named);
+    bool is_good = HAS(library, H5Iis_valid) ? (int)ASK(library, H5Iis_valid, id) > 0
+                                             : object_known(library, id) != NULL;
+    return is_good ? object_opened(library, id, NULL, NULL) : NULL;
 }
 
 struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *dataset)
@@ -117,11 +154,13 @@ struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *data
     if (books)
         return books;
     books = runtime_allocate(sizeof *books);
-    struct dataset_row *row = spool_add(TABLE_DATASET, &(struct dataset_row){.file = dataset->file->id, .name = dataset->name});
+    struct dataset_row *row = spool_add(
+        TABLE_DATASET, &(struct dataset_row){.file = dataset->file->id, .name = dataset->name});
     if (!books || !row)
         return &lost;
     *books = (struct dataset_books){.lane = lane, .row = row};
-    while (!__atomic_compare_exchange_n(&dataset->books, &books->next, books, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    while (!__atomic_compare_exchange_n(&dataset->books, &books->next, books, false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         continue;
     return books;
 }

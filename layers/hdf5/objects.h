@@ -51,6 +51,7 @@ struct object {
     struct handle handle;
     int type;
     bool is_named;
+    const char *path; /* in its file, kept only where HDF5 cannot be asked for it */
     unsigned generation;
     struct file *file;
     uint64_t file_name; /* a hash of what HDF5 calls the file */
@@ -91,8 +92,10 @@ static inline struct object *object_of(struct library *library, hdf5_id id)
                : object_discover(library, id);
 }
 
-/* Notes an id that a call has just returned. `parent` may be NULL. */
-struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent, bool is_named);
+/* Notes an id that is known to be good. `name` is what it was found by in `parent`, or NULL if it
+ * was not found by name, or "" if the name is not ours to see. `parent` may be NULL. */
+struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent,
+                             const char *name);
 void file_opened(struct library *library, hdf5_id id, const char *name, struct file *file);
 
 struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *dataset);
@@ -104,16 +107,17 @@ static inline struct dataset_books *dataset_books_of(struct lane *lane, struct d
 }
 
 /* describe.c: learns a dataset's type, layout and filters at an id's first transfer. */
-void describe_dataset(const struct library *library, struct object *object, struct dataset_row *row);
+void describe_dataset(const struct library *library, struct object *object,
+                      struct dataset_row *row);
 union cell describe_type(const struct library *library, hdf5_id type);
 
 /* sizes.c: each of these is UNKNOWN if HDF5 cannot be asked. */
 void learn_memory_type(const struct library *library, hdf5_id id, struct memory_type *type);
 uint64_t points_in_space(const struct library *library, hdf5_id space);
-uint64_t points_transferred(const struct library *library, struct object *dataset, hdf5_id memory_space,
-                            hdf5_id file_space, hdf5_id transfer_list);
+uint64_t points_transferred(const struct library *library, struct object *dataset,
+                            hdf5_id memory_space, hdf5_id file_space, hdf5_id transfer_list);
 /* What the variable-length elements in `buffer` point to. */
-uint64_t variable_bytes(const struct library *library, const struct memory_type *type, hdf5_id memory_space, hdf5_id file_space,
-                        uint64_t points, void *buffer);
+uint64_t variable_bytes(const struct library *library, const struct memory_type *type,
+                        hdf5_id memory_space, hdf5_id file_space, uint64_t points, void *buffer);
 
 #endif

@@ -10,12 +10,14 @@ struct operation {
 };
 
 /* An argument by its position in the call's plain form. */
-static inline word hdf5_argument(const struct hook *hook, struct arguments *arguments, unsigned position)
+static inline word hdf5_argument(const struct hook *hook, struct arguments *arguments,
+                                 unsigned position)
 {
     return argument(arguments, hook->call.skipped + position);
 }
 
-static inline hdf5_id id_argument(const struct hook *hook, struct arguments *arguments, unsigned position)
+static inline hdf5_id id_argument(const struct hook *hook, struct arguments *arguments,
+                                  unsigned position)
 {
     return (hdf5_id)hdf5_argument(hook, arguments, position);
 }
@@ -29,7 +31,8 @@ ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struc
     operation->visit = visit_begin(lane, LAYER_HDF5, hook, arguments,
                                    object ? object->file : file_pool(POOL_NO_FILE));
     if (hook->call.path) {
-        lane->inside[LAYER_HDF5].opening = (const char *)hdf5_argument(hook, arguments, hook->call.path);
+        lane->inside[LAYER_HDF5].opening =
+            (const char *)hdf5_argument(hook, arguments, hook->call.path);
         lane->inside[LAYER_HDF5].opened = NULL;
     }
     word result = forward_long(hook, arguments);
@@ -71,7 +74,8 @@ ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum di
 }
 
 /* `dataset` may be NULL. */
-ALWAYS_INLINE void book_below(const struct operation *operation, struct access_row *row, struct dataset_row *dataset)
+ALWAYS_INLINE void book_below(const struct operation *operation, struct access_row *row,
+                              struct dataset_row *dataset)
 {
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (RISE(operation, direction, posix.calls) || RISE(operation, direction, mpiio.calls))

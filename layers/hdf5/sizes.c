@@ -27,7 +27,8 @@ static enum length_kind kind_of(const struct library *library, hdf5_id type, uns
 
 /* Takes the id over. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool is_fixed_part(const struct library *library, hdf5_id part, unsigned depth, uint64_t *size)
+static bool is_fixed_part(const struct library *library, hdf5_id part, unsigned depth,
+                          uint64_t *size)
 {
     bool is_fixed = depth < DEEPEST_TYPE && kind_of(library, part, depth + 1) == LENGTH_FIXED;
     *size = ASK(library, H5Tget_size, part);
@@ -45,10 +46,14 @@ static enum length_kind kind_of(const struct library *library, hdf5_id type, uns
     if (class == CLASS_SEQUENCE)
         return LENGTH_SEQUENCE;
     if (class == CLASS_ARRAY)
-        return is_fixed_part(library, (hdf5_id)ASK(library, H5Tget_super, type), depth, &size) ? LENGTH_FIXED : LENGTH_NESTED;
-    bool has_members = class == CLASS_COMPOUND && HAS(library, H5Tget_nmembers) && HAS(library, H5Tget_member_type);
+        return is_fixed_part(library, (hdf5_id)ASK(library, H5Tget_super, type), depth, &size)
+                   ? LENGTH_FIXED
+                   : LENGTH_NESTED;
+    bool has_members = class == CLASS_COMPOUND && HAS(library, H5Tget_nmembers) &&
+                       HAS(library, H5Tget_member_type);
     for (int i = has_members ? (int)ASK(library, H5Tget_nmembers, type) : 0; i-- > 0;) {
-        if (!is_fixed_part(library, (hdf5_id)ASK(library, H5Tget_member_type, type, i), depth, &size))
+        if (!is_fixed_part(library, (hdf5_id)ASK(library, H5Tget_member_type, type, i), depth,
+                           &size))
             return LENGTH_NESTED;
     }
     return LENGTH_FIXED;
@@ -56,7 +61,8 @@ static enum length_kind kind_of(const struct library *library, hdf5_id type, uns
 
 void learn_memory_type(const struct library *library, hdf5_id id, struct memory_type *type)
 {
-    *type = (struct memory_type){.id = id, .version = hdf5_of(library)->types_version, .size = UNKNOWN};
+    *type =
+        (struct memory_type){.id = id, .version = hdf5_of(library)->types_version, .size = UNKNOWN};
     if (!HAS(library, H5Tget_size))
         return;
     type->size = ASK(library, H5Tget_size, id);
@@ -71,14 +77,17 @@ void learn_memory_type(const struct library *library, hdf5_id id, struct memory_
 
 uint64_t points_in_space(const struct library *library, hdf5_id space)
 {
-    int64_t points = HAS(library, H5Sget_select_npoints) ? (int64_t)ASK(library, H5Sget_select_npoints, space) : -1;
+    int64_t points = HAS(library, H5Sget_select_npoints)
+                         ? (int64_t)ASK(library, H5Sget_select_npoints, space)
+                         : -1;
     return points < 0 ? UNKNOWN : (uint64_t)points;
 }
 
 /* An id to close, or -1. */
 static hdf5_id whole_space(const struct library *library, const struct object *dataset)
 {
-    if (dataset->dataset->may_grow_when_asked || !HAS(library, H5Dget_space) || !HAS(library, H5Sclose))
+    if (dataset->dataset->may_grow_when_asked || !HAS(library, H5Dget_space) ||
+        !HAS(library, H5Sclose))
         return -1;
     return (hdf5_id)ASK(library, H5Dget_space, dataset->handle.key);
 }
@@ -87,7 +96,8 @@ static hdf5_id whole_space(const struct library *library, const struct object *d
 word hdf5_select_in_list(struct hook *hook, struct arguments *arguments)
 {
     word result = forward_long(hook, arguments);
-    struct object *list = (int)result >= 0 ? object_add(hook->library, id_argument(hook, arguments, 1)) : NULL;
+    struct object *list =
+        (int)result >= 0 ? object_add(hook->library, id_argument(hook, arguments, 1)) : NULL;
     if (!list)
         return result;
     const uint64_t *counts = pointer_argument(arguments, 6);
@@ -98,8 +108,8 @@ word hdf5_select_in_list(struct hook *hook, struct arguments *arguments)
     return result;
 }
 
-uint64_t points_transferred(const struct library *library, struct object *dataset, hdf5_id memory_space,
-                            hdf5_id file_space, hdf5_id transfer_list)
+uint64_t points_transferred(const struct library *library, struct object *dataset,
+                            hdf5_id memory_space, hdf5_id file_space, hdf5_id transfer_list)
 {
     /* The memory space's selection is usually the simpler, and the two are of one size. */
     if (memory_space > SPACE_IN_LIST || file_space > SPACE_IN_LIST)
@@ -124,7 +134,8 @@ struct measure {
     uint64_t bytes;
 };
 
-static int measure_element(void *element, hdf5_id type, unsigned rank, const uint64_t *point, void *data)
+static int measure_element(void *element, hdf5_id type, unsigned rank, const uint64_t *point,
+                           void *data)
 {
     (void)type;
     (void)rank;
@@ -139,8 +150,8 @@ static int measure_element(void *element, hdf5_id type, unsigned rank, const uin
     return 0;
 }
 
-uint64_t variable_bytes(const struct library *library, const struct memory_type *type, hdf5_id memory_space, hdf5_id file_space,
-                        uint64_t points, void *buffer)
+uint64_t variable_bytes(const struct library *library, const struct memory_type *type,
+                        hdf5_id memory_space, hdf5_id file_space, uint64_t points, void *buffer)
 {
     struct measure measure = {type, 0};
     if (!points || !buffer)

@@ -53,7 +53,9 @@ static inline uint64_t status_mark(const struct abi *abi, void *status)
 /* The bytes that a marked status reports. UNKNOWN, with the mark taken back, if it was not set. */
 static inline uint64_t status_bytes(const struct library *library, void *status, uint64_t before)
 {
-    enum { STANDARD_BYTE = 0x247 };
+    enum {
+        STANDARD_BYTE = 0x247
+    };
     char *field = (char *)status + abi_of(library)->count_offset;
     uint64_t count = 0;
     memcpy(&count, field, sizeof count);
@@ -64,7 +66,8 @@ static inline uint64_t status_bytes(const struct library *library, void *status,
     if (library->presence.family == MPI_MPICH)
         return (count & UINT32_MAX) | count >> 33 << 32;
     if (library->presence.family == MPI_STANDARD_ABI &&
-        (!HAS(library, PMPI_Get_count_c) || (int)ASK(library, PMPI_Get_count_c, status, STANDARD_BYTE, &count)))
+        (!HAS(library, PMPI_Get_count_c) ||
+         (int)ASK(library, PMPI_Get_count_c, status, STANDARD_BYTE, &count)))
         return UNKNOWN;
     return count;
 }

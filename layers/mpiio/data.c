@@ -2,11 +2,13 @@
 #include "layers/mpiio/state.h"
 
 /* Where in the file an element of the view ends, or UNKNOWN. */
-static uint64_t end_of_element(const struct library *library, const struct mpi_file *open, uint64_t element)
+static uint64_t end_of_element(const struct library *library, const struct mpi_file *open,
+                               uint64_t element)
 {
     int64_t offset = (int64_t)element;
-    if (open->has_view && (!open->may_be_asked || !HAS(library, PMPI_File_get_byte_offset) ||
-                           (int)ASK(library, PMPI_File_get_byte_offset, open->handle.key, element, &offset)))
+    if (open->has_view &&
+        (!open->may_be_asked || !HAS(library, PMPI_File_get_byte_offset) ||
+         (int)ASK(library, PMPI_File_get_byte_offset, open->handle.key, element, &offset)))
         return UNKNOWN;
     return (uint64_t)offset + open->element_size;
 }
@@ -105,7 +107,8 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, st
     bool is_collective = call->traits & COLLECTIVE;
     if (file->is_in_collective_call != is_collective)
         file->is_in_collective_call = is_collective;
-    data->started = (struct started){argument(arguments, 1), file, call->direction, call->traits,
+    data->started = (struct started){argument(arguments, 1),    file,
+                                     call->direction,           call->traits,
                                      open && open->is_for_hdf5, .offset = offset};
     data->posix_bytes_read = lane->totals[READING].posix.bytes;
     data->visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, file);
@@ -134,8 +137,9 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
     const struct visit *visit = &data->visit;
     const struct started *started = &data->started;
     enum direction direction = started->direction;
-    struct books *books = book_transfer(visit, (struct transfer){direction, bytes, started->requested, started->offset,
-                                                                 .is_by_program = !started->is_for_hdf5});
+    struct books *books = book_transfer(
+        visit, (struct transfer){direction, bytes, started->requested, started->offset,
+                                 .is_by_program = !started->is_for_hdf5});
     struct access_row *row = books->row;
     count(&row->requested[direction], started->requested == UNKNOWN ? advance : started->requested);
     if (started->traits & COLLECTIVE)
@@ -151,7 +155,8 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
 }
 
 /* The caller's status, or `own` in the place of MPI_STATUS_IGNORE. */
-ALWAYS_INLINE void *choose_status(const struct hook *hook, struct arguments *arguments, struct status *own)
+ALWAYS_INLINE void *choose_status(const struct hook *hook, struct arguments *arguments,
+                                  struct status *own)
 {
     word *status = argument_at(arguments, hook->call.result);
     if (*status == abi_of(hook->library)->status_ignore)
@@ -167,6 +172,7 @@ word mpiio_transfer(struct hook *hook, struct arguments *arguments)
     struct status own = {0};
     void *status = choose_status(hook, arguments, &own);
     uint64_t before = status_mark(abi_of(hook->library), status);
+    uint64_t short_reads = lane->short_reads;
     struct data_call data;
     begin_data_call(&data, lane, hook, arguments);
     word result = forward(hook, arguments);
@@ -174,6 +180,12 @@ word mpiio_transfer(struct hook *hook, struct arguments *arguments)
     uint64_t reported = status_bytes(hook->library, status, before);
     if (likely(has_succeeded)) {
         uint64_t bytes = transferred(hook->library, data.open, &data.started, reported);
+        /* A static link may lack the call that would say where in the view the file ended. */
+        if (unlikely(lane->short_reads != short_reads) && bytes == data.started.requested &&
+            data.open && data.open->has_view &&
+            may_overstate(hook->library, data.open, hook->call.direction, hook->call.traits) &&
+            !HAS(hook->library, PMPI_File_get_byte_offset))
+            bytes = UNKNOWN;
         struct books *books = book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);
         book_purpose(&data.visit, books->row, &data.started, bytes);
     }
@@ -181,7 +193,8 @@ word mpiio_transfer(struct hook *hook, struct arguments *arguments)
 }
 
 /* Books the call now, and leaves its bytes to book_completion(). */
-static bool start(struct data_call *data, struct hook *hook, struct arguments *arguments, word *result)
+static bool start(struct data_call *data, struct hook *hook, struct arguments *arguments,
+                  word *result)
 {
     struct lane *lane = mpiio_lane(arguments);
     if (lane)
@@ -207,7 +220,8 @@ word mpiio_start_request(struct hook *hook, struct arguments *arguments)
     if (!start(&data, hook, arguments, &result))
         return result;
     struct mpi *mpi = mpi_of(hook);
-    word handle = handle_in(abi_of(hook->library), pointer_argument(arguments, hook->call.result), 0);
+    word handle =
+        handle_in(abi_of(hook->library), pointer_argument(arguments, hook->call.result), 0);
     /* Requests that are complete from the start may all have one handle. */
     struct request *request = handle_find(&mpi->requests, handle);
     if (request)
@@ -242,7 +256,8 @@ word mpiio_end_split(struct hook *hook, struct arguments *arguments)
     struct visit visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, open->file);
     word result = forward(hook, arguments);
     visit_end(&visit);
-    book_completion(&visit, &open->split, status_bytes(hook->library, status, before), (int)result != 0);
+    book_completion(&visit, &open->split, status_bytes(hook->library, status, before),
+                    (int)result != 0);
     open->split.file = NULL;
     return result;
 }
@@ -262,8 +277,10 @@ void book_completion(const struct visit *visit, const struct started *started, u
         count(&row->unsized[direction], 1);
     else
         book_bytes(visit, row, direction, bytes);
-    count(&row->flight_time[direction], visit->end > started->time ? visit->end - started->time : 0);
+    count(&row->flight_time[direction],
+          visit->end > started->time ? visit->end - started->time : 0);
     book_purpose(visit, row, started, bytes);
     if (runtime.is_traced)
-        books_trace(*visit, (enum outcome)direction, (struct transfer){.bytes = bytes, .offset = started->offset});
+        books_trace(*visit, (enum outcome)direction,
+                    (struct transfer){.bytes = bytes, .offset = started->offset});
 }

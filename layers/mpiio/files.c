@@ -92,7 +92,8 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
 static word act_on(struct lane *lane, struct hook *hook, struct arguments *arguments,
                    struct file *file, size_t counter, word *applied)
 {
-    struct visit visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    struct visit visit =
+        visit_begin(lane, LAYER_MPIIO, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
     word result = forward_with_hints(hook, arguments, false, applied);
     visit_end(&visit);
     book_operation(&visit, counter, (int)result != 0);
@@ -119,7 +120,8 @@ word mpiio_delete(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct file *file = file_by_name(hook->library, pointer_argument(arguments, hook->call.path));
-    return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls), &(word){0});
+    return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls),
+                  &(word){0});
 }
 
 word mpiio_set_view(struct hook *hook, struct arguments *arguments)
@@ -137,7 +139,8 @@ word mpiio_set_view(struct hook *hook, struct arguments *arguments)
         open->element_size = type_size(library, argument(arguments, hook->call.type));
         /* MPI_DISPLACEMENT_CURRENT, which is negative, marks a sequential file. */
         open->may_be_asked = (int64_t)argument(arguments, hook->call.offset) >= 0 && pattern_size &&
-                             pattern_size != UNKNOWN && open->element_size && open->element_size != UNKNOWN;
+                             pattern_size != UNKNOWN && open->element_size &&
+                             open->element_size != UNKNOWN;
         open->has_view = true;
         open->pointer = 0;
         /* Offsets in another view say nothing of these. */

@@ -18,7 +18,8 @@ bool info_is_null(const struct library *library, word info)
     info = handle_in(abi, &info, 0);
     if (abi->info_null)
         return !info || info == abi->info_null;
-    return !info || info == library->addresses[NAME_ompi_mpi_info_null] || info == attach_copied_null_info();
+    return !info || info == library->addresses[NAME_ompi_mpi_info_null] ||
+           info == attach_copied_null_info();
 }
 
 word hints_apply(const struct library *library, word info)
@@ -29,7 +30,8 @@ word hints_apply(const struct library *library, word info)
     if (!HAS(library, PMPI_Info_create) || !HAS(library, PMPI_Info_dup) ||
         !HAS(library, PMPI_Info_set) || !HAS(library, PMPI_Info_free)) {
         settings.hints = NULL;
-        runtime_warn("the hints are not applied: the program was linked without MPI's info functions", 0);
+        runtime_warn(
+            "the hints are not applied: the program was linked without MPI's info functions", 0);
         return 0;
     }
     if ((int)(info_is_null(library, info) ? ASK(library, PMPI_Info_create, &applied)
@@ -43,7 +45,8 @@ word hints_apply(const struct library *library, word info)
         size_t key_length = strcspn(buffer, "=");
         size_t value_length = pair.length > key_length ? pair.length - key_length - 1 : 0;
         buffer[key_length] = '\0';
-        if (!pair.truncated && key_length && key_length <= LONGEST_KEY && value_length && value_length <= LONGEST_VALUE)
+        if (!pair.truncated && key_length && key_length <= LONGEST_KEY && value_length &&
+            value_length <= LONGEST_VALUE)
             ASK(library, PMPI_Info_set, applied, buffer, buffer + key_length + 1);
     }
     return applied;
@@ -55,7 +58,8 @@ void hints_release(const struct library *library, word applied)
         ASK(library, PMPI_Info_free, &applied);
 }
 
-static void record_each(const struct library *library, const struct file *file, word info, bool is_in_effect)
+static void record_each(const struct library *library, const struct file *file, word info,
+                        bool is_in_effect)
 {
     int keys = 0;
     ASK(library, PMPI_Info_get_nkeys, info, &keys);
@@ -77,8 +81,9 @@ void hints_record(const struct library *library, const struct mpi_file *open, wo
     static unsigned recordings;
     bool asks = !info_is_null(library, info);
     if (!open->is_first_rank || file_is_pool(open->file) ||
-        (!asks && (open->file->row->flags & FILE_HINTS_READ)) || !HAS(library, PMPI_Info_get_nkeys) ||
-        !HAS(library, PMPI_Info_get_nthkey) || !HAS(library, PMPI_Info_get) || recordings++ >= MOST_RECORDINGS)
+        (!asks && (open->file->row->flags & FILE_HINTS_READ)) ||
+        !HAS(library, PMPI_Info_get_nkeys) || !HAS(library, PMPI_Info_get_nthkey) ||
+        !HAS(library, PMPI_Info_get) || recordings++ >= MOST_RECORDINGS)
         return;
     if (asks)
         record_each(library, open->file, info, false);

@@ -37,7 +37,8 @@ static void take_requests(struct wait *wait, const struct hook *hook, const void
 }
 
 /* Which status belongs to the request at this index, or `status_count`. */
-static size_t status_of(const struct wait *wait, const struct call *call, struct arguments *arguments, size_t index)
+static size_t status_of(const struct wait *wait, const struct call *call,
+                        struct arguments *arguments, size_t index)
 {
     if (!call->target)
         return !wait->statuses ? wait->status_count : call->traits & MANY_STATUSES ? index : 0;
@@ -55,11 +56,13 @@ static bool has_failed(const struct wait *wait, const struct hook *hook, size_t 
     const struct abi *abi = abi_of(hook->library);
     int error = (int)result;
     if (error && (hook->call.traits & MANY_STATUSES) && status < wait->status_count)
-        memcpy(&error, wait->statuses + status * abi->status_size + abi->error_offset, sizeof error);
+        memcpy(&error, wait->statuses + status * abi->status_size + abi->error_offset,
+               sizeof error);
     return error != 0;
 }
 
-static void settle(const struct wait *wait, struct visit whole, struct arguments *arguments, word result)
+static void settle(const struct wait *wait, struct visit whole, struct arguments *arguments,
+                   word result)
 {
     const struct hook *hook = whole.hook;
     struct mpi *mpi = mpi_of(hook);
@@ -107,18 +110,23 @@ static word complete(struct lane *lane, struct hook *hook, struct arguments *arg
     for (size_t i = 0; i < wait.status_count; i++)
         wait.unmarked[i] = status_mark(abi, wait.statuses + i * abi->status_size);
 
-    struct visit visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
+    struct visit visit =
+        visit_begin(lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
     word result = forward(hook, arguments);
     visit_end(&visit);
     for (size_t i = 0; i < wait.status_count; i++)
-        wait.reported[i] = status_bytes(hook->library, wait.statuses + i * abi->status_size, wait.unmarked[i]);
+        wait.reported[i] =
+            status_bytes(hook->library, wait.statuses + i * abi->status_size, wait.unmarked[i]);
     settle(&wait, visit, arguments, result);
     return result;
 }
 
-static __attribute__((noinline)) word complete_any_number(struct hook *hook, struct arguments *arguments)
+static __attribute__((noinline)) word complete_any_number(struct hook *hook,
+                                                          struct arguments *arguments)
 {
-    enum { PER_REQUEST = sizeof(struct awaited) + 2 * sizeof(uint64_t) + sizeof(struct status) };
+    enum {
+        PER_REQUEST = sizeof(struct awaited) + 2 * sizeof(uint64_t) + sizeof(struct status)
+    };
     struct lane *lane = mpiio_lane(arguments);
     int requests = hook->call.size ? int_argument(arguments, hook->call.size) : 1;
     if (!lane || requests <= 0 || !argument(arguments, hook->call.handle))

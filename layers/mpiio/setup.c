@@ -10,7 +10,8 @@ static void learn_rank(const struct library *library)
     int ranks = 0;
     if (world && HAS(library, PMPI_Comm_rank) && HAS(library, PMPI_Comm_size) &&
         (int)ASK(library, PMPI_Comm_rank, world, &rank) == 0 &&
-        (int)ASK(library, PMPI_Comm_size, world, &ranks) == 0 && (ranks > 1 || !runtime.process->ranks)) {
+        (int)ASK(library, PMPI_Comm_size, world, &ranks) == 0 &&
+        (ranks > 1 || !runtime.process->ranks)) {
         runtime.process->ranks = (uint64_t)ranks;
         runtime.process->rank = (uint64_t)rank;
     } else if (!runtime.process->ranks) {

@@ -39,8 +39,10 @@ ALWAYS_INLINE void book_data(const struct visit *visit, struct open_file open,
         row->extent[direction] = GREATER(row->extent[direction], offset + bytes);
         count(&row->misaligned[direction], (offset & visit->file->block_mask) != 0);
     }
-    if (open.owners)
+    if (open.owners) {
         book_for_owners(visit, row, open.owners, direction, bytes);
+        visit->lane->short_reads += direction == READING && bytes < requested;
+    }
 }
 
 static void book_data_rarely(const struct visit *visit, struct open_file open,
@@ -124,15 +126,20 @@ word posix_copy(struct hook *hook, struct arguments *arguments)
                      start_of_copy(arguments, call->offset, result));
     book_data_rarely(&writing, target, WRITING, result, (uint64_t)result,
                      start_of_copy(arguments, call->target_offset, result));
-    for (int direction = 0; result > 0 && (call->traits & UNSEEN_BY_KERNEL_COUNTS) && direction < DIRECTIONS; direction++)
+    for (int direction = 0;
+         result > 0 && (call->traits & UNSEEN_BY_KERNEL_COUNTS) && direction < DIRECTIONS;
+         direction++)
         count(&lane->witnessed[direction], -(uint64_t)result);
     return (word)result;
 }
 
-/* The import route cannot see glibc's own thread, so it books a request when its result is taken. */
+/* The import route cannot see glibc's own thread, so it books a request when its result is taken.
+ */
 word posix_aio_return(struct hook *hook, struct arguments *arguments)
 {
-    enum { OPERATION_BITS = 0x7f }; /* glibc sets a higher one for the 64-bit forms */
+    enum {
+        OPERATION_BITS = 0x7f
+    }; /* glibc sets a higher one for the 64-bit forms */
     const struct aiocb *request = pointer_argument(arguments, 1);
     struct lane *lane = lane_current();
     int operation = request->aio_lio_opcode & OPERATION_BITS;

@@ -22,12 +22,13 @@ static struct descriptor *make_slot(int fd)
         void *memory = runtime_allocate((DESCRIPTORS_PER_PAGE + 1) * sizeof(struct descriptor));
         struct descriptor *none = NULL;
         __atomic_compare_exchange_n(&descriptor_pages[page], &none,
-                                    (struct descriptor *)round_up((word)memory, sizeof *none), false,
-                                    __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+                                    (struct descriptor *)round_up((word)memory, sizeof *none),
+                                    false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
     }
     unsigned end = descriptors_end;
-    while (end <= (unsigned)fd && !__atomic_compare_exchange_n(&descriptors_end, &end, (unsigned)fd + 1,
-                                                               false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    while (end <= (unsigned)fd &&
+           !__atomic_compare_exchange_n(&descriptors_end, &end, (unsigned)fd + 1, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
     return slot_if_any((unsigned)fd);
 }

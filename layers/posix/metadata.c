@@ -66,7 +66,8 @@ static struct file *file_of_stat(const struct call *call, struct arguments *argu
         return file_absent(place);
     if (call->result)
         return file_with_status(place, pointer_argument(arguments, call->result));
-    return file_named(place, int_argument(arguments, call->mode) & AT_SYMLINK_NOFOLLOW, &(struct stat){0});
+    return file_named(place, int_argument(arguments, call->mode) & AT_SYMLINK_NOFOLLOW,
+                      &(struct stat){0});
 }
 
 word posix_stat(struct hook *hook, struct arguments *arguments)

@@ -22,7 +22,10 @@ static struct file *register_open(struct lane *lane, struct arguments *arguments
     set_flags(&file->row->flags, flags_of_open(lane, flags));
     file_explain_size(file, size);
     bool has_position = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
-    descriptor_open(fd, file, !has_position ? UNKNOWN : flags & O_APPEND ? size : 0,
+    descriptor_open(fd, file,
+                    !has_position      ? UNKNOWN
+                    : flags & O_APPEND ? size
+                                       : 0,
                     lane_note_open(lane, LAYER_POSIX, arguments, place.name, file));
     return file;
 }
@@ -64,7 +67,8 @@ word posix_close(struct hook *hook, struct arguments *arguments)
     struct file *file = known ? known->file : NULL;
     /* Before the call, because afterwards the number may be another thread's. */
     descriptors_forget((unsigned)fd, (unsigned)fd);
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    struct visit visit =
+        visit_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     visit_end(&visit);
     book_operation(&visit, offsetof(struct access_row, closes), (int)result < 0);
@@ -74,7 +78,8 @@ word posix_close(struct hook *hook, struct arguments *arguments)
 word posix_close_range(struct hook *hook, struct arguments *arguments)
 {
     const struct call *call = &hook->call;
-    if (lane_current() && !(call->mode && (argument(arguments, call->mode) & ONLY_MARK_CLOSE_ON_EXEC)))
+    if (lane_current() &&
+        !(call->mode && (argument(arguments, call->mode) & ONLY_MARK_CLOSE_ON_EXEC)))
         descriptors_forget((unsigned)argument(arguments, call->handle),
                            call->size ? (unsigned)argument(arguments, call->size) : UINT32_MAX);
     return forward(hook, arguments);

@@ -43,7 +43,8 @@ note_child(const struct call *call, struct arguments *arguments, long pid, uint6
 {
     static char *const nothing[] = {NULL};
     char path[JOB_PATH_SIZE];
-    char *const *environment = call->environment ? pointer_argument(arguments, call->environment) : environ;
+    char *const *environment =
+        call->environment ? pointer_argument(arguments, call->environment) : environ;
     if (!find_started_program(call, arguments, path, sizeof path))
         return NULL;
     return spool_note_child((uint64_t)pid, time, path, pointer_argument(arguments, call->words),
@@ -72,8 +73,9 @@ word process_exec(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = lane_current();
     bool is_vfork_child = !lane && this_thread.parked && this_thread.parked_by;
-    struct child_row *child =
-        lane || is_vfork_child ? note_child(&hook->call, arguments, SYS(getpid), runtime_now()) : NULL;
+    struct child_row *child = lane || is_vfork_child
+                                  ? note_child(&hook->call, arguments, SYS(getpid), runtime_now())
+                                  : NULL;
     if (child && lane)
         process_close_books(ENDING_EXEC);
     word result = forward(hook, arguments);

@@ -48,7 +48,8 @@ static void find_command(struct text *path)
 {
 #ifdef IOLEDGER_STATIC
     const char *linked = strchr(command_path, '=') + 1;
-    if (SYS(faccessat, AT_FDCWD, linked, X_OK) == 0 || !find_program("ioledger", environ, path->chars, path->capacity))
+    if (SYS(faccessat, AT_FDCWD, linked, X_OK) == 0 ||
+        !find_program("ioledger", environ, path->chars, path->capacity))
         TEXT_ADD(path, linked);
 #else
     /* LD_PRELOAD cannot hold a path with a space, so it may hold a link to one. */

@@ -31,7 +31,8 @@ static struct reading read_counts(bool of_first_thread)
     char counts[256];
     size_t length = sys_read_file(buffer, counts, sizeof counts);
     struct reading reading = {
-        length != 0, {number_after(counts, "rchar:") - own_bytes_read, number_after(counts, "wchar:")}};
+        length != 0,
+        {number_after(counts, "rchar:") - own_bytes_read, number_after(counts, "wchar:")}};
     own_bytes_read += length;
     return reading;
 }

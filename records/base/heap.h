@@ -18,22 +18,22 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns
 char *format_text_from(const char *format, va_list arguments) __attribute__((returns_nonnull));
 
 /* A growing array. All zeros is an empty one; free(array.items) releases it. */
-#define ARRAY(type) \
-    struct { \
-        type *items; \
-        size_t count; \
+#define ARRAY(type)      \
+    struct {             \
+        type *items;     \
+        size_t count;    \
         size_t capacity; \
     }
 
 void *array_make_room(void *items, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));
 
-#define RESERVE(array, extra) \
+#define RESERVE(array, extra)                                                                   \
     ((array).items = array_make_room((array).items, &(array).capacity, (array).count + (extra), \
                                      sizeof *(array).items))
 #define APPEND(array, ...) \
     (RESERVE(array, 1), (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)
-#define EACH(item, array) \
+#define EACH(item, array)                                  \
     for (__typeof__(*(array).items) *item = (array).items; \
          item && item < (array).items + (array).count; item++)
 #define SORT(array, compare) \

@@ -28,11 +28,14 @@ bool output_open(struct output *output, const char *path, struct error *error)
     return false;
 }
 
-bool output_open_apart(struct output *output, const char *path, const char *source, struct error *error)
+bool output_open_apart(struct output *output, const char *path, const char *source,
+                       struct error *error)
 {
     struct stat ours;
     struct stat theirs;
-    if (stat(path, &ours) == 0 && (ends_with(path, ".iol") || (stat(source, &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)))
+    if (stat(path, &ours) == 0 &&
+        (ends_with(path, ".iol") || (stat(source, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+                                     ours.st_ino == theirs.st_ino)))
         return FAIL(error, "will not replace %s: it is a log", path);
     return output_open(output, path, error);
 }
@@ -66,15 +69,19 @@ void output_abandon(struct output *output)
 
 bool read_whole_file(const char *path, size_t limit, byte_array *bytes, struct error *error)
 {
-    enum { PIECE = 64 * 1024 };
+    enum {
+        PIECE = 64 * 1024
+    };
     FILE *stream = fopen(path, "re");
     while (stream && !feof(stream) && !ferror(stream) && bytes->count <= limit) {
         RESERVE(*bytes, PIECE + 1);
         bytes->count += fread(bytes->items + bytes->count, 1, PIECE, stream);
         bytes->items[bytes->count] = 0;
     }
-    bool is_read = (stream && !ferror(stream)) || FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    bool is_read =
+        (stream && !ferror(stream)) || FAIL(error, "cannot read %s: %s", path, strerror(errno));
     if (stream)
         fclose(stream);
-    return is_read && (bytes->count <= limit || FAIL(error, "cannot read %s: it is longer than %zu bytes", path, limit));
+    return is_read && (bytes->count <= limit ||
+                       FAIL(error, "cannot read %s: it is longer than %zu bytes", path, limit));
 }

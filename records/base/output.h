@@ -16,7 +16,8 @@ struct output {
 bool output_open(struct output *output, const char *path, struct error *error);
 
 /* The same, for something made from `source`: it refuses to replace that, or any log. */
-bool output_open_apart(struct output *output, const char *path, const char *source, struct error *error);
+bool output_open_apart(struct output *output, const char *path, const char *source,
+                       struct error *error);
 
 /* Puts the new file in place. On failure the old one is untouched. */
 bool output_commit(struct output *output, struct error *error);

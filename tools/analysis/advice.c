@@ -15,9 +15,11 @@ struct stack stack_of(const struct profile *profile)
     EACH(process, profile->log->processes) {
         struct reader rows = process->rows;
         struct attachment_row row;
-        while (&process->row == profile->roster.main && next_process_row(&rows, TABLE_ATTACHMENT, &row)) {
+        while (&process->row == profile->roster.main &&
+               next_process_row(&rows, TABLE_ATTACHMENT, &row)) {
             stack.is_open_mpi |= same_text(row.library.text, "Open MPI");
-            stack.has_old_hdf5 |= row.layer == LAYER_HDF5 && matches_any("1.10.* 1.12.*", ' ', row.version.text);
+            stack.has_old_hdf5 |=
+                row.layer == LAYER_HDF5 && matches_any("1.10.* 1.12.*", ' ', row.version.text);
             stack.has_hdf5_2 |= row.layer == LAYER_HDF5 && starts_with(row.version.text, "2.");
         }
     }
@@ -51,14 +53,21 @@ void give(const struct subject *subject, struct advice advice)
     advice.time = advice.time == UNKNOWN ? 0 : advice.time / GREATER(subject->sharers, 1);
     advice.files = 1;
     /* A file for each rank or step, all written by one line, is one fault. */
-    uint64_t key = hash_text(hash_text(hash_text(0, advice.site ? advice.site : advice.path ? advice.path : ""), advice.dataset ? advice.dataset : ""),
+    uint64_t key = hash_text(hash_text(hash_text(0, advice.site   ? advice.site
+                                                    : advice.path ? advice.path
+                                                                  : ""),
+                                       advice.dataset ? advice.dataset : ""),
                              same_text(advice.id, "hint-ignored") ? advice.fix : "");
     size_t slot = map_intern(&counsel->slots, key, advice.id, counsel->advice.count);
     if (slot < counsel->advice.count) {
         struct advice *same = &counsel->advice.items[slot];
         same->files += advice.path != same->path;
         /* Files of different ranks are worked on at the same time. */
-        same->time += advice.time / (advice.path == same->path ? 1 : GREATER(subject->profile->roster.ranks / GREATER(subject->sharers, 1), 1));
+        same->time +=
+            advice.time /
+            (advice.path == same->path
+                 ? 1
+                 : GREATER(subject->profile->roster.ranks / GREATER(subject->sharers, 1), 1));
         return;
     }
     advice.evidence = pool_format(&counsel->texts, "%s", advice.evidence);

@@ -16,15 +16,22 @@ static const struct {
     const char *cause;
     const char *fix;
 } causes[] = {
-    {CAUSE_CONVERSION, "the memory type differs from the dataset's, so HDF5 had to convert", "Use the dataset's own type in memory, converting before the call."},
-    {0x04, "a data transform is set", "Apply the transform in the program, and drop H5Pset_data_transform."},
+    {CAUSE_CONVERSION, "the memory type differs from the dataset's, so HDF5 had to convert",
+     "Use the dataset's own type in memory, converting before the call."},
+    {0x04, "a data transform is set",
+     "Apply the transform in the program, and drop H5Pset_data_transform."},
     {0x08, "HDF5_MPI_OPT_TYPES turns collective I/O off", "Unset HDF5_MPI_OPT_TYPES."},
-    {0x10, "a dataspace is neither simple nor scalar", "Give a rank with nothing to move a simple dataspace and H5Sselect_none."},
-    {0x20, "the layout is neither contiguous nor chunked", "Create the dataset contiguous or chunked."},
-    {0x40, "parallel writes with filters are off in this HDF5", "Drop the filters, or use an HDF5 built with parallel filtered writes."},
+    {0x10, "a dataspace is neither simple nor scalar",
+     "Give a rank with nothing to move a simple dataspace and H5Sselect_none."},
+    {0x20, "the layout is neither contiguous nor chunked",
+     "Create the dataset contiguous or chunked."},
+    {0x40, "parallel writes with filters are off in this HDF5",
+     "Drop the filters, or use an HDF5 built with parallel filtered writes."},
     {0x80, "HDF5 met an error while deciding", "Look at HDF5's error stack after the call."},
-    {0x01, "some rank asked for independent I/O", "Pass the collective transfer list on every rank."},
-    {0x100, "selection I/O could not be used", "Enlarge the conversion buffer with H5Pset_buffer, so that it holds the whole selection."},
+    {0x01, "some rank asked for independent I/O",
+     "Pass the collective transfer list on every rank."},
+    {0x100, "selection I/O could not be used",
+     "Enlarge the conversion buffer with H5Pset_buffer, so that it holds the whole selection."},
 };
 
 static size_t first_cause(uint64_t bits)
@@ -42,7 +49,9 @@ const char *broken_cause_text(uint64_t bits)
         if (bits & causes[i].bit)
             text = words("%s%s%s", text ? text : "", text ? "; " : "", causes[i].cause);
     }
-    return text ? text : "HDF5 gives no reason, as when H5FD_MPIO_INDIVIDUAL_IO is set or it chooses chunk by chunk";
+    return text ? text
+                : "HDF5 gives no reason, as when H5FD_MPIO_INDIVIDUAL_IO is set or it chooses "
+                  "chunk by chunk";
 }
 
 static void check_collective(const struct subject *subject, const struct dataset_row *dataset)
@@ -51,13 +60,22 @@ static void check_collective(const struct subject *subject, const struct dataset
         return;
     size_t cause = first_cause(dataset->broken_causes);
     bool converts = dataset->broken_causes & CAUSE_CONVERSION;
-    give(subject, (struct advice){"collective-not-honoured", dataset->broken_time,
-                                  words("%s of %s calls that asked for collective I/O were done independently: %s%s.", count_text(dataset->collective_broken),
-                                        count_text(dataset->collective_asked), broken_cause_text(dataset->broken_causes),
-                                        converts ? words(" (%s in memory, %s in the file)", dataset->memory_type.text, dataset->file_type.text) : ""),
-                                  cause == COUNT_OF(causes) ? "Drop H5Pset_dxpl_mpio_collective_opt, and call H5Pset_dxpl_mpio_chunk_opt(dxpl, H5FD_MPIO_CHUNK_ONE_IO)."
-                                                            : words("%s%s", causes[cause].fix, converts && subject->stack.has_old_hdf5 ? " HDF5 1.14 can convert collectively." : ""),
-                                  dataset->name.text});
+    give(subject,
+         (struct advice){
+             "collective-not-honoured", dataset->broken_time,
+             words("%s of %s calls that asked for collective I/O were done independently: %s%s.",
+                   count_text(dataset->collective_broken), count_text(dataset->collective_asked),
+                   broken_cause_text(dataset->broken_causes),
+                   converts ? words(" (%s in memory, %s in the file)", dataset->memory_type.text,
+                                    dataset->file_type.text)
+                            : ""),
+             cause == COUNT_OF(causes) ? "Drop H5Pset_dxpl_mpio_collective_opt, and call "
+                                         "H5Pset_dxpl_mpio_chunk_opt(dxpl, H5FD_MPIO_CHUNK_ONE_IO)."
+                                       : words("%s%s", causes[cause].fix,
+                                               converts && subject->stack.has_old_hdf5
+                                                   ? " HDF5 1.14 can convert collectively."
+                                                   : ""),
+             dataset->name.text});
 }
 
 static void check_chunks(const struct subject *subject, const struct dataset_row *dataset)
@@ -65,25 +83,44 @@ static void check_chunks(const struct subject *subject, const struct dataset_row
     uint64_t chunk = dataset->chunk_bytes;
     uint64_t asked = both_ways(dataset->stored_bytes);
     uint64_t time = known_sum(both_ways(dataset->time), dataset->meta_time);
-    const uint64_t *below = has_layer(subject->summary->touched, LAYER_MPIIO) ? dataset->mpiio_calls : dataset->posix_calls;
-    if (!chunk || !asked || asked == UNKNOWN || both_ways(dataset->raw_bytes) == UNKNOWN || below[READING] == UNKNOWN)
+    const uint64_t *below = has_layer(subject->summary->touched, LAYER_MPIIO)
+                                ? dataset->mpiio_calls
+                                : dataset->posix_calls;
+    if (!chunk || !asked || asked == UNKNOWN || both_ways(dataset->raw_bytes) == UNKNOWN ||
+        below[READING] == UNKNOWN)
         return;
-    if (chunk <= SMALL_CHUNK && asked / chunk >= MANY_CHUNKS && asked / both_ways(dataset->calls) >= WASTE * chunk) {
-        give(subject, (struct advice){"chunk-shape", time,
-                                      words("Its chunks of %s hold %s each, so a call of %s on average touches %s of them.", dataset->chunk_shape.text, size_text(chunk),
-                                            size_text(asked / both_ways(dataset->calls)), count_text(asked / both_ways(dataset->calls) / chunk)),
-                                      "Give H5Pset_chunk a shape like that of one call's selection, of about 1 MiB.", dataset->name.text});
+    if (chunk <= SMALL_CHUNK && asked / chunk >= MANY_CHUNKS &&
+        asked / both_ways(dataset->calls) >= WASTE * chunk) {
+        give(
+            subject,
+            (struct advice){
+                "chunk-shape", time,
+                words(
+                    "Its chunks of %s hold %s each, so a call of %s on average touches %s of them.",
+                    dataset->chunk_shape.text, size_text(chunk),
+                    size_text(asked / both_ways(dataset->calls)),
+                    count_text(asked / both_ways(dataset->calls) / chunk)),
+                "Give H5Pset_chunk a shape like that of one call's selection, of about 1 MiB.",
+                dataset->name.text});
         return;
     }
     /* A filtered chunk is always read whole, and is larger in memory than on disk. */
-    uint64_t loaded = dataset->flags & DATASET_FILTERED ? (dataset->raw_bytes[READING] ? below[READING] * chunk : 0) : dataset->raw_bytes[READING];
-    if (loaded / WASTE >= asked && below[READING] >= 16 + 8 * subject->sharers && both_ways(dataset->calls) >= 8 * subject->sharers)
-        give(subject, (struct advice){"chunk-cache", part_of(time, loaded - asked, loaded),
-                                      words("To move %s, HDF5 loaded about %s of chunks (%s, %s each): they left the cache before they were used again.", size_text(asked),
-                                            size_text(loaded), dataset->chunk_shape.text, size_text(chunk)),
-                                      words("Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room for all the chunks that one call touches (the default is %s), "
-                                            "or shape the chunks like the calls.", subject->stack.has_hdf5_2 ? "8 MiB" : "1 MiB"),
-                                      dataset->name.text});
+    uint64_t loaded = dataset->flags & DATASET_FILTERED
+                          ? (dataset->raw_bytes[READING] ? below[READING] * chunk : 0)
+                          : dataset->raw_bytes[READING];
+    if (loaded / WASTE >= asked && below[READING] >= 16 + 8 * subject->sharers &&
+        both_ways(dataset->calls) >= 8 * subject->sharers)
+        give(subject,
+             (struct advice){"chunk-cache", part_of(time, loaded - asked, loaded),
+                             words("To move %s, HDF5 loaded about %s of chunks (%s, %s each): they "
+                                   "left the cache before they were used again.",
+                                   size_text(asked), size_text(loaded), dataset->chunk_shape.text,
+                                   size_text(chunk)),
+                             words("Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room "
+                                   "for all the chunks that one call touches (the default is %s), "
+                                   "or shape the chunks like the calls.",
+                                   subject->stack.has_hdf5_2 ? "8 MiB" : "1 MiB"),
+                             dataset->name.text});
 }
 
 static void check_metadata(const struct subject *subject)
@@ -95,14 +132,23 @@ static void check_metadata(const struct subject *subject)
     EACH(share, subject->summary->layers[LAYER_HDF5].shares)
         readers += share->metadata_reads >= MANY_METADATA_CALLS;
     if (readers > 1 && readers > subject->sharers / 2 && has_layer(subject->seen, LAYER_MPIIO))
-        give(subject, (struct advice){"metadata-read-by-every-rank", hdf5->metadata_time[READING],
-                                      words("%s each read its metadata for themselves, in %s calls.", counted(readers, "rank", "ranks"), count_text(hdf5->metadata_calls[READING])),
-                                      "Call H5Pset_all_coll_metadata_ops(fapl, true), so that one rank reads it for all. Every rank must then open the same objects."});
-    uint64_t independent = hdf5->metadata_calls[WRITING] - LESSER(hdf5->collective_metadata, hdf5->metadata_calls[WRITING]);
-    if (independent >= MANY_METADATA_CALLS && !hdf5->collective_metadata && has_layer(subject->seen, LAYER_MPIIO))
-        give(subject, (struct advice){"metadata-written-independently", hdf5->metadata_time[WRITING],
-                                      words("Its %s of metadata were written in %s independent calls.", size_text(hdf5->metadata_bytes[WRITING]), count_text(independent)),
-                                      "Call H5Pset_coll_metadata_write(fapl, true), so that each flush is one collective write."});
+        give(subject,
+             (struct advice){"metadata-read-by-every-rank", hdf5->metadata_time[READING],
+                             words("%s each read its metadata for themselves, in %s calls.",
+                                   counted(readers, "rank", "ranks"),
+                                   count_text(hdf5->metadata_calls[READING])),
+                             "Call H5Pset_all_coll_metadata_ops(fapl, true), so that one rank "
+                             "reads it for all. Every rank must then open the same objects."});
+    uint64_t independent = hdf5->metadata_calls[WRITING] -
+                           LESSER(hdf5->collective_metadata, hdf5->metadata_calls[WRITING]);
+    if (independent >= MANY_METADATA_CALLS && !hdf5->collective_metadata &&
+        has_layer(subject->seen, LAYER_MPIIO))
+        give(subject, (struct advice){
+                          "metadata-written-independently", hdf5->metadata_time[WRITING],
+                          words("Its %s of metadata were written in %s independent calls.",
+                                size_text(hdf5->metadata_bytes[WRITING]), count_text(independent)),
+                          "Call H5Pset_coll_metadata_write(fapl, true), so that each flush is one "
+                          "collective write."});
 }
 
 void advise_on_hdf5(const struct subject *subject)

@@ -31,21 +31,28 @@ static void check_file_count(const struct subject *subject)
         time += file_time(file);
     }
     if (files >= MANY_FILES)
-        give(subject, (struct advice){"too-many-files", time / GREATER(subject->profile->roster.ranks, 1),
-                                      words("The job used %s files like this one, with less than 1 MiB moved in each.", count_text(files)),
-                                      "Put them in one file, as records or as HDF5 datasets. Each file costs a parallel file system's metadata server several requests.",
-                                      .path = first->row.path.text});
+        give(subject,
+             (struct advice){
+                 "too-many-files", time / GREATER(subject->profile->roster.ranks, 1),
+                 words("The job used %s files like this one, with less than 1 MiB moved in each.",
+                       count_text(files)),
+                 "Put them in one file, as records or as HDF5 datasets. Each file costs a parallel "
+                 "file system's metadata server several requests.",
+                 .path = first->row.path.text});
 }
 
-static void add_loads(struct load *loads, const struct profile *profile, const struct profile_file *file)
+static void add_loads(struct load *loads, const struct profile *profile,
+                      const struct profile_file *file)
 {
-    for (const struct member *member = file->members; member < file->members + file->member_count; member++) {
+    for (const struct member *member = file->members; member < file->members + file->member_count;
+         member++) {
         struct load *load = &loads[process_of(profile, member)->rank];
         struct reader rows = member->rows;
         enum table table;
         struct reader body;
         struct site_row site;
-        while (process_of(profile, member)->ranks && !profile->roster.is_launchers[member->process] && next_row(&rows, &table, &body)) {
+        while (process_of(profile, member)->ranks && !profile->roster.is_folded[member->process] &&
+               next_row(&rows, &table, &body)) {
             if (table != TABLE_SITE || !decode_row(body, table, &site))
                 continue;
             load->bytes += both_ways(site.bytes);
@@ -56,7 +63,8 @@ static void add_loads(struct load *loads, const struct profile *profile, const s
     }
 }
 
-static void give_for_rank(const struct subject *subject, const struct load *load, struct advice advice)
+static void give_for_rank(const struct subject *subject, const struct load *load,
+                          struct advice advice)
 {
     struct site_row site;
     decode_row(load->site, TABLE_SITE, &site);
@@ -80,16 +88,25 @@ static void check_balance(const struct subject *subject, const struct load *load
     uint64_t others_bytes = (total.bytes - largest->bytes) / (ranks - 1);
     uint64_t others_time = (total.time - slowest->time) / (ranks - 1);
     if (largest->bytes - others_bytes >= WORTH_SHARING && largest->bytes / 2 >= others_bytes)
-        give_for_rank(subject, largest,
-                      (struct advice){"rank-imbalance", part_of(largest->time, largest->bytes - total.bytes / ranks, largest->bytes),
-                                      words("Rank %td moved %s, and the other ranks %s on average.", largest - loads, size_text(largest->bytes), size_text(others_bytes)),
-                                      "Give each rank an equal share of the data to move, and do not gather it on one."});
+        give_for_rank(
+            subject, largest,
+            (struct advice){
+                "rank-imbalance",
+                part_of(largest->time, largest->bytes - total.bytes / ranks, largest->bytes),
+                words("Rank %td moved %s, and the other ranks %s on average.", largest - loads,
+                      size_text(largest->bytes), size_text(others_bytes)),
+                "Give each rank an equal share of the data to move, and do not gather it on one."});
     else if (slowest->time - others_time >= NANOSECONDS / 4 && slowest->time / 3 >= others_time)
-        give_for_rank(subject, slowest,
-                      (struct advice){"straggler", slowest->time - others_time,
-                                      words("Rank %td spent %s in its reads and writes, and the other ranks %s on average, for a like share of the bytes.", slowest - loads,
-                                            time_text(slowest->time), time_text(others_time)),
-                                      words("See `ioledger report --rank %td`. If its calls are like the others', its host or storage target is slow, or it waited for a lock.", slowest - loads)});
+        give_for_rank(
+            subject, slowest,
+            (struct advice){
+                "straggler", slowest->time - others_time,
+                words("Rank %td spent %s in its reads and writes, and the other ranks %s on "
+                      "average, for a like share of the bytes.",
+                      slowest - loads, time_text(slowest->time), time_text(others_time)),
+                words("See `ioledger report --rank %td`. If its calls are like the others', its "
+                      "host or storage target is slow, or it waited for a lock.",
+                      slowest - loads)});
 }
 
 void advise_on_job(const struct subject *subject)

@@ -13,8 +13,11 @@ enum {
 
 static const char *how_to_be_collective(const struct subject *subject)
 {
-    return subject->top == LAYER_HDF5 ? "Make the transfers collective: H5Pset_dxpl_mpio(dxpl, H5FD_MPIO_COLLECTIVE), and pass dxpl to H5Dwrite and H5Dread."
-                                      : "Describe each rank's pieces in MPI_File_set_view, and use MPI_File_write_all and MPI_File_read_all.";
+    return subject->top == LAYER_HDF5
+               ? "Make the transfers collective: H5Pset_dxpl_mpio(dxpl, H5FD_MPIO_COLLECTIVE), and "
+                 "pass dxpl to H5Dwrite and H5Dread."
+               : "Describe each rank's pieces in MPI_File_set_view, and use MPI_File_write_all and "
+                 "MPI_File_read_all.";
 }
 
 static bool has_broken_collectives(const struct subject *subject)
@@ -31,30 +34,45 @@ static void check_independent(const struct subject *subject, enum direction dire
     uint64_t ranks = subject->summary->layers[LAYER_MPIIO].balance.active;
     uint64_t metadata = subject->hdf5->metadata_calls[direction];
     uint64_t calls = mpiio->calls[direction] - mpiio->collective_calls[direction];
-    if (metadata == UNKNOWN || has_layer(subject->summary->missed, LAYER_HDF5) || has_broken_collectives(subject))
+    if (metadata == UNKNOWN || has_layer(subject->summary->missed, LAYER_HDF5) ||
+        has_broken_collectives(subject))
         return;
     calls -= LESSER(calls, metadata);
     uint64_t bytes = mpiio->bytes[direction] - mpiio->collective_bytes[direction];
     if (ranks > 1 && calls >= MANY_PER_RANK * ranks && bytes / calls < SMALL_REQUEST)
-        give(subject, (struct advice){"independent-shared-access", part_of(mpiio->time[direction], calls, mpiio->calls[direction]),
-                                      words("%s share it, and made %s independent %s of %s on average.", counted(ranks, "rank", "ranks"), count_text(calls),
-                                            direction_noun(direction), size_text(bytes / calls)),
-                                      how_to_be_collective(subject)});
+        give(subject,
+             (struct advice){"independent-shared-access",
+                             part_of(mpiio->time[direction], calls, mpiio->calls[direction]),
+                             words("%s share it, and made %s independent %s of %s on average.",
+                                   counted(ranks, "rank", "ranks"), count_text(calls),
+                                   direction_noun(direction), size_text(bytes / calls)),
+                             how_to_be_collective(subject)});
 }
 
 static void check_sieving(const struct subject *subject)
 {
     const struct access_row *mpiio = subject->mpiio;
-    if (!has_layer(subject->seen, LAYER_POSIX) || !mpiio->sieve_bytes || mpiio->sieve_bytes < mpiio->bytes[WRITING] / 10)
+    if (!has_layer(subject->seen, LAYER_POSIX) || !mpiio->sieve_bytes ||
+        mpiio->sieve_bytes < mpiio->bytes[WRITING] / 10)
         return;
     bool is_collective = mpiio->collective_bytes[WRITING] > mpiio->bytes[WRITING] / 2;
-    give(subject, (struct advice){"read-modify-write", mpiio->sieve_time,
-                                  words("To write %s, MPI-IO read %s and wrote %s, because the pieces have holes between them.", size_text(mpiio->bytes[WRITING]),
-                                        size_text(mpiio->sieve_bytes), size_text(subject->posix->for_mpiio[WRITING])),
-                                  is_collective ? words("Write the holes too, or lay the data out so that one call of all ranks covers a whole range.%s",
-                                                        subject->stack.is_open_mpi ? "" : " Make sure that the hint romio_cb_write is not disable.")
-                                                : words("%s%s", how_to_be_collective(subject),
-                                                        subject->stack.is_open_mpi ? "" : " If the pieces are large, the hint romio_ds_write=disable is another way.")});
+    give(subject,
+         (struct advice){
+             "read-modify-write", mpiio->sieve_time,
+             words("To write %s, MPI-IO read %s and wrote %s, because the pieces have holes "
+                   "between them.",
+                   size_text(mpiio->bytes[WRITING]), size_text(mpiio->sieve_bytes),
+                   size_text(subject->posix->for_mpiio[WRITING])),
+             is_collective
+                 ? words("Write the holes too, or lay the data out so that one call of all ranks "
+                         "covers a whole range.%s",
+                         subject->stack.is_open_mpi
+                             ? ""
+                             : " Make sure that the hint romio_cb_write is not disable.")
+                 : words("%s%s", how_to_be_collective(subject),
+                         subject->stack.is_open_mpi ? ""
+                                                    : " If the pieces are large, the hint "
+                                                      "romio_ds_write=disable is another way.")});
 }
 
 static uint64_t hosts_sharing(const struct subject *subject)
@@ -79,19 +97,28 @@ static void check_aggregators(const struct subject *subject)
     uint64_t hosts = hosts_sharing(subject);
     bool was_asked = false;
     EACH(hint, subject->summary->hints)
-        was_asked |= hint->asked.text[0] && matches_any("cb_nodes cb_config_list", ' ', hint->key.text);
-    bool are_too_few = aggregators <= hosts / 2 && (was_asked || bytes / aggregators > (UINT64_C(256) << 20));
+        was_asked |=
+            hint->asked.text[0] && matches_any("cb_nodes cb_config_list", ' ', hint->key.text);
+    bool are_too_few =
+        aggregators <= hosts / 2 && (was_asked || bytes / aggregators > (UINT64_C(256) << 20));
     if (!are_too_few && !(was_asked && aggregators >= MANY_AGGREGATORS_PER_HOST * hosts))
         return;
-    uint64_t time = part_of(both_ways(subject->mpiio->time), both_ways(subject->mpiio->collective_bytes), both_ways(subject->mpiio->bytes));
-    give(subject, (struct advice){"aggregators", time / 2,
-                                  words("Its %s of collective I/O went through %s, for %s on %s.", size_text(bytes), counted(aggregators, "aggregator", "aggregators"),
-                                        counted(subject->sharers, "rank", "ranks"), counted(hosts, "host", "hosts")),
-                                  words("Start from one aggregator on each host, with the hint cb_nodes=%ju%s, and let `ioledger tune` try others.", (uintmax_t)hosts,
-                                        subject->stack.is_open_mpi ? "" : " and cb_config_list=*:1")});
+    uint64_t time =
+        part_of(both_ways(subject->mpiio->time), both_ways(subject->mpiio->collective_bytes),
+                both_ways(subject->mpiio->bytes));
+    give(subject,
+         (struct advice){
+             "aggregators", time / 2,
+             words("Its %s of collective I/O went through %s, for %s on %s.", size_text(bytes),
+                   counted(aggregators, "aggregator", "aggregators"),
+                   counted(subject->sharers, "rank", "ranks"), counted(hosts, "host", "hosts")),
+             words("Start from one aggregator on each host, with the hint cb_nodes=%ju%s, and let "
+                   "`ioledger tune` try others.",
+                   (uintmax_t)hosts, subject->stack.is_open_mpi ? "" : " and cb_config_list=*:1")});
 }
 
-static const char *why_ignored(const struct subject *subject, const struct hint_row *hint, const char **fix)
+static const char *why_ignored(const struct subject *subject, const struct hint_row *hint,
+                               const char **fix)
 {
     const char *key = hint->key.text;
     const struct file_row *file = &subject->summary->file->row;
@@ -102,17 +129,23 @@ static const char *why_ignored(const struct subject *subject, const struct hint_
         *fix = words("Spell it %s.", meant);
         return "no MPI knows a hint of that name";
     }
-    if (subject->stack.is_open_mpi && matches_any("romio_* ind_* cb_config_list", ' ', key) && !hint->in_effect.text[0]) {
-        *fix = words("Remove %s. Open MPI acts on cb_nodes, cb_buffer_size, collective_buffering and the striping hints.", key);
+    if (subject->stack.is_open_mpi && matches_any("romio_* ind_* cb_config_list", ' ', key) &&
+        !hint->in_effect.text[0]) {
+        *fix = words("Remove %s. Open MPI acts on cb_nodes, cb_buffer_size, collective_buffering "
+                     "and the striping hints.",
+                     key);
         return "it is ROMIO's, and this job used Open MPI";
     }
-    if (starts_with(key, "strip") && matches_any("ext? xfs tmpfs overlay btrfs nfs*", ' ', file->file_system.text)) {
+    if (starts_with(key, "strip") &&
+        matches_any("ext? xfs tmpfs overlay btrfs nfs*", ' ', file->file_system.text)) {
         *fix = words("Remove %s, or put the file on a file system with stripes.", key);
         return words("%s has no stripes", file->file_system.text);
     }
-    if (reports_back && hint->in_effect.text[0] && strcasecmp(hint->in_effect.text, hint->asked.text) != 0) {
+    if (reports_back && hint->in_effect.text[0] &&
+        strcasecmp(hint->in_effect.text, hint->asked.text) != 0) {
         if (same_text(key, "cb_nodes"))
-            *fix = "There is one aggregator on each host at most, unless cb_config_list=*:* allows more.";
+            *fix = "There is one aggregator on each host at most, unless cb_config_list=*:* allows "
+                   "more.";
         return words("MPI used %s instead", hint->in_effect.text);
     }
     if (reports_back && !hint->in_effect.text[0])
@@ -132,6 +165,9 @@ void advise_on_mpiio(const struct subject *subject)
         const char *fix = NULL;
         const char *why = hint->asked.text[0] ? why_ignored(subject, hint, &fix) : NULL;
         if (why)
-            give(subject, (struct advice){"hint-ignored", 0, words("The hint %s=%s had no effect: %s.", hint->key.text, hint->asked.text, why), fix});
+            give(subject, (struct advice){"hint-ignored", 0,
+                                          words("The hint %s=%s had no effect: %s.", hint->key.text,
+                                                hint->asked.text, why),
+                                          fix});
     }
 }

@@ -1,4 +1,5 @@
-/* Rules on the size, order and number of a file's calls, at whichever layer the program made them. */
+/* Rules on the size, order and number of a file's calls, at whichever layer the program made them.
+ */
 #include "records/base/sys.h"
 #include "tools/analysis/advice.h"
 #include "tools/render/words.h"
@@ -28,21 +29,28 @@ static uint64_t metadata_calls(const struct subject *subject, enum direction dir
 static bool check_small(const struct subject *subject, enum layer layer, enum direction direction)
 {
     static const char *const fixes[LAYERS] = {
-        "Gather the pieces in a buffer and move 1 MiB or more in each call. For stdio, setvbuf(stream, buffer, _IOFBF, 1 << 20).",
-        "Move more in each call: describe the pieces with a derived type in MPI_File_set_view, and make one collective call.",
-        "Move more in each call: gather the rows in memory, or join their selections with H5Sselect_hyperslab(space, H5S_SELECT_OR, ...).",
+        "Gather the pieces in a buffer and move 1 MiB or more in each call. For stdio, "
+        "setvbuf(stream, buffer, _IOFBF, 1 << 20).",
+        "Move more in each call: describe the pieces with a derived type in MPI_File_set_view, and "
+        "make one collective call.",
+        "Move more in each call: gather the rows in memory, or join their selections with "
+        "H5Sselect_hyperslab(space, H5S_SELECT_OR, ...).",
     };
     const struct access_row *row = &subject->summary->layers[layer].row;
     uint64_t small = small_calls(row, direction);
     small -= layer == LAYER_HDF5 ? 0 : LESSER(small, metadata_calls(subject, direction));
     /* One small call on each of many datasets, or on each of many ranks, cannot be gathered. */
-    uint64_t least = MANY_CALLS + 4 * subject->sharers * GREATER(subject->summary->datasets.count, 1);
+    uint64_t least =
+        MANY_CALLS + 4 * subject->sharers * GREATER(subject->summary->datasets.count, 1);
     if (!has_layer(subject->seen, layer) || small < least || small < row->calls[direction] / 4 * 3)
         return false;
-    give(subject, (struct advice){"small-requests", part_of(row->time[direction], small, row->calls[direction]),
-                                  words("%s of its %s %s %s were of 10 KiB or less; the mean was %s.", count_text(small), count_text(row->calls[direction]),
-                                        layer_title(layer), direction_noun(direction), size_text(row->bytes[direction] / row->calls[direction])),
-                                  fixes[subject->top]});
+    give(subject,
+         (struct advice){
+             "small-requests", part_of(row->time[direction], small, row->calls[direction]),
+             words("%s of its %s %s %s were of 10 KiB or less; the mean was %s.", count_text(small),
+                   count_text(row->calls[direction]), layer_title(layer), direction_noun(direction),
+                   size_text(row->bytes[direction] / row->calls[direction])),
+             fixes[subject->top]});
     return true;
 }
 
@@ -52,37 +60,60 @@ static void check_offsets(const struct subject *subject, enum direction directio
     uint64_t calls = posix->calls[direction];
     uint64_t block = subject->summary->file->row.block_size;
     /* Reads inside writes are the read-modify-write rule's. */
-    if (calls < MANY_CALLS + 4 * subject->sharers || metadata_calls(subject, direction) > calls / 4 || !posix->extent[direction] ||
+    if (calls < MANY_CALLS + 4 * subject->sharers ||
+        metadata_calls(subject, direction) > calls / 4 || !posix->extent[direction] ||
         (direction == READING && subject->mpiio->sieve_bytes))
         return;
     uint64_t mean = posix->bytes[direction] / calls;
     uint64_t backwards = calls - LESSER(calls, posix->sequential[direction] + subject->sharers);
     if (backwards >= calls / 3 && mean < LARGE_REQUEST)
-        give(subject, (struct advice){"random-access", part_of(posix->time[direction], backwards, calls),
-                                      words("%s of its %s POSIX %s went backwards in the file.", count_text(backwards), count_text(calls), direction_noun(direction)),
-                                      "Sort the requests by offset, so that the file system can read ahead and merge them."});
-    if (direction == WRITING && posix->misaligned[direction] >= calls / 4 * 3 && mean >= block && mean < 16 * block)
-        give(subject, (struct advice){"misaligned-access", part_of(posix->time[direction], block, mean + block),
-                                      words("%s of its %s POSIX writes began inside one of the file system's blocks of %s.", count_text(posix->misaligned[direction]),
-                                            count_text(calls), size_text(block)),
-                                      subject->top == LAYER_HDF5 ? words("Call H5Pset_alignment(fapl, 1, %s) before creating the file, and write whole multiples of that.", words("%ju", (uintmax_t)block))
-                                                                 : words("Pad headers and records so that each write starts at a multiple of %s.", size_text(block))});
+        give(subject,
+             (struct advice){"random-access", part_of(posix->time[direction], backwards, calls),
+                             words("%s of its %s POSIX %s went backwards in the file.",
+                                   count_text(backwards), count_text(calls),
+                                   direction_noun(direction)),
+                             "Sort the requests by offset, so that the file system can read ahead "
+                             "and merge them."});
+    if (direction == WRITING && posix->misaligned[direction] >= calls / 4 * 3 && mean >= block &&
+        mean < 16 * block)
+        give(
+            subject,
+            (struct advice){
+                "misaligned-access", part_of(posix->time[direction], block, mean + block),
+                words(
+                    "%s of its %s POSIX writes began inside one of the file system's blocks of %s.",
+                    count_text(posix->misaligned[direction]), count_text(calls), size_text(block)),
+                subject->top == LAYER_HDF5
+                    ? words("Call H5Pset_alignment(fapl, 1, %s) before creating the file, and "
+                            "write whole multiples of that.",
+                            words("%ju", (uintmax_t)block))
+                    : words(
+                          "Pad headers and records so that each write starts at a multiple of %s.",
+                          size_text(block))});
 }
 
 static void check_repetition(const struct subject *subject, enum direction direction)
 {
-    enum { WORTH_CACHING = 256 << 10 };
+    enum {
+        WORTH_CACHING = 256 << 10
+    };
     const struct access_row *top = &subject->summary->layers[subject->top].row;
     uint64_t extent = subject->posix->extent[direction];
     /* Only what the program itself asked for again: what a library repeats has its own rule. */
     uint64_t bytes = LESSER(subject->posix->bytes[direction], top->bytes[direction]);
-    if (extent && bytes >= WORTH_CACHING && bytes / 3 >= extent && !(subject->summary->file->row.flags & (FILE_APPENDED | FILE_INHERITED)))
-        give(subject, (struct advice){"repeated-access", part_of(top->time[direction], bytes - extent, bytes),
-                                      words("%s were %s within its first %s: each byte %s times or more.", size_text(bytes), direction == READING ? "read" : "written",
-                                            size_text(extent), count_text(bytes / extent)),
-                                      direction == WRITING       ? "Keep the data in memory while it changes, and write it once."
-                                      : subject->sharers > 1 ? "Read it once, on one rank, keep it in memory, and share it with MPI_Bcast."
-                                                             : "Read it once, and keep it in memory."});
+    if (extent && bytes >= WORTH_CACHING && bytes / 3 >= extent &&
+        !(subject->summary->file->row.flags & (FILE_APPENDED | FILE_INHERITED)))
+        give(subject,
+             (struct advice){
+                 "repeated-access", part_of(top->time[direction], bytes - extent, bytes),
+                 words("%s were %s within its first %s: each byte %s times or more.",
+                       size_text(bytes), direction == READING ? "read" : "written",
+                       size_text(extent), count_text(bytes / extent)),
+                 direction == WRITING
+                     ? "Keep the data in memory while it changes, and write it once."
+                 : subject->sharers > 1
+                     ? "Read it once, on one rank, keep it in memory, and share it with MPI_Bcast."
+                     : "Read it once, and keep it in memory."});
 }
 
 static void check_counts(const struct subject *subject)
@@ -90,19 +121,26 @@ static void check_counts(const struct subject *subject)
     static const char *const flushes[LAYERS] = {"fsync", "MPI_File_sync", "H5Fflush"};
     const struct access_row *top = &subject->summary->layers[subject->top].row;
     if (top->syncs / subject->sharers >= MANY_PER_RANK)
-        give(subject, (struct advice){"too-many-flushes", part_of(top->meta_time, top->syncs, top->syncs + top->opens),
-                                      words("It was flushed %s times at the %s layer.", count_text(top->syncs), layer_title(subject->top)),
-                                      words("Call %s only where a crash must not lose what went before, such as after a checkpoint.", flushes[subject->top])});
+        give(subject, (struct advice){"too-many-flushes",
+                                      part_of(top->meta_time, top->syncs, top->syncs + top->opens),
+                                      words("It was flushed %s times at the %s layer.",
+                                            count_text(top->syncs), layer_title(subject->top)),
+                                      words("Call %s only where a crash must not lose what went "
+                                            "before, such as after a checkpoint.",
+                                            flushes[subject->top])});
     if (top->opens / subject->sharers >= MANY_PER_RANK)
-        give(subject, (struct advice){"too-many-opens", part_of(top->meta_time, top->opens, top->syncs + top->opens),
-                                      words("It was opened %s times at the %s layer.", count_text(top->opens), layer_title(subject->top)),
+        give(subject, (struct advice){"too-many-opens",
+                                      part_of(top->meta_time, top->opens, top->syncs + top->opens),
+                                      words("It was opened %s times at the %s layer.",
+                                            count_text(top->opens), layer_title(subject->top)),
                                       "Open it once, and keep it open between uses."});
 }
 
 void advise_on_requests(const struct subject *subject)
 {
     /* With a layer above unseen, it is not known what the program asked for. */
-    if (!subject->seen || (subject->summary->missed | subject->summary->touched) >> subject->top > 1)
+    if (!subject->seen ||
+        (subject->summary->missed | subject->summary->touched) >> subject->top > 1)
         return;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (!check_small(subject, subject->top, direction) && subject->top != LAYER_POSIX)

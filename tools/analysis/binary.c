@@ -20,7 +20,8 @@ static bool is_privileged(const char *path)
     struct statvfs system;
     if (stat(path, &status) != 0 || (statvfs(path, &system) == 0 && (system.f_flag & ST_NOSUID)))
         return false;
-    return ((status.st_mode & S_ISUID) && status.st_uid != getuid()) || ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
+    return ((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+           ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
@@ -30,28 +31,35 @@ static const char *interpreter_of(const char *path, text_pool *texts)
     char line[256];
     char found[JOB_PATH_SIZE];
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !sys_read_file(path, line, sizeof line) || !starts_with(line, "#!"))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !sys_read_file(path, line, sizeof line) || !starts_with(line, "#!"))
         return NULL;
     line[strcspn(line, "\n")] = '\0';
     char *rest = NULL;
     const char *word = strtok_r(line + 2, " \t\r", &rest);
     bool is_env = word && same_text(base_name(word), "env");
-    while (is_env && (word = strtok_r(NULL, " \t\r", &rest)) && (word[0] == '-' || strchr(word, '=')))
+    while (is_env && (word = strtok_r(NULL, " \t\r", &rest)) &&
+           (word[0] == '-' || strchr(word, '=')))
         continue;
-    return !word ? NULL : pool_format(texts, "%s", is_env && find_program(word, environ, found, sizeof found) ? found : word);
+    return !word ? NULL
+                 : pool_format(texts, "%s",
+                               is_env && find_program(word, environ, found, sizeof found) ? found
+                                                                                          : word);
 }
 
 static bool imports_dlopen(const struct elf *elf)
 {
     struct elf_symbols symbols = elf_symbols(elf, SHT_DYNSYM);
     for (size_t i = 0; i < symbols.count; i++) {
-        if (symbols.items[i].st_shndx == SHN_UNDEF && same_text(span_string(symbols.names, symbols.items[i].st_name), "dlopen"))
+        if (symbols.items[i].st_shndx == SHN_UNDEF &&
+            same_text(span_string(symbols.names, symbols.items[i].st_name), "dlopen"))
             return true;
     }
     return false;
 }
 
-static void predict_for_module(struct prediction *prediction, const struct elf *elf, const char *path, struct circumstances *circumstances)
+static void predict_for_module(struct prediction *prediction, const struct elf *elf,
+                               const char *path, struct circumstances *circumstances)
 {
     static struct survey survey;
     bool is_program = path == prediction->program;
@@ -65,19 +73,29 @@ static void predict_for_module(struct prediction *prediction, const struct elf *
 
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         const struct presence *presence = &survey.layers[layer];
-        if (!presence->is_present || (layer == LAYER_POSIX && !is_program && !starts_with(base_name(path), "libc.")))
+        if (!presence->is_present ||
+            (layer == LAYER_POSIX && !is_program && !starts_with(base_name(path), "libc.")))
             continue;
         enum obstacle obstacle = circumstances->to_loading;
-        enum route route = obstacle ? ROUTE_NONE : survey_route(&survey, layer, circumstances->to_patching, &obstacle);
+        enum route route =
+            obstacle ? ROUTE_NONE
+                     : survey_route(&survey, layer, circumstances->to_patching, &obstacle);
         /* If the profiler never got in, it is the program that matters and not its libraries. */
-        struct attachment_row row = {layer, {.text = circumstances->to_loading ? prediction->program : path}, {.text = presence->library},
-                                     {.text = pool_format(&prediction->texts, "%s", presence->version)}, is_program, route, obstacle,
-                                     {.text = pool_format(&prediction->texts, "%s", survey.symbol_file)}};
+        struct attachment_row row = {
+            layer,
+            {.text = circumstances->to_loading ? prediction->program : path},
+            {.text = presence->library},
+            {.text = pool_format(&prediction->texts, "%s", presence->version)},
+            is_program,
+            route,
+            obstacle,
+            {.text = pool_format(&prediction->texts, "%s", survey.symbol_file)}};
         APPEND(prediction->attachments, row);
     }
 }
 
-static void predict_for_libraries(struct prediction *prediction, const struct elf *program, struct circumstances *circumstances)
+static void predict_for_libraries(struct prediction *prediction, const struct elf *program,
+                                  struct circumstances *circumstances)
 {
     struct library_search search = {.texts = &prediction->texts};
     library_search_add(&search, program, prediction->program);
@@ -86,7 +104,8 @@ static void predict_for_libraries(struct prediction *prediction, const struct el
         struct elf elf = {0};
         if (!library.path) {
             APPEND(prediction->absent_libraries, library.name);
-        } else if (elf_open(&elf, library.path) == ELF_SOUND && !starts_with(library.name, "libioledger")) {
+        } else if (elf_open(&elf, library.path) == ELF_SOUND &&
+                   !starts_with(library.name, "libioledger")) {
             predict_for_module(prediction, &elf, library.path, circumstances);
             library_search_add(&search, &elf, library.path);
         }
@@ -95,10 +114,12 @@ static void predict_for_libraries(struct prediction *prediction, const struct el
     library_search_free(&search);
 }
 
-enum elf_problem predict(struct prediction *prediction, const char *path, struct circumstances circumstances)
+enum elf_problem predict(struct prediction *prediction, const char *path,
+                         struct circumstances circumstances)
 {
     *prediction = (struct prediction){.program = path};
-    for (int depth = 0; depth < MOST_INTERPRETERS && (path = interpreter_of(path, &prediction->texts)); depth++) {
+    for (int depth = 0;
+         depth < MOST_INTERPRETERS && (path = interpreter_of(path, &prediction->texts)); depth++) {
         prediction->program = path;
         prediction->is_script = true;
     }
@@ -113,8 +134,13 @@ enum elf_problem predict(struct prediction *prediction, const char *path, struct
         problem = elf.header->e_type == ET_REL ? ELF_NOT_ELF : ELF_DAMAGED;
     if (problem == ELF_SOUND) {
         /* A shared library is looked at as a program would load it. */
-        bool is_library = !elf_segment(&elf, PT_INTERP) && (elf_dynamic_string(&elf, DT_SONAME, 0) || elf_dynamic_string(&elf, DT_NEEDED, 0));
-        predict_for_module(prediction, &elf, is_library ? pool_format(&prediction->texts, "%s", prediction->program) : prediction->program, &circumstances);
+        bool is_library =
+            !elf_segment(&elf, PT_INTERP) &&
+            (elf_dynamic_string(&elf, DT_SONAME, 0) || elf_dynamic_string(&elf, DT_NEEDED, 0));
+        predict_for_module(prediction, &elf,
+                           is_library ? pool_format(&prediction->texts, "%s", prediction->program)
+                                      : prediction->program,
+                           &circumstances);
         predict_for_libraries(prediction, &elf, &circumstances);
     }
     elf_close(&elf);
@@ -144,7 +170,8 @@ static bool explain_child(const struct child_row *child, byte_array *rows)
         put_row(rows, TABLE_ATTACHMENT, attachment);
     }
     if (!has_posix)
-        put_row(rows, TABLE_ATTACHMENT, &(struct attachment_row){LAYER_POSIX, child->program, .obstacle = obstacle});
+        put_row(rows, TABLE_ATTACHMENT,
+                &(struct attachment_row){LAYER_POSIX, child->program, .obstacle = obstacle});
     prediction_free(&prediction);
     return true;
 }

@@ -6,10 +6,10 @@
 #include "reduce/harvest.h"
 
 struct prediction {
-    const char *program;     /* what really runs: for a script, its interpreter */
+    const char *program; /* what really runs: for a script, its interpreter */
     bool is_script;
     bool is_relinked;
-    bool loads_libraries;    /* it may bring a layer in with dlopen */
+    bool loads_libraries; /* it may bring a layer in with dlopen */
     ARRAY(struct attachment_row) attachments;
     ARRAY(const char *) absent_libraries;
     text_pool texts;
@@ -22,7 +22,8 @@ struct circumstances {
 };
 
 /* prediction_free() is due either way. */
-enum elf_problem predict(struct prediction *prediction, const char *path, struct circumstances circumstances);
+enum elf_problem predict(struct prediction *prediction, const char *path,
+                         struct circumstances circumstances);
 void prediction_free(struct prediction *prediction);
 
 /* For harvesting on this host. */

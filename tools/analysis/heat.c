@@ -10,8 +10,10 @@ static void spread(uint64_t *bins, uint64_t width, double start, double end, uin
     size_t last = (size_t)(LESSER(GREATER(end, start), last_edge) / (double)width);
     uint64_t left = bytes;
     for (size_t bin = first; bin < last; bin++) {
-        double overlap = (double)width * (double)(bin + 1) - GREATER(start, (double)width * (double)bin);
-        uint64_t share = (uint64_t)((double)(bytes / 2) * 2 * LESSER(overlap / (end - start), 0.999));
+        double overlap =
+            (double)width * (double)(bin + 1) - GREATER(start, (double)width * (double)bin);
+        uint64_t share =
+            (uint64_t)((double)(bytes / 2) * 2 * LESSER(overlap / (end - start), 0.999));
         bins[bin] += LESSER(share, left);
         left -= LESSER(share, left);
     }
@@ -22,20 +24,25 @@ struct heat_map heat_map_of(const struct profile *profile, enum layer layer, siz
 {
     const struct roster *roster = &profile->roster;
     uint64_t ranks = GREATER(roster->ranks, 1);
-    struct heat_map map = {.ranks_per_row = (ranks + most_rows - 1) / most_rows, .bin_width = roster->duration / HEAT_BINS + 1};
+    struct heat_map map = {.ranks_per_row = (ranks + most_rows - 1) / most_rows,
+                           .bin_width = roster->duration / HEAT_BINS + 1};
     map.rows = (ranks + map.ranks_per_row - 1) / map.ranks_per_row;
     map.bytes = allocate(map.rows, sizeof *map.bytes);
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         struct log_process process = profile->log->processes.items[i];
         struct heat_row heat;
         double shift = (double)(process.row.started - LESSER(roster->started, process.row.started));
-        while (!roster->is_launchers[i] && next_process_row(&process.rows, TABLE_HEAT, &heat)) {
-            for (size_t cell = 0; heat.layer == layer && cell < (size_t)DIRECTIONS * HEAT_BINS; cell++) {
+        while (!roster->is_folded[i] && next_process_row(&process.rows, TABLE_HEAT, &heat)) {
+            for (size_t cell = 0; heat.layer == layer && cell < (size_t)DIRECTIONS * HEAT_BINS;
+                 cell++) {
                 size_t bin = cell % HEAT_BINS;
                 double start = (double)heat.bin_width * (double)bin;
                 if (heat.bytes[cell / HEAT_BINS][bin])
-                    spread(map.bytes[process.row.rank / map.ranks_per_row][cell / HEAT_BINS], map.bin_width, shift + start,
-                           shift + LESSER(start + (double)heat.bin_width, (double)process.row.ended), heat.bytes[cell / HEAT_BINS][bin]);
+                    spread(map.bytes[process.row.rank / map.ranks_per_row][cell / HEAT_BINS],
+                           map.bin_width, shift + start,
+                           shift +
+                               LESSER(start + (double)heat.bin_width, (double)process.row.ended),
+                           heat.bytes[cell / HEAT_BINS][bin]);
             }
         }
     }

@@ -13,10 +13,34 @@ enum {
 #define BLANKS " \t"
 
 static const char *const known[] = {
-    "access_style", "cb_block_size", "cb_buffer_size", "cb_config_list", "cb_nodes", "collective_buffering", "direct_read", "direct_write",
-    "file_perm", "ind_rd_buffer_size", "ind_wr_buffer_size", "romio_cb_alltoall", "romio_cb_ds_threshold", "romio_cb_fr_alignment",
-    "romio_cb_fr_types", "romio_cb_pfr", "romio_cb_read", "romio_cb_write", "romio_ds_read", "romio_ds_write", "romio_min_fdomain_size",
-    "romio_no_indep_rw", "romio_synchronized_flush", "start_iodevice", "stripe_size", "stripe_width", "striping_factor", "striping_unit",
+    "access_style",
+    "cb_block_size",
+    "cb_buffer_size",
+    "cb_config_list",
+    "cb_nodes",
+    "collective_buffering",
+    "direct_read",
+    "direct_write",
+    "file_perm",
+    "ind_rd_buffer_size",
+    "ind_wr_buffer_size",
+    "romio_cb_alltoall",
+    "romio_cb_ds_threshold",
+    "romio_cb_fr_alignment",
+    "romio_cb_fr_types",
+    "romio_cb_pfr",
+    "romio_cb_read",
+    "romio_cb_write",
+    "romio_ds_read",
+    "romio_ds_write",
+    "romio_min_fdomain_size",
+    "romio_no_indep_rw",
+    "romio_synchronized_flush",
+    "start_iodevice",
+    "stripe_size",
+    "stripe_width",
+    "striping_factor",
+    "striping_unit",
 };
 
 void hints_set(hint_list *hints, const char *key, const char *value)
@@ -69,7 +93,7 @@ static const char *read_line(hint_list *hints, char *line)
     value += strspn(value, BLANKS);
     size_t length = strlen(value);
     if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value) {
-        value++[length - 1] = '\0';
+        value++ [length - 1] = '\0';
     } else if (strpbrk(value, BLANKS)) {
         return "it has more than a key and a value";
     }
@@ -90,7 +114,8 @@ bool hints_read(hint_list *hints, const char *path, struct error *error)
     bool is_sound = read_whole_file(path, LARGEST_FILE, &bytes, error);
     char *line = (char *)bytes.items;
     if (is_sound && strlen(line) != bytes.count)
-        is_sound = FAIL(error, "%s, line 1: it is not plain text; save it as UTF-8, not UTF-16", path);
+        is_sound =
+            FAIL(error, "%s, line 1: it is not plain text; save it as UTF-8, not UTF-16", path);
     if (is_sound && starts_with(line, "\xef\xbb\xbf"))
         line += 3;
     for (unsigned number = 1; is_sound && *line; number++) {
@@ -119,7 +144,8 @@ char *hints_as_text(hint_list hints, const char *between, const char *after)
 
 bool hint_is_known(const char *key)
 {
-    bool is_known = matches_any("romio_lustre_* romio_pvfs2_* romio_daos_* panfs_* cray_* mpi_* IBM_*", ' ', key);
+    bool is_known = matches_any(
+        "romio_lustre_* romio_pvfs2_* romio_daos_* panfs_* cray_* mpi_* IBM_*", ' ', key);
     for (size_t i = 0; i < COUNT_OF(known); i++)
         is_known |= same_text(known[i], key);
     return is_known;
@@ -147,7 +173,8 @@ const char *hint_meant(const char *key)
     const char *best = NULL;
     size_t least = 4;
     for (size_t i = 0; i < COUNT_OF(known) && !hint_is_known(key); i++) {
-        size_t distance = ends_with(known[i], key) && strlen(key) > 6 ? 1 : edit_distance(key, known[i]);
+        size_t distance =
+            ends_with(known[i], key) && strlen(key) > 6 ? 1 : edit_distance(key, known[i]);
         if (distance < least) {
             least = distance;
             best = known[i];

@@ -34,7 +34,8 @@ static enum cause cause_in(const struct dataset_row *dataset)
 }
 
 /* From the elements at their size in the file, to the raw data that HDF5 really moved. */
-static void explain_raw_data(struct ledger_step *step, const struct summary *summary, enum direction direction)
+static void explain_raw_data(struct ledger_step *step, const struct summary *summary,
+                             enum direction direction)
 {
     const struct access_row *hdf5 = &summary->layers[LAYER_HDF5].row;
     struct ledger_step by_dataset = {0};
@@ -51,14 +52,17 @@ static void explain_raw_data(struct ledger_step *step, const struct summary *sum
     }
     /* What a file's flush or close wrote belongs to no dataset. It has a cause if all share one. */
     uint64_t rest = hdf5->raw_bytes[direction] - hdf5->stored_bytes[direction] - claimed;
-    enum cause common = !causes ? CAUSE_CACHING : causes & (causes - 1) ? CAUSE_MIXED : (enum cause)__builtin_ctz(causes);
+    enum cause common = !causes                 ? CAUSE_CACHING
+                        : causes & (causes - 1) ? CAUSE_MIXED
+                                                : (enum cause)__builtin_ctz(causes);
     for (enum cause cause = 0; cause < CAUSES; cause++)
         enter(step, rest ? common : cause, (uint64_t)by_dataset.amounts[cause], 0);
     enter(step, common, rest, 0);
 }
 
 /* From the program's data to `arrived`: what the lower layers moved in this file for HDF5. */
-static void explain_hdf5(struct ledger_step *step, const struct summary *summary, enum direction direction, uint64_t arrived)
+static void explain_hdf5(struct ledger_step *step, const struct summary *summary,
+                         enum direction direction, uint64_t arrived)
 {
     const struct access_row *hdf5 = &summary->layers[LAYER_HDF5].row;
     uint64_t stored = hdf5->stored_bytes[direction];
@@ -81,7 +85,8 @@ static void explain_hdf5(struct ledger_step *step, const struct summary *summary
     enter(step, CAUSE_OTHER_FILES, arrived, sent);
 }
 
-static void explain_mpiio(struct ledger_step *step, const struct summary *summary, enum direction direction)
+static void explain_mpiio(struct ledger_step *step, const struct summary *summary,
+                          enum direction direction)
 {
     const struct access_row *mpiio = &summary->layers[LAYER_MPIIO].row;
     const struct access_row *posix = &summary->layers[LAYER_POSIX].row;
@@ -93,12 +98,14 @@ static void explain_mpiio(struct ledger_step *step, const struct summary *summar
     enter(step, CAUSE_READ_MODIFY_WRITE, inside_writes, 0);
     if (moved == asked || !asked || (!moved && direction == WRITING))
         return;
-    /* Only a view makes holes to sieve through. Collectives also merge what ranks have in common. */
+    /* Only a view makes holes to sieve through. Collectives also merge what ranks have in common.
+     */
     uint64_t sieved = (moved - posix->collective_bytes[direction]) - (asked - collective);
     if (!collective && mpiio->views && moved > asked) {
         enter(step, CAUSE_SIEVING, moved, asked);
     } else if (collective) {
-        bool is_separable = collective != asked && !inside_writes && mpiio->views && (int64_t)sieved > 0;
+        bool is_separable =
+            collective != asked && !inside_writes && mpiio->views && (int64_t)sieved > 0;
         enter(step, CAUSE_SIEVING, is_separable ? sieved : 0, 0);
         enter(step, CAUSE_COLLECTIVE, moved - (is_separable ? sieved : 0), asked);
     }
@@ -118,17 +125,20 @@ static void close_step(struct ledger *ledger, struct ledger_step step)
 }
 
 /* What POSIX moved for neither upper layer. It cannot be told if one of them was missed. */
-static void explain_bypass(struct ledger_step *step, const struct access_row *posix, enum direction direction)
+static void explain_bypass(struct ledger_step *step, const struct access_row *posix,
+                           enum direction direction)
 {
     if (posix->for_mpiio[direction] != UNKNOWN)
-        enter(step, CAUSE_BYPASS, posix->bytes[direction], posix->for_mpiio[direction] + known(posix->for_hdf5[direction]));
+        enter(step, CAUSE_BYPASS, posix->bytes[direction],
+              posix->for_mpiio[direction] + known(posix->for_hdf5[direction]));
 }
 
 struct ledger ledger_of(const struct summary *summary, enum direction direction)
 {
     const struct access_row *posix = &summary->layers[LAYER_POSIX].row;
     const struct access_row *mpiio = &summary->layers[LAYER_MPIIO].row;
-    bool has_hdf5 = has_layer(summary->touched, LAYER_HDF5) && summary->layers[LAYER_HDF5].row.bytes[direction] != UNKNOWN;
+    bool has_hdf5 = has_layer(summary->touched, LAYER_HDF5) &&
+                    summary->layers[LAYER_HDF5].row.bytes[direction] != UNKNOWN;
     bool has_mpiio = has_layer(summary->touched, LAYER_MPIIO);
     bool sees_posix = !has_layer(summary->missed, LAYER_POSIX);
     uint64_t hdf5_direct = posix->for_hdf5[direction];
@@ -137,7 +147,8 @@ struct ledger ledger_of(const struct summary *summary, enum direction direction)
         return ledger;
 
     if (has_hdf5 && (has_mpiio || sees_posix)) {
-        struct ledger_step step = {LAYER_HDF5, has_mpiio ? LAYER_MPIIO : LAYER_POSIX, .total = (has_mpiio ? mpiio : posix)->bytes[direction]};
+        struct ledger_step step = {LAYER_HDF5, has_mpiio ? LAYER_MPIIO : LAYER_POSIX,
+                                   .total = (has_mpiio ? mpiio : posix)->bytes[direction]};
         explain_hdf5(&step, summary, direction, known_sum(mpiio->for_hdf5[direction], hdf5_direct));
         if (has_mpiio) {
             enter(&step, CAUSE_HDF5_DIRECT, 0, known(hdf5_direct));

@@ -21,8 +21,11 @@ static const char *expand(text_pool *texts, const char *list, const char *path)
 {
     byte_array expanded = {0};
     while (list && *list) {
-        size_t length = starts_with(list, "$ORIGIN") ? strlen("$ORIGIN") : starts_with(list, "${ORIGIN}") ? strlen("${ORIGIN}") : 0;
-        append_bytes(&expanded, length ? path : list, length ? (size_t)(base_name(path) - path) : 1);
+        size_t length = starts_with(list, "$ORIGIN")     ? strlen("$ORIGIN")
+                        : starts_with(list, "${ORIGIN}") ? strlen("${ORIGIN}")
+                                                         : 0;
+        append_bytes(&expanded, length ? path : list,
+                     length ? (size_t)(base_name(path) - path) : 1);
         list += length ? length : 1;
     }
     APPEND(expanded, 0);
@@ -35,7 +38,8 @@ static const char *find_in(text_pool *texts, const char *directories, const char
     while (directories && *directories) {
         size_t length = strcspn(directories, ":");
         char *path = format_text("%.*s/%s", (int)length, directories, name);
-        char *folder = length && is_loadable(path) ? realpath((path[length] = '\0', path), NULL) : NULL;
+        char *folder =
+            length && is_loadable(path) ? realpath((path[length] = '\0', path), NULL) : NULL;
         free(path);
         if (folder) {
             const char *found = pool_format(texts, "%s/%s", folder, name);
@@ -79,7 +83,8 @@ void library_search_add(struct library_search *search, const struct elf *elf, co
     const char *runpath = elf_dynamic_string(elf, DT_RUNPATH, 0);
     const char *rpath = expand(texts, runpath ? NULL : elf_dynamic_string(elf, DT_RPATH, 0), path);
     search->inherited = search->inherited ? search->inherited : rpath;
-    const char *places[] = {rpath, runpath ? NULL : search->inherited, getenv("LD_LIBRARY_PATH"), expand(texts, runpath, path)};
+    const char *places[] = {rpath, runpath ? NULL : search->inherited, getenv("LD_LIBRARY_PATH"),
+                            expand(texts, runpath, path)};
 
     const char *name = NULL;
     for (size_t i = 0; i < MOST_NEEDED && (name = elf_dynamic_string(elf, DT_NEEDED, i)); i++) {
@@ -90,7 +95,8 @@ void library_search_add(struct library_search *search, const struct elf *elf, co
         for (size_t place = 0; !library.path && place < sizeof places / sizeof *places; place++)
             library.path = find_in(texts, places[place], name);
         library.path = library.path ? library.path : find_in_cache(texts, name);
-        library.path = library.path ? library.path : find_in(texts, "/lib64:/usr/lib64:/lib:/usr/lib", name);
+        library.path =
+            library.path ? library.path : find_in(texts, "/lib64:/usr/lib64:/lib:/usr/lib", name);
         APPEND(search->libraries, library);
     }
 }

@@ -2,7 +2,8 @@
 
 #include "tools/render/words.h"
 
-#define RELINK "put `ioledger cc` in front of its link command, as in `ioledger cc mpicc -o app app.o ...`"
+#define RELINK \
+    "put `ioledger cc` in front of its link command, as in `ioledger cc mpicc -o app app.o ...`"
 #define USE_SHARED "Link the library as a shared one, which the import route can reach"
 
 static const struct {
@@ -12,26 +13,45 @@ static const struct {
 } obstacles[OBSTACLES] = {
     [OBSTACLE_NONE] = {"none", "", ""},
     [OBSTACLE_STRIPPED] = {"stripped", "its symbols have been stripped", NULL},
-    [OBSTACLE_WRONG_SYMBOLS] = {"wrong-symbols", "it is stripped, and the symbol file belongs to another build", NULL},
-    [OBSTACLE_UNKNOWN_LIBRARY] = {"unknown-library", "it is not an implementation or version that ioledger knows, so it was left alone",
-                                  "Use the MPICH family, Open MPI or the MPI standard ABI, and HDF5 1.10 to 2.x."},
-    [OBSTACLE_IMPORTS_CHOSEN] = {"imports-chosen", "the import route was chosen", "Run without --attach=imports and IOLEDGER_ATTACH."},
-    [OBSTACLE_NO_DECODER] = {"no-decoder", "this build of ioledger has only the import route", USE_SHARED ", or on x86-64 build ioledger with Zydis."},
-    [OBSTACLE_CODE_READ_ONLY] = {"code-read-only", "this system forbids writable code", USE_SHARED ", or run without that restriction."},
-    [OBSTACLE_OTHER_THREADS] = {"other-threads", "other threads were running when the profiler arrived",
-                                "Start the program with `ioledger run`, so that the profiler is loaded first."},
-    [OBSTACLE_DEBUGGER] = {"debugger", "no code is patched under a debugger", "Run without the debugger, or attach it after the program has started."},
-    [OBSTACLE_DISABLED] = {"disabled", "the layer was turned off", "Run without --disable and IOLEDGER_DISABLE."},
-    [OBSTACLE_UNREADABLE] = {"unreadable", "its file could not be read", "Make the file readable, and do not replace it while the job starts."},
-    [OBSTACLE_FULLY_STATIC] = {"fully-static", "it is fully static, so nothing can be preloaded into it",
-                               "Relink it: put `ioledger cc` in front of its link command, as in `ioledger cc gcc -static -o app app.o ...`."},
-    [OBSTACLE_PRIVILEGED] = {"privileged", "it is setuid, setgid or has capabilities, so the loader ignores LD_PRELOAD",
-                             "Profile a plain copy of it, made with `cp`."},
-    [OBSTACLE_PRELOAD_LOST] = {"preload-lost", "it was started without the profiler in LD_PRELOAD",
-                               "Let LD_PRELOAD and the IOLEDGER_ variables reach it, or relink it: " RELINK "."},
-    [OBSTACLE_FOREIGN] = {"foreign", "it is built for another processor or word size", "Use an ioledger that is built for that processor."},
-    [OBSTACLE_NO_RECORDS] = {"no-records", "it left no records: it failed to load, was killed as it started, or had nowhere to keep them",
-                             "Look for its errors and for ioledger's warnings. IOLEDGER_SPOOL_DIR chooses where records are kept."},
+    [OBSTACLE_WRONG_SYMBOLS] = {"wrong-symbols",
+                                "it is stripped, and the symbol file belongs to another build",
+                                NULL},
+    [OBSTACLE_UNKNOWN_LIBRARY] =
+        {"unknown-library",
+         "it is not an implementation or version that ioledger knows, so it was left alone",
+         "Use the MPICH family, Open MPI or the MPI standard ABI, and HDF5 1.10 to 2.x."},
+    [OBSTACLE_IMPORTS_CHOSEN] = {"imports-chosen", "the import route was chosen",
+                                 "Run without --attach=imports and IOLEDGER_ATTACH."},
+    [OBSTACLE_NO_DECODER] = {"no-decoder", "this build of ioledger has only the import route",
+                             USE_SHARED ", or on x86-64 build ioledger with Zydis."},
+    [OBSTACLE_CODE_READ_ONLY] = {"code-read-only", "this system forbids writable code",
+                                 USE_SHARED ", or run without that restriction."},
+    [OBSTACLE_OTHER_THREADS] =
+        {"other-threads", "other threads were running when the profiler arrived",
+         "Start the program with `ioledger run`, so that the profiler is loaded first."},
+    [OBSTACLE_DEBUGGER] = {"debugger", "no code is patched under a debugger",
+                           "Run without the debugger, or attach it after the program has started."},
+    [OBSTACLE_DISABLED] = {"disabled", "the layer was turned off",
+                           "Run without --disable and IOLEDGER_DISABLE."},
+    [OBSTACLE_UNREADABLE] = {"unreadable", "its file could not be read",
+                             "Make the file readable, and do not replace it while the job starts."},
+    [OBSTACLE_FULLY_STATIC] = {"fully-static",
+                               "it is fully static, so nothing can be preloaded into it",
+                               "Relink it: put `ioledger cc` in front of its link command, as in "
+                               "`ioledger cc gcc -static -o app app.o ...`."},
+    [OBSTACLE_PRIVILEGED] =
+        {"privileged", "it is setuid, setgid or has capabilities, so the loader ignores LD_PRELOAD",
+         "Profile a plain copy of it, made with `cp`."},
+    [OBSTACLE_PRELOAD_LOST] =
+        {"preload-lost", "it was started without the profiler in LD_PRELOAD",
+         "Let LD_PRELOAD and the IOLEDGER_ variables reach it, or relink it: " RELINK "."},
+    [OBSTACLE_FOREIGN] = {"foreign", "it is built for another processor or word size",
+                          "Use an ioledger that is built for that processor."},
+    [OBSTACLE_NO_RECORDS] = {"no-records",
+                             "it left no records: it failed to load, was killed as it started, or "
+                             "had nowhere to keep them",
+                             "Look for its errors and for ioledger's warnings. IOLEDGER_SPOOL_DIR "
+                             "chooses where records are kept."},
 };
 
 const char *obstacle_key(enum obstacle obstacle)
@@ -47,16 +67,23 @@ const char *route_key(enum route route)
 const char *library_text(const struct attachment_row *attachment)
 {
     const char *version = attachment->version.text;
-    return words("%s%s%s", attachment->library.text[0] ? attachment->library.text : layer_title((enum layer)attachment->layer), version[0] ? " " : "", version);
+    return words("%s%s%s",
+                 attachment->library.text[0] ? attachment->library.text
+                                             : layer_title((enum layer)attachment->layer),
+                 version[0] ? " " : "", version);
 }
 
 const char *obstacle_evidence(const struct attachment_row *attachment)
 {
     enum obstacle obstacle = (enum obstacle)attachment->obstacle;
-    bool needs_patching = obstacle >= OBSTACLE_IMPORTS_CHOSEN && obstacle <= OBSTACLE_DEBUGGER && attachment->route == ROUTE_NONE;
+    bool needs_patching = obstacle >= OBSTACLE_IMPORTS_CHOSEN && obstacle <= OBSTACLE_DEBUGGER &&
+                          attachment->route == ROUTE_NONE;
     return words("%s %s %s%s, but %s%s%s.", attachment->module.text,
-                 attachment->is_static ? "contains" : obstacle >= OBSTACLE_FULLY_STATIC ? "uses" : "holds", library_text(attachment),
-                 attachment->is_static ? ", linked statically" : "", obstacles[obstacle].cause,
+                 attachment->is_static               ? "contains"
+                 : obstacle >= OBSTACLE_FULLY_STATIC ? "uses"
+                                                     : "holds",
+                 library_text(attachment), attachment->is_static ? ", linked statically" : "",
+                 obstacles[obstacle].cause,
                  obstacle == OBSTACLE_WRONG_SYMBOLS ? words(" (%s)", attachment->detail.text) : "",
                  needs_patching ? ", and calls inside one file pass no import" : "");
 }
@@ -65,6 +92,7 @@ const char *obstacle_fix(const struct attachment_row *attachment)
 {
     if (obstacles[attachment->obstacle].fix)
         return obstacles[attachment->obstacle].fix;
-    return words("Name the unstripped file or its debug file from the same build: `ioledger run --symbols FILE -- %s`. Or relink before stripping: " RELINK ".",
+    return words("Name the unstripped file or its debug file from the same build: `ioledger run "
+                 "--symbols FILE -- %s`. Or relink before stripping: " RELINK ".",
                  attachment->is_static ? quoted(attachment->module.text) : "COMMAND");
 }

@@ -42,8 +42,8 @@ static uint64_t likeness(enum pass pass, const char *path)
     return hash_text(0, pass == PASS_PATH                 ? path
                         : pass == PASS_DIRECTORY_AND_NAME ? directory
                         : pass == PASS_NAME               ? name
-                        : pass == PASS_LAST_ONES          ? (strrchr(name, '.') ? strrchr(name, '.') : "")
-                                                          : without_numbers(name));
+                        : pass == PASS_LAST_ONES ? (strrchr(name, '.') ? strrchr(name, '.') : "")
+                                                 : without_numbers(name));
 }
 
 static bool is_match(enum pass pass, const struct pair *group)
@@ -61,7 +61,8 @@ static void pair_by(enum pass pass, struct pair *left, pair_list *pairs)
     struct map slots = {0};
     for (size_t side = 0; side < SIDES; side++) {
         EACH(file, left->sides[side]) {
-            size_t slot = map_intern(&slots, likeness(pass, (*file)->row.path.text), "", groups.count);
+            size_t slot =
+                map_intern(&slots, likeness(pass, (*file)->row.path.text), "", groups.count);
             if (slot == groups.count)
                 APPEND(groups, (struct pair){0});
             APPEND(groups.items[slot].sides[side], *file);

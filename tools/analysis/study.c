@@ -25,7 +25,8 @@ void study_close(struct study *study)
     log_free(&study->log);
 }
 
-struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict, enum layer layer)
+struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict,
+                              enum layer layer)
 {
     struct layer_totals totals = {0};
     if (verdict->states[layer] == STATE_MISSED)
@@ -35,7 +36,8 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
             continue;
         totals.own_time += file->layers[layer].own_time;
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-            totals.bytes[direction] = known_sum(totals.bytes[direction], file->layers[layer].bytes[direction]);
+            totals.bytes[direction] =
+                known_sum(totals.bytes[direction], file->layers[layer].bytes[direction]);
     }
     /* With the layer below it missed, that layer's time cannot be taken out of this one's. */
     if (layer != LAYER_POSIX && totals.own_time && verdict->states[layer - 1] == STATE_MISSED)
@@ -46,12 +48,17 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
 const char *job_command(const struct profile *profile)
 {
     const struct process_row *main = profile->roster.main;
-    return main ? main->command.text : profile->log->processes.count ? profile->log->processes.items[0].row.command.text : "";
+    return main                            ? main->command.text
+           : profile->log->processes.count ? profile->log->processes.items[0].row.command.text
+                                           : "";
 }
 
 const char *job_outline(const struct profile *profile)
 {
     const struct roster *roster = &profile->roster;
-    return words("%s on %s, %s%s", roster->ranks ? counted(roster->ranks, "rank", "ranks") : counted(roster->processes, "process", "processes"),
-                 counted(roster->hosts, "host", "hosts"), time_text(roster->duration), roster_is_complete(roster) ? "" : ", cut short");
+    return words("%s on %s, %s%s",
+                 roster->ranks ? counted(roster->ranks, "rank", "ranks")
+                               : counted(roster->processes, "process", "processes"),
+                 counted(roster->hosts, "host", "hosts"), time_text(roster->duration),
+                 roster_is_complete(roster) ? "" : ", cut short");
 }

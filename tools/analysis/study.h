@@ -20,7 +20,8 @@ struct layer_totals {
     uint64_t bytes[DIRECTIONS];
     uint64_t own_time;
 };
-struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict, enum layer layer);
+struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict,
+                              enum layer layer);
 
 const char *job_command(const struct profile *profile);
 

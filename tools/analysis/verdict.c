@@ -48,7 +48,9 @@ void add_note(struct verdict *verdict, const char *note)
 
 const char *pending_text(const struct log_process *process)
 {
-    enum { MOST_CALLS = 6 };
+    enum {
+        MOST_CALLS = 6
+    };
     struct pending_row calls[MOST_CALLS];
     struct reader rows = process->rows;
     size_t count = 0;
@@ -58,9 +60,15 @@ const char *pending_text(const struct log_process *process)
     for (size_t i = count; i-- > 0;) {
         bool goes_deeper = i && calls[i - 1].thread == calls[i].thread;
         const char *path = goes_deeper ? "" : path_in_process(process, calls[i].file);
-        for (size_t outer = i + 1; !goes_deeper && !path[0] && outer < count && calls[outer].thread == calls[i].thread; outer++)
+        for (size_t outer = i + 1;
+             !goes_deeper && !path[0] && outer < count && calls[outer].thread == calls[i].thread;
+             outer++)
             path = path_in_process(process, calls[outer].file);
-        text = words("%s%s%s%s%s", text ? text : "", calls[i].function.text, path[0] ? " on " : "", path, goes_deeper ? " > " : i ? "; " : "");
+        text = words("%s%s%s%s%s", text ? text : "", calls[i].function.text, path[0] ? " on " : "",
+                     path,
+                     goes_deeper ? " > "
+                     : i         ? "; "
+                                 : "");
     }
     return text;
 }
@@ -73,18 +81,22 @@ static void note_cut_short(struct verdict *verdict, const struct profile *profil
         for (size_t i = 0; i < profile->log->processes.count && noted < MOST_CUT_SHORT_NOTED; i++) {
             const struct log_process *process = &profile->log->processes.items[i];
             const struct process_row *row = &process->row;
-            const char *how = profile->roster.is_launchers[i] ? NULL : how_cut_short(row);
+            const char *how = profile->roster.is_folded[i] ? NULL : how_cut_short(row);
             const char *call = how ? pending_text(process) : NULL;
             if (!how || (pass == 0) != (call != NULL))
                 continue;
-            add_note(verdict, words("%s (%s%sprocess %" PRIu64 " on %s) %s%s%s. Every call that had returned is counted.", row->program.text,
-                                    row->ranks ? rank_text(row->rank) : "", row->ranks ? ", " : "", row->pid, row->host.text, how,
+            add_note(verdict, words("%s (%s%sprocess %" PRIu64
+                                    " on %s) %s%s%s. Every call that had returned is counted.",
+                                    row->program.text, row->ranks ? rank_text(row->rank) : "",
+                                    row->ranks ? ", " : "", row->pid, row->host.text, how,
                                     call ? " inside " : "", call ? call : ""));
             noted++;
         }
     }
     if (profile->roster.cut_short > noted)
-        add_note(verdict, words("%s cut short.", counted(profile->roster.cut_short - noted, "more process was", "more processes were")));
+        add_note(verdict,
+                 words("%s cut short.", counted(profile->roster.cut_short - noted,
+                                                "more process was", "more processes were")));
 }
 
 void verdict_reach(struct verdict *verdict, const struct profile *profile)
@@ -97,13 +109,16 @@ void verdict_reach(struct verdict *verdict, const struct profile *profile)
     unsigned blocked = 0;
     unsigned faulty = 0;
     for (size_t i = 0; i < profile->log->processes.count; i++)
-        blocked |= profile->roster.is_launchers[i] ? 0 : profile->processes[i].blocked;
+        blocked |= profile->roster.is_folded[i] ? 0 : profile->processes[i].blocked;
     EACH(finding, verdict->findings)
         faulty |= 1U << finding->layer;
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         bool is_used = has_layer(profile->used, layer);
         bool is_unseen = !is_used && (has_layer(blocked, layer) || !profile->roster.processes);
-        verdict->states[layer] = !has_layer(faulty, layer) ? (is_used ? STATE_CAPTURED : STATE_UNUSED) : is_unseen ? STATE_MISSED : STATE_PARTIAL;
+        verdict->states[layer] = !has_layer(faulty, layer)
+                                     ? (is_used ? STATE_CAPTURED : STATE_UNUSED)
+                                 : is_unseen ? STATE_MISSED
+                                             : STATE_PARTIAL;
     }
 }
 

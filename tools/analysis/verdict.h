@@ -28,7 +28,7 @@ struct finding {
 struct verdict {
     enum layer_state states[LAYERS];
     ARRAY(struct finding) findings;
-    ARRAY(const char *) notes; /* worth knowing, and no fault */
+    ARRAY(const char *) notes;   /* worth knowing, and no fault */
     unsigned partial_everywhere; /* layers whose holes may be in any file */
     struct map holes;            /* the layers and paths of the findings */
     text_pool texts;

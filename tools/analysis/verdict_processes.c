@@ -48,21 +48,29 @@ struct examination {
 static struct fault *fault_of(struct examination *examination, const struct process_row *process,
                               enum fault_kind kind, uint64_t number, const char *text)
 {
-    size_t slot = map_intern(&examination->slots, hash_pair(kind, number), text, examination->faults.count);
+    size_t slot =
+        map_intern(&examination->slots, hash_pair(kind, number), text, examination->faults.count);
     if (slot == examination->faults.count)
         APPEND(examination->faults, (struct fault){kind, process->program.text});
     APPEND(examination->faults.items[slot].ranks, rank_of(process));
     return &examination->faults.items[slot];
 }
 
-static void examine_kernel_counts(struct examination *examination, const struct process_row *process, const struct profile_process *known)
+static void examine_kernel_counts(struct examination *examination,
+                                  const struct process_row *process,
+                                  const struct profile_process *known)
 {
-    if (!(process->flags & PROCESS_WITNESSED) || !has_layer(known->attached, LAYER_POSIX) || has_layer(known->blocked, LAYER_POSIX))
+    if (!(process->flags & PROCESS_WITNESSED) || !has_layer(known->attached, LAYER_POSIX) ||
+        has_layer(known->blocked, LAYER_POSIX))
         return;
     uint64_t holes[DIRECTIONS];
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-        uint64_t allowed = known_sum(process->booked_bytes[direction], SLACK + (direction == READING ? process->libraries_loaded * READ_PER_LIBRARY : 0));
-        holes[direction] = process->kernel_bytes[direction] > allowed ? process->kernel_bytes[direction] - process->booked_bytes[direction] : 0;
+        uint64_t allowed = known_sum(
+            process->booked_bytes[direction],
+            SLACK + (direction == READING ? process->libraries_loaded * READ_PER_LIBRARY : 0));
+        holes[direction] = process->kernel_bytes[direction] > allowed
+                               ? process->kernel_bytes[direction] - process->booked_bytes[direction]
+                               : 0;
     }
     if (!both_ways(holes))
         return;
@@ -83,14 +91,19 @@ static void examine_process(struct examination *examination, size_t index)
     const struct profile_process *known = &examination->profile->processes[index];
     struct attachment_row attachment;
     struct refusal_row refusal;
-    for (struct reader rows = process->rows; (known->blocked || known->by_imports) && next_process_row(&rows, TABLE_ATTACHMENT, &attachment);) {
+    for (struct reader rows = process->rows;
+         (known->blocked || known->by_imports) &&
+         next_process_row(&rows, TABLE_ATTACHMENT, &attachment);) {
         if (attachment.route == ROUTE_NONE)
-            fault_of(examination, row, FAULT_BLOCKED, hash_pair(attachment.layer, attachment.obstacle), attachment.module.text)->attachment = attachment;
+            fault_of(examination, row, FAULT_BLOCKED,
+                     hash_pair(attachment.layer, attachment.obstacle), attachment.module.text)
+                ->attachment = attachment;
         else if (attachment.route == ROUTE_IMPORTS)
             examination->to_entries = (enum obstacle)attachment.obstacle;
     }
     for (struct reader rows = process->rows; next_process_row(&rows, TABLE_REFUSAL, &refusal);)
-        fault_of(examination, row, FAULT_REFUSED, refusal.uncovered, refusal.function.text)->refusal = refusal;
+        fault_of(examination, row, FAULT_REFUSED, refusal.uncovered, refusal.function.text)
+            ->refusal = refusal;
     examine_kernel_counts(examination, row, known);
     if (row->flags & PROCESS_KERNEL_AIO)
         fault_of(examination, row, FAULT_KERNEL_AIO, 0, row->program.text);
@@ -116,13 +129,19 @@ static void report_blocked(const struct examination *examination, const struct f
                                          : false;
         likeliest = is_sure || !likeliest ? file : likeliest;
     }
-    const char *use = !is_sure            ? "Whether the program used it is not known."
-                      : layer == LAYER_HDF5 ? "It was surely used: the program moved data in this file, which has HDF5's signature."
-                                            : "It was surely used: an upper layer moved data in this file.";
-    uint64_t below = is_sure && layer == LAYER_HDF5 ? both_ways(likeliest->layers[LAYER_POSIX].bytes) : 0;
+    const char *use =
+        !is_sure ? "Whether the program used it is not known."
+        : layer == LAYER_HDF5
+            ? "It was surely used: the program moved data in this file, which has HDF5's signature."
+            : "It was surely used: an upper layer moved data in this file.";
+    uint64_t below =
+        is_sure && layer == LAYER_HDF5 ? both_ways(likeliest->layers[LAYER_POSIX].bytes) : 0;
     add_finding(examination->verdict,
-                (struct finding){obstacle_key((enum obstacle)fault->attachment.obstacle), layer, likeliest ? likeliest->row.path.text : NULL, fault->ranks,
-                                 below ? below : UNKNOWN, words("%s %s", obstacle_evidence(&fault->attachment), use), obstacle_fix(&fault->attachment)});
+                (struct finding){obstacle_key((enum obstacle)fault->attachment.obstacle), layer,
+                                 likeliest ? likeliest->row.path.text : NULL, fault->ranks,
+                                 below ? below : UNKNOWN,
+                                 words("%s %s", obstacle_evidence(&fault->attachment), use),
+                                 obstacle_fix(&fault->attachment)});
 }
 
 static bool has_finding(const struct verdict *verdict, const char *id)
@@ -160,9 +179,13 @@ static void report_fault(const struct examination *examination, struct fault *fa
         report_blocked(examination, fault);
         return;
     case FAULT_REFUSED:
-        finding.evidence = words("%s was not patched, because %s.", fault->refusal.function.text, fault->refusal.reason.text);
+        finding.evidence = words("%s was not patched, because %s.", fault->refusal.function.text,
+                                 fault->refusal.reason.text);
         if (!fault->refusal.uncovered) {
-            add_note(verdict, words("%s Calls to it from other libraries were counted through their imports.", finding.evidence));
+            add_note(
+                verdict,
+                words("%s Calls to it from other libraries were counted through their imports.",
+                      finding.evidence));
             break;
         }
         finding.id = "refused-hook";
@@ -173,9 +196,11 @@ static void report_fault(const struct examination *examination, struct fault *fa
     case FAULT_UNCOUNTED:
         finding.id = "uncounted-bytes";
         finding.bytes = both_ways(fault->bytes);
-        finding.evidence = words("The kernel counted %s read and %s written by %s that passed no hook.", size_text(fault->bytes[READING]),
-                                 size_text(fault->bytes[WRITING]), fault->program);
-        finding.fix = "The program makes system calls by itself. `strace -f -y -e trace=%desc` shows on which files.";
+        finding.evidence = words(
+            "The kernel counted %s read and %s written by %s that passed no hook.",
+            size_text(fault->bytes[READING]), size_text(fault->bytes[WRITING]), fault->program);
+        finding.fix = "The program makes system calls by itself. `strace -f -y -e trace=%desc` "
+                      "shows on which files.";
         add_finding(verdict, finding);
         return;
     case FAULT_KERNEL_AIO:
@@ -183,15 +208,19 @@ static void report_fault(const struct examination *examination, struct fault *fa
         finding.id = fault->kind == FAULT_IO_URING ? "io-uring" : "kernel-aio";
         if (fault->kind == FAULT_KERNEL_AIO && has_finding(verdict, finding.id))
             break;
-        finding.evidence = words("%s used %s, whose transfers the kernel makes later, unseen.", fault->program,
-                                 fault->kind == FAULT_IO_URING ? "io_uring" : "io_submit");
-        finding.fix = "To have these bytes counted, choose synchronous or POSIX AIO calls in the program.";
+        finding.evidence =
+            words("%s used %s, whose transfers the kernel makes later, unseen.", fault->program,
+                  fault->kind == FAULT_IO_URING ? "io_uring" : "io_submit");
+        finding.fix =
+            "To have these bytes counted, choose synchronous or POSIX AIO calls in the program.";
         add_finding(verdict, finding);
         verdict->partial_everywhere |= 1U << LAYER_POSIX;
         return;
     case FAULT_LOST_CALLS:
         finding.id = "lost-records";
-        finding.evidence = words("Some records of %s were lost: its spool was full or damaged, or memory ran out.", fault->program);
+        finding.evidence =
+            words("Some records of %s were lost: its spool was full or damaged, or memory ran out.",
+                  fault->program);
         finding.fix = "Set IOLEDGER_SPOOL_DIR to a local directory with more room.";
         report_at_every_layer(examination, finding);
         return;
@@ -205,9 +234,11 @@ static void report_missing_ranks(const struct examination *examination)
     struct finding finding = {"missing-ranks", .bytes = UNKNOWN};
     EACH(rank, roster->missing_ranks)
         APPEND(finding.ranks, *rank);
-    finding.evidence = words("The launcher started %s, and %s never reported.", counted(roster->ranks, "rank", "ranks"),
-                             ranks_text(finding.ranks.items, finding.ranks.count, roster->missing_count));
-    finding.fix = "Put `ioledger run` after the launcher, in front of every program, and let all hosts share the log's directory. If a host "
+    finding.evidence = words(
+        "The launcher started %s, and %s never reported.", counted(roster->ranks, "rank", "ranks"),
+        ranks_text(finding.ranks.items, finding.ranks.count, roster->missing_count));
+    finding.fix = "Put `ioledger run` after the launcher, in front of every program, and let all "
+                  "hosts share the log's directory. If a host "
                   "was killed, `ioledger merge` can add what is left in its spool directory.";
     report_at_every_layer(examination, finding);
 }
@@ -216,21 +247,30 @@ static void add_notes(const struct examination *examination)
 {
     struct verdict *verdict = examination->verdict;
     if (examination->to_entries)
-        add_note(verdict, words("The import route was used (%s). It sees no stdio and no calls inside one library.%s", obstacle_key(examination->to_entries),
-                                examination->has_unwitnessed_stdio ? " Because the program used stdio, the kernel's counts could not serve as a witness." : ""));
+        add_note(verdict, words("The import route was used (%s). It sees no stdio and no calls "
+                                "inside one library.%s",
+                                obstacle_key(examination->to_entries),
+                                examination->has_unwitnessed_stdio
+                                    ? " Because the program used stdio, the kernel's counts could "
+                                      "not serve as a witness."
+                                    : ""));
     if (examination->memory_limit)
-        add_note(verdict, words("A process reached the memory limit of %s. Its later files are counted together, as (files past the memory limit), and "
-                                "the totals are exact. Raise --memory or IOLEDGER_MEMORY to name them all.",
-                                size_text(examination->memory_limit)));
+        add_note(verdict,
+                 words("A process reached the memory limit of %s. Its later files are counted "
+                       "together, as (files past the memory limit), and "
+                       "the totals are exact. Raise --memory or IOLEDGER_MEMORY to name them all.",
+                       size_text(examination->memory_limit)));
     if (examination->events_dropped)
-        add_note(verdict, words("The trace lacks %s; the counters do not. Raise --trace-limit to keep more.", counted(examination->events_dropped, "call", "calls")));
+        add_note(verdict,
+                 words("The trace lacks %s; the counters do not. Raise --trace-limit to keep more.",
+                       counted(examination->events_dropped, "call", "calls")));
 }
 
 void examine_processes(struct verdict *verdict, const struct profile *profile)
 {
     struct examination examination = {verdict, profile};
     for (size_t i = 0; i < profile->log->processes.count; i++) {
-        if (profile->roster.is_launchers[i])
+        if (profile->roster.is_folded[i])
             continue;
         examine_process(&examination, i);
         /* A rank that ran unprofiled may have used any of the files. */

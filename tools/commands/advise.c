@@ -40,12 +40,17 @@ static void print_json(const struct study *study, const struct counsel *counsel)
 static void print_text(const struct study *study, const struct counsel *counsel)
 {
     if (unseen_layers(&study->verdict))
-        print_wrapped(stdout, "", 0, words("%s No advice rests on what was not seen: see `ioledger check`.", verdict_sentence(&study->profile, &study->verdict)));
-    printf("%s, of which the slowest rank spent %s in I/O.\n", job_outline(&study->profile), time_text(profile_slowest_time(&study->profile)));
+        print_wrapped(stdout, "", 0,
+                      words("%s No advice rests on what was not seen: see `ioledger check`.",
+                            verdict_sentence(&study->profile, &study->verdict)));
+    printf("%s, of which the slowest rank spent %s in I/O.\n", job_outline(&study->profile),
+           time_text(profile_slowest_time(&study->profile)));
     for (size_t i = 0; i < LESSER(counsel->advice.count, ADVICE_IN_TEXT); i++) {
         const struct advice *advice = &counsel->advice.items[i];
-        printf("\n%zu. %s [%s]%s\n", i + 1, advice->id, severity_key(advice->severity), advice->time ? words(", up to %s at stake", time_text(advice->time)) : "");
-        printf("   file:     %s%s\n", plain(advice->path), advice->files > 1 ? words(" and %s like it", count_text(advice->files - 1)) : "");
+        printf("\n%zu. %s [%s]%s\n", i + 1, advice->id, severity_key(advice->severity),
+               advice->time ? words(", up to %s at stake", time_text(advice->time)) : "");
+        printf("   file:     %s%s\n", plain(advice->path),
+               advice->files > 1 ? words(" and %s like it", count_text(advice->files - 1)) : "");
         if (advice->dataset)
             printf("   dataset:  %s\n", plain(advice->dataset));
         if (advice->site)
@@ -76,7 +81,8 @@ const struct command advise_command = {
     "advise",
     "[--json] LOG",
     "say what to change, ranked by the time at stake",
-    "Each finding names the file, the dataset and the call site, gives its figures, and gives the change to make for the MPI and HDF5 that the job used. "
+    "Each finding names the file, the dataset and the call site, gives its figures, and gives the "
+    "change to make for the MPI and HDF5 that the job used. "
     "A structural fault is listed however small the run; its severity follows the time at stake.",
     "0; 2 on error.",
     1,

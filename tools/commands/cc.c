@@ -35,7 +35,8 @@ static char *copy_static_runtime(void)
     struct error error;
     byte_array bytes = {0};
     bool is_done = read_whole_file(original, SIZE_MAX, &bytes, &error);
-    char *marker = is_done ? memmem(bytes.items, bytes.count, PATH_MARKER, strlen(PATH_MARKER)) : NULL;
+    char *marker =
+        is_done ? memmem(bytes.items, bytes.count, PATH_MARKER, strlen(PATH_MARKER)) : NULL;
     if (marker)
         snprintf(marker, JOB_PATH_SIZE, PATH_MARKER "%s", own_path());
     int fd = is_done ? mkstemps(copy, 2) : -1;
@@ -64,11 +65,14 @@ static void add_for_linker(word_list *command, text_pool *texts, const char *arg
     }
 }
 
-static void add_profiler(word_list *command, text_pool *texts, char **words, const char *static_runtime)
+static void add_profiler(word_list *command, text_pool *texts, char **words,
+                         const char *static_runtime)
 {
     char *libraries = installed_path("lib");
     APPEND(*command, "-Wl,--eh-frame-hdr,-u,ioledger_link_table");
-    add_for_linker(command, texts, static_runtime ? static_runtime : pool_format(texts, "%s/ioledger/table.o", libraries));
+    add_for_linker(command, texts,
+                   static_runtime ? static_runtime
+                                  : pool_format(texts, "%s/ioledger/table.o", libraries));
     /* A library only needs to say where its functions are; the program brings the runtime. */
     if (!static_runtime && !has_word(words, "-shared")) {
         APPEND(*command, "-Wl,--push-state,--no-as-needed,-Bdynamic");
@@ -85,7 +89,8 @@ static int run(struct invocation *invocation)
     char *static_runtime = NULL;
     if (links(words) && has_word(words, "-static --static -static-pie")) {
         if (!IOLEDGER_HAS_DECODER)
-            return complain("this build has only the import route, which cannot reach into a fully static program");
+            return complain("this build has only the import route, which cannot reach into a fully "
+                            "static program");
         if (!(static_runtime = copy_static_runtime()))
             return STATUS_ERROR;
     }
@@ -112,7 +117,8 @@ const struct command cc_command = {
     "cc",
     "COMPILER ARGS...",
     "link the profiler into a program that is fully static or will be stripped",
-    "Runs the compiler or its wrapper, adding the profiler if the command links. The program then writes a log whenever it runs, and keeps all its "
+    "Runs the compiler or its wrapper, adding the profiler if the command links. The program then "
+    "writes a log whenever it runs, and keeps all its "
     "layers when it is stripped. A command that only compiles is passed on as it is.",
     "the compiler's.",
     1,

@@ -50,8 +50,10 @@ const struct command check_command = {
     "check",
     "[--json] LOG",
     "say whether any layer was missed, why, and what to do",
-    "Holds the counters against witnesses that depend on no hook: the kernel's byte counts, file sizes and signatures, what the programs "
-    "contain, and the ranks that the launcher started. Each layer is captured, unused, partial or missed, and each finding has its evidence and a fix.",
+    "Holds the counters against witnesses that depend on no hook: the kernel's byte counts, file "
+    "sizes and signatures, what the programs "
+    "contain, and the ranks that the launcher started. Each layer is captured, unused, partial or "
+    "missed, and each finding has its evidence and a fix.",
     "0; 1 if a layer is partial or missed; 2 on error.",
     1,
     1,

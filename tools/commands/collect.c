@@ -59,8 +59,9 @@ static bool has_last_word(const struct log *log)
 {
     struct roster roster;
     roster_build(&roster, log);
-    bool is_last = !roster.missing_count ||
-                   (roster.main && roster.main->local_ranks == roster.ranks && (roster.main->flags & PROCESS_MPI_STARTED));
+    bool is_last =
+        !roster.missing_count || (roster.main && roster.main->local_ranks == roster.ranks &&
+                                  (roster.main->flags & PROCESS_MPI_STARTED));
     roster_free(&roster);
     return is_last;
 }
@@ -91,7 +92,8 @@ static bool serve(struct collector *collector, bool is_due)
 {
     int leavers[MOST_LEAVERS];
     size_t count = accept_leavers(collector, leavers);
-    bool is_over = (count ? !collector_sees_life(collector) : is_due) && !collector_sweep(collector);
+    bool is_over =
+        (count ? !collector_sees_life(collector) : is_due) && !collector_sweep(collector);
     if (is_over)
         is_over = !finish(collector, count ? leavers[0] : -1) || collector_leave(collector);
     while (count)
@@ -102,14 +104,18 @@ static bool serve(struct collector *collector, bool is_due)
 static int run(struct invocation *invocation)
 {
     int is_listening = 0;
-    if (getsockopt(LISTENER, SOL_SOCKET, SO_ACCEPTCONN, &is_listening, &(socklen_t){sizeof is_listening}) != 0 || !is_listening)
-        return complain("collect is started by the profiler itself; to gather a job by hand, use merge");
+    if (getsockopt(LISTENER, SOL_SOCKET, SO_ACCEPTCONN, &is_listening,
+                   &(socklen_t){sizeof is_listening}) != 0 ||
+        !is_listening)
+        return complain(
+            "collect is started by the profiler itself; to gather a job by hand, use merge");
     detach();
     struct collector collector;
     collector_open(&collector, invocation->words[0], invocation->words[1], &local_binaries);
     /* A spool is closed when its process ends, however it ends. Without the notice, we poll. */
     struct pollfd events[] = {{LISTENER, POLLIN}, {inotify_init1(IN_NONBLOCK), POLLIN}};
-    bool is_notified = inotify_add_watch(events[1].fd, collector.directory, IN_CLOSE_WRITE | IN_DELETE_SELF) >= 0;
+    bool is_notified =
+        inotify_add_watch(events[1].fd, collector.directory, IN_CLOSE_WRITE | IN_DELETE_SELF) >= 0;
     int longest = is_notified ? LONGEST_PAUSE : LONGEST_PAUSE / 16;
     for (int pause = SHORTEST_PAUSE;;) {
         int ready = poll(events, COUNT_OF(events), pause);
@@ -127,5 +133,13 @@ static int run(struct invocation *invocation)
 }
 
 const struct command collect_command = {
-    "collect", "DIRECTORY LOG", NULL, "Gathers a job's spools on this host. The profiler starts it.", "0; 2 on error.", 2, 2, {{NULL}}, run,
+    "collect",
+    "DIRECTORY LOG",
+    NULL,
+    "Gathers a job's spools on this host. The profiler starts it.",
+    "0; 2 on error.",
+    2,
+    2,
+    {{NULL}},
+    run,
 };

@@ -13,8 +13,12 @@ static const struct {
     const char *label;
     enum unit unit;
 } measures[MEASURES] = {
-    {"bytes_written", "written", UNIT_BYTES}, {"writes", "writes", UNIT_COUNT}, {"write_seconds", "write time", UNIT_DURATION},
-    {"bytes_read", "read", UNIT_BYTES},       {"reads", "reads", UNIT_COUNT},   {"read_seconds", "read time", UNIT_DURATION},
+    {"bytes_written", "written", UNIT_BYTES},
+    {"writes", "writes", UNIT_COUNT},
+    {"write_seconds", "write time", UNIT_DURATION},
+    {"bytes_read", "read", UNIT_BYTES},
+    {"reads", "reads", UNIT_COUNT},
+    {"read_seconds", "read time", UNIT_DURATION},
     {"meta_seconds", "other time", UNIT_DURATION},
 };
 
@@ -23,11 +27,13 @@ struct figures {
 };
 
 /* Both an access row and a dataset row have these fields. */
-#define FIGURES_OF(row) \
-    ((struct figures){{(row)->bytes[WRITING], (row)->calls[WRITING], (row)->time[WRITING], (row)->bytes[READING], (row)->calls[READING], \
-                       (row)->time[READING], (row)->meta_time}})
+#define FIGURES_OF(row)                                                                    \
+    ((struct figures){{(row)->bytes[WRITING], (row)->calls[WRITING], (row)->time[WRITING], \
+                       (row)->bytes[READING], (row)->calls[READING], (row)->time[READING], \
+                       (row)->meta_time}})
 
-static const struct figures unknown = {{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
+static const struct figures unknown = {
+    {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
 
 struct comparison {
     struct study runs[SIDES];
@@ -37,21 +43,27 @@ struct comparison {
 
 static const char *value_text(enum unit unit, uint64_t value)
 {
-    return unit == UNIT_BYTES ? size_text(value) : unit == UNIT_COUNT ? count_text(value) : time_text(value);
+    return unit == UNIT_BYTES   ? size_text(value)
+           : unit == UNIT_COUNT ? count_text(value)
+                                : time_text(value);
 }
 
 static const char *percent_text(uint64_t before, uint64_t after)
 {
-    return before == after || !before || before == UNKNOWN || after == UNKNOWN ? "" : words("%+.0f%%", 100 * ((double)after / (double)before - 1));
+    return before == after || !before || before == UNKNOWN || after == UNKNOWN
+               ? ""
+               : words("%+.0f%%", 100 * ((double)after / (double)before - 1));
 }
 
 /* In JSON, the members of an object that the caller has opened. */
-static void show_figures(const struct comparison *comparison, const char *heading, const struct figures sides[SIDES])
+static void show_figures(const struct comparison *comparison, const char *heading,
+                         const struct figures sides[SIDES])
 {
     for (size_t side = 0; comparison->json && side < SIDES; side++) {
         json_object(comparison->json, side ? "after" : "before");
         for (size_t i = 0; i < MEASURES; i++)
-            (measures[i].unit == UNIT_DURATION ? json_seconds : json_number)(comparison->json, measures[i].key, sides[side].values[i]);
+            (measures[i].unit == UNIT_DURATION ? json_seconds : json_number)(
+                comparison->json, measures[i].key, sides[side].values[i]);
         json_end(comparison->json);
     }
     if (!comparison->json)
@@ -60,7 +72,9 @@ static void show_figures(const struct comparison *comparison, const char *headin
         uint64_t before = sides[0].values[i];
         uint64_t after = sides[1].values[i];
         if ((before && before != UNKNOWN) || (after && after != UNKNOWN))
-            printf("    %-14s%14s%14s%10s\n", measures[i].label, value_text(measures[i].unit, before), value_text(measures[i].unit, after), percent_text(before, after));
+            printf("    %-14s%14s%14s%10s\n", measures[i].label,
+                   value_text(measures[i].unit, before), value_text(measures[i].unit, after),
+                   percent_text(before, after));
     }
 }
 
@@ -72,7 +86,8 @@ static void compare_layers(const struct comparison *comparison)
             continue;
         struct figures sides[SIDES];
         for (size_t side = 0; side < SIDES; side++) {
-            bool is_missed = has_layer(summaries[side].missed, layer) || comparison->runs[side].verdict.states[layer] == STATE_MISSED;
+            bool is_missed = has_layer(summaries[side].missed, layer) ||
+                             comparison->runs[side].verdict.states[layer] == STATE_MISSED;
             sides[side] = is_missed ? unknown : FIGURES_OF(&summaries[side].layers[layer].row);
         }
         if (comparison->json)
@@ -90,7 +105,8 @@ static void compare_datasets(const struct comparison *comparison)
     size_t most = comparison->summaries[0].datasets.count + comparison->summaries[1].datasets.count;
     struct figures(*figures)[SIDES] = allocate(most, sizeof *figures);
     for (size_t side = 0; side < SIDES; side++) {
-        for (size_t i = 0; i < most && comparison->runs[side].verdict.states[LAYER_HDF5] == STATE_MISSED; i++)
+        for (size_t i = 0;
+             i < most && comparison->runs[side].verdict.states[LAYER_HDF5] == STATE_MISSED; i++)
             figures[i][side] = unknown;
         EACH(dataset, comparison->summaries[side].datasets) {
             size_t slot = map_intern(&slots, 0, dataset->name.text, names.count);
@@ -115,11 +131,13 @@ static void compare_datasets(const struct comparison *comparison)
     map_free(&slots);
 }
 
-/* NULL if the file has no such hint. What was in effect can be compared only if both runs know it. */
+/* NULL if the file has no such hint. What was in effect can be compared only if both runs know it.
+ */
 static const char *hint_value(const struct summary *summary, const char *key, bool by_effect)
 {
     EACH(hint, summary->hints) {
-        const char *value = by_effect && hint->in_effect.text[0] ? hint->in_effect.text : hint->asked.text;
+        const char *value =
+            by_effect && hint->in_effect.text[0] ? hint->in_effect.text : hint->asked.text;
         if (same_text(hint->key.text, key) && value[0])
             return value;
     }
@@ -139,7 +157,8 @@ static void compare_hints(const struct comparison *comparison)
             if (side ? before || !after : !before || (after && same_text(before, after)))
                 continue;
             if (!comparison->json) {
-                printf("  hint %s: %s -> %s\n", plain(hint->key.text), before ? plain(before) : "(none)", after ? plain(after) : "(none)");
+                printf("  hint %s: %s -> %s\n", plain(hint->key.text),
+                       before ? plain(before) : "(none)", after ? plain(after) : "(none)");
                 continue;
             }
             json_object(comparison->json, NULL);
@@ -157,7 +176,9 @@ static void compare_pair(struct comparison *comparison, const struct pair *pair)
         const char *key;
         void (*open)(struct json *, const char *);
         void (*compare)(const struct comparison *);
-    } parts[] = {{"layers", json_object, compare_layers}, {"datasets", json_array, compare_datasets}, {"hints", json_array, compare_hints}};
+    } parts[] = {{"layers", json_object, compare_layers},
+                 {"datasets", json_array, compare_datasets},
+                 {"hints", json_array, compare_hints}};
     struct json *json = comparison->json;
     if (json)
         json_object(json, NULL);
@@ -165,12 +186,15 @@ static void compare_pair(struct comparison *comparison, const struct pair *pair)
         file_list files = pair->sides[side];
         summary_free(&comparison->summaries[side]);
         if (files.count)
-            summarise_together(&comparison->summaries[side], &comparison->runs[side].profile, files.items, files.count);
+            summarise_together(&comparison->summaries[side], &comparison->runs[side].profile,
+                               files.items, files.count);
         if (json) {
             json_text(json, side ? "path_after" : "path_before", side_path(files));
             json_number(json, side ? "files_after" : "files_before", files.count);
         } else {
-            printf("%s %s%s\n", side ? "B:" : "\nA:", files.count ? plain(side_path(files)) : "(no such file)", files.count > 1 ? words("  (%zu files)", files.count) : "");
+            printf("%s %s%s\n",
+                   side ? "B:" : "\nA:", files.count ? plain(side_path(files)) : "(no such file)",
+                   files.count > 1 ? words("  (%zu files)", files.count) : "");
         }
     }
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -212,7 +236,9 @@ static void show(struct comparison *comparison, char **paths, const uint64_t tim
     if (comparison->json)
         json_array(comparison->json, "files");
     else
-        printf("\n%-18s%14s%14s%10s\n%-18s%14s%14s%10s\n", "", "A", "B", "change", "slowest rank's I/O", time_text(times[0]), time_text(times[1]), percent_text(times[0], times[1]));
+        printf("\n%-18s%14s%14s%10s\n%-18s%14s%14s%10s\n", "", "A", "B", "change",
+               "slowest rank's I/O", time_text(times[0]), time_text(times[1]),
+               percent_text(times[0], times[1]));
     for (size_t i = 0; i < pairs.count && (comparison->json || i < FILES_IN_TEXT); i++)
         compare_pair(comparison, &pairs.items[i]);
     if (comparison->json) {
@@ -228,14 +254,18 @@ static int guard(const struct comparison *comparison, const uint64_t times[SIDES
 {
     const struct study *runs = comparison->runs;
     for (enum layer layer = 0; layer < LAYERS; layer++) {
-        if (state_is_fault(runs[0].verdict.states[layer]) != state_is_fault(runs[1].verdict.states[layer]))
-            return complain("the times cannot be compared: only one of the runs captured %s", layer_title(layer));
+        if (state_is_fault(runs[0].verdict.states[layer]) !=
+            state_is_fault(runs[1].verdict.states[layer]))
+            return complain("the times cannot be compared: only one of the runs captured %s",
+                            layer_title(layer));
     }
-    if (!roster_is_complete(&runs[0].profile.roster) || !roster_is_complete(&runs[1].profile.roster))
+    if (!roster_is_complete(&runs[0].profile.roster) ||
+        !roster_is_complete(&runs[1].profile.roster))
         return complain("the times cannot be compared: a run was cut short");
     if ((double)times[1] <= (double)times[0] * (1 + percent / 100))
         return 0;
-    complain("I/O is slower by more than %g%%: %s against %s", percent, time_text(times[1]), time_text(times[0]));
+    complain("I/O is slower by more than %g%%: %s against %s", percent, time_text(times[1]),
+             time_text(times[0]));
     return STATUS_FOUND_FAULT;
 }
 
@@ -243,10 +273,12 @@ static int run(struct invocation *invocation)
 {
     static struct comparison comparison;
     double percent = -1;
-    if (!real_option(invocation, "fail-if-slower", &percent) || !study_open(&comparison.runs[0], invocation->words[0]) ||
+    if (!real_option(invocation, "fail-if-slower", &percent) ||
+        !study_open(&comparison.runs[0], invocation->words[0]) ||
         !study_open(&comparison.runs[1], invocation->words[1]))
         return STATUS_ERROR;
-    uint64_t times[SIDES] = {profile_slowest_time(&comparison.runs[0].profile), profile_slowest_time(&comparison.runs[1].profile)};
+    uint64_t times[SIDES] = {profile_slowest_time(&comparison.runs[0].profile),
+                             profile_slowest_time(&comparison.runs[1].profile)};
     struct json json = option(invocation, "json") ? json_document(stdout, 5) : (struct json){0};
     comparison.json = json.stream ? &json : NULL;
     show(&comparison, invocation->words, times);
@@ -264,11 +296,15 @@ const struct command diff_command = {
     "diff",
     "[--json] [--fail-if-slower PERCENT] LOG LOG",
     "set two runs side by side",
-    "Shows what changed in bytes, calls and time for each file, layer and dataset, and which hints differed. Files are paired by path, then by name, so "
-    "the runs may use other directories. Numbered files, such as one for each rank, are added together if the runs have different numbers of them.",
+    "Shows what changed in bytes, calls and time for each file, layer and dataset, and which hints "
+    "differed. Files are paired by path, then by name, so "
+    "the runs may use other directories. Numbered files, such as one for each rank, are added "
+    "together if the runs have different numbers of them.",
     "0; 1 if --fail-if-slower applies; 2 on error.",
     2,
     2,
-    {{"json", NULL, "as JSON"}, {"fail-if-slower", "PERCENT", "exit 1 if the second run's slowest rank spent this much longer in I/O"}},
+    {{"json", NULL, "as JSON"},
+     {"fail-if-slower", "PERCENT",
+      "exit 1 if the second run's slowest rank spent this much longer in I/O"}},
     run,
 };

@@ -24,7 +24,8 @@ static int run(struct invocation *invocation)
         return STATUS_ERROR;
     struct output output;
     struct error error;
-    bool is_done = (!trace || is_traced(&study.log) || FAIL(&error, "%s has no trace; make one with ioledger run --trace", log)) &&
+    bool is_done = (!trace || is_traced(&study.log) ||
+                    FAIL(&error, "%s has no trace; make one with ioledger run --trace", log)) &&
                    output_open_apart(&output, trace ? trace : darshan, log, &error);
     if (is_done) {
         (trace ? export_trace : export_darshan)(output.stream, &study);
@@ -40,11 +41,13 @@ const struct command export_command = {
     "export",
     "(--darshan | --trace) FILE LOG",
     "write a Darshan log, or a trace for Perfetto",
-    "The Darshan log has the POSIX, MPI-IO, H5F, H5D and heat map modules; counters that ioledger does not keep are -1. The trace needs a log from "
+    "The Darshan log has the POSIX, MPI-IO, H5F, H5D and heat map modules; counters that ioledger "
+    "does not keep are -1. The trace needs a log from "
     "`ioledger run --trace`, and is in the Trace Event format.",
     "0; 2 on error.",
     1,
     1,
-    {{"darshan", "FILE", "write a binary Darshan 3.x log"}, {"trace", "FILE", "write every call as JSON that Perfetto opens"}},
+    {{"darshan", "FILE", "write a binary Darshan 3.x log"},
+     {"trace", "FILE", "write every call as JSON that Perfetto opens"}},
     run,
 };

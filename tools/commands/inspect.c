@@ -11,13 +11,20 @@ static void add_notes(struct verdict *verdict, const struct prediction *predicti
 {
     struct stat status;
     if (prediction->is_script)
-        add_note(verdict, words("This is a script, so its interpreter was inspected: %s. Inspect the programs that it runs too.", prediction->program));
+        add_note(verdict, words("This is a script, so its interpreter was inspected: %s. Inspect "
+                                "the programs that it runs too.",
+                                prediction->program));
     if (verdict->states[LAYER_HDF5] == STATE_RUN_TIME)
-        add_note(verdict, "The program loads libraries at run time. If HDF5 or MPI is among them, it is hooked as it arrives.");
-    if (stat(prediction->program, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) && verdict_is_clean(verdict))
-        add_note(verdict, "The program is setuid or setgid. That changes nothing for you, but for other users the loader will ignore LD_PRELOAD.");
+        add_note(verdict, "The program loads libraries at run time. If HDF5 or MPI is among them, "
+                          "it is hooked as it arrives.");
+    if (stat(prediction->program, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) &&
+        verdict_is_clean(verdict))
+        add_note(verdict, "The program is setuid or setgid. That changes nothing for you, but for "
+                          "other users the loader will ignore LD_PRELOAD.");
     EACH(name, prediction->absent_libraries)
-        add_note(verdict, words("It needs %s, which was not found, so what that contains is not known. Set LD_LIBRARY_PATH as the job does.", *name));
+        add_note(verdict, words("It needs %s, which was not found, so what that contains is not "
+                                "known. Set LD_LIBRARY_PATH as the job does.",
+                                *name));
 }
 
 static void judge(struct verdict *verdict, const struct prediction *prediction)
@@ -26,13 +33,19 @@ static void judge(struct verdict *verdict, const struct prediction *prediction)
     EACH(attachment, prediction->attachments) {
         enum layer_state *state = &verdict->states[attachment->layer];
         enum layer_state own = attachment->route == ROUTE_NONE ? STATE_MISSED : STATE_CAPTURED;
-        *state = *state == STATE_UNUSED || *state == own ? own : STATE_PARTIAL;
+        /* The program comes first, and its own copy shadows a shared one. */
+        bool is_shadowed = *state == STATE_MISSED && prediction->attachments.items[0].is_static;
+        if (!is_shadowed)
+            *state = *state == STATE_UNUSED || *state == own ? own : STATE_PARTIAL;
         if (own == STATE_MISSED)
-            add_finding(verdict, (struct finding){obstacle_key((enum obstacle)attachment->obstacle), (enum layer)attachment->layer, .bytes = UNKNOWN,
-                                                  .evidence = obstacle_evidence(attachment), .fix = obstacle_fix(attachment)});
+            add_finding(verdict, (struct finding){obstacle_key((enum obstacle)attachment->obstacle),
+                                                  (enum layer)attachment->layer, .bytes = UNKNOWN,
+                                                  .evidence = obstacle_evidence(attachment),
+                                                  .fix = obstacle_fix(attachment)});
     }
     bool is_unsure = prediction->loads_libraries || prediction->absent_libraries.count;
-    if (is_unsure && verdict->states[LAYER_HDF5] == STATE_UNUSED && verdict->states[LAYER_MPIIO] == STATE_UNUSED)
+    if (is_unsure && verdict->states[LAYER_HDF5] == STATE_UNUSED &&
+        verdict->states[LAYER_MPIIO] == STATE_UNUSED)
         verdict->states[LAYER_HDF5] = verdict->states[LAYER_MPIIO] = STATE_RUN_TIME;
     add_notes(verdict, prediction);
 }
@@ -58,7 +71,8 @@ static void print_text(const struct prediction *prediction, const struct verdict
                                            [STATE_CAPTURED] = "will be captured",
                                            [STATE_PARTIAL] = "will be captured only in part",
                                            [STATE_MISSED] = "will be MISSED",
-                                           [STATE_RUN_TIME] = "not linked; may be loaded at run time"};
+                                           [STATE_RUN_TIME] =
+                                               "not linked; may be loaded at run time"};
     printf("%s\n\n", plain(prediction->program));
     for (enum layer layer = LAYERS; layer-- > 0;)
         printf("%-7s %s\n", layer_title(layer), outlooks[verdict->states[layer]]);
@@ -79,9 +93,12 @@ static int explain(enum elf_problem problem, const char *path)
         return complain("cannot read %s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode))
         return complain("cannot read %s: %s", path, strerror(EISDIR));
-    return complain("%s %s", path, problem == ELF_FOREIGN   ? "is built for another processor or word size; inspect it with an ioledger built for that one"
-                                   : problem == ELF_DAMAGED ? "is a damaged or truncated ELF file"
-                                                            : "is neither an ELF executable nor a script with a #! line");
+    return complain("%s %s", path,
+                    problem == ELF_FOREIGN ? "is built for another processor or word size; inspect "
+                                             "it with an ioledger built for that one"
+                    : problem == ELF_DAMAGED
+                        ? "is a damaged or truncated ELF file"
+                        : "is neither an ELF executable nor a script with a #! line");
 }
 
 static int run(struct invocation *invocation)
@@ -96,7 +113,9 @@ static int run(struct invocation *invocation)
         return complain("--attach must be entry or imports, not '%s'", route);
     if (symbols && !strchr(symbols, ':') && access(symbols, R_OK) != 0)
         return complain("cannot read %s: %s", symbols, strerror(errno));
-    struct circumstances circumstances = {symbols ? symbols : getenv("IOLEDGER_SYMBOLS"), IOLEDGER_HAS_DECODER ? OBSTACLE_NONE : OBSTACLE_NO_DECODER};
+    struct circumstances circumstances = {symbols ? symbols : getenv("IOLEDGER_SYMBOLS"),
+                                          IOLEDGER_HAS_DECODER ? OBSTACLE_NONE
+                                                               : OBSTACLE_NO_DECODER};
     if (route && same_text(route, "imports"))
         circumstances.to_patching = OBSTACLE_IMPORTS_CHOSEN;
 
@@ -118,7 +137,8 @@ const struct command inspect_command = {
     "inspect",
     "[--json] [OPTIONS] BINARY",
     "say, without running it, what will be captured in a program",
-    "Reads the program and the libraries that it needs. For each layer it gives the library and version, whether it is static or shared, the "
+    "Reads the program and the libraries that it needs. For each layer it gives the library and "
+    "version, whether it is static or shared, the "
     "route that will attach to it, and how to mend a layer that will be missed.",
     "0; 1 if a layer will be missed; 2 on error.",
     1,

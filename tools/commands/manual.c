@@ -18,8 +18,9 @@ static void put_roff(const char *text)
 
 static void print_command_page(const struct command *command)
 {
-    printf(".TH IOLEDGER-%s 1 \"\" \"ioledger " IOLEDGER_VERSION "\"\n.SH NAME\nioledger\\-%s \\- %s\n.SH SYNOPSIS\n.B ioledger %s\n", command->name, command->name,
-           command->summary, command->name);
+    printf(".TH IOLEDGER-%s 1 \"\" \"ioledger " IOLEDGER_VERSION
+           "\"\n.SH NAME\nioledger\\-%s \\- %s\n.SH SYNOPSIS\n.B ioledger %s\n",
+           command->name, command->name, command->summary, command->name);
     put_roff(command->synopsis);
     puts(".SH DESCRIPTION");
     put_roff(command->description);
@@ -37,10 +38,14 @@ static void print_command_page(const struct command *command)
 
 static void print_main_page(void)
 {
-    puts(".TH IOLEDGER 1 \"\" \"ioledger " IOLEDGER_VERSION "\"\n.SH NAME\nioledger \\- profile I/O at the HDF5, MPI\\-IO and POSIX layers\n"
-         ".SH SYNOPSIS\n.B ioledger run \\-\\- mpiexec \\-n 4 ./app\n.br\n.B ioledger report app\\-*.iol\n.SH DESCRIPTION\n"
-         "Gives bytes and time per file at each layer however the program was linked, shows that the layers add up, and says which layer it missed, why, and "
-         "what to do. The guides and the environment variables are in share/doc/ioledger.\n.SH COMMANDS");
+    puts(".TH IOLEDGER 1 \"\" \"ioledger " IOLEDGER_VERSION
+         "\"\n.SH NAME\nioledger \\- profile I/O at the HDF5, MPI\\-IO and POSIX layers\n"
+         ".SH SYNOPSIS\n.B ioledger run \\-\\- mpiexec \\-n 4 ./app\n.br\n.B ioledger report "
+         "app\\-*.iol\n.SH DESCRIPTION\n"
+         "Gives bytes and time per file at each layer however the program was linked, shows that "
+         "the layers add up, and says which layer it missed, why, and "
+         "what to do. The guides and the environment variables are in share/doc/ioledger.\n.SH "
+         "COMMANDS");
     for (const struct command *const *command = commands; *command; command++) {
         if ((*command)->summary)
             printf(".TP\n.BR ioledger\\-%s (1)\n%s\n", (*command)->name, (*command)->summary);
@@ -49,7 +54,9 @@ static void print_main_page(void)
 
 static void print_completion(void)
 {
-    fputs("# shellcheck shell=bash\n_ioledger() {\n    local choices=\n    case \"$COMP_CWORD:${COMP_WORDS[1]}\" in\n    1:*) choices=\"--help --version", stdout);
+    fputs("# shellcheck shell=bash\n_ioledger() {\n    local choices=\n    case "
+          "\"$COMP_CWORD:${COMP_WORDS[1]}\" in\n    1:*) choices=\"--help --version",
+          stdout);
     for (const struct command *const *command = commands; *command; command++) {
         if ((*command)->summary)
             printf(" %s", (*command)->name);
@@ -61,15 +68,19 @@ static void print_completion(void)
             printf(" --%s", spec->name);
         puts("\" ;;");
     }
-    puts("    esac\n    local word=${COMP_WORDS[COMP_CWORD]}\n    case \"${COMP_WORDS[COMP_CWORD - 1]}\" in\n"
-         "    --layer | --disable) choices=\"hdf5 mpiio posix\" ;;\n    --attach) choices=\"entry imports\" ;;\n"
+    puts("    esac\n    local word=${COMP_WORDS[COMP_CWORD]}\n    case \"${COMP_WORDS[COMP_CWORD - "
+         "1]}\" in\n"
+         "    --layer | --disable) choices=\"hdf5 mpiio posix\" ;;\n    --attach) choices=\"entry "
+         "imports\" ;;\n"
          "    *) [[ $COMP_CWORD == 1 || $word == -* ]] || choices= ;;\n    esac\n"
-         "    mapfile -t COMPREPLY < <(compgen -W \"$choices\" -- \"$word\")\n}\ncomplete -o default -F _ioledger ioledger");
+         "    mapfile -t COMPREPLY < <(compgen -W \"$choices\" -- \"$word\")\n}\ncomplete -o "
+         "default -F _ioledger ioledger");
 }
 
 static void print_counter(const struct column *column)
 {
-    static const char *const units[] = {"count", "bytes", "code", "text", "seconds", "seconds from the start", "date"};
+    static const char *const units[] = {
+        "count", "bytes", "code", "text", "seconds", "seconds from the start", "date"};
     static const char *const rules[] = {"key", "sum", "least", "greatest", "any bit", "last"};
     printf("| `%s`", column->name);
     if (column->span > 1)
@@ -77,19 +88,24 @@ static void print_counter(const struct column *column)
     printf(" | %s | %s | ", units[column->unit], rules[column->rule]);
     for (enum layer layer = LAYERS; column->layers != (1U << LAYERS) - 1 && layer-- > 0;) {
         if (column->layers & (1U << layer))
-            printf("%s%s", layer_title(layer), column->layers & ((1U << layer) - 1) ? " and " : " only. ");
+            printf("%s%s", layer_title(layer),
+                   column->layers & ((1U << layer) - 1) ? " and " : " only. ");
     }
     printf("%s |\n", column->description);
 }
 
 static void print_counters(void)
 {
-    puts("# Counters\n\nGenerated from `records/tables.def` by `ioledger manual counters`. Every number has 64 bits. The\n"
-         "`access`, `dataset`, `site` and `hint` names are the keys of `report --json`, `--csv` and `--counters`.\n"
-         "Codes are listed in `records/rows.h`. A size class includes its upper bound, and 1k is 1,024.");
+    puts("# Counters\n\nGenerated from `records/tables.def` by `ioledger manual counters`. Every "
+         "number has 64 bits. The\n"
+         "`access`, `dataset`, `site` and `hint` names are the keys of `report --json`, `--csv` "
+         "and `--counters`.\n"
+         "Codes are listed in `records/rows.h`. A size class includes its upper bound, and 1k is "
+         "1,024.");
     for (enum table table = 0; table < TABLES; table++) {
         const struct table_schema *schema = schema_of(table);
-        printf("\n## %s\n\n%s\n\n| Name | Unit | Merge | Meaning |\n|---|---|---|---|\n", schema->name, schema->description);
+        printf("\n## %s\n\n%s\n\n| Name | Unit | Merge | Meaning |\n|---|---|---|---|\n",
+               schema->name, schema->description);
         for (size_t i = 0; i < schema->column_count; i += schema->columns[i].span)
             print_counter(&schema->columns[i]);
     }
@@ -98,7 +114,10 @@ static void print_counters(void)
 static int run(struct invocation *invocation)
 {
     const char *subject = invocation->words[0];
-    void (*print)(void) = same_text(subject, "ioledger") ? print_main_page : same_text(subject, "completion") ? print_completion : same_text(subject, "counters") ? print_counters : NULL;
+    void (*print)(void) = same_text(subject, "ioledger")     ? print_main_page
+                          : same_text(subject, "completion") ? print_completion
+                          : same_text(subject, "counters")   ? print_counters
+                                                             : NULL;
     if (print) {
         print();
         return 0;
@@ -113,5 +132,13 @@ static int run(struct invocation *invocation)
 }
 
 const struct command manual_command = {
-    "manual", "(ioledger | COMMAND | completion | counters)", NULL, "Prints a manual page, the bash completion or the counter reference.", "0; 2 on error.", 1, 1, {{NULL}}, run,
+    "manual",
+    "(ioledger | COMMAND | completion | counters)",
+    NULL,
+    "Prints a manual page, the bash completion or the counter reference.",
+    "0; 2 on error.",
+    1,
+    1,
+    {{NULL}},
+    run,
 };

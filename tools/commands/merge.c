@@ -28,12 +28,17 @@ static bool gather(struct merge *merge, const struct invocation *invocation, str
         struct stat status;
         if (!merge_input(merge, input, error))
             return false;
-        if (stat(input, &status) == 0 && S_ISDIR(status.st_mode) && count_jobs(&merge->log, first) > 1)
-            return FAIL(error, "%s holds %zu jobs; name the directory or the files of one", input, count_jobs(&merge->log, first));
+        if (stat(input, &status) == 0 && S_ISDIR(status.st_mode) &&
+            count_jobs(&merge->log, first) > 1)
+            return FAIL(error, "%s holds %zu jobs; name the directory or the files of one", input,
+                        count_jobs(&merge->log, first));
         if (shows_progress)
-            fprintf(stderr, i + 1 < invocation->count ? "\rioledger: read %zu of %zu inputs" : "\r\033[K", i + 1, invocation->count);
+            fprintf(stderr,
+                    i + 1 < invocation->count ? "\rioledger: read %zu of %zu inputs" : "\r\033[K",
+                    i + 1, invocation->count);
     }
-    return merge->log.processes.count > merge->skipped.count || FAIL(error, "there are no readable logs or spools in the inputs");
+    return merge->log.processes.count > merge->skipped.count ||
+           FAIL(error, "there are no readable logs or spools in the inputs");
 }
 
 static int run(struct invocation *invocation)
@@ -41,7 +46,8 @@ static int run(struct invocation *invocation)
     const char *output = option(invocation, "output");
     if (!output)
         return complain("merge needs -o LOG");
-    struct merge merge = {.binaries = &local_binaries, .salvages = option(invocation, "salvage") != NULL};
+    struct merge merge = {.binaries = &local_binaries,
+                          .salvages = option(invocation, "salvage") != NULL};
     struct error error;
     bool is_done = gather(&merge, invocation, &error);
     if (is_done) {
@@ -53,9 +59,13 @@ static int run(struct invocation *invocation)
     if (is_done) {
         bool has_losses = merge.skipped.count;
         if (count_jobs(&merge.log, 0) > 1)
-            pool_format(&merge.skipped, "the inputs are from %zu jobs, whose ranks of one number are added together", count_jobs(&merge.log, 0));
+            pool_format(
+                &merge.skipped,
+                "the inputs are from %zu jobs, whose ranks of one number are added together",
+                count_jobs(&merge.log, 0));
         print_closing(stderr, &merge.log, output, &merge.skipped);
-        for (size_t i = 0; !option(invocation, "keep") && !has_losses && i < merge.finished.count; i++)
+        for (size_t i = 0; !option(invocation, "keep") && !has_losses && i < merge.finished.count;
+             i++)
             remove_job_directory(merge.finished.items[i]);
     }
     log_free(&merge.log);
@@ -68,7 +78,8 @@ const struct command merge_command = {
     "merge",
     "-o LOG [OPTIONS] INPUT...",
     "join parts into one log, or recover what a killed job left",
-    "An INPUT is a log, a spool, or a directory of one job's. Order does not matter, and what is given twice counts once. A finished job's spool "
+    "An INPUT is a log, a spool, or a directory of one job's. Order does not matter, and what is "
+    "given twice counts once. A finished job's spool "
     "directory is removed once the log is written.",
     "0; 2 on error.",
     1,

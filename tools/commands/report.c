@@ -12,9 +12,11 @@ bool report_shows(const struct report *report, const struct profile_file *file)
 {
     const char *pattern = report->path_pattern;
     const char *path = file->row.path.text;
-    if (report->layers != (1U << LAYERS) - 1 && !((file->touched | layers_out_of_sight(file)) & report->layers))
+    if (report->layers != (1U << LAYERS) - 1 &&
+        !((file->touched | layers_out_of_sight(file)) & report->layers))
         return false;
-    return !pattern || strstr(path, pattern) || matches_any(pattern, '\n', path) || matches_any(pattern, '\n', base_name(path));
+    return !pattern || strstr(path, pattern) || matches_any(pattern, '\n', path) ||
+           matches_any(pattern, '\n', base_name(path));
 }
 
 static bool parse_layers(const char *list, unsigned *layers)
@@ -22,7 +24,8 @@ static bool parse_layers(const char *list, unsigned *layers)
     for (const char *item = list; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL) {
         const char *name = words("%.*s", (int)strcspn(item, ","), item);
         enum layer layer = 0;
-        while (layer < LAYERS && strcasecmp(name, layer_key(layer)) != 0 && strcasecmp(name, layer_title(layer)) != 0)
+        while (layer < LAYERS && strcasecmp(name, layer_key(layer)) != 0 &&
+               strcasecmp(name, layer_title(layer)) != 0)
             layer++;
         if (layer == LAYERS)
             return !complain("there is no layer '%s'; the layers are hdf5, mpiio and posix", name);
@@ -42,7 +45,8 @@ static bool parse_ranks(const char *list, const struct roster *roster, rank_set 
         if (!at || (*at && *at != ',') || range.last < range.first)
             return !complain("--rank needs ranks such as 0 or 0-3,8, not '%s'", list);
         if (range.first >= GREATER(roster->ranks, 1))
-            return !complain("there is no rank %" PRIu64 ": the job has %s", range.first, counted(roster->ranks, "rank", "ranks"));
+            return !complain("there is no rank %" PRIu64 ": the job has %s", range.first,
+                             counted(roster->ranks, "rank", "ranks"));
         APPEND(*ranks, range);
     }
     return true;
@@ -54,7 +58,10 @@ static int render(const struct invocation *invocation, const struct report *repo
     struct output output;
     struct error error;
     if (!page) {
-        (option(invocation, "json") ? report_json : option(invocation, "csv") ? report_csv : option(invocation, "counters") ? report_counters : report_text)(stdout, report);
+        (option(invocation, "json")       ? report_json
+         : option(invocation, "csv")      ? report_csv
+         : option(invocation, "counters") ? report_counters
+                                          : report_text)(stdout, report);
         return 0;
     }
     if (!output_open_apart(&output, page, invocation->words[0], &error))
@@ -66,12 +73,19 @@ static int render(const struct invocation *invocation, const struct report *repo
 static int run(struct invocation *invocation)
 {
     struct study study;
-    struct report report = {&study, &study.profile, option(invocation, "path"), (1U << LAYERS) - 1,
-                            option(invocation, "per-rank") != NULL, option(invocation, "all") != NULL};
+    struct report report = {&study,
+                            &study.profile,
+                            option(invocation, "path"),
+                            (1U << LAYERS) - 1,
+                            option(invocation, "per-rank") != NULL,
+                            option(invocation, "all") != NULL};
     report.most_files = report.shows_all ? UINT64_MAX : FILES_IN_TEXT;
-    if (!!option(invocation, "json") + !!option(invocation, "csv") + !!option(invocation, "counters") + !!option(invocation, "html") > 1)
+    if (!!option(invocation, "json") + !!option(invocation, "csv") +
+            !!option(invocation, "counters") + !!option(invocation, "html") >
+        1)
         return complain("choose one of --json, --csv, --counters and --html");
-    if (!parse_layers(option(invocation, "layer"), &report.layers) || !whole_option(invocation, "top", &report.most_files) ||
+    if (!parse_layers(option(invocation, "layer"), &report.layers) ||
+        !whole_option(invocation, "top", &report.most_files) ||
         !study_open(&study, invocation->words[0]))
         return STATUS_ERROR;
 
@@ -95,8 +109,10 @@ const struct command report_command = {
     "report",
     "[--json | --csv | --counters | --html FILE] [OPTIONS] LOG",
     "show bytes and time per file at every layer",
-    "Shows each file's HDF5, MPI-IO and POSIX figures side by side, with a ledger of how one layer's bytes became the next one's, and its "
-    "datasets and call sites. The text puts the files that matter first; JSON, CSV and counters list every file.",
+    "Shows each file's HDF5, MPI-IO and POSIX figures side by side, with a ledger of how one "
+    "layer's bytes became the next one's, and its "
+    "datasets and call sites. The text puts the files that matter first; JSON, CSV and counters "
+    "list every file.",
     "0; 2 on error.",
     1,
     1,

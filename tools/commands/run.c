@@ -27,19 +27,22 @@ static void start_collector(const struct job *job)
     char *environment[] = {symbols ? (char *)words("IOLEDGER_SYMBOLS=%s", symbols) : NULL, NULL};
     int error = -job_spawn_collector(job, own_path(), environment);
     if (error)
-        complain("no collector could start (%s); to get the log, run: ioledger merge -o LOG %s", strerror(error), quoted(job->directory));
+        complain("no collector could start (%s); to get the log, run: ioledger merge -o LOG %s",
+                 strerror(error), quoted(job->directory));
 }
 
 static bool is_orphan(const char *directory)
 {
     struct stat status;
-    if (!is_job_directory(directory) || lstat(directory, &status) != 0 || job_directory_is_in_use(directory))
+    if (!is_job_directory(directory) || lstat(directory, &status) != 0 ||
+        job_directory_is_in_use(directory))
         return false;
     /* A job that is starting has its directory a moment before it has a lock in it. */
     path_list contents = list_directory(directory);
     bool has_records = false;
     EACH(path, contents)
-        has_records |= ends_with(*path, ".iol") || (ends_with(*path, SPOOL_SUFFIX) && !spool_is_unborn(*path));
+        has_records |=
+            ends_with(*path, ".iol") || (ends_with(*path, SPOOL_SUFFIX) && !spool_is_unborn(*path));
     path_list_free(&contents);
     return has_records && !job_directory_is_in_use(directory);
 }
@@ -48,10 +51,13 @@ static void point_out_orphans(const struct job *job)
 {
     char seen[JOB_PLACES][JOB_PATH_SIZE];
     for (unsigned place = 0; place < JOB_PLACES; place++) {
-        path_list jobs = job_distinct_directory(job, place, seen) ? list_directory(seen[place]) : (path_list){0};
+        path_list jobs =
+            job_distinct_directory(job, place, seen) ? list_directory(seen[place]) : (path_list){0};
         EACH(directory, jobs) {
             if (ends_with(*directory, job->host) && is_orphan(*directory))
-                complain("an earlier job left records and no log; recover it with: ioledger merge -o LOG %s", quoted(*directory));
+                complain("an earlier job left records and no log; recover it with: ioledger merge "
+                         "-o LOG %s",
+                         quoted(*directory));
         }
         path_list_free(&jobs);
     }
@@ -67,16 +73,21 @@ static void collect_here(struct job *job, struct collector *collector, bool is_q
 {
     APPEND(collector->gone, (uint64_t)getpid());
     /* A launcher may return while the ranks that it has killed are still dying. */
-    for (useconds_t pause = 500; collector_sweep(collector) && pause < STRAGGLER_MICROSECONDS / 2; pause *= 2)
+    for (useconds_t pause = 500; collector_sweep(collector) && pause < STRAGGLER_MICROSECONDS / 2;
+         pause *= 2)
         usleep(pause);
     struct outcome_of_job outcome = collector_publish(collector, false);
-    if (outcome.path && !outcome.is_whole && log_read(&collector->log, outcome.path, &(struct error){{0}}))
+    if (outcome.path && !outcome.is_whole &&
+        log_read(&collector->log, outcome.path, &(struct error){{0}}))
         merge_processes(&collector->log);
     if (outcome.path && !collector_leave(collector)) {
-        pool_format(&collector->problems, "some processes are still running; the log will be updated when they end");
+        pool_format(&collector->problems,
+                    "some processes are still running; the log will be updated when they end");
         start_collector(job);
     }
-    print_closing(stderr, outcome.path && (!is_quiet || collector->problems.count) ? &collector->log : NULL, outcome.path, &collector->problems);
+    print_closing(stderr,
+                  outcome.path && (!is_quiet || collector->problems.count) ? &collector->log : NULL,
+                  outcome.path, &collector->problems);
     free(outcome.path);
 }
 
@@ -106,7 +117,8 @@ static struct process_row *open_own_spool(struct job *job, char **command)
 static int supervise(struct job *job, bool is_outermost, char **command, struct launch *launch)
 {
     char program[JOB_PATH_SIZE];
-    bool is_quiet = job->is_watched || (getenv("IOLEDGER_QUIET") && same_text(getenv("IOLEDGER_QUIET"), "1"));
+    bool is_quiet =
+        job->is_watched || (getenv("IOLEDGER_QUIET") && same_text(getenv("IOLEDGER_QUIET"), "1"));
     if (!find_program(command[0], environ, program, sizeof program))
         return launch_explain_absence(command[0]);
     job->start_collector = is_outermost ? NULL : start_collector;
@@ -150,8 +162,11 @@ static int run(struct invocation *invocation)
         return complain("%s", error.message);
     job_describe(&job, environ, log);
     if (strlen(job.log) + 1 >= sizeof job.log)
-        return complain("cannot write the log: its path is longer than %zu bytes", sizeof job.log - 2);
-    bool is_outermost = !(!log && job_key_from_run(&job, environ)) && (is_launcher(invocation->words[0]) || !job_key_from_launcher(&job, environ));
+        return complain("cannot write the log: its path is longer than %zu bytes",
+                        sizeof job.log - 2);
+    bool is_outermost =
+        !(!log && job_key_from_run(&job, environ)) &&
+        (is_launcher(invocation->words[0]) || !job_key_from_launcher(&job, environ));
     if (is_outermost) {
         job.is_watched = false;
         job_key_anew(&job);
@@ -176,14 +191,19 @@ const struct command run_command = {
     "run",
     "[-o LOG] [OPTIONS] [--] COMMAND...",
     "profile a command and all that it starts",
-    "Runs the command with the profiler preloaded, and writes one log for the job. It works before the launcher, as in `ioledger run -- mpiexec -n 4 ./app`, "
-    "after it, as in `mpiexec -n 4 ioledger run -- ./app`, and for programs without MPI. Signals, descriptors and the exit status are passed on.",
-    "the command's own; 126 if it cannot be run; 127 if it is not found; 2 if the log cannot be written.",
+    "Runs the command with the profiler preloaded, and writes one log for the job. It works before "
+    "the launcher, as in `ioledger run -- mpiexec -n 4 ./app`, "
+    "after it, as in `mpiexec -n 4 ioledger run -- ./app`, and for programs without MPI. Signals, "
+    "descriptors and the exit status are passed on.",
+    "the command's own; 126 if it cannot be run; 127 if it is not found; 2 if the log cannot be "
+    "written.",
     1,
     COMMAND_LINE,
     {{"output", "LOG", "the log to write or replace; with a final /, the directory for it", 'o'},
      {"quiet", NULL, "print only warnings", 'q'},
-     {"symbols", "FILE", "the unstripped or debug file of a stripped program, or a directory of such", .separator = ':'},
+     {"symbols", "FILE",
+      "the unstripped or debug file of a stripped program, or a directory of such",
+      .separator = ':'},
      {"attach", "ROUTE", "entry (the default), or imports, which patches no code"},
      {"hints", "FILE", "apply these MPI-IO hints to every file"},
      {"trace", NULL, "also keep every call, for export --trace"},

@@ -42,9 +42,11 @@ static sample_list sample_jobs(const struct job *here)
     sample_list samples = {0};
     char places[JOB_PLACES][JOB_PATH_SIZE];
     for (unsigned place = 0; place < JOB_PLACES; place++) {
-        path_list jobs = job_distinct_directory(here, place, places) ? list_directory(places[place]) : (path_list){0};
+        path_list jobs = job_distinct_directory(here, place, places) ? list_directory(places[place])
+                                                                     : (path_list){0};
         EACH(directory, jobs) {
-            if (is_job_directory(*directory) && ends_with(*directory, here->host) && job_directory_is_in_use(*directory))
+            if (is_job_directory(*directory) && ends_with(*directory, here->host) &&
+                job_directory_is_in_use(*directory))
                 APPEND(samples, take_sample(*directory));
         }
         path_list_free(&jobs);
@@ -74,19 +76,25 @@ static int by_rate(const void *a, const void *b)
 {
     const struct activity *left = a;
     const struct activity *right = b;
-    return left->total != right->total ? order_of(right->total, left->total) : order_of((uintptr_t)left->file, (uintptr_t)right->file);
+    return left->total != right->total ? order_of(right->total, left->total)
+                                       : order_of((uintptr_t)left->file, (uintptr_t)right->file);
 }
 
-static struct activity activity_of(const struct profile_file *file, const struct sample *now, const struct sample *before)
+static struct activity activity_of(const struct profile_file *file, const struct sample *now,
+                                   const struct sample *before)
 {
     struct activity activity = {file};
     size_t slot = before ? map_get(&before->paths, 0, file->row.path.text) : MAP_ABSENT;
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             uint64_t bytes = file->layers[layer].bytes[direction];
-            uint64_t earlier = slot == MAP_ABSENT ? 0 : before->profile.files.items[slot].layers[layer].bytes[direction];
+            uint64_t earlier =
+                slot == MAP_ABSENT
+                    ? 0
+                    : before->profile.files.items[slot].layers[layer].bytes[direction];
             uint64_t interval = before ? now->time - before->time : now->profile.roster.duration;
-            activity.rates[layer][direction] = (uint64_t)((double)(bytes - LESSER(earlier, bytes)) * NANOSECONDS / (double)(interval + 1));
+            activity.rates[layer][direction] = (uint64_t)((double)(bytes - LESSER(earlier, bytes)) *
+                                                          NANOSECONDS / (double)(interval + 1));
             activity.total += activity.rates[layer][direction];
         }
     }
@@ -108,8 +116,10 @@ static void print_files(const struct sample *now, const struct sample *before)
         for (enum layer layer = LAYERS; layer-- > 0;) {
             const uint64_t *bytes = activity->file->layers[layer].bytes;
             if (has_layer(activity->file->touched, layer))
-                printf("    %-8s%14s/s%14s/s%16s%16s\n", layer_title(layer), size_text(activity->rates[layer][WRITING]), size_text(activity->rates[layer][READING]),
-                       size_text(bytes[WRITING]), size_text(bytes[READING]));
+                printf("    %-8s%14s/s%14s/s%16s%16s\n", layer_title(layer),
+                       size_text(activity->rates[layer][WRITING]),
+                       size_text(activity->rates[layer][READING]), size_text(bytes[WRITING]),
+                       size_text(bytes[READING]));
             else if (has_layer(layers_out_of_sight(activity->file), layer))
                 printf("    %-8s%16s\n", layer_title(layer), "missed");
         }
@@ -127,11 +137,15 @@ static void print_long_calls(const struct sample *sample, uint64_t threshold)
         struct reader rows = process->rows;
         struct pending_row call;
         uint64_t longest = 0;
-        while (process->row.ending == ENDING_RUNNING && next_process_row(&rows, TABLE_PENDING, &call))
+        while (process->row.ending == ENDING_RUNNING &&
+               next_process_row(&rows, TABLE_PENDING, &call))
             longest = GREATER(longest, process->row.ended - LESSER(call.since, process->row.ended));
-        if (longest && longest >= threshold && !sample->profile.roster.is_launchers[i] && count++ < CALLS_SHOWN)
-            printf("  %s%sprocess %" PRIu64 " has been %s in %s\n", process->row.ranks ? rank_text(process->row.rank) : "", process->row.ranks ? ", " : "",
-                   process->row.pid, time_text(longest), plain(pending_text(process)));
+        if (longest && longest >= threshold && !sample->profile.roster.is_folded[i] &&
+            count++ < CALLS_SHOWN)
+            printf("  %s%sprocess %" PRIu64 " has been %s in %s\n",
+                   process->row.ranks ? rank_text(process->row.rank) : "",
+                   process->row.ranks ? ", " : "", process->row.pid, time_text(longest),
+                   plain(pending_text(process)));
     }
     if (count > CALLS_SHOWN)
         printf("  and %s more processes are in long calls\n", count_text(count - CALLS_SHOWN));
@@ -146,7 +160,9 @@ static void print_jobs(sample_list now, sample_list before, const char *host, ui
         EACH(other, before)
             earlier = same_text((*other)->directory, (*sample)->directory) ? *other : earlier;
         const struct profile *profile = &(*sample)->profile;
-        printf("%s\n  %s on %s, for %s\n", plain(job_command(profile)), counted(profile->roster.processes, "process", "processes"), plain(host), time_text(profile->roster.duration));
+        printf("%s\n  %s on %s, for %s\n", plain(job_command(profile)),
+               counted(profile->roster.processes, "process", "processes"), plain(host),
+               time_text(profile->roster.duration));
         print_files(*sample, earlier);
         print_long_calls(*sample, threshold);
         putchar('\n');
@@ -159,7 +175,8 @@ static int run(struct invocation *invocation)
     bool is_once = option(invocation, "once");
     double interval = is_once ? 0.25 : 1;
     double threshold = 0.2;
-    if (!real_option(invocation, "interval", &interval) || !real_option(invocation, "long", &threshold))
+    if (!real_option(invocation, "interval", &interval) ||
+        !real_option(invocation, "long", &threshold))
         return STATUS_ERROR;
     job_describe(&here, environ, NULL);
     sample_list before = sample_jobs(&here);
@@ -182,11 +199,14 @@ const struct command top_command = {
     "top",
     "[--once] [OPTIONS]",
     "watch the I/O of the jobs that are running on this host",
-    "Shows your running jobs' rates by file and layer, and every call that has been in progress for long, so that a hung job shows where it is stuck. "
+    "Shows your running jobs' rates by file and layer, and every call that has been in progress "
+    "for long, so that a hung job shows where it is stuck. "
     "It only reads their spools, and needs the same IOLEDGER_SPOOL_DIR as they have.",
     "0; 2 on error.",
     0,
     0,
-    {{"once", NULL, "print one snapshot"}, {"interval", "SECONDS", "between samples (1; with --once 0.25)"}, {"long", "SECONDS", "show calls that have lasted this long (0.2)"}},
+    {{"once", NULL, "print one snapshot"},
+     {"interval", "SECONDS", "between samples (1; with --once 0.25)"},
+     {"long", "SECONDS", "show calls that have lasted this long (0.2)"}},
     run,
 };

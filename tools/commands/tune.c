@@ -74,13 +74,18 @@ static void plan(struct tuner *tuner, const struct profile *profile)
         add_move(tuner, has_holes, (struct move){{sieving, "enable"}});
         add_move(tuner, total.collective_calls[direction], (struct move){{buffering, "disable"}});
         add_move(tuner, has_holes, (struct move){{sieving, "disable"}});
-        add_move(tuner, has_holes, (struct move){{direction == WRITING ? "ind_wr_buffer_size" : "ind_rd_buffer_size", "8388608"}});
+        add_move(tuner, has_holes,
+                 (struct move){{direction == WRITING ? "ind_wr_buffer_size" : "ind_rd_buffer_size",
+                                "8388608"}});
     }
-    add_move(tuner, is_striped, (struct move){{"striping_factor", twice_hosts, "striping_unit", "4194304"}});
+    add_move(tuner, is_striped,
+             (struct move){{"striping_factor", twice_hosts, "striping_unit", "4194304"}});
     add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "16777216"}});
     add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "1048576"}});
-    add_move(tuner, is_collective && profile->roster.ranks > 2 * profile->roster.hosts, (struct move){{"cb_nodes", twice_hosts, is_romio ? "cb_config_list" : NULL, "*:2"}});
-    add_move(tuner, is_collective && profile->roster.ranks > 1, (struct move){{"cb_nodes", ranks, is_romio ? "cb_config_list" : NULL, "*:*"}});
+    add_move(tuner, is_collective && profile->roster.ranks > 2 * profile->roster.hosts,
+             (struct move){{"cb_nodes", twice_hosts, is_romio ? "cb_config_list" : NULL, "*:2"}});
+    add_move(tuner, is_collective && profile->roster.ranks > 1,
+             (struct move){{"cb_nodes", ranks, is_romio ? "cb_config_list" : NULL, "*:*"}});
     add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "4194304"}});
     add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "67108864"}});
 }
@@ -106,10 +111,14 @@ static bool write_hints(const char *path, const char *heading, hint_list hints)
 }
 
 /* Runs the command under `ioledger run`, with its output in a file. False if it failed. */
-static bool run_command_once(struct tuner *tuner, const char *hints, const char *log, const char *transcript)
+static bool run_command_once(struct tuner *tuner, const char *hints, const char *log,
+                             const char *transcript)
 {
     word_list line = {0};
-    const char *front[] = {"/bin/sh", "-c", "exec \"$@\" </dev/null >\"$0\" 2>&1", transcript, own_path(), "run", "--hints", hints, "-o", log, "--"};
+    const char *front[] = {"/bin/sh",  "-c",       "exec \"$@\" </dev/null >\"$0\" 2>&1",
+                           transcript, own_path(), "run",
+                           "--hints",  hints,      "-o",
+                           log,        "--"};
     for (size_t i = 0; i < COUNT_OF(front); i++)
         APPEND(line, (char *)front[i]);
     for (char **word = tuner->command; *word; word++)
@@ -122,7 +131,8 @@ static bool run_command_once(struct tuner *tuner, const char *hints, const char 
         launch_wait(&launch, NULL, NULL);
     free(line.items);
     tuner->last_duration = sys_clock(CLOCK_MONOTONIC) - start;
-    if (launch.last_signal == SIGINT || launch.last_signal == SIGTERM || launch.last_signal == SIGHUP)
+    if (launch.last_signal == SIGINT || launch.last_signal == SIGTERM ||
+        launch.last_signal == SIGHUP)
         tuner->interrupted_by = launch.last_signal;
     /* The hints file is whole at every moment, so a signal between runs may end us. */
     sigprocmask(SIG_SETMASK, &launch.mask_before, NULL);
@@ -132,13 +142,18 @@ static bool run_command_once(struct tuner *tuner, const char *hints, const char 
 /* Adds one run's time to the setting. False if there is none. */
 static bool measure(struct tuner *tuner, struct setting *setting)
 {
-    const char *hints = pool_format(&tuner->texts, "%s/%02" PRIu64 ".hints", tuner->directory, ++tuner->runs);
-    const char *log = pool_format(&tuner->texts, "%s/%02" PRIu64 ".iol", tuner->directory, tuner->runs);
-    const char *transcript = pool_format(&tuner->texts, "%s/%02" PRIu64 ".out", tuner->directory, tuner->runs);
+    const char *hints =
+        pool_format(&tuner->texts, "%s/%02" PRIu64 ".hints", tuner->directory, ++tuner->runs);
+    const char *log =
+        pool_format(&tuner->texts, "%s/%02" PRIu64 ".iol", tuner->directory, tuner->runs);
+    const char *transcript =
+        pool_format(&tuner->texts, "%s/%02" PRIu64 ".out", tuner->directory, tuner->runs);
     struct study study;
-    if (!write_hints(hints, "one run of ioledger tune", setting->hints) || !run_command_once(tuner, hints, log, transcript) || !study_open(&study, log)) {
+    if (!write_hints(hints, "one run of ioledger tune", setting->hints) ||
+        !run_command_once(tuner, hints, log, transcript) || !study_open(&study, log)) {
         if (!tuner->interrupted_by)
-            complain("run %" PRIu64 " failed, with %s; its output is in %s", tuner->runs, hints_text(setting->hints), transcript);
+            complain("run %" PRIu64 " failed, with %s; its output is in %s", tuner->runs,
+                     hints_text(setting->hints), transcript);
         return false;
     }
     bool is_seen = study.verdict.states[LAYER_MPIIO] == STATE_CAPTURED;
@@ -146,9 +161,12 @@ static bool measure(struct tuner *tuner, struct setting *setting)
         plan(tuner, &study.profile);
     if (is_seen) {
         APPEND(setting->times, profile_slowest_time(&study.profile));
-        complain("run %2" PRIu64 " of %" PRIu64 ": %9s  %s", tuner->runs, tuner->most_runs, time_text(setting->times.items[setting->times.count - 1]), hints_text(setting->hints));
+        complain("run %2" PRIu64 " of %" PRIu64 ": %9s  %s", tuner->runs, tuner->most_runs,
+                 time_text(setting->times.items[setting->times.count - 1]),
+                 hints_text(setting->hints));
     } else {
-        complain("hints cannot be tuned: MPI-IO was %s in run %" PRIu64 "; see ioledger check %s", state_key(study.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(log));
+        complain("hints cannot be tuned: MPI-IO was %s in run %" PRIu64 "; see ioledger check %s",
+                 state_key(study.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(log));
     }
     study_close(&study);
     return is_seen;
@@ -156,7 +174,8 @@ static bool measure(struct tuner *tuner, struct setting *setting)
 
 static bool can_afford(const struct tuner *tuner, uint64_t runs)
 {
-    return !tuner->interrupted_by && tuner->runs + runs <= tuner->most_runs && sys_clock(CLOCK_MONOTONIC) + runs * tuner->last_duration < tuner->deadline;
+    return !tuner->interrupted_by && tuner->runs + runs <= tuner->most_runs &&
+           sys_clock(CLOCK_MONOTONIC) + runs * tuner->last_duration < tuner->deadline;
 }
 
 static int by_value(const void *a, const void *b)
@@ -193,10 +212,13 @@ static void try_move(struct tuner *tuner, const struct move *move, uint64_t rese
         hints_set(&trial.hints, move->pairs[i], move->pairs[i + 1]);
     /* Noise only ever adds time, so a setting's fastest run says the most about it. */
     if (measure(tuner, &trial) && is_clearly_less(quantile(&trial, 0), quantile(leader, 0)) &&
-        (!can_afford(tuner, reserve + 1) || (measure(tuner, &trial) && quantile(&trial, 1) < quantile(leader, 1)))) {
+        (!can_afford(tuner, reserve + 1) ||
+         (measure(tuner, &trial) && quantile(&trial, 1) < quantile(leader, 1)))) {
         setting_free(&tuner->best);
         tuner->best = trial;
-        write_hints(tuner->output, "the best that ioledger tune had found; the search was not finished", tuner->best.hints);
+        write_hints(tuner->output,
+                    "the best that ioledger tune had found; the search was not finished",
+                    tuner->best.hints);
     } else {
         setting_free(&trial);
     }
@@ -211,7 +233,8 @@ static void search(struct tuner *tuner)
         if (can_afford(tuner, 2 * rounds + 1))
             try_move(tuner, move, 2 * rounds);
     }
-    for (unsigned round = 0; round < FINAL_ROUNDS && tuner->best.hints.count && can_afford(tuner, 2); round++) {
+    for (unsigned round = 0;
+         round < FINAL_ROUNDS && tuner->best.hints.count && can_afford(tuner, 2); round++) {
         if (measure(tuner, &tuner->defaults))
             measure(tuner, &tuner->best);
     }
@@ -221,17 +244,27 @@ static int conclude(struct tuner *tuner)
 {
     struct setting *best = &tuner->best;
     struct setting *defaults = &tuner->defaults;
-    bool has_gain = best->hints.count && best->times.count > 1 && quantile(best, 0.8) < quantile(defaults, 0) && is_clearly_less(quantile(best, 0.5), quantile(defaults, 0.5));
-    const char *before = words("%s to %s in %s", time_text(quantile(defaults, 0)), time_text(quantile(defaults, 1)), counted(defaults->times.count, "run", "runs"));
-    const char *verdict = has_gain ? words("The slowest rank's I/O took %s to %s in %s with these hints, and %s without.", time_text(quantile(best, 0)), time_text(quantile(best, 1)),
-                                           counted(best->times.count, "run", "runs"), before)
-                          : tuner->moves.count ? words("No gain: no hints beat the noise. The slowest rank's I/O took %s without any.", before)
-                                               : "No gain: hints act on collective calls and on views, and the program has neither.";
+    bool has_gain = best->hints.count && best->times.count > 1 &&
+                    quantile(best, 0.8) < quantile(defaults, 0) &&
+                    is_clearly_less(quantile(best, 0.5), quantile(defaults, 0.5));
+    const char *before =
+        words("%s to %s in %s", time_text(quantile(defaults, 0)), time_text(quantile(defaults, 1)),
+              counted(defaults->times.count, "run", "runs"));
+    const char *verdict =
+        has_gain
+            ? words("The slowest rank's I/O took %s to %s in %s with these hints, and %s without.",
+                    time_text(quantile(best, 0)), time_text(quantile(best, 1)),
+                    counted(best->times.count, "run", "runs"), before)
+        : tuner->moves.count
+            ? words("No gain: no hints beat the noise. The slowest rank's I/O took %s without any.",
+                    before)
+            : "No gain: hints act on collective calls and on views, and the program has neither.";
     if (!write_hints(tuner->output, verdict, has_gain ? best->hints : (hint_list){0}))
         return STATUS_ERROR;
     print_wrapped(stdout, tuner->interrupted_by ? "Interrupted. " : "", 0, verdict);
     if (has_gain)
-        printf("Best hints: %s\nUse them with: ioledger run --hints %s -- ...\n", hints_text(best->hints), plain(quoted(tuner->output)));
+        printf("Best hints: %s\nUse them with: ioledger run --hints %s -- ...\n",
+               hints_text(best->hints), plain(quoted(tuner->output)));
     printf("Every run's log and output is in %s.\n", plain(tuner->directory));
     return 0;
 }
@@ -242,15 +275,19 @@ static int describe_plan(const struct tuner *tuner, const char *log)
     struct study study;
     if (log && !study_open(&study, log))
         return STATUS_ERROR;
-    printf("Nothing was run. The first run would choose the hints to try; the best would go to %s.\n", plain(tuner->output));
+    printf(
+        "Nothing was run. The first run would choose the hints to try; the best would go to %s.\n",
+        plain(tuner->output));
     if (log) {
         plan(&planned, &study.profile);
         study_close(&study);
     } else {
-        puts("They are among romio_cb_write, romio_cb_read, romio_ds_write, romio_ds_read, their buffer sizes,\ncb_buffer_size, cb_nodes, and on Lustre the striping.");
+        puts("They are among romio_cb_write, romio_cb_read, romio_ds_write, romio_ds_read, their "
+             "buffer sizes,\ncb_buffer_size, cb_nodes, and on Lustre the striping.");
     }
     EACH(move, planned.moves)
-        printf("  would try %s=%s%s\n", move->pairs[0], move->pairs[1], move->pairs[2] ? words(" %s=%s", move->pairs[2], move->pairs[3]) : "");
+        printf("  would try %s=%s%s\n", move->pairs[0], move->pairs[1],
+               move->pairs[2] ? words(" %s=%s", move->pairs[2], move->pairs[3]) : "");
     free(planned.moves.items);
     pool_free(&planned.texts);
     return 0;
@@ -258,14 +295,20 @@ static int describe_plan(const struct tuner *tuner, const char *log)
 
 static int run(struct invocation *invocation)
 {
-    struct tuner tuner = {invocation->words, option(invocation, "output") ? option(invocation, "output") : "ioledger.hints", .most_runs = 24};
+    struct tuner tuner = {invocation->words,
+                          option(invocation, "output") ? option(invocation, "output")
+                                                       : "ioledger.hints",
+                          .most_runs = 24};
     double seconds = 1e9;
-    if (!whole_option(invocation, "runs", &tuner.most_runs) || !real_option(invocation, "time", &seconds))
+    if (!whole_option(invocation, "runs", &tuner.most_runs) ||
+        !real_option(invocation, "time", &seconds))
         return STATUS_ERROR;
     if (tuner.most_runs < LEAST_RUNS)
         return complain("--runs must be at least %d, to tell a gain from noise", LEAST_RUNS);
     tuner.deadline = sys_clock(CLOCK_MONOTONIC) + (uint64_t)(LESSER(seconds, 1e9) * NANOSECONDS);
-    complain("tune reruns %s up to %" PRIu64 " times; whatever it writes is written again each time", invocation->words[0], tuner.most_runs);
+    complain("tune reruns %s up to %" PRIu64
+             " times; whatever it writes is written again each time",
+             invocation->words[0], tuner.most_runs);
     if (option(invocation, "dry-run"))
         return describe_plan(&tuner, option(invocation, "profile"));
     char *directory = (char *)pool_format(&invocation->texts, "%s.runs-XXXXXX", tuner.output);
@@ -288,8 +331,10 @@ const struct command tune_command = {
     "tune",
     "[OPTIONS] [--] COMMAND...",
     "search for better MPI-IO hints by rerunning a command",
-    "Runs the command again and again, so it must be safe to repeat. The first run's profile chooses which hints to try. Runs are repeated to tell a gain "
-    "from noise, and the best hints are written to a file for `ioledger run --hints`. If it is interrupted, what it has found is kept.",
+    "Runs the command again and again, so it must be safe to repeat. The first run's profile "
+    "chooses which hints to try. Runs are repeated to tell a gain "
+    "from noise, and the best hints are written to a file for `ioledger run --hints`. If it is "
+    "interrupted, what it has found is kept.",
     "0, whether or not there was a gain; 2 on error.",
     1,
     COMMAND_LINE,

@@ -65,7 +65,8 @@ struct header {
     uint32_t versions[MODULES];
 };
 
-struct export {
+struct export
+{
     const struct study *study;
     byte_array names;
     byte_array modules[MODULES];
@@ -79,7 +80,8 @@ static void set_run(struct record *record, size_t first, const uint64_t *values,
         record->counters[first + i] = (int64_t)values[i];
 }
 
-#define SET(record, first, ...) set_run(record, first, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
+#define SET(record, first, ...) \
+    set_run(record, first, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
 
 static double seconds(uint64_t nanoseconds)
 {
@@ -108,15 +110,18 @@ static uint64_t id_of(struct export *export, const char *name)
     return id;
 }
 
-static void put_record(struct export *export, const struct record *record, uint64_t id, int64_t rank, uint64_t file_id)
+static void put_record(struct export *export, const struct record *record, uint64_t id,
+                       int64_t rank, uint64_t file_id)
 {
     byte_array *out = &export->modules[record->module];
-    append_bytes(out, (uint64_t[]){id, (uint64_t)rank, file_id}, (record->module == MODULE_H5D ? 3 : 2) * sizeof id);
+    append_bytes(out, (uint64_t[]){id, (uint64_t)rank, file_id},
+                 (record->module == MODULE_H5D ? 3 : 2) * sizeof id);
     append_bytes(out, record->counters, layouts[record->module].counters * sizeof(int64_t));
     append_bytes(out, record->times, layouts[record->module].times * sizeof(double));
 }
 
-static void set_times(struct record *record, const struct access_row *span, const uint64_t time[DIRECTIONS], uint64_t meta_time)
+static void set_times(struct record *record, const struct access_row *span,
+                      const uint64_t time[DIRECTIONS], uint64_t meta_time)
 {
     record->times[FIRST_OPEN] = seconds(span->first_time);
     record->times[LAST_CLOSE] = seconds(span->last_time);
@@ -137,20 +142,32 @@ static struct record layer_record(enum module module, const struct layer_summary
     set_times(&record, row, row->time, row->meta_time);
     const struct share *slowest = balance->slowest ? balance->slowest : layer->shares.items;
     const struct share *fastest = balance->fastest ? balance->fastest : slowest;
-    SET(&record, layout->balance, fastest->rank, both_ways(fastest->bytes), slowest->rank, both_ways(slowest->bytes));
-    memcpy(&record.times[FASTEST_TIME], (double[]){seconds(share_time(fastest)), seconds(share_time(slowest)), balance->time_variance, balance->bytes_variance}, 4 * sizeof(double));
+    SET(&record, layout->balance, fastest->rank, both_ways(fastest->bytes), slowest->rank,
+        both_ways(slowest->bytes));
+    memcpy(&record.times[FASTEST_TIME],
+           (double[]){seconds(share_time(fastest)), seconds(share_time(slowest)),
+                      balance->time_variance, balance->bytes_variance},
+           4 * sizeof(double));
     return record;
 }
 
 static struct record posix_record(const struct summary *summary)
 {
-    enum { OPENS = 0, DUPS = 2, SYNCS = 8, LAST_BYTES = 16, MISALIGNED = 25 };
+    enum {
+        OPENS = 0,
+        DUPS = 2,
+        SYNCS = 8,
+        LAST_BYTES = 16,
+        MISALIGNED = 25
+    };
     const struct access_row *row = &summary->layers[LAYER_POSIX].row;
     struct record record = layer_record(MODULE_POSIX, &summary->layers[LAYER_POSIX]);
     SET(&record, OPENS, row->opens);
-    SET(&record, DUPS, row->duplicates, row->calls[READING], row->calls[WRITING], row->seeks, row->stats);
+    SET(&record, DUPS, row->duplicates, row->calls[READING], row->calls[WRITING], row->seeks,
+        row->stats);
     SET(&record, SYNCS, row->syncs);
-    SET(&record, LAST_BYTES, GREATER(row->extent[READING], 1) - 1, GREATER(row->extent[WRITING], 1) - 1, row->consecutive[READING], row->consecutive[WRITING],
+    SET(&record, LAST_BYTES, GREATER(row->extent[READING], 1) - 1,
+        GREATER(row->extent[WRITING], 1) - 1, row->consecutive[READING], row->consecutive[WRITING],
         row->sequential[READING], row->sequential[WRITING]);
     SET(&record, MISALIGNED, both_ways(row->misaligned), summary->file->row.block_size);
     return record;
@@ -158,7 +175,11 @@ static struct record posix_record(const struct summary *summary)
 
 static struct record mpiio_record(const struct summary *summary)
 {
-    enum { OPENS = 0, NONBLOCKING = 8, VIEWS = 12 };
+    enum {
+        OPENS = 0,
+        NONBLOCKING = 8,
+        VIEWS = 12
+    };
     const struct layer_summary *layer = &summary->layers[LAYER_MPIIO];
     const struct access_row *row = &layer->row;
     struct record record = layer_record(MODULE_MPIIO, layer);
@@ -168,31 +189,44 @@ static struct record mpiio_record(const struct summary *summary)
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         bool is_sure = !row->nonblocking[direction] || !row->collective_calls[direction];
         collective[direction] = is_sure ? row->collective_calls[direction] : UNKNOWN;
-        independent[direction] = is_sure ? row->calls[direction] - collective[direction] - row->nonblocking[direction] : UNKNOWN;
+        independent[direction] =
+            is_sure ? row->calls[direction] - collective[direction] - row->nonblocking[direction]
+                    : UNKNOWN;
     }
     bool is_shared = summary->file->member_count > 1;
-    SET(&record, OPENS, is_shared ? 0 : row->opens, is_shared ? row->opens : 0, independent[READING], independent[WRITING], collective[READING], collective[WRITING],
+    SET(&record, OPENS, is_shared ? 0 : row->opens, is_shared ? row->opens : 0,
+        independent[READING], independent[WRITING], collective[READING], collective[WRITING],
         row->nonblocking[READING] ? UNKNOWN : 0, row->nonblocking[WRITING] ? UNKNOWN : 0);
     SET(&record, NONBLOCKING, row->nonblocking[READING], row->nonblocking[WRITING], row->syncs);
     SET(&record, VIEWS, row->views);
     return record;
 }
 
-static void put_hdf5(struct export *export, const struct summary *summary, uint64_t id, int64_t rank)
+static void put_hdf5(struct export *export, const struct summary *summary, uint64_t id,
+                     int64_t rank)
 {
-    enum { FILE_LAST_CLOSE = 3, FILE_META_TIME = 4, USES_COLLECTIVE = 88 };
+    enum {
+        FILE_LAST_CLOSE = 3,
+        FILE_META_TIME = 4,
+        USES_COLLECTIVE = 88
+    };
     const struct access_row *row = &summary->layers[LAYER_HDF5].row;
     struct record file = new_record(MODULE_H5F);
     uint64_t meta_time = row->meta_time;
     EACH(dataset, summary->datasets) {
         struct record record = new_record(MODULE_H5D);
-        SET(&record, 0, dataset->opens, dataset->calls[READING], dataset->calls[WRITING], UNKNOWN, dataset->bytes[READING], dataset->bytes[WRITING]);
+        SET(&record, 0, dataset->opens, dataset->calls[READING], dataset->calls[WRITING], UNKNOWN,
+            dataset->bytes[READING], dataset->bytes[WRITING]);
         SET(&record, USES_COLLECTIVE, dataset->collective_asked != 0);
         set_times(&record, row, dataset->time, dataset->meta_time);
         meta_time -= LESSER(dataset->meta_time, meta_time);
-        put_record(export, &record, id_of(export, words("%s:%s", summary->file->row.path.text, dataset->name.text)), rank, id);
+        put_record(export, &record,
+                   id_of(export, words("%s:%s", summary->file->row.path.text, dataset->name.text)),
+                   rank, id);
     }
-    SET(&file, 0, row->opens, row->syncs, has_layer(summary->missed, LAYER_MPIIO) ? UNKNOWN : has_layer(summary->touched, LAYER_MPIIO));
+    SET(&file, 0, row->opens, row->syncs,
+        has_layer(summary->missed, LAYER_MPIIO) ? UNKNOWN
+                                                : has_layer(summary->touched, LAYER_MPIIO));
     file.times[FIRST_OPEN] = seconds(row->first_time);
     file.times[FILE_LAST_CLOSE] = seconds(row->last_time);
     file.times[FILE_META_TIME] = seconds(meta_time);
@@ -204,7 +238,8 @@ static void put_summary(struct export *export, const struct summary *summary, in
     uint64_t id = id_of(export, summary->file->row.path.text);
     for (enum layer layer = LAYER_POSIX; layer <= LAYER_MPIIO; layer++) {
         if (has_layer(summary->touched, layer)) {
-            struct record record = layer == LAYER_POSIX ? posix_record(summary) : mpiio_record(summary);
+            struct record record =
+                layer == LAYER_POSIX ? posix_record(summary) : mpiio_record(summary);
             put_record(export, &record, id, rank, 0);
         }
     }
@@ -212,8 +247,10 @@ static void put_summary(struct export *export, const struct summary *summary, in
         put_hdf5(export, summary, id, rank);
 }
 
-/* As in Darshan, a file that every rank used has one record, and any other has one for each rank. */
-static void put_file(struct export *export, const struct profile_file *file, struct summary *summary)
+/* As in Darshan, a file that every rank used has one record, and any other has one for each rank.
+ */
+static void put_file(struct export *export, const struct profile_file *file,
+                     struct summary *summary)
 {
     const struct profile *profile = &export->study->profile;
     struct rank_views views = split_by_rank(profile, file);
@@ -232,11 +269,13 @@ static void put_file(struct export *export, const struct profile_file *file, str
 static void put_heat(struct export *export, enum layer layer, const char *name)
 {
     struct heat_map map = heat_map_of(&export->study->profile, layer, MOST_RANKS);
-    for (size_t rank = 0; has_layer(export->study->profile.used, layer) && rank < map.rows; rank++) {
+    for (size_t rank = 0; has_layer(export->study->profile.used, layer) && rank < map.rows;
+         rank++) {
         byte_array *out = &export->modules[MODULE_HEAT];
         append_bytes(out, (uint64_t[]){id_of(export, name), rank}, 2 * sizeof(uint64_t));
         append_bytes(out, &(double){seconds(map.bin_width)}, sizeof(double));
-        append_bytes(out, (uint64_t[]){HEAT_BINS, 0, 0}, 3 * sizeof(uint64_t)); /* and two pointers */
+        append_bytes(out, (uint64_t[]){HEAT_BINS, 0, 0},
+                     3 * sizeof(uint64_t)); /* and two pointers */
         append_bytes(out, map.bytes[rank][WRITING], sizeof map.bytes[rank][WRITING]);
         append_bytes(out, map.bytes[rank][READING], sizeof map.bytes[rank][READING]);
     }
@@ -250,17 +289,25 @@ static byte_array job_record(const struct study *study)
     uint64_t ended = roster->started + roster->duration;
     byte_array job = {0};
     char metadata[1024] = "";
-    snprintf(metadata, sizeof metadata, "lib_ver=ioledger-" IOLEDGER_VERSION "\nposix=%s\nmpiio=%s\nhdf5=%s\n", state_key(states[LAYER_POSIX]), state_key(states[LAYER_MPIIO]), state_key(states[LAYER_HDF5]));
-    append_bytes(&job, (uint64_t[]){UNKNOWN, roster->started / NANOSECONDS, roster->started % NANOSECONDS, ended / NANOSECONDS, ended % NANOSECONDS, GREATER(roster->ranks, 1),
-                                    roster->main ? roster->main->pid : 0}, 7 * sizeof(uint64_t));
+    snprintf(metadata, sizeof metadata,
+             "lib_ver=ioledger-" IOLEDGER_VERSION "\nposix=%s\nmpiio=%s\nhdf5=%s\n",
+             state_key(states[LAYER_POSIX]), state_key(states[LAYER_MPIIO]),
+             state_key(states[LAYER_HDF5]));
+    append_bytes(&job,
+                 (uint64_t[]){UNKNOWN, roster->started / NANOSECONDS, roster->started % NANOSECONDS,
+                              ended / NANOSECONDS, ended % NANOSECONDS, GREATER(roster->ranks, 1),
+                              roster->main ? roster->main->pid : 0},
+                 7 * sizeof(uint64_t));
     append_bytes(&job, metadata, sizeof metadata);
     const char *command = words("%.1000s", plain(job_command(&study->profile)));
     append_bytes(&job, command, strlen(command));
     struct map mounts = {0};
     EACH(file, study->profile.files) {
-        const char *line = words("\n%s\t%s", plain(file->row.file_system.text), plain(file->row.mount_point.text));
+        const char *line =
+            words("\n%s\t%s", plain(file->row.file_system.text), plain(file->row.mount_point.text));
         size_t known = mounts.count;
-        if (file->row.mount_point.text[0] && job.count + strlen(line) < JOB_RECORD_SIZE && map_intern(&mounts, 0, file->row.mount_point.text, known) == known)
+        if (file->row.mount_point.text[0] && job.count + strlen(line) < JOB_RECORD_SIZE &&
+            map_intern(&mounts, 0, file->row.mount_point.text, known) == known)
             append_bytes(&job, line, strlen(line));
     }
     /* Readers find the end of the command by the first mount's line. */
@@ -296,7 +343,8 @@ void export_darshan(FILE *stream, const struct study *study)
     put_heat(&export, LAYER_MPIIO, "heatmap:MPIIO");
     map_free(&export.named);
 
-    static const uint64_t modules_of[LAYERS] = {1 << MODULE_POSIX, 1 << MODULE_MPIIO, 1 << MODULE_H5F | 1 << MODULE_H5D};
+    static const uint64_t modules_of[LAYERS] = {1 << MODULE_POSIX, 1 << MODULE_MPIIO,
+                                                1 << MODULE_H5F | 1 << MODULE_H5D};
     struct header header = {"3.41", 6567223};
     byte_array body = {0};
     add_region(&body, job_record(study));

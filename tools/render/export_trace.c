@@ -6,10 +6,12 @@
 
 static void write_microseconds(struct json *json, const char *key, uint64_t nanoseconds)
 {
-    json_literal(json, key, words("%" PRIu64 ".%03" PRIu64, nanoseconds / 1000, nanoseconds % 1000));
+    json_literal(json, key,
+                 words("%" PRIu64 ".%03" PRIu64, nanoseconds / 1000, nanoseconds % 1000));
 }
 
-static void begin_event(struct json *json, const char *name, const char *phase, size_t process, uint64_t thread, uint64_t time)
+static void begin_event(struct json *json, const char *name, const char *phase, size_t process,
+                        uint64_t thread, uint64_t time)
 {
     json_object(json, NULL);
     json_text(json, "name", name);
@@ -19,7 +21,8 @@ static void begin_event(struct json *json, const char *name, const char *phase, 
     write_microseconds(json, "ts", time);
 }
 
-static void write_call(struct json *json, const struct event_row *event, size_t process, uint64_t shift, const char *path)
+static void write_call(struct json *json, const struct event_row *event, size_t process,
+                       uint64_t shift, const char *path)
 {
     begin_event(json, event->function.text, "X", process, event->thread, shift + event->start);
     write_microseconds(json, "dur", event->end - LESSER(event->start, event->end));
@@ -45,7 +48,9 @@ static void write_process(struct json *json, const struct study *study, size_t i
     uint64_t shift = row->started - LESSER(study->profile.roster.started, row->started);
     begin_event(json, "process_name", "M", index, 0, 0);
     json_object(json, "args");
-    json_text(json, "name", words("%s%s%s on %s", row->ranks ? rank_text(row->rank) : "", row->ranks ? ": " : "", base_name(row->program.text), row->host.text));
+    json_text(json, "name",
+              words("%s%s%s on %s", row->ranks ? rank_text(row->rank) : "", row->ranks ? ": " : "",
+                    base_name(row->program.text), row->host.text));
     json_end(json);
     json_end(json);
 
@@ -61,12 +66,15 @@ static void write_process(struct json *json, const struct study *study, size_t i
     uint64_t last = 0;
     for (rows = process->rows; next_process_row(&rows, TABLE_EVENT, &decoded);) {
         size_t path = map_get(&paths, decoded.event.file, "");
-        write_call(json, &decoded.event, index, shift, path == MAP_ABSENT ? NULL : (const char *)path);
+        write_call(json, &decoded.event, index, shift,
+                   path == MAP_ABSENT ? NULL : (const char *)path);
         last = GREATER(last, decoded.event.end);
     }
     map_free(&paths);
     if (row->events_dropped) {
-        begin_event(json, words("%s dropped from here on", counted(row->events_dropped, "call", "calls")), "X", index, 0, shift + last);
+        begin_event(json,
+                    words("%s dropped from here on", counted(row->events_dropped, "call", "calls")),
+                    "X", index, 0, shift + last);
         write_microseconds(json, "dur", row->ended - LESSER(last, row->ended));
         json_end(json);
     }
@@ -78,7 +86,7 @@ void export_trace(FILE *stream, const struct study *study)
     uint64_t dropped = 0;
     json_array(&json, "traceEvents");
     for (size_t i = 0; i < study->log.processes.count; i++) {
-        if (study->profile.roster.is_launchers[i])
+        if (study->profile.roster.is_folded[i])
             continue;
         write_process(&json, study, i);
         dropped += study->log.processes.items[i].row.events_dropped;
@@ -88,5 +96,6 @@ void export_trace(FILE *stream, const struct study *study)
     json_number(&json, "events_dropped", dropped);
     json_end(&json);
     if (dropped)
-        complain("the trace lacks %s; raise --trace-limit to keep more", counted(dropped, "call", "calls"));
+        complain("the trace lacks %s; raise --trace-limit to keep more",
+                 counted(dropped, "call", "calls"));
 }

@@ -14,7 +14,8 @@ void html_missed(FILE *stream, const struct verdict *verdict, enum layer layer);
 void html_flow(FILE *stream, const struct report *report, const struct summary *summary);
 void html_time_by_layer(FILE *stream, const struct report *report);
 void html_heat_maps(FILE *stream, const struct report *report);
-void html_request_sizes(FILE *stream, const struct report *report, const struct access_row totals[LAYERS]);
+void html_request_sizes(FILE *stream, const struct report *report,
+                        const struct access_row totals[LAYERS]);
 void html_rank_balance(FILE *stream, const struct report *report);
 
 #endif

@@ -17,16 +17,21 @@ static double percent(uint64_t part, uint64_t whole)
     return whole && part != UNKNOWN ? fmin(100 * (double)part / (double)whole, 100) : 0;
 }
 
-static void bar(FILE *stream, const char *class, const char *label, double start, double width, const char *figure)
+static void bar(FILE *stream, const char *class, const char *label, double start, double width,
+                const char *figure)
 {
-    fprintf(stream, "<div class=\"bar %s\"><span>%s</span><span class=track><i style=\"margin-left:%.1f%%;width:%.1f%%\"></i></span><span>%s</span></div>\n", class, label, start, width, figure);
+    fprintf(stream,
+            "<div class=\"bar %s\"><span>%s</span><span class=track><i "
+            "style=\"margin-left:%.1f%%;width:%.1f%%\"></i></span><span>%s</span></div>\n",
+            class, label, start, width, figure);
 }
 
 static void ledger_bars(FILE *stream, const struct ledger *ledger)
 {
     uint64_t peak = 0;
     for (int draws = false; draws <= true; draws++) {
-        for (const struct ledger_step *step = ledger->steps; step < ledger->steps + ledger->count; step++) {
+        for (const struct ledger_step *step = ledger->steps; step < ledger->steps + ledger->count;
+             step++) {
             uint64_t level = 0;
             for (enum cause cause = 0; cause < CAUSES; cause++) {
                 int64_t amount = step->amounts[cause];
@@ -35,12 +40,16 @@ static void ledger_bars(FILE *stream, const struct ledger *ledger)
                 uint64_t size = amount < 0 ? -(uint64_t)amount : (uint64_t)amount;
                 peak = GREATER(peak, low + size);
                 if (draws && amount && (cause > CAUSE_FROM_MPIIO || step == ledger->steps))
-                    bar(stream, cause > CAUSE_FROM_MPIIO ? "change" : "", cause > CAUSE_FROM_MPIIO ? cause_text(cause) : words("<b>%s</b>", layer_title(step->from)),
-                        percent(low, peak), percent(size, peak), cause > CAUSE_FROM_MPIIO ? change_text(amount) : size_text(size));
+                    bar(stream, cause > CAUSE_FROM_MPIIO ? "change" : "",
+                        cause > CAUSE_FROM_MPIIO ? cause_text(cause)
+                                                 : words("<b>%s</b>", layer_title(step->from)),
+                        percent(low, peak), percent(size, peak),
+                        cause > CAUSE_FROM_MPIIO ? change_text(amount) : size_text(size));
                 level = next;
             }
             if (draws)
-                bar(stream, "", words("<b>%s</b>", layer_title(step->to)), 0, percent(step->total, peak), size_text(step->total));
+                bar(stream, "", words("<b>%s</b>", layer_title(step->to)), 0,
+                    percent(step->total, peak), size_text(step->total));
         }
     }
 }
@@ -53,10 +62,14 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
         if (has_layer(summary->missed, layer))
             html_missed(stream, &report->study->verdict, layer);
         else if (has_layer(partial, layer))
-            fprintf(stream, "<p class=missed>%s was counted only in part: its figures are lower bounds.</p>\n", layer_title(layer));
+            fprintf(
+                stream,
+                "<p class=missed>%s was counted only in part: its figures are lower bounds.</p>\n",
+                layer_title(layer));
     }
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
-        struct ledger ledger = report_has_ledger(report) ? ledger_of(summary, direction) : (struct ledger){0};
+        struct ledger ledger =
+            report_has_ledger(report) ? ledger_of(summary, direction) : (struct ledger){0};
         uint64_t peak = 0;
         for (enum layer layer = 0; layer < LAYERS; layer++)
             peak = GREATER(peak, summary->layers[layer].row.bytes[direction]);
@@ -66,7 +79,8 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
         for (enum layer layer = LAYERS; peak && !ledger.count && layer-- > 0;) {
             uint64_t bytes = summary->layers[layer].row.bytes[direction];
             if (has_layer(summary->touched & report->layers, layer))
-                bar(stream, "", words("<b>%s</b>", layer_title(layer)), 0, percent(bytes, peak), size_text(bytes));
+                bar(stream, "", words("<b>%s</b>", layer_title(layer)), 0, percent(bytes, peak),
+                    size_text(bytes));
         }
     }
     fputs("</figure>\n", stream);
@@ -89,10 +103,13 @@ void html_time_by_layer(FILE *stream, const struct report *report)
         times[layer] = totals_at(report->profile, &report->study->verdict, layer).own_time;
         total += times[layer] == UNKNOWN ? 0 : times[layer];
     }
-    fputs("<section><h2>Time by layer</h2><p>Each layer's own time on data files, without the layers below, summed over ranks.</p>\n", stream);
+    fputs("<section><h2>Time by layer</h2><p>Each layer's own time on data files, without the "
+          "layers below, summed over ranks.</p>\n",
+          stream);
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (can_draw(stream, report, layer))
-            bar(stream, "", layer_title(layer), 0, percent(times[layer], total), time_text(times[layer]));
+            bar(stream, "", layer_title(layer), 0, percent(times[layer], total),
+                time_text(times[layer]));
     }
     fputs("</section>\n", stream);
 }
@@ -108,22 +125,36 @@ static void heat_map(FILE *stream, const struct profile *profile, enum layer lay
     }
     fprintf(stream, "<figure><h3>%s</h3>", layer_title(layer));
     if (peak)
-        fprintf(stream, "<svg class=heat role=img aria-label=\"bytes by rank and time\" viewBox=\"0 0 %d %zu\" preserveAspectRatio=none height=%zu>", HEAT_BINS, map.rows, LESSER(map.rows * 16, 192));
+        fprintf(stream,
+                "<svg class=heat role=img aria-label=\"bytes by rank and time\" viewBox=\"0 0 %d "
+                "%zu\" preserveAspectRatio=none height=%zu>",
+                HEAT_BINS, map.rows, LESSER(map.rows * 16, 192));
     for (size_t cell = 0; cell < map.rows * HEAT_BINS; cell++) {
         uint64_t bytes = map.bytes[cell / HEAT_BINS][READING][cell % HEAT_BINS];
         if (bytes)
-            fprintf(stream, "<rect x=%zu y=%zu width=1 height=1 opacity=%.2f><title>%s</title></rect>", cell % HEAT_BINS, cell / HEAT_BINS, 0.12 + 0.0088 * percent(bytes, peak), size_text(bytes));
+            fprintf(stream,
+                    "<rect x=%zu y=%zu width=1 height=1 opacity=%.2f><title>%s</title></rect>",
+                    cell % HEAT_BINS, cell / HEAT_BINS, 0.12 + 0.0088 * percent(bytes, peak),
+                    size_text(bytes));
     }
     if (peak)
-        fprintf(stream, "</svg><div class=axis><span>0 s</span><span>%s</span></div><figcaption>Rank 0 is at the top%s. The darkest cell is %s in %s.</figcaption>",
-                time_text(profile->roster.duration), map.ranks_per_row > 1 ? words("; each row folds %s ranks", count_text(map.ranks_per_row)) : "", size_text(peak), time_text(map.bin_width));
+        fprintf(stream,
+                "</svg><div class=axis><span>0 s</span><span>%s</span></div><figcaption>Rank 0 is "
+                "at the top%s. The darkest cell is %s in %s.</figcaption>",
+                time_text(profile->roster.duration),
+                map.ranks_per_row > 1
+                    ? words("; each row folds %s ranks", count_text(map.ranks_per_row))
+                    : "",
+                size_text(peak), time_text(map.bin_width));
     fputs(peak ? "</figure>\n" : "<p>No bytes moved.</p></figure>\n", stream);
     free(map.bytes);
 }
 
 void html_heat_maps(FILE *stream, const struct report *report)
 {
-    fputs("<section><h2>Bytes by rank and time</h2><p>Reads and writes together, of all files.</p><div class=columns>\n", stream);
+    fputs("<section><h2>Bytes by rank and time</h2><p>Reads and writes together, of all "
+          "files.</p><div class=columns>\n",
+          stream);
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (can_draw(stream, report, layer))
             heat_map(stream, &report->study->profile, layer);
@@ -131,20 +162,24 @@ void html_heat_maps(FILE *stream, const struct report *report)
     fputs("</div></section>\n", stream);
 }
 
-void html_request_sizes(FILE *stream, const struct report *report, const struct access_row totals[LAYERS])
+void html_request_sizes(FILE *stream, const struct report *report,
+                        const struct access_row totals[LAYERS])
 {
-    fputs("<section><h2>Request sizes</h2><p>Calls on data files.</p><div class=columns>\n", stream);
+    fputs("<section><h2>Request sizes</h2><p>Calls on data files.</p><div class=columns>\n",
+          stream);
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (!can_draw(stream, report, layer))
             continue;
-        fprintf(stream, "<figure class=narrow><h3>%s</h3>%s\n", layer_title(layer), both_ways(totals[layer].calls) ? "" : "<p>No reads or writes.</p>");
+        fprintf(stream, "<figure class=narrow><h3>%s</h3>%s\n", layer_title(layer),
+                both_ways(totals[layer].calls) ? "" : "<p>No reads or writes.</p>");
         for (enum direction direction = DIRECTIONS; direction-- > 0;) {
             if (totals[layer].calls[direction])
                 fprintf(stream, "<h4>%s</h4>", direction == WRITING ? "Writes" : "Reads");
             for (unsigned i = 0; i < SIZE_CLASSES; i++) {
                 uint64_t calls = totals[layer].sizes[direction][i];
                 if (calls)
-                    bar(stream, "", size_class_text(i), 0, percent(calls, totals[layer].calls[direction]), count_text(calls));
+                    bar(stream, "", size_class_text(i), 0,
+                        percent(calls, totals[layer].calls[direction]), count_text(calls));
             }
         }
         fputs("</figure>\n", stream);
@@ -164,19 +199,23 @@ void html_rank_balance(FILE *stream, const struct report *report)
     uint64_t peak = 0;
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         const struct process_row *process = &profile->log->processes.items[i].row;
-        if (!process->ranks || profile->roster.is_launchers[i] || process->ending == ENDING_UNPROFILED)
+        if (!process->ranks || profile->roster.is_folded[i] || process->ending == ENDING_UNPROFILED)
             continue;
         times[process->rank] += profile->processes[i].io_time;
         has_reported[process->rank / per_row] = true;
         peak = GREATER(peak, times[process->rank]);
     }
-    fprintf(stream, "<section><h2>Rank balance</h2><p>Time in I/O on data files%s.</p>\n", per_row > 1 ? words(", of the slowest in each %s ranks", count_text(per_row)) : "");
+    fprintf(stream, "<section><h2>Rank balance</h2><p>Time in I/O on data files%s.</p>\n",
+            per_row > 1 ? words(", of the slowest in each %s ranks", count_text(per_row)) : "");
     for (uint64_t first = 0; first < ranks; first += per_row) {
         uint64_t end = LESSER(first + per_row, ranks);
         uint64_t slowest = has_reported[first / per_row] ? 0 : UNKNOWN;
         for (uint64_t rank = first; rank < end; rank++)
             slowest = GREATER(slowest, times[rank]);
-        bar(stream, "", per_row > 1 ? words("ranks %s-%s", count_text(first), count_text(end - 1)) : rank_text(first), 0, percent(slowest, peak), time_text(slowest));
+        bar(stream, "",
+            per_row > 1 ? words("ranks %s-%s", count_text(first), count_text(end - 1))
+                        : rank_text(first),
+            0, percent(slowest, peak), time_text(slowest));
     }
     fputs("</section>\n", stream);
     free(times);

@@ -8,8 +8,9 @@
 
 #include <inttypes.h>
 
-#define EMBED(name, file) \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" IOLEDGER_SOURCE "/tools/render/" file "\"\n.byte 0\n.popsection"); \
+#define EMBED(name, file)                                                                       \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" IOLEDGER_SOURCE "/tools/render/" file \
+            "\"\n.byte 0\n.popsection");                                                        \
     extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(page_style, "report.css");
@@ -31,7 +32,11 @@ const char *html(const char *text)
     if (length > LONGEST_TEXT)
         text = words("%.*s ... %s", LONGEST_TEXT / 2, text, text + length - LONGEST_TEXT / 2);
     for (text = plain(text); *text; text++) {
-        const char *entity = *text == '&' ? "&amp;" : *text == '<' ? "&lt;" : *text == '>' ? "&gt;" : *text == '"' ? "&quot;" : NULL;
+        const char *entity = *text == '&'   ? "&amp;"
+                             : *text == '<' ? "&lt;"
+                             : *text == '>' ? "&gt;"
+                             : *text == '"' ? "&quot;"
+                                            : NULL;
         append_bytes(&out, entity ? entity : text, entity ? strlen(entity) : 1);
     }
     APPEND(out, 0);
@@ -45,7 +50,8 @@ void html_missed(FILE *stream, const struct verdict *verdict, enum layer layer)
     const char *fix = "";
     EACH(finding, verdict->findings)
         fix = finding->layer == layer && !fix[0] ? finding->fix : fix;
-    fprintf(stream, "<p class=missed><b>%s was missed, so its figures are unknown.</b> %s</p>\n", layer_title(layer), html(fix));
+    fprintf(stream, "<p class=missed><b>%s was missed, so its figures are unknown.</b> %s</p>\n",
+            layer_title(layer), html(fix));
 }
 
 /* A table's rows, gathered while the files go by. */
@@ -87,7 +93,8 @@ static void number_cell(struct listing *listing, uint64_t value, const char *tex
     fprintf(listing->rows, "<td data-value=%" PRId64 ">%s", (int64_t)value, text);
 }
 
-static void list_file(struct listing *listing, const struct report *report, const struct profile_file *file)
+static void list_file(struct listing *listing, const struct report *report,
+                      const struct profile_file *file)
 {
     unsigned partial = partial_layers(&report->study->verdict, file);
     if (!begin_row(listing))
@@ -97,9 +104,12 @@ static void list_file(struct listing *listing, const struct report *report, cons
         for (enum layer layer = LAYERS; layer-- > 0;) {
             uint64_t bytes = file->layers[layer].bytes[direction];
             if (has_layer(file->touched, layer))
-                number_cell(listing, bytes, words("%s%s", has_layer(partial, layer) ? "&ge; " : "", size_text(bytes)));
+                number_cell(
+                    listing, bytes,
+                    words("%s%s", has_layer(partial, layer) ? "&ge; " : "", size_text(bytes)));
             else
-                number_cell(listing, UNKNOWN, has_layer(layers_out_of_sight(file), layer) ? "missed" : "&ndash;");
+                number_cell(listing, UNKNOWN,
+                            has_layer(layers_out_of_sight(file), layer) ? "missed" : "&ndash;");
         }
     }
     number_cell(listing, file_time(file), time_text(file_time(file)));
@@ -115,11 +125,13 @@ static void list_details(struct listing *listings, const struct summary *summary
         uint64_t time = both_ways(dataset->time) + dataset->meta_time;
         text_cell(listing, dataset->name.text);
         text_cell(listing, base_name(path));
-        text_cell(listing, words("%s %s %s", dataset->layout.text, dataset->chunk_shape.text, dataset->filters.text));
+        text_cell(listing, words("%s %s %s", dataset->layout.text, dataset->chunk_shape.text,
+                                 dataset->filters.text));
         number_cell(listing, dataset->bytes[WRITING], size_text(dataset->bytes[WRITING]));
         number_cell(listing, dataset->bytes[READING], size_text(dataset->bytes[READING]));
         number_cell(listing, both_ways(dataset->calls), count_text(both_ways(dataset->calls)));
-        number_cell(listing, both_ways(dataset->posix_calls), count_text(both_ways(dataset->posix_calls)));
+        number_cell(listing, both_ways(dataset->posix_calls),
+                    count_text(both_ways(dataset->posix_calls)));
         number_cell(listing, time, time_text(time));
     }
     listing = &listings[SITES];
@@ -140,7 +152,9 @@ static void list_details(struct listing *listings, const struct summary *summary
         text_cell(listing, hint->key.text);
         text_cell(listing, base_name(path));
         text_cell(listing, hint->asked.text);
-        text_cell(listing, hint->in_effect.text[0] ? hint->in_effect.text : summary->file->row.flags & FILE_HINTS_READ ? "dropped" : "unknown");
+        text_cell(listing, hint->in_effect.text[0]                      ? hint->in_effect.text
+                           : summary->file->row.flags & FILE_HINTS_READ ? "dropped"
+                                                                        : "unknown");
     }
 }
 
@@ -148,14 +162,21 @@ static void print_listing(FILE *stream, struct listing *listing)
 {
     fclose(listing->rows);
     if (listing->total) {
-        fprintf(stream, "<section class=listing><h2>%s</h2><input type=search placeholder=Search aria-label=\"Search %s\">\n", listing->title, listing->title);
+        fprintf(stream,
+                "<section class=listing><h2>%s</h2><input type=search placeholder=Search "
+                "aria-label=\"Search %s\">\n",
+                listing->title, listing->title);
         if (listing->shown < listing->total)
-            fprintf(stream, "<p>Folded: these are the first %s of %s. <code>ioledger report --json</code> has all.</p>\n", count_text(listing->shown), count_text(listing->total));
+            fprintf(stream,
+                    "<p>Folded: these are the first %s of %s. <code>ioledger report --json</code> "
+                    "has all.</p>\n",
+                    count_text(listing->shown), count_text(listing->total));
         fputs("<div class=scroll><table><thead><tr>", stream);
         for (const char *heading = listing->headings; *heading; heading += *heading == '|') {
             bool is_number = *heading == '#';
             size_t length = strcspn(heading += is_number, "|");
-            fprintf(stream, "<th%s><button>%.*s</button>", is_number ? " class=number" : "", (int)length, heading);
+            fprintf(stream, "<th%s><button>%.*s</button>", is_number ? " class=number" : "",
+                    (int)length, heading);
             heading += length;
         }
         fprintf(stream, "<tbody>%s</table></div></section>\n", listing->text);
@@ -167,24 +188,34 @@ static void print_verdict(FILE *stream, const struct report *report)
 {
     const struct study *study = report->study;
     const struct verdict *verdict = &study->verdict;
-    fprintf(stream, "<header><h1>%s</h1><p>%s%s</p></header>\n<section><h2>%s</h2><div class=columns>\n", html(job_command(&study->profile)), job_outline(&study->profile),
-            report->profile == &study->profile ? "" : "; only the chosen ranks are shown", verdict_sentence(&study->profile, verdict));
+    fprintf(stream,
+            "<header><h1>%s</h1><p>%s%s</p></header>\n<section><h2>%s</h2><div class=columns>\n",
+            html(job_command(&study->profile)), job_outline(&study->profile),
+            report->profile == &study->profile ? "" : "; only the chosen ranks are shown",
+            verdict_sentence(&study->profile, verdict));
     for (enum layer layer = LAYERS; layer-- > 0;) {
         enum layer_state state = verdict->states[layer];
         struct layer_totals totals = totals_at(report->profile, verdict, layer);
-        fprintf(stream, "<p class=\"card %s\"><b>%s: %s</b><br>%s</p>\n", state_is_fault(state) ? "missed" : "", layer_title(layer), state_key(state),
-                state == STATE_UNUSED   ? "The job did not call it."
-                : state == STATE_MISSED ? "Its bytes are unknown."
-                                        : words("%s%s written, %s read", state == STATE_PARTIAL ? "At least " : "", size_text(totals.bytes[WRITING]), size_text(totals.bytes[READING])));
+        fprintf(stream, "<p class=\"card %s\"><b>%s: %s</b><br>%s</p>\n",
+                state_is_fault(state) ? "missed" : "", layer_title(layer), state_key(state),
+                state == STATE_UNUSED ? "The job did not call it."
+                : state == STATE_MISSED
+                    ? "Its bytes are unknown."
+                    : words("%s%s written, %s read", state == STATE_PARTIAL ? "At least " : "",
+                            size_text(totals.bytes[WRITING]), size_text(totals.bytes[READING])));
     }
     fputs("</div>\n", stream);
     for (size_t i = 0; i < LESSER(verdict->findings.count, MOST_FINDINGS); i++) {
         const struct finding *finding = &verdict->findings.items[i];
-        fprintf(stream, "<article><h3>%s: %s</h3><p class=where>%s</p><p>%s</p><p><b>Fix:</b> %s</p></article>\n", layer_title(finding->layer), finding->id,
-                html(finding->path ? finding->path : ""), html(finding->evidence), html(finding->fix));
+        fprintf(stream,
+                "<article><h3>%s: %s</h3><p class=where>%s</p><p>%s</p><p><b>Fix:</b> "
+                "%s</p></article>\n",
+                layer_title(finding->layer), finding->id, html(finding->path ? finding->path : ""),
+                html(finding->evidence), html(finding->fix));
     }
     if (verdict->findings.count > MOST_FINDINGS)
-        fprintf(stream, "<p>Folded: %s more findings. See <code>ioledger check</code>.</p>\n", count_text(verdict->findings.count - MOST_FINDINGS));
+        fprintf(stream, "<p>Folded: %s more findings. See <code>ioledger check</code>.</p>\n",
+                count_text(verdict->findings.count - MOST_FINDINGS));
     for (size_t i = 0; i < LESSER(verdict->notes.count, 2 * (size_t)MOST_FINDINGS); i++)
         fprintf(stream, "<p>%s</p>\n", html(verdict->notes.items[i]));
     fputs("</section>\n", stream);
@@ -194,21 +225,32 @@ static void print_advice(FILE *stream, const struct study *study)
 {
     struct counsel counsel;
     advise(&counsel, study);
-    fprintf(stream, "<section><h2>Advice</h2>%s\n", counsel.advice.count ? "" : "<p>No rule found anything to change in what was seen.</p>");
+    fprintf(stream, "<section><h2>Advice</h2>%s\n",
+            counsel.advice.count ? ""
+                                 : "<p>No rule found anything to change in what was seen.</p>");
     for (size_t i = 0; i < LESSER(counsel.advice.count, MOST_ADVICE); i++) {
         const struct advice *advice = &counsel.advice.items[i];
-        fprintf(stream, "<article><h3>%s <small>%s%s</small></h3><p class=where>%s%s %s %s</p><p>%s</p><p><b>Change:</b> %s</p></article>\n", advice->id, severity_key(advice->severity),
-                advice->time ? words(", up to %s at stake", time_text(advice->time)) : "", html(advice->path), advice->files > 1 ? words(" and %s like it", count_text(advice->files - 1)) : "",
-                html(advice->dataset ? advice->dataset : ""), advice->site ? html(words("from %s", advice->site)) : "", html(advice->evidence), html(advice->fix));
+        fprintf(stream,
+                "<article><h3>%s <small>%s%s</small></h3><p class=where>%s%s %s "
+                "%s</p><p>%s</p><p><b>Change:</b> %s</p></article>\n",
+                advice->id, severity_key(advice->severity),
+                advice->time ? words(", up to %s at stake", time_text(advice->time)) : "",
+                html(advice->path),
+                advice->files > 1 ? words(" and %s like it", count_text(advice->files - 1)) : "",
+                html(advice->dataset ? advice->dataset : ""),
+                advice->site ? html(words("from %s", advice->site)) : "", html(advice->evidence),
+                html(advice->fix));
     }
     if (counsel.advice.count > MOST_ADVICE)
-        fprintf(stream, "<p>Folded: %s more. See <code>ioledger advise</code>.</p>\n", count_text(counsel.advice.count - MOST_ADVICE));
+        fprintf(stream, "<p>Folded: %s more. See <code>ioledger advise</code>.</p>\n",
+                count_text(counsel.advice.count - MOST_ADVICE));
     fputs("</section>\n", stream);
     counsel_free(&counsel);
 }
 
 /* Draws the flows, and gathers the tables and totals. Returns the number of data files. */
-static uint64_t print_files(FILE *stream, const struct report *report, struct listing *listings, struct access_row *totals)
+static uint64_t print_files(FILE *stream, const struct report *report, struct listing *listings,
+                            struct access_row *totals)
 {
     struct summary summary = {0};
     uint64_t folded = 0;
@@ -230,15 +272,22 @@ static uint64_t print_files(FILE *stream, const struct report *report, struct li
         if (report->study->verdict.states[layer] == STATE_MISSED)
             html_missed(stream, &report->study->verdict, layer);
     }
-    fprintf(stream, "<p>%s%s</p></section>\n", !files ? "No data file was seen to be read or written. " : files > MOST_FLOWS ? words("Folded: %s more data files. ", count_text(files - MOST_FLOWS)) : "",
-            folded ? words("Folded: %s of the system's or MPI's own, or only looked at.", counted(folded, "file", "files")) : "");
+    fprintf(stream, "<p>%s%s</p></section>\n",
+            !files ? "No data file was seen to be read or written. "
+            : files > MOST_FLOWS
+                ? words("Folded: %s more data files. ", count_text(files - MOST_FLOWS))
+                : "",
+            folded ? words("Folded: %s of the system's or MPI's own, or only looked at.",
+                           counted(folded, "file", "files"))
+                   : "");
     return files;
 }
 
 void report_html(FILE *stream, const struct report *report)
 {
     struct listing listings[LISTINGS] = {
-        {"Files", "File|#HDF5 written|#MPI-IO written|#POSIX written|#HDF5 read|#MPI-IO read|#POSIX read|#Time"},
+        {"Files", "File|#HDF5 written|#MPI-IO written|#POSIX written|#HDF5 read|#MPI-IO "
+                  "read|#POSIX read|#Time"},
         {"Datasets", "Dataset|File|Layout|#Written|#Read|#Calls|#POSIX calls|#Time"},
         {"Call sites", "Site|File|Layer|#Bytes|#Calls|#Time"},
         {"Hints", "Hint|File|Asked for|In effect"},
@@ -246,8 +295,10 @@ void report_html(FILE *stream, const struct report *report)
     struct access_row totals[LAYERS] = {0};
     for (size_t i = 0; i < LISTINGS; i++)
         listings[i].rows = open_memstream(&listings[i].text, &listings[i].size);
-    fprintf(stream, "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">\n"
-                    "<link rel=icon href=\"data:,\"><title>ioledger: %s</title>\n<style>\n%s</style>\n",
+    fprintf(stream,
+            "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
+            "content=\"width=device-width\">\n"
+            "<link rel=icon href=\"data:,\"><title>ioledger: %s</title>\n<style>\n%s</style>\n",
             html(job_command(&report->study->profile)), page_style);
     print_verdict(stream, report);
     print_advice(stream, report->study);
@@ -259,5 +310,9 @@ void report_html(FILE *stream, const struct report *report)
     }
     for (size_t i = 0; i < LISTINGS; i++)
         print_listing(stream, &listings[i]);
-    fprintf(stream, "<footer>ioledger " IOLEDGER_VERSION ". A KiB is 1,024 bytes, and a MiB 1,024 KiB.</footer>\n<script>\n%s</script>\n</html>\n", page_script);
+    fprintf(
+        stream,
+        "<footer>ioledger " IOLEDGER_VERSION
+        ". A KiB is 1,024 bytes, and a MiB 1,024 KiB.</footer>\n<script>\n%s</script>\n</html>\n",
+        page_script);
 }

@@ -30,7 +30,7 @@ static void write_job(struct json *json, const struct study *study)
     json_array(json, "cut_short");
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         const struct log_process *process = &profile->log->processes.items[i];
-        if (roster->is_launchers[i] || !how_cut_short(&process->row))
+        if (roster->is_folded[i] || !how_cut_short(&process->row))
             continue;
         json_object(json, NULL);
         json_text(json, "program", process->row.program.text);
@@ -71,8 +71,10 @@ static void write_layer(struct json *json, const struct layer_summary *summary, 
     json_number(json, "active_ranks", summary->balance.active);
     write_extreme(json, "fastest", summary->balance.fastest);
     write_extreme(json, "slowest", summary->balance.slowest);
-    json_real(json, "seconds_variance", summary->balance.active ? summary->balance.time_variance : -1);
-    json_real(json, "bytes_variance", summary->balance.active ? summary->balance.bytes_variance : -1);
+    json_real(json, "seconds_variance",
+              summary->balance.active ? summary->balance.time_variance : -1);
+    json_real(json, "bytes_variance",
+              summary->balance.active ? summary->balance.bytes_variance : -1);
     json_end(json);
 }
 
@@ -80,7 +82,8 @@ static void write_ledger(struct json *json, const struct summary *summary)
 {
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         struct ledger ledger = ledger_of(summary, direction);
-        for (const struct ledger_step *step = ledger.steps; step < ledger.steps + ledger.count; step++) {
+        for (const struct ledger_step *step = ledger.steps; step < ledger.steps + ledger.count;
+             step++) {
             json_object(json, NULL);
             json_text(json, "direction", direction == READING ? "read" : "write");
             json_text(json, "from", layer_key(step->from));
@@ -97,7 +100,8 @@ static void write_ledger(struct json *json, const struct summary *summary)
     }
 }
 
-static void write_details(struct json *json, const struct report *report, const struct summary *summary)
+static void write_details(struct json *json, const struct report *report,
+                          const struct summary *summary)
 {
     json_array(json, "datasets");
     for (size_t i = 0; has_layer(report->layers, LAYER_HDF5) && i < summary->datasets.count; i++) {
@@ -106,7 +110,9 @@ static void write_details(struct json *json, const struct report *report, const 
         json_text(json, "name", dataset->name.text);
         json_row(json, TABLE_DATASET, dataset, all_layers);
         json_text(json, "collective_broken_cause",
-                  dataset->collective_broken && dataset->collective_broken != UNKNOWN ? broken_cause_text(dataset->broken_causes) : NULL);
+                  dataset->collective_broken && dataset->collective_broken != UNKNOWN
+                      ? broken_cause_text(dataset->broken_causes)
+                      : NULL);
         json_end(json);
     }
     json_end(json);
@@ -133,7 +139,8 @@ static void write_details(struct json *json, const struct report *report, const 
     json_end(json);
 }
 
-static void write_ranks(struct json *json, const struct report *report, const struct profile_file *file)
+static void write_ranks(struct json *json, const struct report *report,
+                        const struct profile_file *file)
 {
     struct rank_views views = split_by_rank(report->profile, file);
     struct summary summary = {0};
@@ -156,9 +163,11 @@ static void write_ranks(struct json *json, const struct report *report, const st
     rank_views_free(&views);
 }
 
-static void write_file(struct json *json, const struct report *report, const struct summary *summary)
+static void write_file(struct json *json, const struct report *report,
+                       const struct summary *summary)
 {
-    static const char *const kinds[] = {"absent", "regular", "directory", "device", "other", "pool"};
+    static const char *const kinds[] = {"absent", "regular", "directory",
+                                        "device", "other",   "pool"};
     const struct file_row *row = &summary->file->row;
     json_object(json, NULL);
     json_text(json, row->kind == FILE_POOL ? "name" : "path", row->path.text);
@@ -169,7 +178,8 @@ static void write_file(struct json *json, const struct report *report, const str
     json_text(json, "file_system", row->file_system.text[0] ? row->file_system.text : NULL);
     json_number(json, "block_size", row->block_size ? row->block_size : UNKNOWN);
     json_layers(json, "missed", summary->missed & report->layers);
-    json_layers(json, "partial", partial_layers(&report->study->verdict, summary->file) & report->layers);
+    json_layers(json, "partial",
+                partial_layers(&report->study->verdict, summary->file) & report->layers);
     json_object(json, "layers");
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer(summary->touched & report->layers, layer))

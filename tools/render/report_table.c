@@ -6,7 +6,8 @@
 #include "tools/render/words.h"
 
 /* `rank` is "all", a number, or "none". */
-typedef void printer(FILE *stream, const struct report *report, const struct summary *summary, const char *rank);
+typedef void printer(FILE *stream, const struct report *report, const struct summary *summary,
+                     const char *rank);
 
 static void print_each_file(FILE *stream, const struct report *report, printer *print)
 {
@@ -14,7 +15,8 @@ static void print_each_file(FILE *stream, const struct report *report, printer *
     EACH(file, report->profile->files) {
         if (!report_shows(report, file))
             continue;
-        struct rank_views views = report->shows_ranks ? split_by_rank(report->profile, file) : (struct rank_views){0};
+        struct rank_views views =
+            report->shows_ranks ? split_by_rank(report->profile, file) : (struct rank_views){0};
         if (!report->shows_ranks) {
             summarise(&summary, report->profile, file);
             print(stream, report, &summary, "all");
@@ -23,18 +25,21 @@ static void print_each_file(FILE *stream, const struct report *report, printer *
             char buffer[32];
             uint64_t rank = rank_of(process_of(report->profile, view->members));
             summarise(&summary, report->profile, view);
-            print(stream, report, &summary, rank == NO_RANK ? "none" : exact_text(UNIT_COUNT, rank, buffer));
+            print(stream, report, &summary,
+                  rank == NO_RANK ? "none" : exact_text(UNIT_COUNT, rank, buffer));
         }
         rank_views_free(&views);
     }
     summary_free(&summary);
 }
 
-static const char *state_in_file(const struct report *report, const struct summary *summary, enum layer layer)
+static const char *state_in_file(const struct report *report, const struct summary *summary,
+                                 enum layer layer)
 {
-    return state_key(has_layer(summary->missed, layer)                                          ? STATE_MISSED
-                     : has_layer(partial_layers(&report->study->verdict, summary->file), layer) ? STATE_PARTIAL
-                                                                                                : STATE_CAPTURED);
+    return state_key(has_layer(summary->missed, layer) ? STATE_MISSED
+                     : has_layer(partial_layers(&report->study->verdict, summary->file), layer)
+                         ? STATE_PARTIAL
+                         : STATE_CAPTURED);
 }
 
 static void put_csv_text(FILE *stream, const char *text)
@@ -55,14 +60,16 @@ static void put_csv_text(FILE *stream, const char *text)
     fputs("\",", stream);
 }
 
-static void print_csv_rows(FILE *stream, const struct report *report, const struct summary *summary, const char *rank)
+static void print_csv_rows(FILE *stream, const struct report *report, const struct summary *summary,
+                           const char *rank)
 {
     const struct table_schema *schema = schema_of(TABLE_ACCESS);
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (!has_layer((summary->touched | summary->missed) & report->layers, layer))
             continue;
         put_csv_text(stream, summary->file->row.path.text);
-        fprintf(stream, "%s,%s,%s,%s", layer_key(layer), state_in_file(report, summary, layer), rank, role_key(summary->file->role));
+        fprintf(stream, "%s,%s,%s,%s", layer_key(layer), state_in_file(report, summary, layer),
+                rank, role_key(summary->file->role));
         const union cell *cells = (const union cell *)&summary->layers[layer].row;
         for (size_t i = 0; i < schema->column_count; i++) {
             const struct column *column = &schema->columns[i];
@@ -90,7 +97,8 @@ void report_csv(FILE *stream, const struct report *report)
 }
 
 /* Each line is `kind`, the counter, its value, and `subject`. */
-static void print_row_counters(FILE *stream, const char *kind, const char *subject, enum table table, const void *row, unsigned layers)
+static void print_row_counters(FILE *stream, const char *kind, const char *subject,
+                               enum table table, const void *row, unsigned layers)
 {
     const struct table_schema *schema = schema_of(table);
     const union cell *cells = row;
@@ -99,22 +107,28 @@ static void print_row_counters(FILE *stream, const char *kind, const char *subje
         char buffer[32];
         if (column_is_shown(column, layers) && (column->unit != UNIT_TEXT || cells[i].text[0]))
             fprintf(stream, "%s\t%s\t%s\t%s\n", kind, column->name,
-                    column->unit == UNIT_TEXT ? plain(cells[i].text) : exact_text(column->unit, cells[i].number, buffer), subject);
+                    column->unit == UNIT_TEXT ? plain(cells[i].text)
+                                              : exact_text(column->unit, cells[i].number, buffer),
+                    subject);
     }
 }
 
-static void print_counters(FILE *stream, const struct report *report, const struct summary *summary, const char *rank)
+static void print_counters(FILE *stream, const struct report *report, const struct summary *summary,
+                           const char *rank)
 {
     char *subject = format_text("%s\t%s", rank, plain(summary->file->row.path.text));
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer((summary->touched | summary->missed) & report->layers, layer))
-            fprintf(stream, "%s\tstate\t%s\t%s\n", layer_key(layer), state_in_file(report, summary, layer), subject);
+            fprintf(stream, "%s\tstate\t%s\t%s\n", layer_key(layer),
+                    state_in_file(report, summary, layer), subject);
         if (has_layer(summary->touched & report->layers, layer))
-            print_row_counters(stream, layer_key(layer), subject, TABLE_ACCESS, &summary->layers[layer].row, 1U << layer);
+            print_row_counters(stream, layer_key(layer), subject, TABLE_ACCESS,
+                               &summary->layers[layer].row, 1U << layer);
     }
     for (size_t i = 0; has_layer(report->layers, LAYER_HDF5) && i < summary->datasets.count; i++) {
         char *dataset = format_text("%s\t%s", subject, plain(summary->datasets.items[i].name.text));
-        print_row_counters(stream, "dataset", dataset, TABLE_DATASET, &summary->datasets.items[i], UINT32_MAX);
+        print_row_counters(stream, "dataset", dataset, TABLE_DATASET, &summary->datasets.items[i],
+                           UINT32_MAX);
         free(dataset);
     }
     free(subject);

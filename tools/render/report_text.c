@@ -35,7 +35,9 @@ static const char *calls_cell(const struct layer_summary *layer, enum direction 
 {
     const struct access_row *row = &layer->row;
     uint64_t collective = row->collective_calls[direction];
-    return collective ? words("%s (%s coll.)", count_text(row->calls[direction]), count_text(collective)) : count_text(row->calls[direction]);
+    return collective
+               ? words("%s (%s coll.)", count_text(row->calls[direction]), count_text(collective))
+               : count_text(row->calls[direction]);
 }
 
 static const char *usual_size_cell(const struct layer_summary *layer, enum direction direction)
@@ -79,26 +81,36 @@ static const char *active_cell(const struct layer_summary *layer, enum direction
 static const char *extreme_cell(const struct layer_summary *layer, enum direction is_slowest)
 {
     const struct share *share = is_slowest ? layer->balance.slowest : layer->balance.fastest;
-    return share ? words("%s: %s", share->rank == NO_RANK ? "-" : count_text(share->rank), time_text(share_time(share))) : NULL;
+    return share ? words("%s: %s", share->rank == NO_RANK ? "-" : count_text(share->rank),
+                         time_text(share_time(share)))
+                 : NULL;
 }
 
 static const char *spread_cell(const struct layer_summary *layer, enum direction unused)
 {
     (void)unused;
-    return layer->balance.active ? time_text((uint64_t)fmin(sqrt(layer->balance.time_variance) * NANOSECONDS, 1e18)) : NULL;
+    return layer->balance.active
+               ? time_text((uint64_t)fmin(sqrt(layer->balance.time_variance) * NANOSECONDS, 1e18))
+               : NULL;
 }
 
-static void print_line(const struct sheet *sheet, const char *label, cell_text *cell, enum direction direction)
+static void print_line(const struct sheet *sheet, const char *label, cell_text *cell,
+                       enum direction direction)
 {
     fprintf(sheet->stream, "  %-*s", LABEL_WIDTH, label);
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (!has_layer(sheet->columns, layer))
             continue;
-        const char *text = !cell                                      ? layer_title(layer)
-                           : has_layer(sheet->summary->missed, layer) ? "missed"
-                                                                      : cell(&sheet->summary->layers[layer], direction);
-        bool is_bound = text && cell == bytes_cell && has_layer(sheet->partial, layer) && !same_text(text, "unknown");
-        fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, !text ? "-" : is_bound ? words(">= %s", text) : text);
+        const char *text = !cell ? layer_title(layer)
+                           : has_layer(sheet->summary->missed, layer)
+                               ? "missed"
+                               : cell(&sheet->summary->layers[layer], direction);
+        bool is_bound = text && cell == bytes_cell && has_layer(sheet->partial, layer) &&
+                        !same_text(text, "unknown");
+        fprintf(sheet->stream, " %*s", CELL_WIDTH - 1,
+                !text      ? "-"
+                : is_bound ? words(">= %s", text)
+                           : text);
     }
     fputc('\n', sheet->stream);
 }
@@ -108,7 +120,8 @@ static void print_layers(const struct sheet *sheet)
     uint64_t calls[DIRECTIONS] = {0, 0};
     uint64_t failures = 0;
     size_t sharers = 0;
-    for (const struct layer_summary *layer = sheet->summary->layers; layer < sheet->summary->layers + LAYERS; layer++) {
+    for (const struct layer_summary *layer = sheet->summary->layers;
+         layer < sheet->summary->layers + LAYERS; layer++) {
         calls[READING] |= layer->row.calls[READING];
         calls[WRITING] |= layer->row.calls[WRITING];
         failures |= layer->row.failed_calls;
@@ -140,38 +153,53 @@ static void print_ledger(const struct sheet *sheet, enum direction direction)
 {
     struct ledger ledger = ledger_of(sheet->summary, direction);
     if (ledger.count)
-        fprintf(sheet->stream, "\n  ledger of bytes %s\n", direction == WRITING ? "written" : "read");
-    for (const struct ledger_step *step = ledger.steps; step < ledger.steps + ledger.count; step++) {
+        fprintf(sheet->stream, "\n  ledger of bytes %s\n",
+                direction == WRITING ? "written" : "read");
+    for (const struct ledger_step *step = ledger.steps; step < ledger.steps + ledger.count;
+         step++) {
         for (enum cause cause = 0; cause < CAUSES; cause++) {
             int64_t amount = step->amounts[cause];
             bool is_start = cause == CAUSE_APPLICATION || cause == CAUSE_FROM_MPIIO;
             if (amount && !(cause == CAUSE_FROM_MPIIO && step != ledger.steps))
-                fprintf(sheet->stream, "    %c %-38s %19s\n", is_start ? ' ' : amount < 0 ? '-' : '+', cause_text(cause),
+                fprintf(sheet->stream, "    %c %-38s %19s\n",
+                        is_start     ? ' '
+                        : amount < 0 ? '-'
+                                     : '+',
+                        cause_text(cause),
                         count_text(amount < 0 ? -(uint64_t)amount : (uint64_t)amount));
         }
-        fprintf(sheet->stream, "    = %-38s %19s %12s\n", layer_title(step->to), count_text(step->total), size_text(step->total));
+        fprintf(sheet->stream, "    = %-38s %19s %12s\n", layer_title(step->to),
+                count_text(step->total), size_text(step->total));
     }
 }
 
 static const char *traffic_text(uint64_t bytes, uint64_t calls)
 {
-    return calls == UNKNOWN ? "unknown" : calls ? words("%s / %s", size_text(bytes), count_text(calls)) : "-";
+    return calls == UNKNOWN ? "unknown"
+           : calls          ? words("%s / %s", size_text(bytes), count_text(calls))
+                            : "-";
 }
 
 static void print_dataset(const struct sheet *sheet, const struct dataset_row *dataset)
 {
-    const char *details = words("%s%s%s", dataset->shape.text, dataset->shape.text[0] ? " of " : "", dataset->file_type.text);
+    const char *details = words("%s%s%s", dataset->shape.text, dataset->shape.text[0] ? " of " : "",
+                                dataset->file_type.text);
     if (dataset->layout.text[0])
-        details = words("%s, %s%s%s%s%s", details, dataset->layout.text, dataset->chunk_shape.text[0] ? " " : "", dataset->chunk_shape.text,
+        details = words("%s, %s%s%s%s%s", details, dataset->layout.text,
+                        dataset->chunk_shape.text[0] ? " " : "", dataset->chunk_shape.text,
                         dataset->filters.text[0] ? ", " : "", dataset->filters.text);
-    fprintf(sheet->stream, "    %s%s\n", plain(dataset->name.text), details[0] ? plain(words("  (%s)", details)) : "");
+    fprintf(sheet->stream, "    %s%s\n", plain(dataset->name.text),
+            details[0] ? plain(words("  (%s)", details)) : "");
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
-        if (!dataset->calls[direction] && (!dataset->posix_calls[direction] || dataset->posix_calls[direction] == UNKNOWN))
+        if (!dataset->calls[direction] &&
+            (!dataset->posix_calls[direction] || dataset->posix_calls[direction] == UNKNOWN))
             continue;
-        fprintf(sheet->stream, "      %-8s%10s", direction == WRITING ? "written" : "read", time_text(dataset->time[direction]));
-        const char *cells[LAYERS] = {traffic_text(dataset->posix_bytes[direction], dataset->posix_calls[direction]),
-                                     traffic_text(dataset->mpiio_bytes[direction], dataset->mpiio_calls[direction]),
-                                     traffic_text(dataset->bytes[direction], dataset->calls[direction])};
+        fprintf(sheet->stream, "      %-8s%10s", direction == WRITING ? "written" : "read",
+                time_text(dataset->time[direction]));
+        const char *cells[LAYERS] = {
+            traffic_text(dataset->posix_bytes[direction], dataset->posix_calls[direction]),
+            traffic_text(dataset->mpiio_bytes[direction], dataset->mpiio_calls[direction]),
+            traffic_text(dataset->bytes[direction], dataset->calls[direction])};
         for (enum layer layer = LAYERS; layer-- > 0;) {
             if (has_layer(sheet->columns, layer))
                 fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, cells[layer]);
@@ -179,8 +207,11 @@ static void print_dataset(const struct sheet *sheet, const struct dataset_row *d
         fputc('\n', sheet->stream);
     }
     if (dataset->collective_broken && dataset->collective_broken != UNKNOWN)
-        print_wrapped(sheet->stream, "", 6, words("%s of %s collective calls were done independently: %s", count_text(dataset->collective_broken),
-                                                  count_text(dataset->collective_asked), broken_cause_text(dataset->broken_causes)));
+        print_wrapped(sheet->stream, "", 6,
+                      words("%s of %s collective calls were done independently: %s",
+                            count_text(dataset->collective_broken),
+                            count_text(dataset->collective_asked),
+                            broken_cause_text(dataset->broken_causes)));
 }
 
 static void print_rest(const struct sheet *sheet, size_t count)
@@ -202,28 +233,36 @@ static void print_details(const struct sheet *sheet)
     EACH(site, summary->sites) {
         if (!has_layer(sheet->columns, (enum layer)site->layer) || sites++ >= sheet->limit)
             continue;
-        fprintf(sheet->stream, "%s    %10s %18s  %s%s%s\n", sites == 1 ? "\n  call sites\n" : "", time_text(site->time),
-                traffic_text(both_ways(site->bytes), both_ways(site->calls)), plain(site_text(site)), site->dataset.text[0] ? " on " : "", plain(site->dataset.text));
+        fprintf(sheet->stream, "%s    %10s %18s  %s%s%s\n", sites == 1 ? "\n  call sites\n" : "",
+                time_text(site->time), traffic_text(both_ways(site->bytes), both_ways(site->calls)),
+                plain(site_text(site)), site->dataset.text[0] ? " on " : "",
+                plain(site->dataset.text));
     }
     print_rest(sheet, sites);
     size_t hints = 0;
     EACH(hint, summary->hints) {
         const char *asked = hint->asked.text;
-        const char *in_effect = hint->in_effect.text[0] ? hint->in_effect.text : summary->file->row.flags & FILE_HINTS_READ ? "dropped" : "unknown";
+        const char *in_effect = hint->in_effect.text[0]                      ? hint->in_effect.text
+                                : summary->file->row.flags & FILE_HINTS_READ ? "dropped"
+                                                                             : "unknown";
         if (has_layer(sheet->columns, LAYER_MPIIO) && (asked[0] || sheet->report->shows_all))
-            fprintf(sheet->stream, "%s    %-28s %s%s\n", hints++ ? "" : "\n  hints in effect\n", plain(hint->key.text), plain(in_effect),
+            fprintf(sheet->stream, "%s    %-28s %s%s\n", hints++ ? "" : "\n  hints in effect\n",
+                    plain(hint->key.text), plain(in_effect),
                     asked[0] ? plain(words("  (asked for: %s)", asked)) : "");
     }
 }
 
 static void print_ranks(const struct sheet *sheet)
 {
-    fprintf(sheet->stream, "\n  %-8s%-14s%12s%8s%12s%8s%12s\n", "by rank", "", "written", "calls", "read", "calls", "time");
+    fprintf(sheet->stream, "\n  %-8s%-14s%12s%8s%12s%8s%12s\n", "by rank", "", "written", "calls",
+            "read", "calls", "time");
     for (enum layer layer = LAYERS; layer-- > 0;) {
         EACH(share, sheet->summary->layers[layer].shares) {
             if (has_layer(sheet->columns, layer))
-                fprintf(sheet->stream, "    %-7s %-12s%12s %7s%12s %7s%12s\n", layer_title(layer), rank_text(share->rank), size_text(share->bytes[WRITING]),
-                        count_text(share->calls[WRITING]), size_text(share->bytes[READING]), count_text(share->calls[READING]), time_text(share_time(share)));
+                fprintf(sheet->stream, "    %-7s %-12s%12s %7s%12s %7s%12s\n", layer_title(layer),
+                        rank_text(share->rank), size_text(share->bytes[WRITING]),
+                        count_text(share->calls[WRITING]), size_text(share->bytes[READING]),
+                        count_text(share->calls[READING]), time_text(share_time(share)));
         }
     }
 }
@@ -231,11 +270,19 @@ static void print_ranks(const struct sheet *sheet)
 static void print_file(FILE *stream, const struct report *report, const struct summary *summary)
 {
     const struct file_row *row = &summary->file->row;
-    struct sheet sheet = {stream, report, summary, (summary->touched | summary->missed) & report->layers,
-                          partial_layers(&report->study->verdict, summary->file), report->shows_all ? SIZE_MAX : FEW};
-    fprintf(stream, "\n%s%s\n", plain(row->path.text), row->kind == FILE_ABSENT ? "  (no such file)" : row->flags & FILE_REMOVED ? "  (removed)" : "");
+    struct sheet sheet = {stream,
+                          report,
+                          summary,
+                          (summary->touched | summary->missed) & report->layers,
+                          partial_layers(&report->study->verdict, summary->file),
+                          report->shows_all ? SIZE_MAX : FEW};
+    fprintf(stream, "\n%s%s\n", plain(row->path.text),
+            row->kind == FILE_ABSENT    ? "  (no such file)"
+            : row->flags & FILE_REMOVED ? "  (removed)"
+                                        : "");
     if (row->kind == FILE_REGULAR && row->file_system.text[0])
-        fprintf(stream, "  %s at %s, blocks of %s\n", plain(row->file_system.text), plain(row->mount_point.text), size_text(row->block_size));
+        fprintf(stream, "  %s at %s, blocks of %s\n", plain(row->file_system.text),
+                plain(row->mount_point.text), size_text(row->block_size));
     print_layers(&sheet);
     for (enum direction direction = DIRECTIONS; report_has_ledger(report) && direction-- > 0;)
         print_ledger(&sheet, direction);
@@ -248,7 +295,8 @@ void report_text(FILE *stream, const struct report *report)
 {
     const struct study *study = report->study;
     print_wrapped(stream, "", 0, job_command(&study->profile));
-    fprintf(stream, "%s%s\n\n", job_outline(&study->profile), report->profile == &study->profile ? "" : "; only the chosen ranks are shown");
+    fprintf(stream, "%s%s\n\n", job_outline(&study->profile),
+            report->profile == &study->profile ? "" : "; only the chosen ranks are shown");
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer(report->layers, layer))
             fprintf(stream, "  %s\n", layer_line(report->profile, &study->verdict, layer));
@@ -276,9 +324,15 @@ void report_text(FILE *stream, const struct report *report)
     }
     summary_free(&summary);
     if (!shown && !left_out)
-        fputs(report->path_pattern ? "\nNo file matches.\n" : "\nNo data file was seen to be read or written.\n", stream);
+        fputs(report->path_pattern ? "\nNo file matches.\n"
+                                   : "\nNo data file was seen to be read or written.\n",
+              stream);
     if (left_out)
-        fprintf(stream, "\n%s not shown: use --top, --path or --all.\n", counted(left_out, "more data file is", "more data files are"));
+        fprintf(stream, "\n%s not shown: use --top, --path or --all.\n",
+                counted(left_out, "more data file is", "more data files are"));
     if (folded)
-        print_wrapped(stream, "\n", 0, words("%s folded away (the system's, MPI's own, or only looked at): use --all.", counted(folded, "other file is", "other files are")));
+        print_wrapped(
+            stream, "\n", 0,
+            words("%s folded away (the system's, MPI's own, or only looked at): use --all.",
+                  counted(folded, "other file is", "other files are")));
 }

@@ -6,7 +6,8 @@
 #include "tools/render/json.h"
 
 /* A layer's state and its bytes, on one line. */
-const char *layer_line(const struct profile *profile, const struct verdict *verdict, enum layer layer);
+const char *layer_line(const struct profile *profile, const struct verdict *verdict,
+                       enum layer layer);
 
 /* The verdict in a sentence. */
 const char *verdict_sentence(const struct profile *profile, const struct verdict *verdict);
@@ -28,6 +29,7 @@ void print_attachment(FILE *stream, const struct attachment_row *attachment);
 void json_attachment(struct json *json, const struct attachment_row *attachment);
 
 /* The few lines that end a run, each beginning "ioledger:". `log` may be NULL. */
-void print_closing(FILE *stream, const struct log *log, const char *path, const text_pool *problems);
+void print_closing(FILE *stream, const struct log *log, const char *path,
+                   const text_pool *problems);
 
 #endif

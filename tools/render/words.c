@@ -41,15 +41,20 @@ const char *size_text(uint64_t bytes)
 
 const char *change_text(int64_t bytes)
 {
-    return words("%c%s", bytes < 0 ? '-' : '+', size_text(bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes));
+    return words("%c%s", bytes < 0 ? '-' : '+',
+                 size_text(bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes));
 }
 
 const char *time_text(uint64_t nanoseconds)
 {
     double value = (double)nanoseconds;
     if (nanoseconds == UNKNOWN || nanoseconds < 1000)
-        return nanoseconds == UNKNOWN ? "unknown" : words("%" PRIu64 " %s", nanoseconds, nanoseconds ? "ns" : "s");
-    return value < 999.5e3 ? three_figures(value / 1e3, "us") : value < 999.5e6 ? three_figures(value / 1e6, "ms") : three_figures(value / 1e9, "s");
+        return nanoseconds == UNKNOWN
+                   ? "unknown"
+                   : words("%" PRIu64 " %s", nanoseconds, nanoseconds ? "ns" : "s");
+    return value < 999.5e3   ? three_figures(value / 1e3, "us")
+           : value < 999.5e6 ? three_figures(value / 1e6, "ms")
+                             : three_figures(value / 1e9, "s");
 }
 
 const char *count_text(uint64_t count)
@@ -79,14 +84,17 @@ const char *rank_text(uint64_t rank)
 
 const char *size_class_text(unsigned index)
 {
-    static const char *const names[SIZE_CLASSES] = {"0-100 B", "100 B-1 KiB", "1-10 KiB",   "10-100 KiB",    "100 KiB-1 MiB",
-                                                    "1-4 MiB", "4-10 MiB",    "10-100 MiB", "100 MiB-1 GiB", "over 1 GiB"};
+    static const char *const names[SIZE_CLASSES] = {
+        "0-100 B", "100 B-1 KiB", "1-10 KiB",   "10-100 KiB",    "100 KiB-1 MiB",
+        "1-4 MiB", "4-10 MiB",    "10-100 MiB", "100 MiB-1 GiB", "over 1 GiB"};
     return names[index];
 }
 
 const char *ranks_text(const uint64_t *ranks, size_t count, uint64_t total)
 {
-    enum { MOST_RUNS = 8 };
+    enum {
+        MOST_RUNS = 8
+    };
     const char *text = total == 1 ? "rank" : "ranks";
     size_t end = 0;
     for (size_t runs = 0; end < count && runs < MOST_RUNS; runs++) {
@@ -104,7 +112,8 @@ const char *site_text(const struct site_row *site)
 {
     const char *module = base_name(site->module.text);
     if (site->source.text[0])
-        return words("%s (%s)", site->function.text[0] ? site->function.text : module, base_name(site->source.text));
+        return words("%s (%s)", site->function.text[0] ? site->function.text : module,
+                     base_name(site->source.text));
     if (site->function.text[0])
         return words("%s (%s)", site->function.text, module);
     return module[0] ? words("%s+0x%" PRIx64, module, site->address) : "(generated code)";
@@ -129,15 +138,22 @@ size_t character_at(const char *text, bool *is_control)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text;
-    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : bytes[0] < 0xf8 ? 4 : 0;
+    size_t length = bytes[0] < 0x80   ? 1
+                    : bytes[0] < 0xc0 ? 0
+                    : bytes[0] < 0xe0 ? 2
+                    : bytes[0] < 0xf0 ? 3
+                    : bytes[0] < 0xf8 ? 4
+                                      : 0;
     uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
     for (size_t i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)
             return 0;
         code = code << 6 | (bytes[i] & 0x3fU);
     }
-    *is_control = code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : length;
+    *is_control = code < 0x20 || (code >= 0x7f && code < 0xa0) ||
+                  (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0
+                                                                                        : length;
 }
 
 const char *plain(const char *text)
@@ -173,13 +189,15 @@ void print_wrapped(FILE *stream, const char *lead, size_t indent, const char *te
     for (text = plain(text); *text; text += strspn(text, " ")) {
         /* A command in backquotes stays on one line, so that it can be copied. */
         const char *closing = text[0] == '`' ? strchr(text + 1, '`') : NULL;
-        size_t length = closing ? (size_t)(closing - text) + strcspn(closing, " ") : strcspn(text, " ");
+        size_t length =
+            closing ? (size_t)(closing - text) + strcspn(closing, " ") : strcspn(text, " ");
         if (!is_line_empty && column + 1 + length > LINE_WIDTH) {
             fputc('\n', stream);
             column = 0;
             is_line_empty = true;
         }
-        size_t gap = column < indent ? indent - column : !is_line_empty || (column && !ends_with(lead, " "));
+        size_t gap =
+            column < indent ? indent - column : !is_line_empty || (column && !ends_with(lead, " "));
         fprintf(stream, "%*s%.*s", (int)gap, "", (int)length, text);
         column += gap + length;
         text += length;

@@ -15,13 +15,13 @@ enum {
 
 const char *words(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
-const char *size_text(uint64_t bytes);       /* 1.50 MiB */
-const char *change_text(int64_t bytes);      /* +1.50 MiB */
-const char *time_text(uint64_t nanoseconds); /* 12.3 ms */
-const char *count_text(uint64_t count);      /* 1,024 */
+const char *size_text(uint64_t bytes);                                  /* 1.50 MiB */
+const char *change_text(int64_t bytes);                                 /* +1.50 MiB */
+const char *time_text(uint64_t nanoseconds);                            /* 12.3 ms */
+const char *count_text(uint64_t count);                                 /* 1,024 */
 const char *counted(uint64_t count, const char *one, const char *many); /* 1 rank, 2 ranks */
-const char *rank_text(uint64_t rank);        /* rank 3 */
-const char *size_class_text(unsigned index); /* 1-10 KiB */
+const char *rank_text(uint64_t rank);                                   /* rank 3 */
+const char *size_class_text(unsigned index);                            /* 1-10 KiB */
 
 /* "ranks 0-3, 7", from a sorted list of which `total` is the full length. */
 const char *ranks_text(const uint64_t *ranks, size_t count, uint64_t total);

@@ -1,0 +1,120 @@
+/* Writes part-N.iol for each of HOSTS hosts of an invented job of RANKS ranks. Each rank writes
+ * 1 MiB through all three layers to a shared file, and as much by POSIX to a file of its own. */
+#include "records/base/sys.h"
+#include "records/base/text.h"
+#include "records/log.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    BYTES = 1 << 20
+};
+
+static void put_file(byte_array *rows, uint64_t rank, uint64_t id, const char *path, enum layer top)
+{
+    put_row(rows, TABLE_FILE,
+            &(struct file_row){id,
+                               {.text = path},
+                               1000,
+                               hash_text(0, path),
+                               FILE_REGULAR,
+                               FILE_OPENED | FILE_WRITABLE,
+                               1,
+                               BYTES,
+                               .mount_point.text = "/scratch",
+                               .file_system.text = "lustre"});
+    uint64_t time = 1000000 + hash_pair(rank, id) % 1000000;
+    for (enum layer layer = 0; layer <= top; layer++) {
+        struct access_row row = {
+            id,       layer, {0, BYTES}, {0, 1},     {0, time + 1000 * (uint64_t)layer},
+            time / 7, time,  3 * time,   .opens = 1, .closes = 1};
+        row.sizes[WRITING][size_class(BYTES)] = 1;
+        row.lower_time = layer ? time : 0;
+        row.for_mpiio[WRITING] = layer == LAYER_POSIX && top ? BYTES : 0;
+        row.for_hdf5[WRITING] = row.requested[WRITING] = layer == LAYER_MPIIO ? BYTES : 0;
+        row.stored_bytes[WRITING] = row.raw_bytes[WRITING] = layer == LAYER_HDF5 ? BYTES : 0;
+        put_row(rows, TABLE_ACCESS, &row);
+    }
+    if (top == LAYER_HDF5)
+        put_row(rows, TABLE_DATASET,
+                &(struct dataset_row){id,
+                                      {.text = "/field"},
+                                      {0, BYTES},
+                                      {0, 1},
+                                      {0, time},
+                                      .stored_bytes = {0, BYTES},
+                                      .raw_bytes = {0, BYTES},
+                                      .layout.text = "contiguous"});
+    put_row(rows, TABLE_SITE,
+            &(struct site_row){id,
+                               top,
+                               {.text = top ? "/field" : ""},
+                               {.text = "/home/user/app"},
+                               4096 * id,
+                               {0, BYTES},
+                               {0, 1},
+                               time,
+                               {.text = "save"},
+                               {.text = "save.c:10"}});
+}
+
+static byte_array rows_of_rank(uint64_t rank, uint64_t ranks, const char *host)
+{
+    static const char *const modules[LAYERS] = {"/lib64/libc.so.6", "/opt/mpi/lib/libmpi.so.12",
+                                                "/opt/hdf5/lib/libhdf5.so.310"};
+    byte_array rows = {0};
+    put_row(&rows, TABLE_PROCESS,
+            &(struct process_row){hash_pair(rank, 1),
+                                  1,
+                                  1,
+                                  {.text = host},
+                                  1000 + rank,
+                                  1,
+                                  rank,
+                                  ranks,
+                                  0,
+                                  {.text = "/home/user/app"},
+                                  {.text = "./app"},
+                                  1700000000 * NANOSECONDS + rank,
+                                  NANOSECONDS,
+                                  ENDING_EXITED});
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        put_row(&rows, TABLE_ATTACHMENT,
+                &(struct attachment_row){layer, {.text = modules[layer]}, .route = ROUTE_ENTRY});
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        struct heat_row heat = {layer, NANOSECONDS / HEAT_BINS};
+        heat.bytes[WRITING][8 + rank * 32 / ranks + hash_pair(rank, 2) % 8] =
+            layer ? BYTES : 2 * BYTES;
+        put_row(&rows, TABLE_HEAT, &heat);
+    }
+    char path[64];
+    snprintf(path, sizeof path, "/scratch/rank-%" PRIu64 ".dat", rank);
+    put_file(&rows, rank, FIRST_FILE_ID, "/scratch/shared.h5", LAYER_HDF5);
+    put_file(&rows, rank, FIRST_FILE_ID + 1, path, LAYER_POSIX);
+    return rows;
+}
+
+int main(int count, char **words)
+{
+    uint64_t ranks = 0;
+    uint64_t hosts = 0;
+    if (count != 3 || !parse_size(words[1], &ranks) || !parse_size(words[2], &hosts)) {
+        fputs("usage: make_parts RANKS HOSTS\n", stderr);
+        return 2;
+    }
+    for (uint64_t host = 0; host < hosts; host++) {
+        struct log log = {0};
+        struct error error;
+        char name[64];
+        snprintf(name, sizeof name, "node%" PRIu64, host);
+        for (uint64_t rank = host * ranks / hosts; rank < (host + 1) * ranks / hosts; rank++)
+            log_add_process(&log, rows_of_rank(rank, ranks, name));
+        snprintf(name, sizeof name, "part-%" PRIu64 ".iol", host);
+        bool is_written = log_write(&log, name, &error);
+        log_free(&log);
+        if (!is_written)
+            return fprintf(stderr, "%s\n", error.message) > 0;
+    }
+    return 0;
+}

@@ -1,0 +1,148 @@
+"""Advice, call sites, diff, hints files and tune."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from conftest import ask_json, conda_stack, eventually, profile
+from harness import DEBIAN, IOLEDGER, WORKLOADS, build, execute, linkage
+
+RULES = ["small-requests", "random-access", "misaligned-access", "repeated-access",
+         "too-many-flushes", "too-many-opens", "too-many-files", "rank-imbalance", "straggler",
+         "independent-shared-access", "read-modify-write", "hint-ignored",
+         "collective-not-honoured", "chunk-shape", "chunk-cache", "metadata-read-by-every-rank",
+         "metadata-written-independently"]
+
+
+def fault(name, *words, stack=DEBIAN, ranks=2, **options):
+    slow_disk = ["strace", "-o/dev/null", "-etrace=pwrite64", "-einject=pwrite64:delay_exit=100000"]
+    return profile(*stack.mpiexec(ranks), *slow_disk * (name == "straggler"),
+                   stack.build("faults.c"), name.replace("-", "_"), *words, env=stack.env,
+                   **options)
+
+
+def advice_for(result):
+    return {advice["id"]: advice for advice in ask_json("advise", result.log)["advice"]}
+
+
+def line_of(source, text):
+    lines = (WORKLOADS / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_fires_on_its_fault_and_not_once_it_is_fixed(rule):
+    result = fault(rule).assert_sound()
+    advice = advice_for(result)[rule]
+    assert advice["path"].startswith(os.getcwd())
+    assert rule in execute(IOLEDGER, "advise", result.log).stdout
+    assert advice_for(fault(rule, "fixed")) == {}
+
+
+def test_advice_names_the_dataset_the_line_and_the_reason():
+    advice = advice_for(fault("collective-not-honoured"))
+    found = advice["collective-not-honoured"]
+    line = line_of("faults.c", "REQUIRE(H5Dwrite(dataset, is_fixed")
+    assert found["dataset"] == "/pressure" and "convert" in found["evidence"]
+    assert found["site"] in [f"collective_not_honoured (faults.c:{line + i})" for i in (0, 1)]
+    times = [each["seconds"] for each in advice.values()]
+    assert times == sorted(times, reverse=True)
+
+
+def test_no_advice_rests_on_a_missed_layer():
+    for layer in ("hdf5", "mpiio"):
+        result = fault("collective-not-honoured", options=["--disable", layer])
+        assert "collective-not-honoured" not in advice_for(result)
+        assert ask_json("advise", result.log)["unseen"] == [layer]
+
+
+def test_advice_fits_the_mpi():
+    Path("hints").write_text("romio_cb_write enable\n")
+    options = ["--hints", "hints"]
+    assert advice_for(fault("read-modify-write", "fixed", options=options)) == {}
+    result = fault("read-modify-write", "fixed", options=options,
+                   stack=conda_stack("openmpi5-hdf5-2"))
+    assert "Open MPI" in advice_for(result)["hint-ignored"]["evidence"]
+
+
+def test_sites_stay_readable_and_can_be_unwound_to():
+    def sites(*flags, options=()):
+        execute("gcc", "-D_GNU_SOURCE", *flags, "-o", "app", WORKLOADS / "posix.c")
+        result = profile("./app", "streams", options=options)
+        os.remove("app")
+        return [file["sites"] for file in ask_json("report", result.log)["files"]
+                if file["path"].endswith("/stream")][0]
+    assert all("libc" in site["module"] for site in sites("-g"))
+    line = line_of("posix.c", 'fprintf(stream, "%9d')
+    assert ("streams", f"{WORKLOADS}/posix.c:{line}") in [
+        (site["function"], site["source"]) for site in sites("-g", options=["--unwind"])]
+    assert all(site["function"].startswith("streams+0x") and site["source"] is None
+               for site in sites(options=["--unwind"]))
+
+
+def test_diff_pairs_files_across_directories_and_rank_counts():
+    logs = []
+    for directory, ranks in (("a", 2), ("b", 3)):
+        os.mkdir(directory)
+        logs.append(fault("chunk-shape", *["fixed"] * (ranks == 3), ranks=ranks,
+                          cwd=directory).log)
+    (pair,) = ask_json("diff", *logs)["files"]
+    assert (pair["files_before"], pair["files_after"]) == (2, 3)
+    assert pair["path_after"] == os.path.abspath("b/data-#")
+    (field,) = pair["datasets"]
+    assert (field["before"]["bytes_written"], field["after"]["bytes_written"]) == (8 << 20, 12 << 20)
+    assert "dataset /field" in execute(IOLEDGER, "diff", *logs).stdout
+
+
+def test_diff_guards_against_slower_runs():
+    slow, quick = fault("straggler").log, fault("straggler", "fixed").log
+    execute(IOLEDGER, "diff", "--fail-if-slower", 20, quick, slow, status=1)
+    execute(IOLEDGER, "diff", "--fail-if-slower=20", slow, quick)
+    execute(IOLEDGER, "diff", "--fail-if-slower=-1", slow, quick, status=2)
+
+
+@pytest.mark.parametrize("name", ["debian", "static", "openmpi5-hdf5-2"])
+def test_a_hints_file_is_applied_and_shows_in_a_diff(name):
+    stack = conda_stack(name) if name.startswith("open") else DEBIAN
+    program = build("mpiio.c", *linkage(False, True)) if name == "static" else stack.build("mpiio.c")
+    Path("hints").write_bytes(b"\xef\xbb\xbf# tuned\r\n\r\n\tcb_buffer_size = 50000 # small\r\n")
+    command = [*stack.mpiexec(2), program, "strided", "collective"]
+    before = profile(*command, env=stack.env)
+    after = profile(*command, env=stack.env, options=["--hints", "hints"])
+    writes = [sum(file["layers"]["posix"]["writes"] for path, file in result.files.items()
+                  if path.endswith("data")) for result in (before, after)]
+    assert writes[0] != writes[1] >= 4
+    assert ("cb_buffer_size", "50000") in [
+        (hint["key"], hint["after"])
+        for pair in ask_json("diff", before.log, after.log)["files"] for hint in pair["hints"]]
+
+
+def tune(*options):
+    return [IOLEDGER, "tune", *options, "--", *DEBIAN.mpiexec(2), DEBIAN.build("faults.c"),
+            "poor_hints"]
+
+
+def test_tune_mends_poor_hints():
+    assert "reruns" in execute(*tune("--dry-run")).stderr and os.listdir() == []
+    result = execute(*tune("--runs", 12))
+    assert result.stderr.count("ioledger: run ") <= 12 and "Best hints" in result.stdout
+    tuned = fault("poor-hints", options=["--hints", "ioledger.hints"])
+    assert tuned.layer("data")["writes"] < 100 < fault("poor-hints").layer("data")["writes"]
+
+
+def test_tune_says_when_there_is_nothing_to_gain():
+    result = execute(IOLEDGER, "tune", *DEBIAN.mpiexec(2), DEBIAN.build("mpiio.c"), "uneven")
+    assert "No gain" in result.stdout
+    assert "failed" in execute(IOLEDGER, "tune", "false", status=2).stderr
+    assert "MPI-IO was unused" in execute(IOLEDGER, "tune", "true", status=2).stderr
+
+
+def test_tune_keeps_its_results_when_interrupted():
+    job = subprocess.Popen(list(map(str, tune())), stdout=subprocess.DEVNULL)
+    eventually(Path("ioledger.hints").exists, 60)
+    job.send_signal(signal.SIGTERM)
+    job.wait(30)
+    assert "romio_" in Path("ioledger.hints").read_text()

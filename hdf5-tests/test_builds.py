@@ -1,0 +1,102 @@
+"""Other ways to build and install ioledger itself."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from conftest import Profile, conda_stack, need
+from harness import BUILD, DEBIAN, IOLEDGER, ROOT, STACKS_DIRECTORY, build, execute, linkage
+from test_linkage import assert_right
+from test_posix import EXPECTED, assert_scenario
+
+
+def make(source, name, *options):
+    directory = BUILD / "variants" / name if source == ROOT else Path(name).absolute()
+    execute("cmake", "-S", source, "-B", directory, "-DCMAKE_BUILD_TYPE=None",
+            "-DIOLEDGER_WERROR=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", *options)
+    execute("cmake", "--build", directory, "-j2", timeout=600)
+    return directory
+
+
+def main_job(ioledger, static=True):
+    execute(ioledger, "run", "-o", "log.iol", *DEBIAN.mpiexec(2),
+            build("parallel.c", *linkage(static, static)))
+    return Profile("log.iol")
+
+
+def each_scenario(workplace):
+    for scenario in EXPECTED:
+        (workplace / scenario).mkdir()
+        os.chdir(workplace / scenario)
+        yield scenario
+
+
+def test_an_installation_works_after_it_is_moved():
+    execute("cmake", "--install", BUILD, "--prefix", os.path.abspath("first"))
+    os.rename("first", "a new: place")
+    assert_right(main_job(os.path.abspath("a new: place/bin/ioledger")))
+
+
+def test_the_archive_runs_the_main_job():
+    execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", os.getcwd())
+    execute("tar", "xf", *Path().glob("*.tar.gz"))
+    (command,) = Path().absolute().glob("ioledger-*/bin/ioledger")
+    assert_right(main_job(command))
+    library = command.parent.parent / "lib/libioledger.so"
+    needed = [line.split("[")[1] for line in execute("readelf", "-d", library).stdout.splitlines()
+              if "NEEDED" in line]
+    assert all(name.startswith(("libc.so", "ld-linux")) for name in needed)
+    assert execute("nm", "-Dj", "--defined-only", library).stdout == "__asan_default_options\n"
+
+
+def test_a_clone_builds_and_installs():
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    execute("git", "clone", "-q", ROOT.as_uri(), "clone")
+    execute("cmake", "--install", make("clone", "built"), "--prefix", os.path.abspath("prefix"))
+    shutil.rmtree("built")
+    shutil.rmtree("clone")
+    assert_right(main_job("prefix/bin/ioledger"))
+
+
+def test_without_zydis():
+    command = make(ROOT, "no-zydis", "-DIOLEDGER_WITHOUT_ZYDIS=ON") / "bin/ioledger"
+    assert_right(main_job(command, static=False))
+    assert_right(main_job(command), {"hdf5", "mpiio"})
+
+
+def test_on_glibc_2_28(workplace):
+    root = next(conda_stack("glibc-2.28").prefix.glob("*/sysroot"))
+    old = ["-nostdinc", f"-isystem{execute('gcc', '-print-file-name=include').stdout.strip()}",
+           f"-isystem{root}/usr/include", "-idirafter/usr/include", f"--sysroot={root}",
+           f"-B{root}/usr/lib64", f"-L{root}/usr/lib64", f"-L{root}/lib64"]
+    directory = make(ROOT, "glibc-2.28", f"-DCMAKE_C_FLAGS={' '.join(old)}",
+                     "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON", "-DDW_LIBRARY=")
+    program = build("posix.c", *old, "-lrt", f"-Wl,-I{root}/lib64/ld-linux-x86-64.so.2",
+                    f"-Wl,--disable-new-dtags,-rpath,{root}/lib64")
+    for scenario in each_scenario(workplace):
+        execute(directory / "bin/ioledger", "run", "-o", "../log.iol", program, scenario)
+        result = Profile("../log.iol")
+        assert_scenario(result, scenario, "entry")
+        assert {each["version"] for each in result.check["attachments"]} == {"2.28"}
+
+
+def test_on_aarch64(workplace):
+    need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    zlib = STACKS_DIRECTORY / "zlib-aarch64"
+    if not zlib.exists():
+        pytest.skip("zlib for aarch64 is not installed; see ./dev stacks")
+    directory = make(ROOT, "aarch64", "-DCMAKE_SYSTEM_NAME=Linux",
+                     "-DCMAKE_SYSTEM_PROCESSOR=aarch64", "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
+                     f"-DZLIB_ROOT={zlib}")
+    emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+    program = build("posix.c", compiler=["aarch64-linux-gnu-gcc"])
+    # An emulated program cannot start the emulated collector, so the emulated merge does its work.
+    for scenario in each_scenario(workplace):
+        execute(*emulator, "-E", f"LD_PRELOAD={directory}/lib/libioledger.so", program, scenario)
+        execute(*emulator, directory / "bin/ioledger", "merge", "-o", "../log.iol",
+                workplace / "spools")
+        assert_scenario(Profile("../log.iol"), scenario, "imports")
+    assert "another processor" in execute(IOLEDGER, "inspect", program, status=2).stderr

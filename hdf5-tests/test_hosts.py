@@ -1,0 +1,109 @@
+"""Several hosts: network namespaces, each with its own name and spool directory."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from conftest import Profile, ask_json, conda_stack, eventually
+from harness import BUILD, DEBIAN, IOLEDGER, execute
+
+ADDRESSES = ["10.77.0.2", "10.77.0.3"]
+
+# Stands in for ssh: it drops its options and the environment.
+ENTER = """#!/bin/sh
+while [ "${1#-}" != "$1" ]; do shift; done
+host=$1; shift
+exec env -i PATH="$PATH" HOME=/tmp ip netns exec "@PREFIX@-$host" unshare -um sh -c \\
+    'hostname "node${1##*.}" && mount --bind "@TOP@/$1" "@TOP@/spools" && eval "$2"' - "$host" "$*"
+"""
+
+
+@pytest.fixture
+def cluster(workplace):
+    """Gives the words that run a command on the head node."""
+    prefix = f"ioledger{os.getpid()}"
+    head = f"{prefix}-head"
+    if execute("ip", "netns", "add", head, status=None).returncode:
+        pytest.skip("network namespaces need root")
+    commands = {head: ["link add br0 type bridge", "addr add 10.77.0.1/24 dev br0",
+                       "link set br0 up"]}
+    for i, address in enumerate(ADDRESSES):
+        (workplace / address).mkdir()
+        execute("ip", "netns", "add", f"{prefix}-{address}")
+        commands[head] += [f"link add v{i} type veth peer name eth0 netns {prefix}-{address}",
+                           f"link set v{i} master br0 up"]
+        commands[f"{prefix}-{address}"] = [f"addr add {address}/24 dev eth0", "link set eth0 up"]
+    try:
+        for name, lines in commands.items():
+            for line in [*lines, "link set lo up"]:
+                execute("ip", "-n", name, *line.split())
+        enter = workplace / "enter"
+        enter.write_text(ENTER.replace("@PREFIX@", prefix).replace("@TOP@", str(workplace)))
+        enter.chmod(0o755)
+        yield ["ip", "netns", "exec", head, "env", "UCX_TLS=sm,self"]
+    finally:
+        for name in commands:
+            execute("ip", "netns", "del", name)
+
+
+def across_hosts(ranks):
+    return [*DEBIAN.mpiexec(ranks), "-launcher", "ssh", "-launcher-exec",
+            Path("../enter").resolve(), "-localhost", "10.77.0.1", "-hosts", ",".join(ADDRESSES)]
+
+
+def the_log():
+    (log,) = Path().glob("*.iol")
+    return Profile(log)
+
+
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_several_hosts_give_one_log(cluster, place):
+    run = [IOLEDGER, "run", "--"]
+    front = run + across_hosts(4) if place == "before" else across_hosts(4) + run
+    result = execute(*cluster, *front, DEBIAN.build("mpiio.c"), "uneven")
+    log = the_log().assert_sound()
+    assert [log.job[key] for key in ("ranks", "processes", "hosts")] == [4, 4, 2]
+    assert log.bytes("data", "mpiio") == log.bytes("data") == (0, 6000)
+    assert result.stderr.count("ioledger: wrote mpiio-") == 1
+    assert sorted(os.listdir()) == ["data", log.log.name]
+
+
+def test_open_mpi_forwards_the_profiler_to_other_hosts(cluster):
+    stack = conda_stack("openmpi5-hdf5-2")
+    execute(*cluster, IOLEDGER, "run", *stack.mpiexec(2), "--mca", "plm_rsh_agent",
+            Path("../enter").resolve(), "--host", ",".join(ADDRESSES), "--map-by", "node",
+            "sh", "-c", "echo a >> out", env=stack.env)
+    log = the_log().assert_sound()
+    assert (log.job["hosts"], log.bytes("out")) == (2, (0, 4))
+
+
+def test_a_killed_host_is_missing_and_can_be_merged_later(cluster, workplace):
+    die = ('echo a >> "out-$PMI_RANK"; sleep 1; '
+           '[ "$PMI_RANK" = 0 ] || kill -9 $(ip netns pids "$(ip netns identify)" | grep -vx $$) $$')
+    execute(*cluster, IOLEDGER, "run", *across_hosts(2), "sh", "-c", die, status=None)
+    log = eventually(lambda: (found := the_log()).job["hosts"] and found)
+    assert log.job["missing_ranks"] == log.findings["missing-ranks"]["ranks"] == [1]
+    assert log.bytes("out-0") == (0, 2) and not log.job["complete"]
+    execute(IOLEDGER, "merge", "-o", "../whole.iol", log.log, workplace / ADDRESSES[1])
+    assert Profile("../whole.iol").bytes("out-1") == (0, 2)
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_advice_on_aggregators(cluster, fixed):
+    execute(*cluster, IOLEDGER, "run", *across_hosts(2), DEBIAN.build("faults.c"), "aggregators",
+            *["fixed"] * fixed)
+    ids = [advice["id"] for advice in ask_json("advise", the_log().log)["advice"]]
+    assert ids == ["aggregators"] * (not fixed)
+
+
+def test_the_mpi_reducer_agrees_with_the_serial_merge():
+    execute(BUILD / "tests/make_parts", 70, 7)
+    parts = sorted(Path().glob("part-*.iol"))
+    execute(IOLEDGER, "merge", "-o", "serial.iol", *parts)
+    for ranks, options in [(1, []), (3, []), (5, []), (2, ["--local"])]:
+        execute(*DEBIAN.mpiexec(ranks), BUILD / "bin/ioledger-reduce", *options, "-o", "tree.iol",
+                *parts[::-1])
+        assert Path("tree.iol").read_bytes() == Path("serial.iol").read_bytes()
+    assert Profile("tree.iol").assert_sound().bytes("/scratch/shared.h5", "hdf5") == (0, 70 << 20)
+    execute(*DEBIAN.mpiexec(2), BUILD / "bin/ioledger-reduce", "-o", "x.iol", "absent", status=2)
