@@ -176,6 +176,15 @@ def test_a_relinked_program_survives_stripping(way):
     assert_right(Profile(log))
 
 
+@pytest.mark.parametrize("mix", MIXES)
+@pytest.mark.parametrize("position", ["-pie", "-no-pie"])
+def test_every_mix_can_be_relinked(mix, position):
+    program = stripped(mixed(mix, position, compiler=[IOLEDGER, "cc", "gcc"]))
+    result = profile(*MPIEXEC, program).assert_sound()
+    assert_right(result)
+    assert_predicted(program, result)
+
+
 @pytest.mark.parametrize("kind", ["-static", "-static-pie"])
 def test_a_fully_static_program_is_captured_once_relinked(kind):
     program = stripped(build("posix.c", kind, compiler=[IOLEDGER, "cc", "gcc"]))

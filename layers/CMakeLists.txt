@@ -5,10 +5,10 @@ if(IOLEDGER_FUZZERS)
   return()
 endif()
 
-# The runtime lives inside other people's programs. It must not change their floating-point state,
-# need their stack protector, or leave them without unwind tables.
+# The runtime lives inside other people's programs. It must not need their stack protector or leave
+# them without unwind tables. Vector loads of counters that were just stored would stall.
 set(runtime_options -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt
-    -fno-lto -ffunction-sections)
+    -fno-lto -fno-tree-vectorize -ffunction-sections)
 
 if(IOLEDGER_HAS_DECODER)
   set(decoder attach/decoder_zydis.c)

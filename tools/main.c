@@ -6,10 +6,11 @@
 /* Tells a preloaded runtime to leave this program alone. */
 __attribute__((visibility("default"))) const char ioledger_stands_down = 1;
 
-#define EVERY_COMMAND(X)                                                                    \
-    X(run)                                                                                  \
-    X(report) X(check) X(advise) X(diff) X(tune) X(inspect) X(cc) X(top) X(merge) X(export) \
-        X(collect) X(manual)
+#define EVERY_COMMAND(X)                                                                     \
+    X(run)                                                                                   \
+    X(report)                                                                                \
+    X(check) X(advise) X(diff) X(tune) X(inspect) X(cc) X(top) X(merge) X(export) X(collect) \
+        X(manual)
 #define DECLARE(name) extern const struct command name##_command;
 #define LIST(name) &name##_command,
 EVERY_COMMAND(DECLARE)

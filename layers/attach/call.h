@@ -28,6 +28,25 @@ struct arguments {
 struct hook;
 typedef word wrapper(struct hook *hook, struct arguments *arguments);
 
+/* The hottest calls spare the gate's frame, because after a system call every return is likely to
+ * be mispredicted. This defines body_directly, for functions of at most six arguments: it has the
+ * wrapper inlined, and gets its hook as the bits of a double. */
+typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, double hook);
+#define DIRECT_WRAPPER(body)                                                                \
+    word body##_directly(word a, word b, word c, word d, word e, word f, double bits)       \
+    {                                                                                       \
+        struct arguments arguments;                                                         \
+        word *words = arguments.registers;                                                  \
+        words[0] = a, words[1] = b, words[2] = c, words[3] = d, words[4] = e, words[5] = f; \
+        arguments.frame_pointer = ~(word)&arguments;                                        \
+        arguments.return_address = (word)__builtin_return_address(0);                       \
+        struct hook *hook;                                                                  \
+        __builtin_memcpy(&hook, &bits, sizeof bits);                                        \
+        return body(hook, &arguments);                                                      \
+    }
+void gate_direct(void);
+#define DIRECTLY(body) (wrapper *)(void (*)(void))body##_directly
+
 struct call {
     wrapper *wrapper;
     uint16_t counter; /* the offset in struct access_row of what the call counts as */

@@ -27,6 +27,7 @@ enum catalog_flag {
     ANYWHERE = 1 << 4,     /* hooked in whichever module defines it */
     LABEL = 1 << 5,        /* private to HDF5: hooked only in versions known to agree on it */
     IS_HELPER = 1 << 6,    /* used, never hooked */
+    DIRECT = 1 << 7,       /* its wrapper is a DIRECT_WRAPPER */
 };
 
 struct catalog_entry {

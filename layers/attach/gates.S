@@ -5,7 +5,9 @@
  * returns what the wrapper returns. gate_before jumps to it, with the arguments and the stack as
  * they were: that suits functions which return twice or look at their caller.
  *
- * Both have unwind tables, so exceptions and thread cancellation pass through. */
+ * gate_direct only moves the hook to where a double argument goes, and jumps: see DIRECT_WRAPPER.
+ *
+ * All have unwind tables, so exceptions and thread cancellation pass through. */
 #include "layers/attach/hooks.h"
 
         .macro function name
@@ -66,6 +68,11 @@ function gate_before
         jmp *%r11
 end gate_before
 
+function gate_direct
+        movq %r11, %xmm0
+        jmp *8(%r11)
+end gate_direct
+
         .macro stub offset
         lea hooks + \offset(%rip), %r11
         jmp *(%r11)
@@ -114,6 +121,12 @@ function gate_before
         drop_frame
         br x17
 end gate_before
+
+function gate_direct
+        fmov d0, x16
+        ldr x17, [x16, 8]
+        br x17
+end gate_direct
 
         .macro stub offset
         adrp x16, hooks + \offset

@@ -22,7 +22,9 @@ struct hook *hook_create(struct library *library, const struct call *call, unsig
                 return NULL;
         }
     }
-    *hook = (struct hook){.gate = flags & BEFORE ? gate_before : gate_around,
+    *hook = (struct hook){.gate = flags & BEFORE   ? gate_before
+                                  : flags & DIRECT ? gate_direct
+                                                   : gate_around,
                           .wrapper = call->wrapper,
                           .real = (function *)address,
                           .library = library,

@@ -1,9 +1,8 @@
 /* The object that the link-time route adds to a program: where the linker put each function of
- * the catalog. The references are weak and hidden, so they pull in no archive member and bind to
- * no shared library. */
+ * the catalog. The references are weak, so they pull in no archive member. */
 
 #define ENTRY(name)                                                    \
-    __asm__(".weak " #name "\n.hidden " #name "\n"                     \
+    __asm__(".weak " #name "\n"                                        \
             ".pushsection .ioledger,\"aw\"\n"                          \
             "0: .ascii \"" #name "\"\n.org 0b + 40\n.quad " #name "\n" \
             ".popsection");

@@ -56,6 +56,7 @@ static void read_symbols(struct survey *survey, struct elf_symbols symbols, bool
             continue;
         unsigned group = catalog[name].group;
         if (symbol->st_shndx == SHN_UNDEF) {
+            survey->is_imported[name] |= are_exported;
             if (are_exported && group < LAYERS && ELF64_ST_BIND(symbol->st_info) != STB_WEAK)
                 survey->imports[group] = true;
         } else if (!survey->is_program || !starts_with(text, "MPI_")) {
@@ -95,15 +96,19 @@ static void read_link_table(struct survey *survey, const struct elf *elf)
     struct link_entry entry;
     table.size = LESSER(table.size, 4 * sizeof entry * NAMES);
     survey->is_relinked = table.size != 0;
-    for (int pass = 0; pass < 2 && !survey->count; pass++) {
+    bool has_addresses = false;
+    for (int pass = 0; pass < 2 && !has_addresses; pass++) {
         struct span relocations = pass ? elf_section(elf, ".rela.dyn") : (struct span){0};
         for (size_t at = 0; at + sizeof entry <= table.size; at += sizeof entry) {
             memcpy(&entry, table.bytes + at, sizeof entry);
             entry.name[sizeof entry.name - 1] = '\0';
+            enum name name = catalog_find(entry.name);
+            if (name == NAMES || survey->is_imported[name])
+                continue;
             uint64_t place = address_of(elf, table.bytes + at + sizeof entry.name);
             uint64_t address = pass ? relocated_value(relocations, place) : entry.address;
-            enum name name = catalog_find(entry.name);
-            if (address && name != NAMES)
+            has_addresses |= address != 0;
+            if (address)
                 add_definition(survey, (struct definition){name, false, address,
                                                            elf_function_size(elf, address)});
         }
@@ -273,9 +278,9 @@ void survey_file(struct survey *survey, const struct elf *elf, const char *path,
 
     struct elf_symbols exported = elf_symbols(elf, SHT_DYNSYM);
     struct elf_symbols all = elf_symbols(elf, SHT_SYMTAB);
+    read_symbols(survey, exported, true);
     read_link_table(survey, elf);
     bool is_complete = survey->is_relinked || all.count;
-    read_symbols(survey, exported, true);
     if (is_program && !is_complete && !exports_everything(exported))
         keep_only_data(survey);
     bool is_libc = is_c_library(soname);

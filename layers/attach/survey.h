@@ -36,6 +36,7 @@ struct survey {
     bool is_fully_static;
     bool is_relinked;     /* it has the link-time route's table */
     bool imports[LAYERS]; /* it takes the layer's functions from another file */
+    bool is_imported[NAMES];
     struct presence layers[LAYERS];
     char symbol_file[512]; /* the one that was used, or with OBSTACLE_WRONG_SYMBOLS refused */
     size_t count;

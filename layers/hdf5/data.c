@@ -26,7 +26,7 @@ static uint64_t product(uint64_t a, uint64_t b)
     return !a || !b ? 0 : a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a * b;
 }
 
-static struct object *dataset_of(struct library *library, hdf5_id id)
+ALWAYS_INLINE struct object *dataset_of(struct library *library, hdf5_id id)
 {
     struct object *object = object_of(library, id);
     return object && object->dataset ? object : NULL;
@@ -136,11 +136,11 @@ static void book_failure(const struct operation *operation, const struct object 
     }
 }
 
-word hdf5_transfer(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = lane_current();
     if (unlikely(!lane))
-        return forward_long(hook, arguments);
+        return forward_hdf5(hook, arguments);
     struct context outer = {0};
     if (unlikely(lane->inside[LAYER_HDF5].arguments))
         outer = lane->inside[LAYER_HDF5];
@@ -178,6 +178,13 @@ word hdf5_transfer(struct hook *hook, struct arguments *arguments)
     }
     errno = error;
     return result;
+}
+
+DIRECT_WRAPPER(hdf5_transfer)
+
+word hdf5_transfer_async(struct hook *hook, struct arguments *arguments)
+{
+    return hdf5_transfer(hook, arguments);
 }
 
 static struct part part_of_many(struct hook *hook, struct arguments *arguments, size_t index)

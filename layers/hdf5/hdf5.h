@@ -20,10 +20,12 @@ enum hdf5_trait {
 /* metadata.c */
 wrapper hdf5_open_file, hdf5_open_object, hdf5_close, hdf5_on_object, hdf5_shut_down;
 /* data.c */
-wrapper hdf5_transfer, hdf5_transfer_many, hdf5_transfer_chunk, hdf5_transfer_attribute;
+direct_wrapper hdf5_transfer_directly;
+wrapper hdf5_transfer_async, hdf5_transfer_many, hdf5_transfer_chunk, hdf5_transfer_attribute;
 /* sizes.c */
 wrapper hdf5_change_type, hdf5_select_in_list;
 /* labels.c */
+direct_wrapper label_block_directly;
 wrapper hdf5_label;
 
 #endif

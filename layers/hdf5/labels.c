@@ -44,7 +44,7 @@ ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments 
     struct below_hdf5 *labelled = label_of(totals, &hook->call, arguments);
     struct below_hdf5 before = unlabelled(totals);
     uint64_t spent = lane->spent;
-    word result = forward_long(hook, arguments);
+    word result = forward_hdf5(hook, arguments);
     struct below_hdf5 after = unlabelled(totals);
     if (labelled && after.calls != before.calls) {
         labelled->bytes += after.bytes - before.bytes;
@@ -71,11 +71,18 @@ static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook
     return result;
 }
 
-word hdf5_label(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word label_block(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = lane_current();
     if (unlikely(!lane))
-        return forward_long(hook, arguments);
+        return forward_hdf5(hook, arguments);
     return likely(lane_is_inside(lane, LAYER_HDF5, arguments)) ? label(lane, hook, arguments)
                                                                : label_alone(lane, hook, arguments);
+}
+
+DIRECT_WRAPPER(label_block)
+
+word hdf5_label(struct hook *hook, struct arguments *arguments)
+{
+    return label_block(hook, arguments);
 }

@@ -22,6 +22,12 @@ static inline hdf5_id id_argument(const struct hook *hook, struct arguments *arg
     return (hdf5_id)hdf5_argument(hook, arguments, position);
 }
 
+/* A direct wrapper has no arguments on the stack to pass on. */
+ALWAYS_INLINE word forward_hdf5(const struct hook *hook, struct arguments *arguments)
+{
+    return hook->gate == gate_direct ? forward(hook, arguments) : forward_long(hook, arguments);
+}
+
 /* Makes the real call. `object` may be NULL. */
 ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struct hook *hook,
                            struct arguments *arguments, const struct object *object)
@@ -35,7 +41,7 @@ ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struc
             (const char *)hdf5_argument(hook, arguments, hook->call.path);
         lane->inside[LAYER_HDF5].opened = NULL;
     }
-    word result = forward_long(hook, arguments);
+    word result = forward_hdf5(hook, arguments);
     visit_end(&operation->visit);
     return result;
 }

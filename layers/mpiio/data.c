@@ -164,7 +164,7 @@ ALWAYS_INLINE void *choose_status(const struct hook *hook, struct arguments *arg
     return *status ? (void *)*status : own;
 }
 
-word mpiio_transfer(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = mpiio_lane(arguments);
     if (unlikely(!lane))
@@ -191,6 +191,8 @@ word mpiio_transfer(struct hook *hook, struct arguments *arguments)
     }
     return result;
 }
+
+DIRECT_WRAPPER(mpiio_transfer)
 
 /* Books the call now, and leaves its bytes to book_completion(). */
 static bool start(struct data_call *data, struct hook *hook, struct arguments *arguments,

@@ -16,7 +16,8 @@ enum mpiio_trait {
 /* files.c */
 wrapper mpiio_open, mpiio_close, mpiio_delete, mpiio_set_view, mpiio_on_file;
 /* data.c */
-wrapper mpiio_transfer, mpiio_start_request, mpiio_begin_split, mpiio_end_split;
+direct_wrapper mpiio_transfer_directly;
+wrapper mpiio_start_request, mpiio_begin_split, mpiio_end_split;
 /* requests.c */
 wrapper mpiio_complete;
 /* setup.c */

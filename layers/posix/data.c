@@ -52,7 +52,7 @@ static void book_data_rarely(const struct visit *visit, struct open_file open,
     book_data(visit, open, direction, result, requested, offset);
 }
 
-word posix_transfer(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = lane_current();
     if (unlikely(!lane))
@@ -65,6 +65,8 @@ word posix_transfer(struct hook *hook, struct arguments *arguments)
               hook->call.offset ? argument(arguments, 4) : UNKNOWN);
     return result;
 }
+
+DIRECT_WRAPPER(posix_transfer)
 
 word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
 {

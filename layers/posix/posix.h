@@ -20,7 +20,8 @@ enum posix_trait {
 /* opening.c */
 wrapper posix_open, posix_close, posix_close_range, posix_duplicate, posix_control;
 /* data.c */
-wrapper posix_transfer, posix_transfer_vector, posix_copy, posix_aio_return;
+direct_wrapper posix_transfer_directly;
+wrapper posix_transfer_vector, posix_copy, posix_aio_return;
 /* metadata.c */
 wrapper posix_seek, posix_on_descriptor, posix_truncate, posix_stat;
 wrapper posix_remove, posix_rename, posix_link, posix_change_directory;
