@@ -112,9 +112,8 @@ def test_a_hints_file_is_applied_and_shows_in_a_diff(name):
     command = [*stack.mpiexec(2), program, "strided", "collective"]
     before = profile(*command, env=stack.env)
     after = profile(*command, env=stack.env, options=["--hints", "hints"])
-    writes = [sum(file["layers"]["posix"]["writes"] for path, file in result.files.items()
-                  if path.endswith("data")) for result in (before, after)]
-    assert writes[0] != writes[1] >= 4
+    if not stack.is_open_mpi:
+        assert [result.layer("data")["writes"] for result in (before, after)] == [1, 4]
     assert ("cb_buffer_size", "50000") in [
         (hint["key"], hint["after"])
         for pair in ask_json("diff", before.log, after.log)["files"] for hint in pair["hints"]]

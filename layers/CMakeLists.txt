@@ -20,8 +20,8 @@ else()
 endif()
 
 add_library(runtime OBJECT ${RECORDS_FOR_RUNTIME} ${survey_part} ${decoder}
-  attach/attach.c attach/entries.c attach/gates.S attach/hooks.c attach/imports.c attach/module.c
-  attach/trampoline.c
+  attach/attach.c attach/entries.c attach/gates.S attach/hooks.c attach/imports.c
+  attach/libraries.c attach/module.c attach/trampoline.c
   core/books.c core/files.c core/handles.c core/index.c core/lane.c core/paths.c core/runtime.c
   core/settings.c core/sites.c
   posix/bypasses.c posix/calls.c posix/data.c posix/descriptors.c posix/metadata.c posix/opening.c

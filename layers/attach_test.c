@@ -27,6 +27,7 @@ static const char *patch(const char *code, size_t size, size_t function_size)
     static int_function *const hook = wrapper;
     page = sys_map(NULL, sizeof *page, PROT_READ | PROT_WRITE | PROT_EXEC,
                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert_ptr_nonnull(page);
     memset(page->code, 0x90, sizeof page->code);
     memcpy(page->code, code, size);
     ck_assert_int_eq(decoder_open(), OBSTACLE_NONE);

@@ -34,6 +34,7 @@ START_TEST(rows_survive_encoding)
         const struct table_schema *schema = schema_of(table);
         union row row;
         union row decoded;
+        row_clear(table, &row);
         byte_array bytes = {0};
         fill_at_random(table, &row);
         put_row(&bytes, table, &row);

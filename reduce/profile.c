@@ -307,7 +307,7 @@ const char *path_in_process(const struct log_process *process, uint64_t file)
     enum table table;
     struct reader body;
     struct file_row row;
-    while (file && next_row(&rows, &table, &body)) {
+    while (file != POOL_NO_FILE && next_row(&rows, &table, &body)) {
         if (table == TABLE_FILE && decode_row(body, table, &row) && row.id == file)
             return row.path.text;
     }

@@ -6,15 +6,17 @@
 /* Tells a preloaded runtime to leave this program alone. */
 __attribute__((visibility("default"))) const char ioledger_stands_down = 1;
 
-#define EVERY_COMMAND(X)                                                                     \
-    X(run)                                                                                   \
-    X(report)                                                                                \
-    X(check) X(advise) X(diff) X(tune) X(inspect) X(cc) X(top) X(merge) X(export) X(collect) \
-        X(manual)
-#define DECLARE(name) extern const struct command name##_command;
-#define LIST(name) &name##_command,
-EVERY_COMMAND(DECLARE)
-const struct command *const commands[] = {EVERY_COMMAND(LIST) NULL};
+extern const struct command run_command, report_command, check_command, advise_command,
+    diff_command, tune_command, inspect_command, cc_command, top_command, merge_command,
+    export_command, collect_command, manual_command;
+
+const struct command *const commands[] = {&run_command,     &report_command,
+                                          &check_command,   &advise_command,
+                                          &diff_command,    &tune_command,
+                                          &inspect_command, &cc_command,
+                                          &top_command,     &merge_command,
+                                          &export_command,  &collect_command,
+                                          &manual_command,  NULL};
 
 static void print_overview(FILE *stream)
 {

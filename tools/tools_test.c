@@ -25,8 +25,7 @@ START_TEST(hints_are_read_as_people_save_them)
 {
     static const char *const forms[] = {"a 1\nb *:2\n",
                                         "a=1\nb=*:2",
-                                        "\xef\xbb\xbf"
-                                        "a 1\r\nb *:2\r\n",
+                                        "\357\273\277a 1\r\nb *:2\r\n",
                                         "a 1\rb *:2\r",
                                         "# note\n\n\ta\t1 \nb = \"*:2\"  # why\n \n",
                                         "a 0\nb *:2\na 1\n"};
@@ -38,13 +37,7 @@ END_TEST
 
 START_TEST(a_bad_hint_is_named_by_its_line)
 {
-    static const char *const lines[] = {"alone",
-                                        "=1",
-                                        "a 1 2",
-                                        "a: 1",
-                                        "a\xc2\xa0"
-                                        "1",
-                                        "a="};
+    static const char *const lines[] = {"alone", "=1", "a 1 2", "a: 1", "a\302\2401", "a="};
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         ck_assert(starts_with(read_hints(words("good 1\r\n\r\n%s\r\n", lines[i])), "line 3: "));
     ck_assert_str_eq(hint_meant("romio_cb_wirte"), "romio_cb_write");

@@ -232,13 +232,15 @@ static void many_datasets(bool writes_collectively, bool reads_collectively)
     hid_t access = parallel_access();
     H5Pset_coll_metadata_write(access, writes_collectively);
     H5Pset_all_coll_metadata_ops(access, reads_collectively);
+    hid_t opening = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_all_coll_metadata_ops(opening, reads_collectively);
     for (int creates = 1; creates >= 0; creates--) {
         hid_t file = creates ? H5Fcreate("data.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access)
                              : H5Fopen("data.h5", H5F_ACC_RDONLY, access);
         for (int i = 0; i < 300; i++) {
             snprintf(name, sizeof name, "d%d", i);
             REQUIRE(H5Dclose(creates ? make_matrix(file, name, H5T_NATIVE_INT, 1, 1, H5P_DEFAULT)
-                                     : H5Dopen2(file, name, H5P_DEFAULT)) >= 0);
+                                     : H5Dopen2(file, name, opening)) >= 0);
         }
         H5Fclose(file);
     }

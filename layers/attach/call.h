@@ -100,6 +100,8 @@ static inline word *argument_at(struct arguments *arguments, unsigned position)
 
 static inline word argument(struct arguments *arguments, unsigned position)
 {
+    /* A direct wrapper's row names no argument that is on the stack. */
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn)
     return *argument_at(arguments, position);
 }
 

@@ -74,7 +74,7 @@ ALWAYS_INLINE struct books *books_of(struct lane *lane, struct file *file, enum 
     return likely(books && books->file == file) ? books : books_open(lane, file, layer);
 }
 
-/* `file` may be NULL until the call is booked. */
+/* The visit's file may be changed until the call is booked. */
 ALWAYS_INLINE struct visit visit_begin(struct lane *lane, enum layer layer, struct hook *hook,
                                        const struct arguments *arguments, struct file *file)
 {
@@ -82,7 +82,7 @@ ALWAYS_INLINE struct visit visit_begin(struct lane *lane, enum layer layer, stru
         books_name_hook(hook);
     struct pending_row *pending = lane->pending[layer];
     pending->function = hook->name_in_spool;
-    pending->file = file ? file->id : 0;
+    pending->file = file->id;
     if (layer != LAYER_POSIX)
         lane_enter(lane, layer, arguments);
     struct visit visit = {lane, layer, hook, arguments, file, .lower_time = lane->spent};

@@ -62,7 +62,7 @@ static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook
 {
     struct operation operation = {.before = {lane->totals[READING], lane->totals[WRITING]}};
     lane->last_below_hdf5 = NULL;
-    operation.visit = visit_begin(lane, LAYER_HDF5, hook, arguments, NULL);
+    operation.visit = visit_begin(lane, LAYER_HDF5, hook, arguments, file_pool(POOL_NO_FILE));
     word result = label(lane, hook, arguments);
     visit_end(&operation.visit);
     operation.visit.file = lane->last_below_hdf5;

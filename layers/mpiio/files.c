@@ -72,7 +72,7 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
     const char *name = pointer_argument(arguments, hook->call.path);
     struct context *context = &lane->inside[LAYER_MPIIO];
     word applied = 0;
-    struct visit visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, NULL);
+    struct visit visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
     context->opening = name;
     context->opened = NULL;
     word result = forward_with_hints(hook, arguments, true, &applied);

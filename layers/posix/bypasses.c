@@ -77,7 +77,7 @@ static void notice_submission(word requests)
 {
     static unsigned submissions;
     word first = 0;
-    struct iocb request;
+    struct iocb request = {0};
     flag_process(PROCESS_KERNEL_AIO);
     if ((submissions++ < 64 || submissions % 61 == 0) && peek(&first, requests, sizeof first) &&
         peek(&request, first, sizeof request))

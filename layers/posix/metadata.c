@@ -76,7 +76,7 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     uint64_t operations = lane->operations;
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, NULL);
+    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     visit_end(&visit);
     /* Which forms of stat call which others depends on the version of glibc. */
@@ -146,7 +146,7 @@ word posix_link(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, NULL);
+    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     visit_end(&visit);
     struct place place = place_in(arguments, hook->call.target, hook->call.target_path);

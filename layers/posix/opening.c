@@ -37,7 +37,7 @@ word posix_open(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     uint64_t operations = lane->operations;
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, NULL);
+    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     int fd = (int)forward(hook, arguments);
     visit_end(&visit);
     /* In some versions of glibc, one form of open calls another. */

@@ -132,13 +132,14 @@ static void check_metadata(const struct subject *subject)
     EACH(share, subject->summary->layers[LAYER_HDF5].shares)
         readers += share->metadata_reads >= MANY_METADATA_CALLS;
     if (readers > 1 && readers > subject->sharers / 2 && has_layer(subject->seen, LAYER_MPIIO))
-        give(subject,
-             (struct advice){"metadata-read-by-every-rank", hdf5->metadata_time[READING],
-                             words("%s each read its metadata for themselves, in %s calls.",
-                                   counted(readers, "rank", "ranks"),
-                                   count_text(hdf5->metadata_calls[READING])),
-                             "Call H5Pset_all_coll_metadata_ops(fapl, true), so that one rank "
-                             "reads it for all. Every rank must then open the same objects."});
+        give(subject, (struct advice){
+                          "metadata-read-by-every-rank", hdf5->metadata_time[READING],
+                          words("%s each read its metadata for themselves, in %s calls.",
+                                counted(readers, "rank", "ranks"),
+                                count_text(hdf5->metadata_calls[READING])),
+                          "Call H5Pset_all_coll_metadata_ops(list, true) on the file access list "
+                          "and on the access lists given to H5Dopen and H5Gopen, so that one rank "
+                          "reads it for all. Every rank must then open the same objects."});
     uint64_t independent = hdf5->metadata_calls[WRITING] -
                            LESSER(hdf5->collective_metadata, hdf5->metadata_calls[WRITING]);
     if (independent >= MANY_METADATA_CALLS && !hdf5->collective_metadata &&

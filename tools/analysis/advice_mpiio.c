@@ -39,7 +39,7 @@ static void check_independent(const struct subject *subject, enum direction dire
         return;
     calls -= LESSER(calls, metadata);
     uint64_t bytes = mpiio->bytes[direction] - mpiio->collective_bytes[direction];
-    if (ranks > 1 && calls >= MANY_PER_RANK * ranks && bytes / calls < SMALL_REQUEST)
+    if (calls && ranks > 1 && calls >= MANY_PER_RANK * ranks && bytes / calls < SMALL_REQUEST)
         give(subject,
              (struct advice){"independent-shared-access",
                              part_of(mpiio->time[direction], calls, mpiio->calls[direction]),

@@ -12,8 +12,7 @@ static void spread(uint64_t *bins, uint64_t width, double start, double end, uin
     for (size_t bin = first; bin < last; bin++) {
         double overlap =
             (double)width * (double)(bin + 1) - GREATER(start, (double)width * (double)bin);
-        uint64_t share =
-            (uint64_t)((double)(bytes / 2) * 2 * LESSER(overlap / (end - start), 0.999));
+        uint64_t share = (uint64_t)((double)bytes * LESSER(overlap / (end - start), 0.999));
         bins[bin] += LESSER(share, left);
         left -= LESSER(share, left);
     }

@@ -26,7 +26,7 @@ static const char *without_numbers(const char *name)
     char *to = family;
     while (*name) {
         size_t digits = name < extension ? strspn(name, DIGITS) : 0;
-        *to++ = digits ? '#' : *name;
+        *to++ = *(digits ? "#" : name);
         name += digits ? digits : 1;
     }
     *to = '\0';
@@ -58,6 +58,7 @@ static bool is_match(enum pass pass, const struct pair *group)
 static void pair_by(enum pass pass, struct pair *left, pair_list *pairs)
 {
     pair_list groups = {0};
+    RESERVE(groups, 1);
     struct map slots = {0};
     for (size_t side = 0; side < SIDES; side++) {
         EACH(file, left->sides[side]) {

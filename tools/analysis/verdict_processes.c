@@ -12,6 +12,8 @@ enum {
     SLACK = 1024,
     /* The loader reads 832 bytes of a library's header, and then perhaps its notes. */
     READ_PER_LIBRARY = 2048,
+    /* Intel MPI reads /proc/self/environ with system calls of its own. */
+    READ_BY_INTEL_MPI = 128 << 10,
 };
 
 enum fault_kind {
@@ -58,19 +60,20 @@ static struct fault *fault_of(struct examination *examination, const struct proc
 
 static void examine_kernel_counts(struct examination *examination,
                                   const struct process_row *process,
-                                  const struct profile_process *known)
+                                  const struct profile_process *known, struct reader rows)
 {
     if (!(process->flags & PROCESS_WITNESSED) || !has_layer(known->attached, LAYER_POSIX) ||
         has_layer(known->blocked, LAYER_POSIX))
         return;
+    uint64_t slack[DIRECTIONS] = {SLACK + process->libraries_loaded * READ_PER_LIBRARY, SLACK};
     uint64_t holes[DIRECTIONS];
+    struct attachment_row attachment;
+    while (next_process_row(&rows, TABLE_ATTACHMENT, &attachment))
+        slack[READING] += starts_with(attachment.library.text, "Intel") ? READ_BY_INTEL_MPI : 0;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-        uint64_t allowed = known_sum(
-            process->booked_bytes[direction],
-            SLACK + (direction == READING ? process->libraries_loaded * READ_PER_LIBRARY : 0));
-        holes[direction] = process->kernel_bytes[direction] > allowed
-                               ? process->kernel_bytes[direction] - process->booked_bytes[direction]
-                               : 0;
+        uint64_t booked = process->booked_bytes[direction];
+        uint64_t kernel = process->kernel_bytes[direction];
+        holes[direction] = kernel > known_sum(booked, slack[direction]) ? kernel - booked : 0;
     }
     if (!both_ways(holes))
         return;
@@ -104,7 +107,7 @@ static void examine_process(struct examination *examination, size_t index)
     for (struct reader rows = process->rows; next_process_row(&rows, TABLE_REFUSAL, &refusal);)
         fault_of(examination, row, FAULT_REFUSED, refusal.uncovered, refusal.function.text)
             ->refusal = refusal;
-    examine_kernel_counts(examination, row, known);
+    examine_kernel_counts(examination, row, known, process->rows);
     if (row->flags & PROCESS_KERNEL_AIO)
         fault_of(examination, row, FAULT_KERNEL_AIO, 0, row->program.text);
     if (row->flags & PROCESS_IO_URING)

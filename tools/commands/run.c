@@ -117,8 +117,8 @@ static struct process_row *open_own_spool(struct job *job, char **command)
 static int supervise(struct job *job, bool is_outermost, char **command, struct launch *launch)
 {
     char program[JOB_PATH_SIZE];
-    bool is_quiet =
-        job->is_watched || (getenv("IOLEDGER_QUIET") && same_text(getenv("IOLEDGER_QUIET"), "1"));
+    const char *quiet = getenv("IOLEDGER_QUIET");
+    bool is_quiet = job->is_watched || (quiet && same_text(quiet, "1"));
     if (!find_program(command[0], environ, program, sizeof program))
         return launch_explain_absence(command[0]);
     job->start_collector = is_outermost ? NULL : start_collector;

@@ -193,7 +193,7 @@ void html_rank_balance(FILE *stream, const struct report *report)
     uint64_t ranks = profile->roster.ranks;
     if (ranks < 2 || profile->roster.missing_count == ranks)
         return;
-    uint64_t per_row = (ranks + MOST_BALANCE_ROWS - 1) / MOST_BALANCE_ROWS;
+    uint64_t per_row = GREATER((ranks + MOST_BALANCE_ROWS - 1) / MOST_BALANCE_ROWS, 1);
     uint64_t *times = allocate(ranks, sizeof *times);
     bool has_reported[MOST_BALANCE_ROWS] = {false};
     uint64_t peak = 0;

@@ -90,6 +90,7 @@ static int by_layer_downwards(const void *a, const void *b)
 attachment_counts count_attachments(const struct profile *profile)
 {
     attachment_counts counts = {0};
+    RESERVE(counts, LAYERS);
     struct map slots = {0};
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         struct reader rows = profile->log->processes.items[i].rows;
