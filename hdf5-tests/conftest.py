@@ -1,5 +1,6 @@
 """Fixtures. Every test runs in a directory of its own, with a spool directory of its own."""
 
+import collections
 import itertools
 import json
 import os
@@ -16,6 +17,19 @@ from harness import (DEBIAN, IOLEDGER, ROOT, STACKS_DIRECTORY, Stack, execute, s
 SCHEMA = json.loads((ROOT / "docs" / "schema.json").read_text())
 CONDA_STACKS = ["openmpi5-hdf5-2", "mpich5-hdf5-1.14", "mpich4-hdf5-1.12", "openmpi4-hdf5-1.14"]
 serial_numbers = itertools.count()
+verdicts = []  # of the running test
+
+
+def pytest_addoption(parser):
+    parser.addoption("--count-verdicts", action="store_true",
+                     help="count the validator's verdicts in the tests that pass")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("--count-verdicts"):
+        terminalreporter.write_line(str(dict(collections.Counter(
+            verdict for report in terminalreporter.stats["passed"]
+            for verdict in dict(report.user_properties)["verdicts"]))))
 
 
 def ask_json(command, *words, status=0, **options):
@@ -42,6 +56,7 @@ class Profile:
         self.findings = {finding["id"]: finding for finding in self.check["findings"]}
         is_faulty = bool({"partial", "missed"} & set(self.states.values()))
         execute(IOLEDGER, "check", log, status=int(is_faulty))
+        verdicts.append("holes found" if is_faulty else "runs without a finding")
         for file in self.report["files"]:
             for step in file["ledger"]:
                 key = "bytes_read" if step["direction"] == "read" else "bytes_written"
@@ -125,7 +140,9 @@ def stack(request):
 
 
 @pytest.fixture(autouse=True)
-def workplace(tmp_path, monkeypatch):
+def workplace(tmp_path, monkeypatch, record_property):
+    global verdicts
+    record_property("verdicts", verdicts := [])
     for name in list(os.environ):
         if name.startswith("IOLEDGER_"):
             monkeypatch.delenv(name)

@@ -3,6 +3,7 @@
 #include "records/base/map.h"
 #include "records/base/text.h"
 #include "reduce/host.h"
+#include "reduce/roles.h"
 
 enum {
     /* A stat on a parallel file system is dear, and a job with more files has made its point. */
@@ -20,7 +21,8 @@ struct harvest {
     struct process_row process;
     byte_array rows;
     ARRAY(union row) group;
-    bool lacks_hdf5; /* it holds an HDF5 that could not be hooked */
+    bool lacks_hdf5;  /* it holds an HDF5 that could not be hooked */
+    bool names_sites; /* of the current file */
     size_t files_checked;
 };
 
@@ -59,12 +61,16 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
     if (!harvest->binaries)
         return;
     if (table == TABLE_FILE) {
+        /* Reading an interpreter's debug information for its imports costs more than all the rest.
+         */
+        harvest->names_sites = row->file.kind != FILE_POOL && ((row->file.flags & FILE_WRITABLE) ||
+                                                               !is_software(row->file.path.text));
         host_find_mount(&row->file);
         if (harvest->files_checked < MOST_FILES_CHECKED)
             host_check_file(&row->file, harvest->lacks_hdf5);
         harvest->files_checked += (row->file.flags & FILE_CHECKED) != 0;
     }
-    if (table == TABLE_SITE && harvest->binaries->name_site)
+    if (table == TABLE_SITE && harvest->names_sites && harvest->binaries->name_site)
         harvest->binaries->name_site(&row->site, process->started);
 }
 

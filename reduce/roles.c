@@ -22,6 +22,16 @@ static bool is_of_mpi(const struct profile_file *file)
             (starts_with(path, "/dev/shm/") && (file->row.flags & FILE_REMOVED)));
 }
 
+bool is_software(const char *path)
+{
+    const char *name = base_name(path);
+    return (strchr("lru", path[0] ? path[1] : 0) &&
+            matches_any("/lib/* /lib64/* /run/* /usr/lib* /usr/share/* /usr/bin/* /usr/local/lib*",
+                        ' ', path)) ||
+           ends_with(name, ".py") || ends_with(name, ".pyc") || ends_with(name, ".so") ||
+           strstr(name, ".so.") || strstr(path, "/lib/python") || strstr(path, "/etc/");
+}
+
 static bool is_of_the_system(const struct profile_file *file)
 {
     const char *path = file->row.path.text;
@@ -35,12 +45,7 @@ static bool is_of_the_system(const struct profile_file *file)
             ' ', path);
     if (file->layers[LAYER_POSIX].bytes[WRITING] || (file->row.flags & FILE_MAPPED_SHARED))
         return false;
-    const char *name = base_name(path);
-    return (strchr("lru", path[0] ? path[1] : 0) &&
-            matches_any("/lib/* /lib64/* /run/* /usr/lib* /usr/share/* /usr/bin/* /usr/local/lib*",
-                        ' ', path)) ||
-           ends_with(name, ".py") || ends_with(name, ".pyc") || ends_with(name, ".so") ||
-           strstr(name, ".so.") || strstr(path, "/lib/python") || strstr(path, "/etc/");
+    return is_software(path);
 }
 
 enum file_role role_of(const struct profile_file *file)

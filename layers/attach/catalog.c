@@ -10,12 +10,13 @@ const struct catalog_entry catalog[NAMES] = {
 
 enum {
     SLOTS = 2048,
+    TELLING_LENGTH = 5, /* enough to tell H5Dwrite from H5D__write, and MPI_F from MPIR_ */
     LONGEST_NAME = sizeof((struct link_entry *)0)->name,
 };
 
 static uint16_t slots[SLOTS]; /* a name plus one */
-/* Turns most of a large symbol table away on two characters. */
-static uint8_t beginnings[1024];
+/* Turns most of a large symbol table away on its first characters. */
+static uint8_t beginnings[4096];
 
 static const char *without_profiling_prefix(const char *name)
 {
@@ -24,7 +25,10 @@ static const char *without_profiling_prefix(const char *name)
 
 static uint8_t *beginning_of(const char *name)
 {
-    return &beginnings[((uint8_t)name[0] * 33U + (uint8_t)name[1]) % sizeof beginnings];
+    uint32_t mixed = 0;
+    for (size_t i = 0; i < TELLING_LENGTH && name[i]; i++)
+        mixed = mixed * 33 + (uint8_t)name[i];
+    return &beginnings[mixed % sizeof beginnings];
 }
 
 static uint16_t *slot_of(const char *name)
@@ -45,6 +49,6 @@ enum name catalog_find(const char *name)
         is_indexed = i == NAMES - 1;
     }
     name = without_profiling_prefix(name);
-    unsigned found = name[0] && *beginning_of(name) ? *slot_of(name) : 0;
+    unsigned found = *beginning_of(name) ? *slot_of(name) : 0;
     return found ? (enum name)(found - 1) : NAMES;
 }

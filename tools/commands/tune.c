@@ -202,7 +202,8 @@ static void setting_free(struct setting *setting)
     *setting = (struct setting){0};
 }
 
-static void try_move(struct tuner *tuner, const struct move *move, uint64_t reserve)
+/* True if the move lost so narrowly that noise may have decided. */
+static bool try_move(struct tuner *tuner, const struct move *move, uint64_t reserve)
 {
     struct setting *leader = tuner->best.hints.count ? &tuner->best : &tuner->defaults;
     struct setting trial = {0};
