@@ -86,6 +86,28 @@ def test_a_rename_by_another_process_leaves_one_file():
     assert result.assert_sound().bytes("final") == (0, 5)
 
 
+def test_an_inode_that_another_process_freed_is_another_file():
+    result = profile("sh", "-c", "printf a > stage; mv stage first; rm first; printf bcd > stage")
+    assert (result.assert_sound().bytes("first"), result.bytes("stage")) == ((0, 1), (0, 3))
+
+
+def test_offsets_through_a_shared_position_are_unknown():
+    posix = profile("sh", "-c", "(echo a; /bin/echo b; echo c) > out").assert_sound().layer("out")
+    assert (posix["bytes_written"], posix["write_extent"]) == (6, None)
+
+
+@pytest.mark.parametrize("script", [
+    "os.system('echo a > f; mv f old; echo a longer line > f')",
+    "os.system('ldd /bin/ls > /dev/null')",
+    "[subprocess.Popen(['/bin/true']).terminate() for _ in range(20)]",
+    "t = threading.Thread(target=lambda: open('f', 'w').write('a' * 99999)); t.start(); t.join();"
+    "os.execv('/bin/true', ['true'])",
+    "[ctypes.CDLL(None).dlopen(b'libaec.so.0', 6) for _ in range(50)]"])
+def test_everyday_habits_raise_no_alarm(script):
+    result = profile("/usr/bin/python3", "-c", f"import ctypes, os, subprocess, threading; {script}")
+    assert result.check["findings"] == []
+
+
 def test_what_a_launcher_writes_to_a_redirected_file_is_counted():
     result = profile("sh", "-c", "mpiexec.mpich -n 2 echo abc > out").assert_sound()
     assert result.bytes("out") == (0, 8)

@@ -16,7 +16,7 @@ PRELOAD = {"LD_PRELOAD": BUILD / "lib/libioledger.so"}
 
 
 def safety(*flags):
-    return build("safety.c", "-pthread", *flags)
+    return build("safety.c", "-pthread", "-Wl,-z,now", *flags)
 
 
 def assert_all_counted(result):
@@ -26,7 +26,8 @@ def assert_all_counted(result):
 @pytest.mark.parametrize("route", ["entry", "imports"])
 @pytest.mark.parametrize("scenario", [
     "threads", "cancellation", "signal_handlers", "long_jump", "fork_with_threads", "children",
-    "replaced", "closes_everything", "owns_its_state", "nothing_more", "ends _exit"])
+    "replaced", "closes_everything", "owns_its_state", "nothing_more", "ends _exit",
+    "small_signal_stack"])
 def test_the_application_is_unharmed(scenario, route, spools):
     result = profile(safety(), *scenario.split(), options=["--attach", route])
     assert_all_counted(result.assert_sound())
@@ -212,6 +213,26 @@ def test_preloading_by_hand_gives_one_log(command, name):
     (log,) = Path().glob("*.iol")
     assert log.name.startswith(f"{name}-") and log.name in result.stderr
     assert_all_counted(Profile(log).assert_sound())
+
+
+@pytest.mark.parametrize("role", ["subreaper", "process-1"])
+def test_a_program_that_reaps_orphans_gets_no_collector_to_wait_for(role):
+    front = ["unshare", "-pf", "--mount-proc"] if role == "process-1" else [
+        "/usr/bin/python3", "-c", "import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1, 0, 0, 0);"
+        "os.execvp(sys.argv[1], sys.argv[1:])"]
+    if execute(*front, "true", status=None).returncode:
+        pytest.skip("process namespaces need root")
+    execute(*front, "env", f"LD_PRELOAD={PRELOAD['LD_PRELOAD']}", safety(), "reaps_everything")
+    assert_all_counted(Profile(*Path().glob("*.iol")))
+
+
+def test_a_rerun_under_the_same_slurm_step_is_another_job():
+    step = {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0, "SLURM_STEP_NUM_TASKS": 2}
+    for _ in range(2):
+        for rank in range(2):
+            execute(IOLEDGER, "run", "-o", "log.iol", "sh", "-c", "echo a >> out",
+                    env={**step, "SLURM_PROCID": rank})
+        assert Profile("log.iol").assert_sound().bytes("out") == (0, 4)
 
 
 def test_top_shows_rates_and_where_a_job_is_stuck():

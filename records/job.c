@@ -213,6 +213,7 @@ bool job_key_from_launcher(struct job *job, char *const *environment)
     if (has_launcher && job->rank.local_ranks == job->rank.ranks &&
         environment_value(environment, "PMI_ID") == NULL)
         hash = launcher.identity;
+    job->may_recur = !hash;
     if (!hash && has_launcher)
         hash = hash_control_port(launcher.pid);
     if (!hash)
@@ -222,6 +223,7 @@ bool job_key_from_launcher(struct job *job, char *const *environment)
     if (!hash)
         hash = hash_variables(environment, "PALS_APID", "ALPS_APP_ID");
     set_key(job, hash);
+    job->may_recur &= hash != 0;
     return hash != 0;
 }
 

@@ -26,6 +26,7 @@ struct rank {
 struct job {
     uint64_t key;
     struct rank rank;
+    bool may_recur;  /* the key comes from a port or a job number, which can be used again */
     bool is_watched; /* an `ioledger run` outside the launcher will sum the job up */
     char host[65];
     char log[JOB_PATH_SIZE]; /* absolute; a directory if it ends in '/' */

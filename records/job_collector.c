@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -75,12 +76,17 @@ int job_spawn_collector(const struct job *job, const char *ioledger, char *const
     if (result < 0)
         return (int)result;
     uint64_t signals = sys_block_signals();
+    /* A subreaper would inherit the collector, and might wait for it. */
+    int is_subreaper = 0;
+    SYS(prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    SYS(prctl, PR_SET_CHILD_SUBREAPER, 0);
     long pid = fork_quietly();
     if (pid == 0)
         SYS(exit_group, detach_collector(job, ioledger, environment));
     int status = 0;
     if (pid > 0)
         SYS(wait4, pid, &status, __WALL, NULL);
+    SYS(prctl, PR_SET_CHILD_SUBREAPER, is_subreaper);
     sys_restore_signals(signals);
     return pid < 0 ? (int)pid : -WEXITSTATUS(status);
 }

@@ -136,6 +136,7 @@ static void describe_process(struct process_row *process, const struct job *job)
     process->parent = (uint64_t)SYS(getppid);
     process->id = hash_text(hash_pair(process->started, process->pid), job->host);
     process->job = job->key;
+    process->flags |= job->may_recur ? PROCESS_KEY_MAY_RECUR : 0;
     process->host = spool_text(job->host);
     process->rank = job->rank.rank;
     process->ranks = job->rank.ranks;

@@ -69,6 +69,7 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
         if (harvest->files_checked < MOST_FILES_CHECKED)
             host_check_file(&row->file, harvest->lacks_hdf5);
         harvest->files_checked += (row->file.flags & FILE_CHECKED) != 0;
+        row->file.inode = 0;
     }
     if (table == TABLE_SITE && harvest->names_sites && harvest->binaries->name_site)
         harvest->binaries->name_site(&row->site, process->started);
@@ -235,9 +236,10 @@ static void add_silent_child(struct log *log, struct process_row parent,
         .started = parent.started + child->time,
         .ending = ENDING_UNPROFILED};
     process.rank = process.ranks ? process.rank : 0;
+    bool is_helper = !(parent.flags & PROCESS_LAUNCHER);
     byte_array rows = {0};
     put_row(&rows, TABLE_PROCESS, &process);
-    if (!binaries->explain_child || binaries->explain_child(child, &rows))
+    if (!binaries->explain_child || binaries->explain_child(child, is_helper, &rows))
         log_add_process(log, rows);
     else
         free(rows.items);

@@ -13,8 +13,8 @@ struct binary_reader {
     /* Fills in the function and source, unless the module has changed since `started`. */
     void (*name_site)(struct site_row *site, uint64_t started);
     /* Appends attachment rows that say why this program did not report. False if it is of no
-     * account. */
-    bool (*explain_child)(const struct child_row *child, byte_array *rows);
+     * account. A helper is neither a rank nor the command that was given to `run`. */
+    bool (*explain_child)(const struct child_row *child, bool is_helper, byte_array *rows);
 };
 
 /* With a NULL `binaries`, the host is not consulted at all. */

@@ -98,7 +98,7 @@ void host_check_file(struct file_row *file, bool looks_for_signature)
         !(file->flags & (looks_for_signature ? FILE_OPENED : FILE_WRITABLE)) ||
         matches_any("/proc/* /sys/*", ' ', file->path.text) ||
         stat(file->path.text, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_dev != file->device)
+        status.st_dev != file->device || status.st_ino != file->inode)
         return;
     file->final_size = (uint64_t)status.st_size;
     file->flags |= FILE_CHECKED;

@@ -55,14 +55,31 @@ static char *existing_log(const struct staging *staging)
     path_list entries = list_directory(staging->directory);
     char *found = NULL;
     EACH(entry, entries) {
-        if (!found && ends_with(*entry, staging->ending))
+        if (ends_with(*entry, staging->ending)) {
+            free(found);
             found = copy_text(*entry);
+        }
     }
     path_list_free(&entries);
     return found;
 }
 
-/* False if the log belongs to a job that started after this one, and must not be replaced. */
+/* Whether the processes from `own` on, though they have our key, are of an earlier run: they had
+ * all ended before ours began, and one had a rank that one of ours has. */
+static bool is_earlier_run(const struct log *log, size_t own, uint64_t started)
+{
+    bool shares_a_rank = false;
+    const struct process_row *ours = &log->processes.items[0].row;
+    for (size_t i = own; i < log->processes.count; i++) {
+        const struct process_row *theirs = &log->processes.items[i].row;
+        if (theirs->started + theirs->ended > started)
+            return false;
+        shares_a_rank |= theirs->ranks && theirs->rank == ours->rank;
+    }
+    return shares_a_rank && (ours->flags & PROCESS_KEY_MAY_RECUR);
+}
+
+/* False if the log is another job's, and must not be replaced. */
 static bool add_existing(const struct staging *staging, struct log *log, const char *path)
 {
     struct stat status;
@@ -77,10 +94,11 @@ static bool add_existing(const struct staging *staging, struct log *log, const c
         !log_read(log, path, &(struct error){{0}}) || log->processes.count == own)
         return true;
     const struct process_row *theirs = &log->processes.items[own].row;
-    if (theirs->job == staging->key)
+    if (theirs->job == staging->key && !is_earlier_run(log, own, started))
         return true;
     log->processes.count = own;
-    return !staging->is_lingering || theirs->started <= started;
+    return !ends_with(staging->target, "/") &&
+           (!staging->is_lingering || theirs->started <= started);
 }
 
 /* Merges under the lock. */

@@ -171,6 +171,13 @@ static void mark_unknown(struct summary *summary, bool is_by_imports)
         set_unknown(hdf5->unlabelled_bytes);
         hdf5->collective_metadata = UNKNOWN;
     }
+    /* Other descriptors and processes may have moved the position that the calls used. */
+    if (summary->file->row.flags & (FILE_INHERITED | FILE_APPENDED)) {
+        set_unknown(posix->sequential);
+        set_unknown(posix->consecutive);
+        set_unknown(posix->extent);
+        set_unknown(posix->misaligned);
+    }
     if (lacks_next)
         hdf5->lower_time = UNKNOWN;
     if (lacks_posix)

@@ -95,6 +95,36 @@ static void signal_handlers(void)
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 
+static void report_and_leave(int signal)
+{
+    REQUIRE(open("absent", O_RDONLY) == -1 && write(STDOUT_FILENO, "10\n", 3) == 3 && signal);
+    emit();
+    _exit(0);
+}
+
+static void small_signal_stack(void)
+{
+    enum {
+        GUARD = 4096,
+        SIZE = 8192
+    };
+    char *memory =
+        mmap(NULL, GUARD + SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mprotect(memory, GUARD, PROT_NONE) != 0 ||
+        sigaltstack(&(stack_t){memory + GUARD, 0, SIZE}, NULL) != 0)
+        exit(0); /* this processor's signal frame alone needs more */
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = report_and_leave, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+}
+
+static void reaps_everything(void)
+{
+    alarm(10);
+    while (wait(NULL) > 0)
+        continue;
+}
+
 static sigjmp_buf escape;
 
 static void jump_out(int signal)
@@ -289,6 +319,8 @@ int main(int count, char **words)
                                            SCENARIO(cancellation),
                                            SCENARIO(signal_handlers),
                                            SCENARIO(long_jump),
+                                           SCENARIO(small_signal_stack),
+                                           SCENARIO(reaps_everything),
                                            SCENARIO(fork_with_threads),
                                            SCENARIO(children),
                                            SCENARIO(replaced),

@@ -5,8 +5,6 @@
 #include "layers/core/settings.h"
 #include "records/base/text.h"
 
-#include <limits.h>
-
 enum {
     ONLY_TO_IDENTIFY = 0x200, /* AT_HANDLE_FID, from Linux 6.5 */
 };
@@ -122,7 +120,8 @@ static struct file *make_file(const char *path, const struct stat *status, uint6
                                                          .identity = identity,
                                                          .kind = kind_of(status->st_mode),
                                                          .device = status->st_dev,
-                                                         .block_size = block_size});
+                                                         .block_size = block_size,
+                                                         .inode = status->st_ino});
     return file->row ? file : file_pool(POOL_OVERFLOW);
 }
 
@@ -136,19 +135,16 @@ static struct file *give_path(struct file *file, const char *path)
     return file;
 }
 
-/* The slow way, with a path-sized buffer that the quick way's stack is spared. */
-static __attribute__((noinline)) struct file *identify(int fd, const struct stat *status,
-                                                       const struct place *place, bool is_renamed)
+static uint64_t key_of(const struct stat *status, uint64_t generation)
 {
-    char path[PATH_MAX];
-    if (!path_of_descriptor(fd, status->st_nlink == 0, path) &&
-        (!place || !path_by_spelling(place->directory, place->name, path)))
-        return file_pool(POOL_NO_FILE);
-    if (path[0] != '/')
-        return file_pool(POOL_PIPES);
+    return hash_pair(hash_pair(status->st_dev, status->st_ino), generation);
+}
 
+static struct file *file_at_path(int fd, const struct stat *status, const char *path,
+                                 bool is_renamed)
+{
     uint64_t generation = generation_of(fd);
-    uint64_t key = hash_pair(hash_pair(status->st_dev, status->st_ino), generation);
+    uint64_t key = key_of(status, generation);
     uint64_t identity = generation ? key : 0;
     struct file *known = index_get(&files.known, key);
     if (known && !file_is_pool(known)) {
@@ -168,7 +164,22 @@ static __attribute__((noinline)) struct file *identify(int fd, const struct stat
     return index_replace(&files.known, key, known, file);
 }
 
-struct file *file_of_descriptor(int fd, const struct stat *status, const struct place *opened_as)
+/* The slow way. */
+static struct file *identify(int fd, const struct stat *status, const struct place *place,
+                             bool is_renamed)
+{
+    char *path = path_borrow();
+    bool has_path = path && (path_of_descriptor(fd, status->st_nlink == 0, path) ||
+                             (place && path_by_spelling(place->directory, place->name, path)));
+    struct file *file = !has_path        ? file_pool(path ? POOL_NO_FILE : POOL_OVERFLOW)
+                        : path[0] != '/' ? file_pool(POOL_PIPES)
+                                         : file_at_path(fd, status, path, is_renamed);
+    path_return(path);
+    return file;
+}
+
+struct file *file_of_descriptor(int fd, const struct stat *status, const struct place *opened_as,
+                                bool may_be_new)
 {
     if (S_ISSOCK(status->st_mode) || (S_ISFIFO(status->st_mode) && !opened_as))
         return file_pool(POOL_PIPES);
@@ -176,6 +187,11 @@ struct file *file_of_descriptor(int fd, const struct stat *status, const struct 
         return identify(fd, status, opened_as, false);
     uint64_t alias = alias_of(opened_as, status);
     struct file *file = known_as(alias);
+    /* Another process may have removed the file that had this name, and freed its inode for this.
+     */
+    if (file && may_be_new && file->row->identity &&
+        file->row->identity != key_of(status, generation_of(fd)))
+        file = NULL;
     return file ? file : remember(alias, identify(fd, status, opened_as, false));
 }
 
@@ -195,17 +211,18 @@ struct file *file_with_status(struct place place, const struct stat *status)
     return file ? file : identify_by_name(place, status, false);
 }
 
-__attribute__((noinline)) struct file *file_absent(struct place place)
+struct file *file_absent(struct place place)
 {
     static const struct stat nothing;
     uint64_t alias = alias_of(&place, &nothing);
     struct file *file = known_as(alias);
-    char path[PATH_MAX];
     if (file)
         return file;
-    if (!place.name[0] || !path_of_absent(place.directory, place.name, path))
-        return file_pool(POOL_NO_FILE);
-    return remember(alias, make_file(path, &nothing, 0));
+    char *path = path_borrow();
+    bool has_path = path && place.name[0] && path_of_absent(place.directory, place.name, path);
+    file = has_path ? remember(alias, make_file(path, &nothing, 0)) : file_pool(POOL_NO_FILE);
+    path_return(path);
+    return file;
 }
 
 struct file *file_named(struct place place, int flags, struct stat *status)

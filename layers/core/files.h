@@ -34,7 +34,8 @@ static inline bool file_is_pool(const struct file *file)
 }
 
 /* The file behind a descriptor with this status. `opened_as` may be NULL. */
-struct file *file_of_descriptor(int fd, const struct stat *status, const struct place *opened_as);
+struct file *file_of_descriptor(int fd, const struct stat *status, const struct place *opened_as,
+                                bool may_be_new);
 
 /* The file that has this status under this name. */
 struct file *file_with_status(struct place place, const struct stat *status);

@@ -5,6 +5,27 @@
 
 #include <limits.h>
 
+static char spare_paths[4][PATH_MAX];
+static bool is_lent[COUNT_OF(spare_paths)];
+
+char *path_borrow(void)
+{
+    for (size_t i = 0; i < COUNT_OF(spare_paths); i++) {
+        if (!__atomic_test_and_set(&is_lent[i], __ATOMIC_ACQUIRE))
+            return spare_paths[i];
+    }
+    return sys_map_zeros(PATH_MAX);
+}
+
+void path_return(char *path)
+{
+    size_t i = ((uintptr_t)path - (uintptr_t)spare_paths) / PATH_MAX;
+    if (i < COUNT_OF(spare_paths))
+        __atomic_clear(&is_lent[i], __ATOMIC_RELEASE);
+    else if (path)
+        SYS(munmap, path, PATH_MAX);
+}
+
 bool path_of_descriptor(int fd, bool is_deleted, char *path)
 {
     static const char deleted[] = " (deleted)";

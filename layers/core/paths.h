@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+/* Such a buffer, which is too large for a signal handler's stack. NULL if there is no memory. */
+char *path_borrow(void);
+void path_return(char *path);
+
 /* With links resolved. What is no file gets the kernel's name for it, such as "pipe:[7]". */
 bool path_of_descriptor(int fd, bool is_deleted, char *path);
 

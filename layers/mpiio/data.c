@@ -145,6 +145,9 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
     if (started->traits & COLLECTIVE)
         count(&row->collective_calls[direction], 1);
     uint64_t read_inside = visit->lane->totals[READING].posix.bytes - data->posix_bytes_read;
+    /* ROMIO keeps the shared pointer in a file of its own. */
+    if (started->traits & SHARED_POINTER)
+        read_inside -= LESSER(read_inside, sizeof(int64_t));
     if (direction == WRITING && read_inside) {
         count(&row->sieve_bytes, read_inside);
         count(&row->sieve_time, visit->end - visit->start);

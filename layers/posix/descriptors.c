@@ -99,7 +99,7 @@ struct open_file descriptor_discover(int fd)
     struct stat status = {0};
     if (SYS(fstat, fd, &status) != 0)
         return (struct open_file){file_pool(POOL_NO_FILE), &no_position, 0};
-    struct file *file = file_of_descriptor(fd, &status, NULL);
+    struct file *file = file_of_descriptor(fd, &status, NULL, false);
     long position = S_ISREG(status.st_mode) ? SYS(lseek, fd, 0, SEEK_CUR) : -1;
     set_flags(&file->row->flags, FILE_INHERITED);
 

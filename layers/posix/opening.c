@@ -17,7 +17,8 @@ static struct file *register_open(struct lane *lane, struct arguments *arguments
 {
     struct stat status = {0};
     SYS(fstat, fd, &status);
-    struct file *file = file_of_descriptor(fd, &status, &place);
+    struct file *file = file_of_descriptor(
+        fd, &status, &place, (flags & O_CREAT) && S_ISREG(status.st_mode) && !status.st_size);
     uint64_t size = (uint64_t)status.st_size;
     set_flags(&file->row->flags, flags_of_open(lane, flags));
     file_explain_size(file, size);
@@ -46,8 +47,9 @@ word posix_open(struct hook *hook, struct arguments *arguments)
 
     struct place place = place_in(arguments, call->handle, call->path);
     if (fd >= 0)
-        visit.file = register_open(lane, arguments, fd, place,
-                                   call->mode ? int_argument(arguments, call->mode) : O_WRONLY);
+        visit.file =
+            register_open(lane, arguments, fd, place,
+                          call->mode ? int_argument(arguments, call->mode) : O_WRONLY | O_CREAT);
     else if (errno == ENOENT)
         visit.file = file_absent(place);
     else

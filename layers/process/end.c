@@ -13,7 +13,7 @@ void process_close_books(enum ending ending)
     if (attach_is_by_imports() && !(process->flags & PROCESS_LAUNCHER))
         posix_notice_standard_streams();
     witness_end();
-    process->libraries_loaded = attach_late_libraries();
+    process->libraries_loaded += attach_late_libraries();
     process->ended = runtime_now();
     process->ending = ending;
     spool_mark_clock();
@@ -33,6 +33,7 @@ static void leave(int status, bool is_last_instruction)
         spool_seal();
     }
     sys_restore_signals(signals);
+    process_start_due_collector();
     size_t length = job_leave(&this_job, message, sizeof message);
     if (length && (message[0] == '!' || (!this_job.is_watched && !settings.is_quiet)))
         runtime_say(message + 1, length - 1);

@@ -13,7 +13,8 @@ enum process_trait {
 };
 
 /* start.c */
-wrapper process_look_up_symbol, process_unload;
+wrapper process_load, process_look_up_symbol, process_unload;
+void process_start_due_collector(void);
 /* children.c */
 wrapper process_share_memory, process_spawn, process_exec;
 /* end.c */

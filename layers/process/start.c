@@ -78,6 +78,22 @@ static void start_collector(const struct job *job)
     }
 }
 
+static bool is_collector_due;
+
+/* Process 1 inherits every orphan and may wait for them all, so its collector starts as it ends. */
+static void start_collector_in_time(const struct job *job)
+{
+    is_collector_due = SYS(getpid) == 1;
+    if (!is_collector_due)
+        start_collector(job);
+}
+
+void process_start_due_collector(void)
+{
+    if (is_collector_due && SYS(getpid) == 1)
+        start_collector(&this_job);
+}
+
 static bool open_books(uint64_t flags)
 {
     runtime.process = NULL;
@@ -122,7 +138,7 @@ static void after_fork(void)
 static bool join_job(char **environment)
 {
     job_describe(&this_job, environment, NULL);
-    this_job.start_collector = start_collector;
+    this_job.start_collector = start_collector_in_time;
     return job_key_from_run(&this_job, environment) ||
            (!self.is_launcher && job_key_from_launcher(&this_job, environment)) ||
            (!self.is_launcher && job_key_from_ancestors(&this_job));
@@ -195,6 +211,15 @@ static void start(int count, char **words, char **environment)
 #endif
 __attribute__((section(START_SECTION), used)) static void (*const starter)(int, char **,
                                                                            char **) = start;
+
+/* The loader may read a library's header and then not load it, which the witness has to allow for.
+ */
+word process_load(struct hook *hook, struct arguments *arguments)
+{
+    if (argument(arguments, hook->call.path) && lane_current())
+        __atomic_add_fetch(&runtime.process->libraries_loaded, 1, __ATOMIC_RELAXED);
+    return proceed(hook);
+}
 
 static function *real_dlsym;
 

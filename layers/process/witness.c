@@ -56,7 +56,7 @@ void witness_begin(void)
         return;
     }
     first_thread_before = read_counts(true);
-    process_before = children_before ? read_counts(false) : first_thread_before;
+    process_before = read_counts(false);
 }
 
 /* The kernel may have counted such a call already, and the thread not yet. */

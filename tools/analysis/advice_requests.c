@@ -62,6 +62,7 @@ static void check_offsets(const struct subject *subject, enum direction directio
     /* Reads inside writes are the read-modify-write rule's. */
     if (calls < MANY_CALLS + 4 * subject->sharers ||
         metadata_calls(subject, direction) > calls / 4 || !posix->extent[direction] ||
+        posix->extent[direction] == UNKNOWN ||
         (direction == READING && subject->mpiio->sieve_bytes))
         return;
     uint64_t mean = posix->bytes[direction] / calls;
@@ -101,8 +102,7 @@ static void check_repetition(const struct subject *subject, enum direction direc
     uint64_t extent = subject->posix->extent[direction];
     /* Only what the program itself asked for again: what a library repeats has its own rule. */
     uint64_t bytes = LESSER(subject->posix->bytes[direction], top->bytes[direction]);
-    if (extent && bytes >= WORTH_CACHING && bytes / 3 >= extent &&
-        !(subject->summary->file->row.flags & (FILE_APPENDED | FILE_INHERITED)))
+    if (extent && bytes >= WORTH_CACHING && bytes / 3 >= extent)
         give(subject,
              (struct advice){
                  "repeated-access", part_of(top->time[direction], bytes - extent, bytes),

@@ -154,16 +154,22 @@ void prediction_free(struct prediction *prediction)
     pool_free(&prediction->texts);
 }
 
-static bool explain_child(const struct child_row *child, byte_array *rows)
+static bool explain_child(const struct child_row *child, bool is_helper, byte_array *rows)
 {
-    /* Python's ctypes and others run ldconfig, which is static, to look libraries up. */
+    /* Python's ctypes and others run ldconfig, and ldd runs the loader, only to look libraries up.
+     */
     const char *path = child->program.text;
-    if (is_launcher(path) || matches_any("ioledger ldconfig ldconfig.real", ' ', base_name(path)))
+    if (is_launcher(path) ||
+        matches_any("ioledger ldconfig ldconfig.real ld-linux*", ' ', base_name(path)))
         return false;
     struct prediction prediction;
     enum obstacle obstacle = child->preloaded ? OBSTACLE_NO_RECORDS : OBSTACLE_PRELOAD_LOST;
     if (predict(&prediction, path, (struct circumstances){.to_loading = obstacle}) == ELF_FOREIGN)
         obstacle = OBSTACLE_FOREIGN;
+    /* With nothing to keep the profiler out, a helper that never reported was killed as it started.
+     */
+    bool is_of_account = !is_helper || !prediction.attachments.count ||
+                         prediction.attachments.items[0].obstacle != OBSTACLE_NO_RECORDS;
     bool has_posix = false;
     EACH(attachment, prediction.attachments) {
         has_posix |= attachment->layer == LAYER_POSIX;
@@ -173,7 +179,7 @@ static bool explain_child(const struct child_row *child, byte_array *rows)
         put_row(rows, TABLE_ATTACHMENT,
                 &(struct attachment_row){LAYER_POSIX, child->program, .obstacle = obstacle});
     prediction_free(&prediction);
-    return true;
+    return is_of_account;
 }
 
 const struct binary_reader local_binaries = {name_site, explain_child};

@@ -76,7 +76,7 @@ static void explain_hdf5(struct ledger_step *step, const struct summary *summary
     }
     uint64_t sent = hdf5->raw_bytes[direction] + hdf5->metadata_bytes[direction];
     if (!sent && !arrived && direction == WRITING) {
-        if (summary->file->row.kind == FILE_ABSENT)
+        if (summary->file->row.kind == FILE_ABSENT || summary->file->row.size_explained)
             enter(step, CAUSE_IN_MEMORY, 0, stored);
         return;
     }

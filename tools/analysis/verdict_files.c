@@ -76,10 +76,11 @@ static void examine_balance(struct verdict *verdict, const struct profile *profi
     uint64_t growth = unexplained_growth(file);
     uint64_t from_mpiio = layers[LAYER_MPIIO].bytes[WRITING];
     bool has_nothing_below = !layers[LAYER_POSIX].bytes[WRITING] && file->row.kind == FILE_REGULAR;
-    /* Every HDF5 file that is written gets a superblock, wherever its datasets keep their data. */
-    uint64_t from_above = from_mpiio        ? from_mpiio
-                          : file->sent_down ? 0
-                                            : layers[LAYER_HDF5].bytes[WRITING];
+    /* Every new HDF5 file gets a superblock. An old one may be changed in memory alone. */
+    uint64_t from_above = from_mpiio ? from_mpiio
+                          : file->sent_down || file->row.size_explained
+                              ? 0
+                              : layers[LAYER_HDF5].bytes[WRITING];
     if (has_nothing_below && from_above && (from_mpiio || (file->row.flags & FILE_WRITABLE))) {
         add_file_finding(
             verdict, profile, file,

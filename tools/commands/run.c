@@ -106,7 +106,7 @@ static struct process_row *open_own_spool(struct job *job, char **command)
         char buffer[1024];
         struct text line = TEXT_IN(buffer);
         text_add_command(&line, command);
-        process->flags = PROCESS_LAUNCHER | PROCESS_WRAPPER;
+        process->flags |= PROCESS_LAUNCHER | PROCESS_WRAPPER;
         process->program = spool_text(own_path());
         process->command = spool_text(buffer);
     }

@@ -220,20 +220,27 @@ static bool try_move(struct tuner *tuner, const struct move *move, uint64_t rese
         write_hints(tuner->output,
                     "the best that ioledger tune had found; the search was not finished",
                     tuner->best.hints);
-    } else {
-        setting_free(&trial);
+        return false;
     }
+    bool is_close = trial.times.count && quantile(&trial, 0) / 5 * 4 < quantile(leader, 0);
+    setting_free(&trial);
+    return is_close;
 }
 
 static void search(struct tuner *tuner)
 {
-    uint64_t rounds = LESSER(tuner->most_runs / 8, FINAL_ROUNDS - 1);
+    uint64_t reserve = 2 * LESSER(tuner->most_runs / 8, FINAL_ROUNDS - 1);
+    move_list close = {0};
     if (can_afford(tuner, 2))
         measure(tuner, &tuner->defaults);
     EACH(move, tuner->moves) {
-        if (can_afford(tuner, 2 * rounds + 1))
-            try_move(tuner, move, 2 * rounds);
+        if (can_afford(tuner, reserve + 1) && try_move(tuner, move, reserve))
+            APPEND(close, *move);
     }
+    /* The later moves refine, and are the ones that noise can hide. */
+    while (close.count && can_afford(tuner, reserve + 1))
+        try_move(tuner, &close.items[--close.count], reserve);
+    free(close.items);
     for (unsigned round = 0;
          round < FINAL_ROUNDS && tuner->best.hints.count && can_afford(tuner, 2); round++) {
         if (measure(tuner, &tuner->defaults))

@@ -151,6 +151,11 @@ static struct record layer_record(enum module module, const struct layer_summary
     return record;
 }
 
+static uint64_t last_byte(uint64_t extent)
+{
+    return extent && extent != UNKNOWN ? extent - 1 : extent;
+}
+
 static struct record posix_record(const struct summary *summary)
 {
     enum {
@@ -166,9 +171,9 @@ static struct record posix_record(const struct summary *summary)
     SET(&record, DUPS, row->duplicates, row->calls[READING], row->calls[WRITING], row->seeks,
         row->stats);
     SET(&record, SYNCS, row->syncs);
-    SET(&record, LAST_BYTES, GREATER(row->extent[READING], 1) - 1,
-        GREATER(row->extent[WRITING], 1) - 1, row->consecutive[READING], row->consecutive[WRITING],
-        row->sequential[READING], row->sequential[WRITING]);
+    SET(&record, LAST_BYTES, last_byte(row->extent[READING]), last_byte(row->extent[WRITING]),
+        row->consecutive[READING], row->consecutive[WRITING], row->sequential[READING],
+        row->sequential[WRITING]);
     SET(&record, MISALIGNED, both_ways(row->misaligned), summary->file->row.block_size);
     return record;
 }
