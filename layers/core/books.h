@@ -152,7 +152,7 @@ ALWAYS_INLINE void book_bytes(const struct visit *visit, struct access_row *row,
                               enum direction direction, uint64_t bytes)
 {
     count(&row->bytes[direction], bytes);
-    if (visit->file->id == POOL_PIPES)
+    if (visit->file->id == POOL_PIPES || visit->lane->is_in_mpi_setup)
         return;
     const struct heat *heat = &visit->lane->heat[visit->layer];
     uint64_t bin = (visit->end - runtime.start) >> heat->shift;

@@ -50,7 +50,10 @@ static bool check_small(const struct subject *subject, enum layer layer, enum di
              words("%s of its %s %s %s were of 10 KiB or less; the mean was %s.", count_text(small),
                    count_text(row->calls[direction]), layer_title(layer), direction_noun(direction),
                    size_text(row->bytes[direction] / row->calls[direction])),
-             fixes[subject->top]});
+             layer == subject->top ? fixes[layer]
+                                   : "The program's own calls are larger, and were split into the "
+                                     "pieces that they select. Select contiguous ranges, or have "
+                                     "all ranks move the pieces in one collective call."});
     return true;
 }
 

@@ -52,7 +52,8 @@ static const char *percent_text(uint64_t before, uint64_t after)
 {
     return before == after || !before || before == UNKNOWN || after == UNKNOWN
                ? ""
-               : words("%+.0f%%", 100 * ((double)after / (double)before - 1));
+               : words("%+.*f%%", after && after < before / 100,
+                       100 * ((double)after / (double)before - 1));
 }
 
 /* In JSON, the members of an object that the caller has opened. */

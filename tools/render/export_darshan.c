@@ -98,9 +98,8 @@ static struct record new_record(enum module module)
     return record;
 }
 
-static uint64_t id_of(struct export *export, const char *name)
+static uint64_t name_id(struct export *export, uint64_t id, const char *name)
 {
-    uint64_t id = hash_text(0, name);
     size_t known = export->named.count;
     if (map_intern(&export->named, id, "", known) == known) {
         name = plain(name);
@@ -108,6 +107,11 @@ static uint64_t id_of(struct export *export, const char *name)
         append_bytes(&export->names, name, strlen(name) + 1);
     }
     return id;
+}
+
+static uint64_t id_of(struct export *export, const char *name)
+{
+    return name_id(export, hash_text(0, name), name);
 }
 
 static void put_record(struct export *export, const struct record *record, uint64_t id,
@@ -271,13 +275,13 @@ static void put_file(struct export *export, const struct profile_file *file,
     rank_views_free(&views);
 }
 
-static void put_heat(struct export *export, enum layer layer, const char *name)
+static void put_heat(struct export *export, enum layer layer, uint64_t id, const char *name)
 {
     struct heat_map map = heat_map_of(&export->study->profile, layer, MOST_RANKS);
     for (size_t rank = 0; has_layer(export->study->profile.used, layer) && rank < map.rows;
          rank++) {
         byte_array *out = &export->modules[MODULE_HEAT];
-        append_bytes(out, (uint64_t[]){id_of(export, name), rank}, 2 * sizeof(uint64_t));
+        append_bytes(out, (uint64_t[]){name_id(export, id, name), rank}, 2 * sizeof(uint64_t));
         append_bytes(out, &(double){seconds(map.bin_width)}, sizeof(double));
         append_bytes(out, (uint64_t[]){HEAT_BINS, 0, 0},
                      3 * sizeof(uint64_t)); /* and two pointers */
@@ -344,8 +348,9 @@ void export_darshan(FILE *stream, const struct study *study)
             put_file(&export, file, &summary);
     }
     summary_free(&summary);
-    put_heat(&export, LAYER_POSIX, "heatmap:POSIX");
-    put_heat(&export, LAYER_MPIIO, "heatmap:MPIIO");
+    /* PyDarshan knows the heat maps by these ids, and not by their names. */
+    put_heat(&export, LAYER_POSIX, UINT64_C(16592106915301738621), "heatmap:POSIX");
+    put_heat(&export, LAYER_MPIIO, UINT64_C(3668870418325792824), "heatmap:MPIIO");
     map_free(&export.named);
 
     static const uint64_t modules_of[LAYERS] = {1 << MODULE_POSIX, 1 << MODULE_MPIIO,

@@ -23,7 +23,7 @@ static void bar(FILE *stream, const char *class, const char *label, double start
     fprintf(stream,
             "<div class=\"bar %s\"><span>%s</span><span class=track><i "
             "style=\"margin-left:%.1f%%;width:%.1f%%\"></i></span><span>%s</span></div>\n",
-            class, label, start, width, figure);
+            class, label, fmin(start, 99.4), width, figure);
 }
 
 static void ledger_bars(FILE *stream, const struct ledger *ledger)
