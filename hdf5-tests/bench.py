@@ -233,6 +233,8 @@ def tune() -> None:
     table("Hints", "Runs to find them", "Slowest rank's I/O, median")
     for (name, (_, cost)), times in zip(choices.items(), zip(*rounds)):
         row(name, cost, f"{statistics.median(times) * 1000:.1f} ms")
+    for name, (hints, _) in choices.items():
+        print(name + ":", *[line for line in hints.splitlines() if line[0] != "#"], sep="\n  ")
 
 
 def main() -> None:

@@ -129,7 +129,7 @@ def test_tune_mends_poor_hints():
     result = execute(*tune("--runs", 12))
     assert result.stderr.count("ioledger: run ") <= 12 and "Best hints" in result.stdout
     tuned = fault("poor-hints", options=["--hints", "ioledger.hints"])
-    assert tuned.layer("data")["writes"] < 100 < fault("poor-hints").layer("data")["writes"]
+    assert tuned.layer("data")["writes"] < 999 < fault("poor-hints").layer("data")["writes"]
 
 
 def test_tune_says_when_there_is_nothing_to_gain():

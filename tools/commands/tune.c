@@ -66,21 +66,13 @@ static void plan(struct tuner *tuner, const struct profile *profile)
     bool is_collective = both_ways(total.collective_calls);
     const char *ranks = pool_format(&tuner->texts, "%" PRIu64, profile->roster.ranks);
     const char *twice_hosts = pool_format(&tuner->texts, "%" PRIu64, 2 * profile->roster.hosts);
-    for (enum direction direction = DIRECTIONS; is_romio && direction-- > 0;) {
-        const char *buffering = direction == WRITING ? "romio_cb_write" : "romio_cb_read";
-        const char *sieving = direction == WRITING ? "romio_ds_write" : "romio_ds_read";
-        bool has_holes = total.views && total.calls[direction];
-        add_move(tuner, total.collective_calls[direction], (struct move){{buffering, "enable"}});
-        add_move(tuner, has_holes, (struct move){{sieving, "enable"}});
-        add_move(tuner, total.collective_calls[direction], (struct move){{buffering, "disable"}});
-        add_move(tuner, has_holes, (struct move){{sieving, "disable"}});
-        add_move(tuner, has_holes,
-                 (struct move){{direction == WRITING ? "ind_wr_buffer_size" : "ind_rd_buffer_size",
-                                "8388608"}});
-    }
+    add_move(tuner, is_romio && total.collective_calls[WRITING],
+             (struct move){{"romio_cb_write", "enable"}});
+    add_move(tuner, is_romio && total.collective_calls[READING],
+             (struct move){{"romio_cb_read", "enable"}});
     add_move(tuner, is_striped,
              (struct move){{"striping_factor", twice_hosts, "striping_unit", "4194304"}});
-    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "16777216"}});
+
     add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "1048576"}});
     add_move(tuner, is_collective && profile->roster.ranks > 2 * profile->roster.hosts,
              (struct move){{"cb_nodes", twice_hosts, is_romio ? "cb_config_list" : NULL, "*:2"}});
@@ -88,6 +80,17 @@ static void plan(struct tuner *tuner, const struct profile *profile)
              (struct move){{"cb_nodes", ranks, is_romio ? "cb_config_list" : NULL, "*:*"}});
     add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "4194304"}});
     add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "67108864"}});
+    /* The other way to deal with holes. Its hints act only once collective buffering is off. */
+    for (enum direction direction = DIRECTIONS; is_romio && total.views && direction-- > 0;) {
+        const char *buffering = direction == WRITING ? "romio_cb_write" : "romio_cb_read";
+        const char *sieving = direction == WRITING ? "romio_ds_write" : "romio_ds_read";
+        const char *size = direction == WRITING ? "ind_wr_buffer_size" : "ind_rd_buffer_size";
+        bool applies = total.calls[direction];
+        add_move(tuner, applies, (struct move){{sieving, "enable", buffering, "disable"}});
+        add_move(tuner, applies, (struct move){{sieving, "disable"}});
+        add_move(tuner, applies, (struct move){{size, "131072"}});
+        add_move(tuner, applies, (struct move){{size, "8388608"}});
+    }
 }
 
 static const char *hints_text(hint_list hints)
