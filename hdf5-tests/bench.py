@@ -37,13 +37,14 @@ def peer(*more: str) -> Words:
 def compare(name: str, measure: Measure, unit: str, ours: Words = RUN, target: str = "",
             theirs: Sequence[str] = (), ours_only: Measure | None = None) -> None:
     """One row: the least of several rounds, bare, under ioledger and under the peer."""
-    contenders = [[], ours] + ([peer(*theirs)] if settings.darshan else [])
+    contenders: list[Words] = [[], ours]
+    contenders += [peer(*theirs)] * bool(settings.darshan)
     rounds = []
     for _ in range(settings.rounds):
         Path("bench.darshan").unlink(missing_ok=True)
         rounds.append([(ours_only or measure)(front) if front is ours else measure(front)
                        for front in contenders])
-    bare, *others = map(min, zip(*rounds))
+    bare, *others = [min(times[i] for times in rounds) for i in range(len(contenders))]
     added = [value - bare for value in others]
     if settings.darshan and not any(Path().glob("bench.darshan*")):
         raise SystemExit(f"the peer wrote no log for: {name}")
@@ -51,8 +52,8 @@ def compare(name: str, measure: Measure, unit: str, ours: Words = RUN, target: s
     row(name, *cells, *([f"{added[0] / added[1]:.2f}"] if settings.darshan else ["-", "-"]), target)
 
 
-def printed(*command: object, column: int = 0, scale: float = 1) -> Measure:
-    return lambda front: float(execute(*front, *command, timeout=900).stdout.split()[column]) * scale
+def printed(*command: object, scale: float = 1) -> Measure:
+    return lambda front: float(execute(*front, *command, timeout=900).stdout) * scale
 
 
 def wall_time(*command: object) -> Measure:
@@ -120,13 +121,14 @@ def files() -> None:
     os.mkdir("many")
     table("Files", "`pread`: bare", "added", "`open` and `close`: bare", "added")
     made = 0
+    fronts: list[Words] = [[], RUN]
     for count in (10, 10_000, 1_000_000):
         for number in range(made, count):
             os.mknod(f"many/{number}")
         made = count
         rounds = [[[float(word) for word in execute(
             *front, program, "among_many", "read", count, timeout=900).stdout.split()]
-            for front in ([], RUN)] for _ in range(1 if count > 10_000 else settings.rounds)]
+            for front in fronts] for _ in range(1 if count > 10_000 else settings.rounds)]
         bare, ours = ([min(each[side][i] for each in rounds) for i in (0, 1)] for side in (0, 1))
         row(f"{count:,}", *(f"{value:,.0f} ns" for i in (0, 1)
                             for value in (bare[i], ours[i] - bare[i])))
@@ -135,7 +137,7 @@ def files() -> None:
     shutil.rmtree("many")
 
     count = 100_000
-    work = [build("posix.c"), "many_files", count]
+    work: Words = [build("posix.c"), "many_files", count]
     peak = [peak_megabytes(*RUN, "sh", "-c", f"{work[0]} many_files {number}; true", of_child=True)
             for number in (1, count)]
     table("For each of 100,000 files written", "ioledger", "Darshan")
@@ -169,8 +171,8 @@ def programs() -> None:
     for name, line in jobs.items():
         command = f"{settings.ior}/{line}".split()
         mpiexec = DEBIAN.mpiexec(2)
-        fronts = [mpiexec, RUN + mpiexec] + [mpiexec + peer("DARSHAN_CONFIG_PATH=peer.conf")] * bool(
-            settings.darshan)
+        fronts = [mpiexec, RUN + mpiexec]
+        fronts += [mpiexec + peer("DARSHAN_CONFIG_PATH=peer.conf")] * bool(settings.darshan)
         rounds = [[wall_time(*command)(front) for front in fronts]
                   for _ in range(3 * settings.rounds)]
         row(name, *("{1:.0f} ms ({0:.0f} to {2:.0f})".format(*statistics.quantiles(times))
@@ -199,9 +201,10 @@ def advice() -> None:
                  "chunk_cache metadata_read_by_every_rank metadata_written_independently").split():
         def seconds(*words: str) -> float:
             with tempfile.TemporaryDirectory(dir=".") as directory:
-                return float(execute(*DEBIAN.mpiexec(2), program, name, *words, cwd=directory).stdout)
-        before, after = map(statistics.median, zip(*[(seconds(), seconds("fixed"))
-                                                     for _ in range(settings.rounds)]))
+                result = execute(*DEBIAN.mpiexec(2), program, name, *words, cwd=directory)
+            return float(result.stdout)
+        rounds = [(seconds(), seconds("fixed")) for _ in range(settings.rounds)]
+        before, after = (statistics.median(times[i] for times in rounds) for i in (0, 1))
         row(f"`{name.replace('_', '-')}`", f"{before * 1000:.1f} ms", f"{after * 1000:.1f} ms",
             f"{before / after:.1f}x")
 
@@ -243,9 +246,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK",
                         help=f"any of {', '.join(benchmarks)}; by default the first two")
-    parser.add_argument("--darshan", type=os.path.abspath, metavar="LIBRARY",
+    parser.add_argument("--darshan", type=lambda path: Path(path).absolute(), metavar="LIBRARY",
                         help="the peer: libdarshan.so, built with its HDF5 module")
-    parser.add_argument("--ior", type=os.path.abspath, metavar="DIRECTORY",
+    parser.add_argument("--ior", type=lambda path: Path(path).absolute(), metavar="DIRECTORY",
                         help="where ior and mdtest are")
     parser.add_argument("--python", metavar="PROGRAM", help="a Python that has h5py")
     parser.add_argument("--rounds", type=int, default=5)

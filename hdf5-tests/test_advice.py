@@ -93,7 +93,7 @@ def test_diff_pairs_files_across_directories_and_rank_counts():
     assert (pair["files_before"], pair["files_after"]) == (2, 3)
     assert pair["path_after"] == os.path.abspath("b/data-#")
     (field,) = pair["datasets"]
-    assert (field["before"]["bytes_written"], field["after"]["bytes_written"]) == (8 << 20, 12 << 20)
+    assert [field[side]["bytes_written"] for side in ("before", "after")] == [8 << 20, 12 << 20]
     assert "dataset /field" in execute(IOLEDGER, "diff", *logs).stdout
 
 
@@ -107,7 +107,8 @@ def test_diff_guards_against_slower_runs():
 @pytest.mark.parametrize("name", ["debian", "static", "openmpi5-hdf5-2"])
 def test_a_hints_file_is_applied_and_shows_in_a_diff(name):
     stack = conda_stack(name) if name.startswith("open") else DEBIAN
-    program = build("mpiio.c", *linkage(False, True)) if name == "static" else stack.build("mpiio.c")
+    program = (build("mpiio.c", *linkage(False, True)) if name == "static"
+               else stack.build("mpiio.c"))
     Path("hints").write_bytes(b"\xef\xbb\xbf# tuned\r\n\r\n\tcb_buffer_size = 50000 # small\r\n")
     command = [*stack.mpiexec(2), program, "strided", "collective"]
     before = profile(*command, env=stack.env)

@@ -79,8 +79,8 @@ def test_open_mpi_forwards_the_profiler_to_other_hosts(cluster):
 
 
 def test_a_killed_host_is_missing_and_can_be_merged_later(cluster, workplace):
-    die = ('echo a >> "out-$PMI_RANK"; sleep 1; '
-           '[ "$PMI_RANK" = 0 ] || kill -9 $(ip netns pids "$(ip netns identify)" | grep -vx $$) $$')
+    die = ('echo a >> "out-$PMI_RANK"; sleep 1; [ "$PMI_RANK" = 0 ] || '
+           'kill -9 $(ip netns pids "$(ip netns identify)" | grep -vx $$) $$')
     execute(*cluster, IOLEDGER, "run", *across_hosts(2), "sh", "-c", die, status=None)
     log = eventually(lambda: (found := the_log()).job["hosts"] and found)
     assert log.job["missing_ranks"] == log.findings["missing-ranks"]["ranks"] == [1]

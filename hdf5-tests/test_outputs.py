@@ -87,7 +87,8 @@ def test_the_forms_of_a_report_agree():
     assert re.search(r"HDF5 +MPI-IO +POSIX\n +written +2.00 MiB +2.00 MiB +2.00 MiB", text)
     assert all(len(line) <= 80 for line in text.splitlines() if "/" not in line[:1])
     assert result.report["files"][0]["path"] == path
-    rows = list(csv.DictReader(io.StringIO(execute(IOLEDGER, "report", "--csv", result.log).stdout)))
+    table = execute(IOLEDGER, "report", "--csv", result.log).stdout
+    rows = list(csv.DictReader(io.StringIO(table)))
     assert all(None not in row and None not in row.values() for row in rows)
     counters = execute(IOLEDGER, "report", "--counters", result.log).stdout.splitlines()
     for layer, figures in result.file("out.h5")["layers"].items():
@@ -161,7 +162,7 @@ def test_the_darshan_export_follows_the_format():
     for module, layer, size, place in [(1, "posix", 88, 16), (2, "mpiio", 70, 16),
                                        (4, "hdf5", 114, 7)]:
         offset, length = struct.unpack_from("QQ", whole, 48 + 16 * module)
-        record = struct.unpack(f"{size}q", zlib.decompress(whole[offset:offset + length])[:8 * size])
+        record = struct.unpack_from(f"{size}q", zlib.decompress(whole[offset:offset + length]))
         assert record[1] == -1 and record[place:place + 2] == result.bytes("out.h5", layer)
 
 

@@ -104,7 +104,8 @@ def test_offsets_through_a_shared_position_are_unknown():
     "os.execv('/bin/true', ['true'])",
     "[ctypes.CDLL(None).dlopen(b'libaec.so.0', 6) for _ in range(50)]"])
 def test_everyday_habits_raise_no_alarm(script):
-    result = profile("/usr/bin/python3", "-c", f"import ctypes, os, subprocess, threading; {script}")
+    imports = "import ctypes, os, subprocess, threading"
+    result = profile("/usr/bin/python3", "-c", f"{imports}; {script}")
     assert result.check["findings"] == []
 
 
