@@ -57,6 +57,7 @@ def test_no_advice_rests_on_a_missed_layer():
         result = fault("collective-not-honoured", options=["--disable", layer])
         assert "collective-not-honoured" not in advice_for(result)
         assert ask_json("advise", result.log)["unseen"] == [layer]
+        assert ask_json("diff", result.log, result.log)["after"]["io_seconds"] is None
 
 
 def test_advice_fits_the_mpi():

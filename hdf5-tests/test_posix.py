@@ -26,6 +26,7 @@ def assert_scenario(result, scenario, route):
     if (scenario, route) == ("streams", "imports"):
         assert result.faulty_layers() == {"posix": "partial"}
         assert result.findings["stdio-on-imports"]["path"] == os.path.abspath("stream")
+        assert result.file("stream")["missed"] == ["posix"]
     else:
         result.assert_sound()
         assert {name: result.bytes(name) for name in EXPECTED[scenario]} == EXPECTED[scenario]
@@ -84,6 +85,11 @@ def test_real_programs_agree_with_strace(command):
 def test_a_rename_by_another_process_leaves_one_file():
     result = profile("sh", "-c", "printf abc > draft; mv draft final; printf de >> final")
     assert result.assert_sound().bytes("final") == (0, 5)
+
+
+def test_a_file_that_replaces_another_is_not_shown_as_removed():
+    result = profile("sh", "-c", "echo a > f; echo b > new; mv new f; echo c > gone; rm gone")
+    assert [result.file(name)["removed"] for name in ("f", "gone")] == [False, True]
 
 
 def test_an_inode_that_another_process_freed_is_another_file():
@@ -186,3 +192,4 @@ def test_include_and_exclude():
     assert list(result.files) == [os.path.abspath("file-1")]
     (pool,) = [each for each in result.report["pools"] if "excluded" in each["name"]]
     assert pool["layers"]["posix"]["bytes_written"] == 190
+    assert "200 B written" in result.result.stderr

@@ -215,6 +215,14 @@ def test_preloading_by_hand_gives_one_log(command, name):
     assert_all_counted(Profile(log).assert_sound())
 
 
+def test_the_log_is_there_when_the_launcher_of_very_short_ranks_returns():
+    for _ in range(100):
+        execute(*DEBIAN.mpiexec(3), "true", env={**PRELOAD, "IOLEDGER_LOG": "log.iol"})
+        assert "3 ranks" in execute(IOLEDGER, "report", "log.iol").stdout
+        execute(IOLEDGER, "check", "log.iol")
+        os.remove("log.iol")
+
+
 @pytest.mark.parametrize("role", ["subreaper", "process-1"])
 def test_a_program_that_reaps_orphans_gets_no_collector_to_wait_for(role):
     front = ["unshare", "-pf", "--mount-proc"] if role == "process-1" else [

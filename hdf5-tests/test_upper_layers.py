@@ -31,6 +31,7 @@ def test_every_data_call(stack, route):
         assert figures[noun] == calls
         assert figures[f"collective_{noun}"] == figures[f"nonblocking_{noun}"] == calls * 8 // 14
     assert figures["write_flight_seconds"] > 0
+    assert sum(site["bytes_read"] for site in result.file("data")["sites"]) == 1000 * calls
 
 
 def test_a_read_past_the_end_counts_what_was_there(stack):

@@ -99,6 +99,7 @@ enum file_flag {
     FILE_HINTS_READ = 1 << 13,   /* MPI was asked which hints were in effect for it */
     FILE_RAW_CALLS = 1 << 14,    /* read or written through syscall() */
     FILE_IS_NOT_HDF5 = 1 << 15,  /* it was searched for the signature in vain */
+    FILE_BYPASSED = FILE_MAPPED | FILE_STREAM | FILE_KERNEL_AIO | FILE_RAW_CALLS,
 };
 
 enum dataset_flag {

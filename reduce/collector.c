@@ -40,6 +40,16 @@ static uint64_t pid_in_name(const char *path)
     return pid;
 }
 
+static bool has_exited(const char *path)
+{
+    struct spool_reader spool;
+    if (!spool_open(&spool, path, &(struct error){{0}}))
+        return false;
+    bool is_done = spool.process.ending == ENDING_EXITED && !spool.header.spilled;
+    spool_close(&spool);
+    return is_done;
+}
+
 static bool is_alive(const struct collector *collector, const char *path)
 {
     EACH(pid, collector->gone) {
@@ -50,6 +60,10 @@ static bool is_alive(const struct collector *collector, const char *path)
     bool is_locked = fd >= 0 && spool_is_locked(fd);
     if (fd >= 0)
         close(fd);
+    /* One that left before we were listening may still be exiting, and will not wait for the log.
+     */
+    if (is_locked && collector->gone.count && has_exited(path))
+        return false;
     return is_locked || (spool_is_unborn(path) && host_has_process(pid_in_name(path)));
 }
 
@@ -127,14 +141,13 @@ static size_t sweep_once(struct collector *collector, bool *has_life)
 bool collector_sweep(struct collector *collector)
 {
     bool has_life = false;
-    /* A process may have started another between our listing and its own end. */
-    while (sweep_once(collector, &has_life) && !has_life)
-        continue;
-    /* Between exec and its new spool, a process is alive without any. */
-    if (!has_life)
+    sweep_once(collector, &has_life);
+    /* Between exec and its new spool a process is alive without any, and a process may have started
+     * another between our listing and its own end. */
+    for (size_t harvested = 1; harvested && !has_life;) {
         harvest_silent_children(&collector->log, collector->binaries, &has_life);
-    if (!has_life && sweep_once(collector, &has_life))
-        return true;
+        harvested = has_life ? 0 : sweep_once(collector, &has_life);
+    }
     collector->gone.count = 0;
     return has_life;
 }

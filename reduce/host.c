@@ -95,7 +95,7 @@ void host_check_file(struct file_row *file, bool looks_for_signature)
 {
     struct stat status;
     if (file->kind != FILE_REGULAR || (file->flags & FILE_REMOVED) ||
-        !(file->flags & (looks_for_signature ? FILE_OPENED : FILE_WRITABLE)) ||
+        !(file->flags & (looks_for_signature ? FILE_OPENED | FILE_STREAM : FILE_WRITABLE)) ||
         matches_any("/proc/* /sys/*", ' ', file->path.text) ||
         stat(file->path.text, &status) != 0 || !S_ISREG(status.st_mode) ||
         status.st_dev != file->device || status.st_ino != file->inode)

@@ -11,6 +11,7 @@ struct sighting {
     const char *path;
     uint64_t named; /* since 1970 */
     size_t same;    /* the first sighting of the same file */
+    bool is_removed;
 };
 
 struct move {
@@ -46,6 +47,7 @@ static void add_sighting(struct builder *builder, size_t process, struct reader 
     APPEND(builder->sightings, (struct sighting){body, row.path.text, named, same});
     APPEND(builder->profile->members, (struct member){process, .rows = {rest, rest}});
     struct sighting *first = &builder->sightings.items[same];
+    first->is_removed |= (row.flags & FILE_REMOVED) || row.kind == FILE_ABSENT;
     if (named > first->named) {
         first->named = named;
         first->path = row.path.text;
@@ -121,6 +123,12 @@ static void group_into_files(struct builder *builder)
         file->member_count++;
     }
     map_free(&paths);
+    /* A path is still there if any of the files that had it is. */
+    for (size_t i = 0; i < builder->sightings.count; i++) {
+        if (builder->sightings.items[i].same == i && !builder->sightings.items[i].is_removed)
+            profile->files.items[profile->members.items[i].file].row.flags &=
+                ~(uint64_t)FILE_REMOVED;
+    }
 }
 
 /* Sorts the members by file, keeping their order within each. */
@@ -188,7 +196,7 @@ static bool total_up(struct profile *profile, struct profile_file *file, uint64_
 bool file_matters(const struct profile_file *file)
 {
     const struct brief *posix = &file->layers[LAYER_POSIX];
-    uint64_t hidden = FILE_MAPPED | FILE_STREAM | FILE_KERNEL_AIO | FILE_RAW_CALLS | FILE_WRITABLE;
+    uint64_t hidden = FILE_BYPASSED | FILE_WRITABLE;
     return file->role == ROLE_DATA && (file->touched > 1U << LAYER_POSIX || posix->bytes[READING] ||
                                        posix->bytes[WRITING] || (file->row.flags & hidden));
 }

@@ -81,6 +81,13 @@ static inline bool has_layer(unsigned layers, enum layer layer)
 /* Whether it is the program's data, and some of it moved or may have. */
 bool file_matters(const struct profile_file *file);
 
+/* Whether it is a pool that stands in for data files. */
+static inline bool file_pools_data(const struct profile_file *file)
+{
+    return file->role == ROLE_POOL &&
+           (file->row.id == POOL_OVERFLOW || file->row.id == POOL_EXCLUDED);
+}
+
 uint64_t file_time(const struct profile_file *file);
 
 /* The I/O time of the rank, or of the process without one, that spent the most. */

@@ -10,6 +10,9 @@ unsigned layers_out_of_sight(const struct profile_file *file)
     if (file->role != ROLE_DATA ||
         (file->row.kind != FILE_REGULAR && file->touched <= 1U << LAYER_POSIX))
         layers &= 1U << LAYER_POSIX;
+    if (file->role == ROLE_DATA && file->row.kind == FILE_REGULAR &&
+        (file->row.flags & FILE_BYPASSED))
+        layers |= 1U << LAYER_POSIX;
     if (file->row.flags & FILE_IS_NOT_HDF5)
         layers &= ~(1U << LAYER_HDF5);
     return layers;

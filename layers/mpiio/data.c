@@ -213,8 +213,7 @@ static bool start(struct data_call *data, struct hook *hook, struct arguments *a
     count(&books->row->nonblocking[started->direction], 1);
     if (started->offset != UNKNOWN)
         books->previous_end[started->direction] += expected;
-    if (!started->is_for_hdf5)
-        count(&books->site->bytes[started->direction], expected);
+    data->started.site = started->is_for_hdf5 ? NULL : books->site;
     return data->open != NULL;
 }
 
@@ -285,6 +284,12 @@ void book_completion(const struct visit *visit, const struct started *started, u
     count(&row->flight_time[direction],
           visit->end > started->time ? visit->end - started->time : 0);
     book_purpose(visit, row, started, bytes);
+    /* The site is the starting thread's, which may be another. */
+    if (started->site) {
+        __atomic_add_fetch(&started->site->bytes[direction], bytes == UNKNOWN ? 0 : bytes,
+                           __ATOMIC_RELAXED);
+        __atomic_add_fetch(&started->site->time, visit->end - visit->start, __ATOMIC_RELAXED);
+    }
     if (runtime.is_traced)
         books_trace(*visit, (enum outcome)direction,
                     (struct transfer){.bytes = bytes, .offset = started->offset});

@@ -17,6 +17,7 @@ struct started {
     uint64_t requested;
     uint64_t offset; /* in bytes of the view, or UNKNOWN */
     uint64_t time;
+    struct site_row *site; /* of a nonblocking call that the program made */
 };
 
 struct mpi_file {

@@ -13,7 +13,7 @@
     X(VARIABLE_LENGTH, "variable_length", "variable-length data")          \
     X(COMPACT, "compact", "compact data, kept as metadata")                \
     X(CACHING, "caching", "caching, fill values, unwritten data")          \
-    X(MIXED, "filters_and_caching", "filters and caching together")        \
+    X(MIXED, "filters_and_caching", "filters, variable lengths, caching")  \
     X(METADATA, "hdf5_metadata", "HDF5 metadata")                          \
     X(UNLABELLED, "hdf5_unlabelled", "HDF5 metadata, filters and caching") \
     X(OTHER_FILES, "other_files", "to or from other HDF5 files")           \

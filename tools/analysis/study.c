@@ -32,7 +32,7 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
     if (verdict->states[layer] == STATE_MISSED)
         return (struct layer_totals){{UNKNOWN, UNKNOWN}, UNKNOWN};
     EACH(file, profile->files) {
-        if (file->role != ROLE_DATA && !(file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW))
+        if (file->role != ROLE_DATA && !file_pools_data(file))
             continue;
         totals.own_time += file->layers[layer].own_time;
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)

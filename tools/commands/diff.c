@@ -50,10 +50,11 @@ static const char *value_text(enum unit unit, uint64_t value)
 
 static const char *percent_text(uint64_t before, uint64_t after)
 {
-    return before == after || !before || before == UNKNOWN || after == UNKNOWN
-               ? ""
-               : words("%+.*f%%", after && after < before / 100,
-                       100 * ((double)after / (double)before - 1));
+    if (before == after || !before || before == UNKNOWN || after == UNKNOWN)
+        return "";
+    return after && after < before / 100
+               ? "< -99%"
+               : words("%+.0f%%", 100 * ((double)after / (double)before - 1));
 }
 
 /* In JSON, the members of an object that the caller has opened. */
@@ -209,6 +210,12 @@ static void compare_pair(struct comparison *comparison, const struct pair *pair)
         json_end(json);
 }
 
+/* With a layer missed, its own time would be left out. */
+static uint64_t io_time(const struct study *study)
+{
+    return verdict_is_clean(&study->verdict) ? profile_slowest_time(&study->profile) : UNKNOWN;
+}
+
 static void show_run(const struct comparison *comparison, size_t side, const char *path)
 {
     const struct study *study = &comparison->runs[side];
@@ -225,12 +232,13 @@ static void show_run(const struct comparison *comparison, size_t side, const cha
     json_bool(json, "complete", roster_is_complete(&study->profile.roster));
     json_bool(json, "captured", verdict_is_clean(&study->verdict));
     json_seconds(json, "seconds", study->profile.roster.duration);
-    json_seconds(json, "io_seconds", profile_slowest_time(&study->profile));
+    json_seconds(json, "io_seconds", io_time(study));
     json_end(json);
 }
 
-static void show(struct comparison *comparison, char **paths, const uint64_t times[SIDES])
+static void show(struct comparison *comparison, char **paths)
 {
+    uint64_t times[SIDES] = {io_time(&comparison->runs[0]), io_time(&comparison->runs[1])};
     pair_list pairs = pair_files(&comparison->runs[0].profile, &comparison->runs[1].profile);
     show_run(comparison, 0, paths[0]);
     show_run(comparison, 1, paths[1]);
@@ -282,7 +290,7 @@ static int run(struct invocation *invocation)
                              profile_slowest_time(&comparison.runs[1].profile)};
     struct json json = option(invocation, "json") ? json_document(stdout, 5) : (struct json){0};
     comparison.json = json.stream ? &json : NULL;
-    show(&comparison, invocation->words, times);
+    show(&comparison, invocation->words);
     comparison.json = NULL;
     fflush(stdout);
     int status = percent < 0 ? 0 : guard(&comparison, times, percent);

@@ -344,7 +344,7 @@ void export_darshan(FILE *stream, const struct study *study)
     struct export export = {study};
     struct summary summary = {0};
     EACH(file, study->profile.files) {
-        if (file_matters(file) || (file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW))
+        if (file_matters(file) || file_pools_data(file))
             put_file(&export, file, &summary);
     }
     summary_free(&summary);

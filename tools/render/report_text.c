@@ -311,10 +311,10 @@ void report_text(FILE *stream, const struct report *report)
     EACH(file, report->profile->files) {
         if (!report_shows(report, file))
             continue;
-        bool is_overflow = file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW;
-        if (!report->shows_all && !report->path_pattern && !file_matters(file) && !is_overflow) {
+        bool is_pooled = file_pools_data(file);
+        if (!report->shows_all && !report->path_pattern && !file_matters(file) && !is_pooled) {
             folded++;
-        } else if (shown >= report->most_files && !is_overflow) {
+        } else if (shown >= report->most_files && !is_pooled) {
             left_out++;
         } else {
             summarise(&summary, report->profile, file);
