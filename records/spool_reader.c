@@ -6,12 +6,21 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-bool spool_is_locked(int fd)
+static bool is_locked(int fd)
 {
     if (flock(fd, LOCK_SH | LOCK_NB) != 0)
         return errno == EWOULDBLOCK;
     flock(fd, LOCK_UN);
     return false;
+}
+
+bool spool_is_locked(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool locked = fd >= 0 && is_locked(fd);
+    if (fd >= 0)
+        close(fd);
+    return locked;
 }
 
 bool spool_is_unborn(const char *path)
@@ -147,7 +156,7 @@ bool spool_open(struct spool_reader *spool, const char *path, struct error *erro
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return FAIL(error, "cannot read %s: %s", path, strerror(errno));
-    spool->is_alive = spool_is_locked(fd);
+    spool->is_alive = is_locked(fd);
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
         spool->size = (size_t)status.st_size;
         spool->bytes = sys_map(NULL, spool->size, PROT_READ, MAP_SHARED, fd, 0);

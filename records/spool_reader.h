@@ -15,8 +15,8 @@ struct spool_reader {
     struct process_row process;
 };
 
-/* Whether the process that writes this spool is alive. */
-bool spool_is_locked(int fd);
+/* Whether the process that writes this spool is alive; for a job's directory, its collector. */
+bool spool_is_locked(const char *path);
 
 /* Whether the file is a spool that its process has not yet begun, or died before beginning. */
 bool spool_is_unborn(const char *path);

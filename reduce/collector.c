@@ -56,10 +56,7 @@ static bool is_alive(const struct collector *collector, const char *path)
         if (*pid == pid_in_name(path))
             return false;
     }
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    bool is_locked = fd >= 0 && spool_is_locked(fd);
-    if (fd >= 0)
-        close(fd);
+    bool is_locked = spool_is_locked(path);
     /* One that left before we were listening may still be exiting, and will not wait for the log.
      */
     if (is_locked && collector->gone.count && has_exited(path))

@@ -97,21 +97,12 @@ bool is_job_directory(const char *path)
     return strspn(name, "0123456789abcdef") == JOB_KEY_DIGITS && name[JOB_KEY_DIGITS] == '@';
 }
 
-static bool is_locked(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    bool locked = fd >= 0 && spool_is_locked(fd);
-    if (fd >= 0)
-        close(fd);
-    return locked;
-}
-
 bool job_directory_is_in_use(const char *directory)
 {
     path_list paths = list_directory(directory);
-    bool is_in_use = is_locked(directory);
+    bool is_in_use = spool_is_locked(directory);
     EACH(path, paths)
-        is_in_use = is_in_use || (ends_with(*path, SPOOL_SUFFIX) && is_locked(*path));
+        is_in_use = is_in_use || (ends_with(*path, SPOOL_SUFFIX) && spool_is_locked(*path));
     path_list_free(&paths);
     return is_in_use;
 }

@@ -17,8 +17,7 @@ static const char *absolute_list(const char *list, bool must_exist, struct error
 {
     const char *result = "";
     char *directory = getcwd(NULL, 0);
-    for (const char *item = list; item && result;
-         item = strchr(item, ':') ? strchr(item, ':') + 1 : NULL) {
+    for (const char *item = list; item && result; item = next_item(item, ':')) {
         const char *name = words("%.*s", (int)strcspn(item, ":"), item);
         /* A pattern without a directory is for files of that name anywhere. */
         const char *base = name[0] == '/' || (!must_exist && name[0] == '*') ? ""
@@ -68,7 +67,7 @@ static bool apply_hints(const char *path, struct error *error)
 
 static bool apply_disabled(const char *list, struct error *error)
 {
-    for (const char *item = list; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL) {
+    for (const char *item = list; item; item = next_item(item, ',')) {
         const char *name = words("%.*s", (int)strcspn(item, ","), item);
         if (!matches_any("hdf5 mpiio posix", ' ', name))
             return FAIL(error, "there is no layer '%s'; the layers are hdf5, mpiio and posix",

@@ -33,7 +33,7 @@ int launch_explain_absence(const char *name)
                                                        : EACCES);
     bool exists = false;
     for (const char *directory = getenv("PATH"); directory && !exists;
-         directory = strchr(directory, ':') ? strchr(directory, ':') + 1 : NULL) {
+         directory = next_item(directory, ':')) {
         char *path = format_text("%.*s/%s", (int)strcspn(directory, ":"), directory, name);
         exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
         free(path);

@@ -63,6 +63,13 @@ static inline bool ends_with(const char *string, const char *suffix)
     return length >= tail && same_text(string + length - tail, suffix);
 }
 
+/* The item after this one in a list, or NULL after the last. */
+static inline const char *next_item(const char *item, char separator)
+{
+    const char *end = strchr(item, separator);
+    return end ? end + 1 : NULL;
+}
+
 static inline const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

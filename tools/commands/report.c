@@ -21,7 +21,7 @@ bool report_shows(const struct report *report, const struct profile_file *file)
 
 static bool parse_layers(const char *list, unsigned *layers)
 {
-    for (const char *item = list; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL) {
+    for (const char *item = list; item; item = next_item(item, ',')) {
         const char *name = words("%.*s", (int)strcspn(item, ","), item);
         enum layer layer = 0;
         while (layer < LAYERS && strcasecmp(name, layer_key(layer)) != 0 &&
