@@ -1,0 +1,104 @@
+"""What the first release wrote, and programs that were relinked with it, keep working.
+
+Beside each sample log is what that release's own commands showed of it."""
+
+import csv
+import gzip
+import io
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from conftest import Profile, ask_json
+from harness import BUILD, DEBIAN, FULLY_STATIC, IOLEDGER, ROOT, WORKLOADS, execute, linkage
+from test_linkage import assert_right
+
+FIRST_RELEASE = "8e0a70c"
+SAMPLES = ROOT / "hdf5-tests/samples/format-1"
+LOGS = ["plain", "traced", "killed", "hosts", "missed"]
+
+
+def shown_by_its_release(name):
+    return json.loads(gzip.decompress((SAMPLES / f"{name}.shown.json.gz").read_bytes()))
+
+
+def assert_holds(new, old, place=()):
+    """Every key of `old` has the same value in `new`, which may have more."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert key in new, (*place, key)
+            assert_holds(new[key], value, (*place, key))
+    elif isinstance(old, list):
+        assert len(new) == len(old), place
+        for index, pair in enumerate(zip(new, old)):
+            assert_holds(*pair, (*place, index))
+    else:
+        assert new == old, place
+
+
+@pytest.mark.parametrize("command", ["report", "check", "advise"])
+@pytest.mark.parametrize("name", LOGS)
+def test_a_released_log_shows_the_same_figures(name, command):
+    execute(IOLEDGER, "merge", "-o", "rewritten.iol", SAMPLES / f"{name}.iol")
+    for log in (SAMPLES / f"{name}.iol", "rewritten.iol"):
+        assert_holds(ask_json(command, log, status=None), shown_by_its_release(name)[command])
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_released_csv_columns_keep_their_places(name):
+    old = list(csv.reader(io.StringIO(shown_by_its_release(name)["csv"])))
+    table = execute(IOLEDGER, "report", "--csv", SAMPLES / f"{name}.iol").stdout
+    assert [row[:len(old[0])] for row in csv.reader(io.StringIO(table))] == old
+
+
+def test_a_released_trace_keeps_its_calls():
+    execute(IOLEDGER, "export", "--trace", "trace.json", SAMPLES / "traced.iol")
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    assert sorted(event["cat"] for event in events
+                  if event.get("args", {}).get("bytes") == 8 << 17) == sorted(
+                      2 * ["hdf5", "mpiio", "posix"])
+
+
+def test_a_released_spool_is_recovered():
+    Path("1-0.spool").write_bytes(gzip.decompress((SAMPLES / "compressed.spool.gz").read_bytes()))
+    execute(IOLEDGER, "merge", "-o", "log.iol", "1-0.spool")
+    result = Profile("log.iol").assert_sound()
+    assert result.dataset("/srv/job/data.h5", "/d")["bytes_written"] == 8 << 15
+    assert result.ledger("/srv/job/data.h5", "write", "hdf5")["compression"] < 0
+
+
+def first_release():
+    """Builds it from this repository's history, once."""
+    directory = BUILD / "variants" / FIRST_RELEASE
+    if not (directory / "bin/ioledger").exists():
+        if execute("git", "-C", ROOT, "archive", "-o", os.path.abspath("../release.tar"),
+                   FIRST_RELEASE, status=None).returncode:
+            pytest.skip(f"this checkout lacks the commit {FIRST_RELEASE}")
+        shutil.unpack_archive("../release.tar", directory / "source")
+        execute("cmake", "-S", directory / "source", "-B", directory, "-DCMAKE_BUILD_TYPE=None",
+                "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON")
+        execute("cmake", "--build", directory, "-j2", timeout=600)
+    return directory
+
+
+def test_programs_relinked_with_the_first_release_get_their_logs_after_an_upgrade():
+    prefix = Path("../prefix").resolve()
+    execute("cmake", "--install", first_release(), "--prefix", prefix)
+    compiler = [prefix / "bin/ioledger", "cc", "gcc", "-D_GNU_SOURCE", "-s", "-o"]
+    execute(*compiler, "static", WORKLOADS / "serial.c", *FULLY_STATIC)
+    execute(*compiler, "mixed", WORKLOADS / "parallel.c", *linkage(True, True))
+    shutil.rmtree(prefix)
+    execute("cmake", "--install", BUILD, "--prefix", prefix)
+
+    for front in ([], [prefix / "bin/ioledger", "run"]):
+        execute(*front, "./static", "plain", env={"IOLEDGER_LOG": "static.iol"})
+        result = Profile("static.iol").assert_sound()
+        assert result.bytes("data.h5", "hdf5") == (0, 8 << 15)
+        assert result.ledger("data.h5", "write", "hdf5")["application_data"] == 8 << 15
+        assert result.bytes("data.h5")[1] >= os.path.getsize("data.h5") - 2048
+        os.remove("static.iol")
+    execute(*DEBIAN.mpiexec(2), "./mixed", env={"IOLEDGER_LOG": "mixed.iol"})
+    assert_right(Profile("mixed.iol"))
