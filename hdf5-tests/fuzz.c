@@ -20,20 +20,20 @@ static void show(struct log log)
     }; /* more only take longer */
     static FILE *nowhere;
     nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
-    struct study study = {log};
-    merge_processes(&study.log);
-    profile_build(&study.profile, &study.log, (rank_set){0});
-    verdict_reach(&study.verdict, &study.profile);
-    struct report report = {&study, &study.profile, NULL, (1U << LAYERS) - 1, true, false, 3};
+    struct analysis analysis = {log};
+    merge_processes(&analysis.log);
+    profile_build(&analysis.profile, &analysis.log, (rank_set){0});
+    verdict_reach(&analysis.verdict, &analysis.profile);
+    struct report report = {&analysis, &analysis.profile, NULL, (1U << LAYERS) - 1, true, false, 3};
     report_text(nowhere, &report);
     report_json(nowhere, &report);
     report_csv(nowhere, &report);
-    export_trace(nowhere, &study);
-    if (study.profile.roster.ranks <= MOST_RANKS_DRAWN) {
+    export_trace(nowhere, &analysis);
+    if (analysis.profile.roster.ranks <= MOST_RANKS_DRAWN) {
         report_html(nowhere, &report);
-        export_darshan(nowhere, &study);
+        export_darshan(nowhere, &analysis);
     }
-    study_close(&study);
+    analysis_close(&analysis);
 }
 
 static void fuzz_log(const uint8_t *bytes, size_t size)

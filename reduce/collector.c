@@ -149,9 +149,9 @@ bool collector_sweep(struct collector *collector)
     return has_life;
 }
 
-struct outcome_of_job collector_publish(struct collector *collector, bool is_lingering)
+struct publication collector_publish(struct collector *collector, bool is_lingering)
 {
-    struct outcome_of_job outcome = {0};
+    struct publication outcome = {0};
     path_list paths = list_directory(collector->directory);
     EACH(path, paths) {
         if (is_new_spool(collector, *path))

@@ -18,7 +18,7 @@ struct collector {
     text_pool problems;   /* for the user */
 };
 
-struct outcome_of_job {
+struct publication {
     char *path;    /* NULL if there is no log */
     bool is_whole; /* the collector's log is the whole job so far */
 };
@@ -34,7 +34,7 @@ bool collector_sees_life(const struct collector *collector);
 
 /* Writes the log, with the processes that are still running as they are now. If it cannot go to
  * the target, it goes beside the job's directory. */
-struct outcome_of_job collector_publish(struct collector *collector, bool is_lingering);
+struct publication collector_publish(struct collector *collector, bool is_lingering);
 
 /* Removes the directory. False if a process is in it, perhaps one that has only just arrived. */
 bool collector_leave(struct collector *collector);

@@ -150,20 +150,20 @@ static void hand_out_members(struct profile *profile)
     profile->members.capacity = profile->members.count;
 }
 
-static uint64_t add_to_briefs(struct profile_file *file, const struct access_row *row)
+static uint64_t add_to_totals(struct profile_file *file, const struct access_row *row)
 {
-    struct brief *brief = &file->layers[row->layer];
+    struct file_totals *totals = &file->layers[row->layer];
     uint64_t time = row->time[READING] + row->time[WRITING] + row->meta_time;
     uint64_t own_time = time - LESSER(row->lower_time, time);
     file->touched |= 1U << row->layer;
     file->extent = GREATER(file->extent, row->extent[WRITING]);
     file->sent_down +=
         row->raw_bytes[WRITING] + row->metadata_bytes[WRITING] + row->unlabelled_bytes[WRITING];
-    brief->own_time += own_time;
+    totals->own_time += own_time;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-        brief->bytes[direction] = known_sum(brief->bytes[direction], row->bytes[direction]);
-        brief->for_above[direction] += row->for_hdf5[direction] + row->for_mpiio[direction];
-        brief->unsized += row->unsized[direction];
+        totals->bytes[direction] = known_sum(totals->bytes[direction], row->bytes[direction]);
+        totals->for_above[direction] += row->for_hdf5[direction] + row->for_mpiio[direction];
+        totals->unsized += row->unsized[direction];
     }
     return own_time;
 }
@@ -181,7 +181,7 @@ static bool total_up(struct profile *profile, struct profile_file *file, uint64_
         times[i] = 0;
         while (next_row(&rows, &table, &body) && table == TABLE_ACCESS &&
                decode_row(body, table, &row))
-            times[i] += add_to_briefs(file, &row);
+            times[i] += add_to_totals(file, &row);
         if (!profile->roster.is_folded[member->process]) {
             is_the_jobs = true;
             file->blocked |= profile->processes[member->process].blocked;
@@ -195,7 +195,7 @@ static bool total_up(struct profile *profile, struct profile_file *file, uint64_
 
 bool file_matters(const struct profile_file *file)
 {
-    const struct brief *posix = &file->layers[LAYER_POSIX];
+    const struct file_totals *posix = &file->layers[LAYER_POSIX];
     uint64_t hidden = FILE_BYPASSED | FILE_WRITABLE;
     return file->role == ROLE_DATA && (file->touched > 1U << LAYER_POSIX || posix->bytes[READING] ||
                                        posix->bytes[WRITING] || (file->row.flags & hidden));

@@ -14,7 +14,7 @@ struct member {
     struct reader rows; /* those behind the file row */
 };
 
-struct brief {
+struct file_totals {
     uint64_t bytes[DIRECTIONS]; /* leaving out calls of unknown size */
     uint64_t for_above[DIRECTIONS];
     uint64_t unsized;
@@ -35,7 +35,7 @@ struct profile_file {
     unsigned blocked;   /* for each layer that was out of reach in a process that used it */
     uint64_t extent;    /* of POSIX writes */
     uint64_t sent_down; /* by HDF5, when writing */
-    struct brief layers[LAYERS];
+    struct file_totals layers[LAYERS];
     const struct member *members;
     size_t member_count;
 };

@@ -6,7 +6,7 @@ add_library(tools STATIC command.c environment.c launch.c ${command_sources}
   analysis/advice.c analysis/advice_hdf5.c analysis/advice_job.c analysis/advice_mpiio.c
   analysis/advice_requests.c analysis/binary.c analysis/heat.c analysis/hints.c analysis/ledger.c
   analysis/library_search.c analysis/obstacles.c analysis/pairing.c analysis/site_names.c
-  analysis/study.c analysis/verdict.c analysis/verdict_files.c analysis/verdict_processes.c
+  analysis/analysis.c analysis/verdict.c analysis/verdict_files.c analysis/verdict_processes.c
   render/export_darshan.c render/export_trace.c render/html_charts.c render/json.c
   render/report_html.c render/report_json.c render/report_table.c render/report_text.c
   render/verdict_output.c render/words.c)

@@ -65,7 +65,7 @@ static uintptr_t export_address(struct elf_symbols symbols, const char *name)
     return 0;
 }
 
-/* Turns the file into its image, in place. The tables that linking needs do not move. */
+/* Turns the file into its image, in given. The tables that linking needs do not move. */
 static enum obstacle lay_out(const struct elf *elf)
 {
     for (size_t i = elf->segment_count; i-- > 0;) {

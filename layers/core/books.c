@@ -81,7 +81,7 @@ void books_spread_heat(struct lane *lane, enum layer layer, enum direction direc
     count(&heat->row->bytes[direction][last], bytes - share * (last - first));
 }
 
-void books_trace(struct visit visit, enum outcome outcome, struct transfer transfer)
+void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer)
 {
     static uint64_t events;
     static unsigned generation;
@@ -89,12 +89,12 @@ void books_trace(struct visit visit, enum outcome outcome, struct transfer trans
         generation = runtime.generation;
         events = 0;
     }
-    struct event_row event = {.thread = (uint64_t)visit.lane->thread,
-                              .layer = visit.layer,
-                              .start = visit.start,
-                              .end = visit.end,
-                              .function = visit.hook->name_in_spool,
-                              .file = visit.file->id,
+    struct event_row event = {.thread = (uint64_t)timed.lane->thread,
+                              .layer = timed.layer,
+                              .start = timed.start,
+                              .end = timed.end,
+                              .function = timed.hook->name_in_spool,
+                              .file = timed.file->id,
                               .dataset = transfer.dataset,
                               .outcome = outcome,
                               .offset = transfer.offset,

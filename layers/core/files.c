@@ -42,9 +42,9 @@ void files_reset(void)
     files_note_working_directory();
 }
 
-struct place place_here(const char *name)
+struct given_name name_from_here(const char *name)
 {
-    return (struct place){files.working_directory, AT_FDCWD, name};
+    return (struct given_name){files.working_directory, AT_FDCWD, name};
 }
 
 struct file *file_pool(enum pool pool)
@@ -52,10 +52,10 @@ struct file *file_pool(enum pool pool)
     return &files.pools[pool];
 }
 
-static uint64_t alias_of(const struct place *place, const struct stat *status)
+static uint64_t alias_of(const struct given_name *given, const struct stat *status)
 {
     uint64_t inode = hash_pair(status->st_dev, status->st_ino);
-    return hash_text(place->name[0] == '/' ? inode : inode + place->base, place->name);
+    return hash_text(given->name[0] == '/' ? inode : inode + given->base, given->name);
 }
 
 static struct file *known_as(uint64_t alias)
@@ -165,12 +165,12 @@ static struct file *file_at_path(int fd, const struct stat *status, const char *
 }
 
 /* The slow way. */
-static struct file *identify(int fd, const struct stat *status, const struct place *place,
+static struct file *identify(int fd, const struct stat *status, const struct given_name *given,
                              bool is_renamed)
 {
     char *path = path_borrow();
     bool has_path = path && (path_of_descriptor(fd, status->st_nlink == 0, path) ||
-                             (place && path_by_spelling(place->directory, place->name, path)));
+                             (given && path_by_spelling(given->directory, given->name, path)));
     struct file *file = !has_path        ? file_pool(path ? POOL_NO_FILE : POOL_OVERFLOW)
                         : path[0] != '/' ? file_pool(POOL_PIPES)
                                          : file_at_path(fd, status, path, is_renamed);
@@ -178,8 +178,8 @@ static struct file *identify(int fd, const struct stat *status, const struct pla
     return file;
 }
 
-struct file *file_of_descriptor(int fd, const struct stat *status, const struct place *opened_as,
-                                bool may_be_new)
+struct file *file_of_descriptor(int fd, const struct stat *status,
+                                const struct given_name *opened_as, bool may_be_new)
 {
     if (S_ISSOCK(status->st_mode) || (S_ISFIFO(status->st_mode) && !opened_as))
         return file_pool(POOL_PIPES);
@@ -195,51 +195,52 @@ struct file *file_of_descriptor(int fd, const struct stat *status, const struct 
     return file ? file : remember(alias, identify(fd, status, opened_as, false));
 }
 
-static struct file *identify_by_name(struct place place, const struct stat *status, bool is_renamed)
+static struct file *identify_by_name(struct given_name given, const struct stat *status,
+                                     bool is_renamed)
 {
     int flags = O_PATH | O_CLOEXEC | (S_ISLNK(status->st_mode) ? O_NOFOLLOW : 0);
-    int fd = (int)SYS(openat, place.directory, place.name, flags);
-    struct file *file = identify(fd, status, &place, is_renamed);
+    int fd = (int)SYS(openat, given.directory, given.name, flags);
+    struct file *file = identify(fd, status, &given, is_renamed);
     if (fd >= 0)
         SYS(close, fd);
-    return remember(alias_of(&place, status), file);
+    return remember(alias_of(&given, status), file);
 }
 
-struct file *file_with_status(struct place place, const struct stat *status)
+struct file *file_with_status(struct given_name given, const struct stat *status)
 {
-    struct file *file = known_as(alias_of(&place, status));
-    return file ? file : identify_by_name(place, status, false);
+    struct file *file = known_as(alias_of(&given, status));
+    return file ? file : identify_by_name(given, status, false);
 }
 
-struct file *file_absent(struct place place)
+struct file *file_absent(struct given_name given)
 {
     static const struct stat nothing;
-    uint64_t alias = alias_of(&place, &nothing);
+    uint64_t alias = alias_of(&given, &nothing);
     struct file *file = known_as(alias);
     if (file)
         return file;
     char *path = path_borrow();
-    bool has_path = path && place.name[0] && path_of_absent(place.directory, place.name, path);
+    bool has_path = path && given.name[0] && path_of_absent(given.directory, given.name, path);
     file = has_path ? remember(alias, make_file(path, &nothing, 0)) : file_pool(POOL_NO_FILE);
     path_return(path);
     return file;
 }
 
-struct file *file_named(struct place place, int flags, struct stat *status)
+struct file *file_named(struct given_name given, int flags, struct stat *status)
 {
-    long result = SYS(newfstatat, place.directory, place.name, status, flags);
+    long result = SYS(newfstatat, given.directory, given.name, status, flags);
     if (result == 0)
-        return file_with_status(place, status);
+        return file_with_status(given, status);
     *status = (struct stat){0};
-    return result == -EFAULT || !place.name ? file_pool(POOL_NO_FILE) : file_absent(place);
+    return result == -EFAULT || !given.name ? file_pool(POOL_NO_FILE) : file_absent(given);
 }
 
-struct file *file_renamed(struct place place)
+struct file *file_renamed(struct given_name given)
 {
     struct stat status = {0};
-    if (SYS(newfstatat, place.directory, place.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return file_absent(place);
-    return identify_by_name(place, &status, true);
+    if (SYS(newfstatat, given.directory, given.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return file_absent(given);
+    return identify_by_name(given, &status, true);
 }
 
 void file_removed(struct file *file)

@@ -18,13 +18,13 @@ struct file {
 };
 
 /* A name as a call gave it. */
-struct place {
+struct given_name {
     uint64_t base; /* tells apart the directories that relative names start from */
     int directory; /* a descriptor, or AT_FDCWD */
     const char *name;
 };
 
-struct place place_here(const char *name);
+struct given_name name_from_here(const char *name);
 
 struct file *file_pool(enum pool pool);
 
@@ -34,20 +34,20 @@ static inline bool file_is_pool(const struct file *file)
 }
 
 /* The file behind a descriptor with this status. `opened_as` may be NULL. */
-struct file *file_of_descriptor(int fd, const struct stat *status, const struct place *opened_as,
-                                bool may_be_new);
+struct file *file_of_descriptor(int fd, const struct stat *status,
+                                const struct given_name *opened_as, bool may_be_new);
 
 /* The file that has this status under this name. */
-struct file *file_with_status(struct place place, const struct stat *status);
+struct file *file_with_status(struct given_name given, const struct stat *status);
 
 /* A row for a name that leads to no file. */
-struct file *file_absent(struct place place);
+struct file *file_absent(struct given_name given);
 
 /* Whichever of the last two applies. `status` receives what was found; zeros if nothing. */
-struct file *file_named(struct place place, int flags, struct stat *status);
+struct file *file_named(struct given_name given, int flags, struct stat *status);
 
 /* Looks up the path anew, after a rename or a link has given the file this name. */
-struct file *file_renamed(struct place place);
+struct file *file_renamed(struct given_name given);
 
 void file_removed(struct file *file);
 

@@ -35,8 +35,8 @@ ALWAYS_INLINE struct object *dataset_of(struct library *library, hdf5_id id)
 static void book_variable_lengths(const struct operation *operation, const struct part *part,
                                   struct dataset_books *books, uint64_t points)
 {
-    enum direction direction = operation->visit.hook->call.direction;
-    uint64_t bytes = variable_bytes(operation->visit.hook->library, &books->last_type,
+    enum direction direction = operation->timed.hook->call.direction;
+    uint64_t bytes = variable_bytes(operation->timed.hook->library, &books->last_type,
                                     part->memory_space, part->file_space, points, part->buffer);
     books->row->flags |= DATASET_VARIABLE_LENGTH | (bytes == UNKNOWN ? DATASET_NESTED_LENGTHS : 0);
     count(&books->row->variable_bytes[direction], bytes == UNKNOWN ? 0 : bytes);
@@ -46,7 +46,7 @@ static void book_variable_lengths(const struct operation *operation, const struc
 ALWAYS_INLINE struct size measure(const struct operation *operation, const struct part *part,
                                   struct dataset_books *books)
 {
-    const struct library *library = operation->visit.hook->library;
+    const struct library *library = operation->timed.hook->library;
     struct memory_type *type = &books->last_type;
     if (unlikely(!part->object->stored_size))
         describe_dataset(library, part->object, books->row);
@@ -80,8 +80,8 @@ ALWAYS_INLINE void book_dataset(struct dataset_row *row, enum direction directio
 static void book_collectivity(const struct operation *operation, hdf5_id list,
                               struct dataset_row *row)
 {
-    const struct library *library = operation->visit.hook->library;
-    enum direction direction = operation->visit.hook->call.direction;
+    const struct library *library = operation->timed.hook->library;
+    enum direction direction = operation->timed.hook->call.direction;
     int mode = 0;
     if (!HAS(library, H5Pget_dxpl_mpio) || (int)ASK(library, H5Pget_dxpl_mpio, list, &mode) < 0 ||
         mode != MODE_COLLECTIVE)
@@ -102,7 +102,7 @@ static void book_collectivity(const struct operation *operation, hdf5_id list,
     if (HAS(library, H5Pget_mpio_no_collective_cause))
         ASK(library, H5Pget_mpio_no_collective_cause, list, &local, &global);
     count(&row->collective_broken, 1);
-    count(&row->broken_time, operation->visit.end - operation->visit.start);
+    count(&row->broken_time, operation->timed.end - operation->timed.start);
     row->broken_causes |= local | global;
 }
 
@@ -110,29 +110,29 @@ static void book_collectivity(const struct operation *operation, hdf5_id list,
 ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_books *books,
                              struct size size)
 {
-    enum direction direction = operation->visit.hook->call.direction;
+    enum direction direction = operation->timed.hook->call.direction;
     bool is_known = size.in_memory != UNKNOWN && size.stored != UNKNOWN;
     uint64_t bytes = is_known ? size.in_memory : UNKNOWN;
     struct transfer transfer = {direction, bytes, bytes,
                                 UNKNOWN,   true,  books ? books->row->name : (union cell){0}};
-    struct access_row *row = book_transfer(&operation->visit, transfer)->row;
+    struct access_row *row = book_transfer(&operation->timed, transfer)->row;
     count(&row->stored_bytes[direction], is_known ? size.stored : 0);
     book_below(operation, row, books ? books->row : NULL);
     if (books)
-        book_dataset(books->row, direction, size, operation->visit.end - operation->visit.start);
+        book_dataset(books->row, direction, size, operation->timed.end - operation->timed.start);
 }
 
 static void book_failure(const struct operation *operation, const struct object *object)
 {
-    const struct visit *visit = &operation->visit;
-    enum direction direction = visit->hook->call.direction;
+    const struct timed_call *timed = &operation->timed;
+    enum direction direction = timed->hook->call.direction;
     struct dataset_row *row =
-        object && object->dataset ? dataset_books_of(visit->lane, object->dataset)->row : NULL;
-    book_failed_transfer(visit, direction);
-    book_below(operation, books_of(visit->lane, visit->file, LAYER_HDF5)->row, row);
+        object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
+    book_failed_transfer(timed, direction);
+    book_below(operation, books_of(timed->lane, timed->file, LAYER_HDF5)->row, row);
     if (row) {
         count(&row->failed_calls, 1);
-        count(&row->time[direction], visit->end - visit->start);
+        count(&row->time[direction], timed->end - timed->start);
     }
 }
 
@@ -158,7 +158,7 @@ ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
         struct object *object =
             object_opened(hook->library, id_argument(hook, arguments, 1), NULL, NULL);
         part.object = object && object->dataset ? object : NULL;
-        operation.visit.file = object ? object->file : operation.visit.file;
+        operation.timed.file = object ? object->file : operation.timed.file;
     }
     if (unlikely((int)result < 0)) {
         book_failure(&operation, part.object);
@@ -202,12 +202,12 @@ static struct part part_of_many(struct hook *hook, struct arguments *arguments, 
 
 static void book_many(struct operation *operation, struct arguments *arguments, size_t parts)
 {
-    const struct visit *visit = &operation->visit;
+    const struct timed_call *timed = &operation->timed;
     struct size total = {0, 0};
     for (size_t i = 0; i < parts; i++) {
-        struct part part = part_of_many(visit->hook, arguments, i);
+        struct part part = part_of_many(timed->hook, arguments, i);
         struct dataset_books *books =
-            part.object ? dataset_books_of(visit->lane, part.object->dataset) : NULL;
+            part.object ? dataset_books_of(timed->lane, part.object->dataset) : NULL;
         struct size size =
             books ? measure(operation, &part, books) : (struct size){UNKNOWN, UNKNOWN};
         if (books && part.list != DEFAULT_LIST)
@@ -217,8 +217,8 @@ static void book_many(struct operation *operation, struct arguments *arguments, 
             return;
         }
         if (books) {
-            book_dataset(books->row, visit->hook->call.direction, size,
-                         (visit->end - visit->start) / parts);
+            book_dataset(books->row, timed->hook->call.direction, size,
+                         (timed->end - timed->start) / parts);
             books->row->flags |= DATASET_SHARED_CALLS;
         }
         if (__builtin_add_overflow(total.in_memory, size.in_memory, &total.in_memory))
@@ -294,7 +294,7 @@ word hdf5_transfer_attribute(struct hook *hook, struct arguments *arguments)
     if ((int)result < 0)
         return result;
 
-    struct access_row *row = books_of(lane, operation.visit.file, LAYER_HDF5)->row;
+    struct access_row *row = books_of(lane, operation.timed.file, LAYER_HDF5)->row;
     uint64_t *total = &row->attribute_bytes[hook->call.direction];
     uint64_t bytes = UNKNOWN;
     if (HAS(library, H5Aget_space) && HAS(library, H5Sclose) && HAS(library, H5Tget_size)) {

@@ -62,11 +62,11 @@ static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook
 {
     struct operation operation = {.before = {lane->totals[READING], lane->totals[WRITING]}};
     lane->last_below_hdf5 = NULL;
-    operation.visit = visit_begin(lane, LAYER_HDF5, hook, arguments, file_pool(POOL_NO_FILE));
+    operation.timed = timed_call_begin(lane, LAYER_HDF5, hook, arguments, file_pool(POOL_NO_FILE));
     word result = label(lane, hook, arguments);
-    visit_end(&operation.visit);
-    operation.visit.file = lane->last_below_hdf5;
-    if (operation.visit.file)
+    timed_call_end(&operation.timed);
+    operation.timed.file = lane->last_below_hdf5;
+    if (operation.timed.file)
         book_hdf5_operation(&operation, NULL, NO_COUNTER, false);
     return result;
 }

@@ -11,12 +11,12 @@ static struct lane *hdf5_lane(const struct arguments *arguments)
 void book_hdf5_operation(const struct operation *operation, const struct object *object,
                          size_t counter, bool has_failed)
 {
-    const struct visit *visit = &operation->visit;
+    const struct timed_call *timed = &operation->timed;
     struct dataset_row *dataset =
-        object && object->dataset ? dataset_books_of(visit->lane, object->dataset)->row : NULL;
-    book_below(operation, book_operation(visit, counter, has_failed), dataset);
+        object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
+    book_below(operation, book_operation(timed, counter, has_failed), dataset);
     if (dataset) {
-        count(&dataset->meta_time, visit->end - visit->start);
+        count(&dataset->meta_time, timed->end - timed->start);
         count(&dataset->failed_calls, has_failed);
     }
 }
@@ -30,7 +30,7 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
     word result = operate(&operation, lane, hook, arguments, NULL);
     const char *name = (const char *)hdf5_argument(hook, arguments, hook->call.path);
     struct file *file = lane->inside[LAYER_HDF5].opened;
-    operation.visit.file = file ? file : file_named(place_here(name), 0, &(struct stat){0});
+    operation.timed.file = file ? file : file_named(name_from_here(name), 0, &(struct stat){0});
     if (hook->call.traits & GIVES_NO_ID) {
         book_hdf5_operation(&operation, NULL, offsetof(struct access_row, other_calls),
                             (int)result < 0);
@@ -38,7 +38,7 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
     }
     book_hdf5_operation(&operation, NULL, offsetof(struct access_row, opens), (hdf5_id)result < 0);
     if ((hdf5_id)result >= 0)
-        file_opened(hook->library, (hdf5_id)result, name, operation.visit.file);
+        file_opened(hook->library, (hdf5_id)result, name, operation.timed.file);
     return result;
 }
 
@@ -56,7 +56,7 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
                                                  : (const char *)hdf5_argument(hook, arguments, 2);
     const struct object *object = id < 0 ? NULL : object_opened(hook->library, id, parent, name);
     if (object && !parent)
-        operation.visit.file = object->file;
+        operation.timed.file = object->file;
     book_hdf5_operation(&operation, object, call->counter, id < 0);
     if (object && object->dataset) {
         count(&dataset_books_of(lane, object->dataset)->row->opens, 1);

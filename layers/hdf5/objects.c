@@ -52,7 +52,7 @@ static void find_file(const struct library *library, struct object *object,
     if (parent && (!name[0] || parent->file_name == object->file_name))
         object->file = parent->file;
     else if (!(object->file = index_get(&known, object->file_name)))
-        object->file = file_named(place_here(name), 0, &(struct stat){0});
+        object->file = file_named(name_from_here(name), 0, &(struct stat){0});
 }
 
 static struct dataset *find_dataset(struct file *file, const char *name)

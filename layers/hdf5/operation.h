@@ -5,7 +5,7 @@
 #include "layers/hdf5/objects.h"
 
 struct operation {
-    struct visit visit;
+    struct timed_call timed;
     struct totals before[DIRECTIONS];
 };
 
@@ -34,21 +34,21 @@ ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struc
 {
     operation->before[READING] = lane->totals[READING];
     operation->before[WRITING] = lane->totals[WRITING];
-    operation->visit = visit_begin(lane, LAYER_HDF5, hook, arguments,
-                                   object ? object->file : file_pool(POOL_NO_FILE));
+    operation->timed = timed_call_begin(lane, LAYER_HDF5, hook, arguments,
+                                        object ? object->file : file_pool(POOL_NO_FILE));
     if (hook->call.path) {
         lane->inside[LAYER_HDF5].opening =
             (const char *)hdf5_argument(hook, arguments, hook->call.path);
         lane->inside[LAYER_HDF5].opened = NULL;
     }
     word result = forward_hdf5(hook, arguments);
-    visit_end(&operation->visit);
+    timed_call_end(&operation->timed);
     return result;
 }
 
 /* How far a running total has risen during the call. */
 #define RISE(operation, direction, field) \
-    ((operation)->visit.lane->totals[direction].field - (operation)->before[direction].field)
+    ((operation)->timed.lane->totals[direction].field - (operation)->before[direction].field)
 
 ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum direction direction,
                                       struct access_row *row, struct dataset_row *dataset)
@@ -65,7 +65,7 @@ ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum di
     }
     /* External storage goes past the drivers, and holds nothing but raw data. */
     if (unlabelled && dataset && (dataset->flags & DATASET_STORED_ELSEWHERE) &&
-        operation->visit.hook->library->has_labels)
+        operation->timed.hook->library->has_labels)
         raw += unlabelled;
     else if (unlabelled)
         count(&row->unlabelled_bytes[direction], unlabelled);

@@ -65,25 +65,25 @@ ALWAYS_INLINE uint64_t transferred(const struct library *library, struct mpi_fil
     return reported;
 }
 
-ALWAYS_INLINE void book_purpose(const struct visit *visit, struct access_row *row,
+ALWAYS_INLINE void book_purpose(const struct timed_call *timed, struct access_row *row,
                                 const struct started *started, uint64_t bytes)
 {
     enum direction direction = started->direction;
-    struct totals *totals = &visit->lane->totals[direction];
+    struct totals *totals = &timed->lane->totals[direction];
     bytes = bytes == UNKNOWN ? 0 : bytes;
     traffic_count(&totals->mpiio, bytes);
     if (started->traits & COLLECTIVE)
         count(&row->collective_bytes[direction], bytes);
     if (started->is_for_hdf5) {
         count(&row->for_hdf5[direction], bytes);
-        note_below_hdf5(visit, direction, bytes);
+        note_below_hdf5(timed, direction, bytes);
         count(&totals->below_hdf5.collective_calls, (started->traits & COLLECTIVE) != 0);
     }
 }
 
 /* A data call on its way through a wrapper. */
 struct data_call {
-    struct visit visit;
+    struct timed_call timed;
     struct mpi_file *open;
     struct started started;
     uint64_t posix_bytes_read; /* the lane's total at the start */
@@ -111,48 +111,48 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, st
                                      call->direction,           call->traits,
                                      open && open->is_for_hdf5, .offset = offset};
     data->posix_bytes_read = lane->totals[READING].posix.bytes;
-    data->visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, file);
+    data->timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file);
 }
 
 /* False, with the call booked, if it failed. */
 ALWAYS_INLINE bool end_data_call(struct data_call *data, struct arguments *arguments, word result)
 {
-    const struct hook *hook = data->visit.hook;
-    visit_end(&data->visit);
+    const struct hook *hook = data->timed.hook;
+    timed_call_end(&data->timed);
     if (unlikely((int)result != 0)) {
-        book_failed_transfer(&data->visit, hook->call.direction);
+        book_failed_transfer(&data->timed, hook->call.direction);
         return false;
     }
     uint64_t elements = hook->call.large_count ? argument(arguments, hook->call.size)
                                                : (unsigned)int_argument(arguments, hook->call.size);
     uint64_t size = elements ? type_size(hook->library, argument(arguments, hook->call.type)) : 0;
     data->started.requested = size == UNKNOWN ? UNKNOWN : elements * size;
-    data->started.time = data->visit.start;
+    data->started.time = data->timed.start;
     return true;
 }
 
 /* `bytes` is what is booked now, and `advance` what the file pointer moves by. */
 ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t bytes, uint64_t advance)
 {
-    const struct visit *visit = &data->visit;
+    const struct timed_call *timed = &data->timed;
     const struct started *started = &data->started;
     enum direction direction = started->direction;
     struct books *books = book_transfer(
-        visit, (struct transfer){direction, bytes, started->requested, started->offset,
+        timed, (struct transfer){direction, bytes, started->requested, started->offset,
                                  .is_by_program = !started->is_for_hdf5});
     struct access_row *row = books->row;
     count(&row->requested[direction], started->requested == UNKNOWN ? advance : started->requested);
     if (started->traits & COLLECTIVE)
         count(&row->collective_calls[direction], 1);
-    uint64_t read_inside = visit->lane->totals[READING].posix.bytes - data->posix_bytes_read;
+    uint64_t read_inside = timed->lane->totals[READING].posix.bytes - data->posix_bytes_read;
     /* ROMIO keeps the shared pointer in a file of its own. */
     if (started->traits & SHARED_POINTER)
         read_inside -= LESSER(read_inside, sizeof(int64_t));
     if (direction == WRITING && read_inside) {
         count(&row->sieve_bytes, read_inside);
-        count(&row->sieve_time, visit->end - visit->start);
+        count(&row->sieve_time, timed->end - timed->start);
     }
-    if (!visit->hook->call.offset && started->offset != UNKNOWN)
+    if (!timed->hook->call.offset && started->offset != UNKNOWN)
         data->open->pointer = started->offset + advance;
     return books;
 }
@@ -190,7 +190,7 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
             !HAS(hook->library, PMPI_File_get_byte_offset))
             bytes = UNKNOWN;
         struct books *books = book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);
-        book_purpose(&data.visit, books->row, &data.started, bytes);
+        book_purpose(&data.timed, books->row, &data.started, bytes);
     }
     return result;
 }
@@ -229,8 +229,9 @@ word mpiio_start_request(struct hook *hook, struct arguments *arguments)
     /* Requests that are complete from the start may all have one handle. */
     struct request *request = handle_find(&mpi->requests, handle);
     if (request)
-        book_completion(&(struct visit){data.visit.lane, LAYER_MPIIO, hook, arguments,
-                                        request->started.file, data.visit.end, data.visit.end, 0},
+        book_completion(&(struct timed_call){data.timed.lane, LAYER_MPIIO, hook, arguments,
+                                             request->started.file, data.timed.end, data.timed.end,
+                                             0},
                         &request->started, UNKNOWN, false);
     else
         __atomic_add_fetch(&mpi->requests_in_flight, 1, __ATOMIC_RELAXED);
@@ -257,40 +258,40 @@ word mpiio_end_split(struct hook *hook, struct arguments *arguments)
     struct status own = {0};
     void *status = choose_status(hook, arguments, &own);
     uint64_t before = status_mark(abi_of(hook->library), status);
-    struct visit visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, open->file);
+    struct timed_call timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, open->file);
     word result = forward(hook, arguments);
-    visit_end(&visit);
-    book_completion(&visit, &open->split, status_bytes(hook->library, status, before),
+    timed_call_end(&timed);
+    book_completion(&timed, &open->split, status_bytes(hook->library, status, before),
                     (int)result != 0);
     open->split.file = NULL;
     return result;
 }
 
-void book_completion(const struct visit *visit, const struct started *started, uint64_t reported,
-                     bool has_failed)
+void book_completion(const struct timed_call *timed, const struct started *started,
+                     uint64_t reported, bool has_failed)
 {
     enum direction direction = started->direction;
     if (has_failed) {
-        book_failed_transfer(visit, direction);
+        book_failed_transfer(timed, direction);
         return;
     }
-    struct mpi_file *open = mpi_file_of(visit->hook, started->file_handle);
-    uint64_t bytes = transferred(visit->hook->library, open, started, reported);
-    struct access_row *row = book_time(visit, direction)->row;
+    struct mpi_file *open = mpi_file_of(timed->hook, started->file_handle);
+    uint64_t bytes = transferred(timed->hook->library, open, started, reported);
+    struct access_row *row = book_time(timed, direction)->row;
     if (bytes == UNKNOWN)
         count(&row->unsized[direction], 1);
     else
-        book_bytes(visit, row, direction, bytes);
+        book_bytes(timed, row, direction, bytes);
     count(&row->flight_time[direction],
-          visit->end > started->time ? visit->end - started->time : 0);
-    book_purpose(visit, row, started, bytes);
+          timed->end > started->time ? timed->end - started->time : 0);
+    book_purpose(timed, row, started, bytes);
     /* The site is the starting thread's, which may be another. */
     if (started->site) {
         __atomic_add_fetch(&started->site->bytes[direction], bytes == UNKNOWN ? 0 : bytes,
                            __ATOMIC_RELAXED);
-        __atomic_add_fetch(&started->site->time, visit->end - visit->start, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&started->site->time, timed->end - timed->start, __ATOMIC_RELAXED);
     }
     if (runtime.is_traced)
-        books_trace(*visit, (enum outcome)direction,
+        books_trace(*timed, (enum outcome)direction,
                     (struct transfer){.bytes = bytes, .offset = started->offset});
 }

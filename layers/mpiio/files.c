@@ -18,7 +18,7 @@ static struct file *file_by_name(const struct library *library, const char *name
     if (colon && library->presence.family != MPI_OPEN_MPI &&
         SYS(newfstatat, AT_FDCWD, colon + 1, &status, 0) == 0)
         name = colon + 1;
-    return file_named(place_here(name), 0, &status);
+    return file_named(name_from_here(name), 0, &status);
 }
 
 uint64_t ask_pointer(const struct library *library, const struct mpi_file *open)
@@ -72,18 +72,19 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
     const char *name = pointer_argument(arguments, hook->call.path);
     struct context *context = &lane->inside[LAYER_MPIIO];
     word applied = 0;
-    struct visit visit = visit_begin(lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
     context->opening = name;
     context->opened = NULL;
     word result = forward_with_hints(hook, arguments, true, &applied);
-    visit_end(&visit);
+    timed_call_end(&timed);
 
     int error = errno;
-    visit.file = context->opened ? context->opened : file_by_name(hook->library, name);
-    book_operation(&visit, offsetof(struct access_row, opens), (int)result != 0);
+    timed.file = context->opened ? context->opened : file_by_name(hook->library, name);
+    book_operation(&timed, offsetof(struct access_row, opens), (int)result != 0);
     if ((int)result == 0)
-        register_file(hook, arguments, visit.file,
-                      lane_note_open(lane, LAYER_MPIIO, arguments, name, visit.file) != 0);
+        register_file(hook, arguments, timed.file,
+                      lane_note_open(lane, LAYER_MPIIO, arguments, name, timed.file) != 0);
     hints_release(hook->library, applied);
     errno = error;
     return result;
@@ -92,11 +93,11 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
 static word act_on(struct lane *lane, struct hook *hook, struct arguments *arguments,
                    struct file *file, size_t counter, word *applied)
 {
-    struct visit visit =
-        visit_begin(lane, LAYER_MPIIO, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
     word result = forward_with_hints(hook, arguments, false, applied);
-    visit_end(&visit);
-    book_operation(&visit, counter, (int)result != 0);
+    timed_call_end(&timed);
+    book_operation(&timed, counter, (int)result != 0);
     return result;
 }
 

@@ -21,6 +21,6 @@ wrapper mpiio_start_request, mpiio_begin_split, mpiio_end_split;
 /* requests.c */
 wrapper mpiio_complete;
 /* setup.c */
-wrapper mpiio_run_own_business, mpiio_abort;
+wrapper mpiio_start_or_finalize, mpiio_abort;
 
 #endif

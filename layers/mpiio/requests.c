@@ -61,7 +61,7 @@ static bool has_failed(const struct wait *wait, const struct hook *hook, size_t 
     return error != 0;
 }
 
-static void settle(const struct wait *wait, struct visit whole, struct arguments *arguments,
+static void settle(const struct wait *wait, struct timed_call whole, struct arguments *arguments,
                    word result)
 {
     const struct hook *hook = whole.hook;
@@ -71,20 +71,20 @@ static void settle(const struct wait *wait, struct visit whole, struct arguments
     for (size_t i = 0; i < wait->awaited_count; i++) {
         const struct awaited *awaited = &wait->awaited[i];
         /* The time blocked is shared equally among the file requests. */
-        struct visit visit = whole;
-        visit.file = awaited->started.file;
-        visit.start = whole.end - share;
-        visit.lower_time = whole.lower_time / wait->awaited_count;
+        struct timed_call timed = whole;
+        timed.file = awaited->started.file;
+        timed.start = whole.end - share;
+        timed.lower_time = whole.lower_time / wait->awaited_count;
         if (handle_in(abi_of(hook->library), handles, awaited->index) == awaited->handle) {
             struct request *request = handle_add(&mpi->requests, awaited->handle, sizeof *request);
             if (request)
                 request->started = awaited->started;
-            book_time(&visit, awaited->started.direction);
+            book_time(&timed, awaited->started.direction);
             continue;
         }
         __atomic_sub_fetch(&mpi->requests_in_flight, 1, __ATOMIC_RELAXED);
         size_t status = status_of(wait, &hook->call, arguments, awaited->index);
-        book_completion(&visit, &awaited->started,
+        book_completion(&timed, &awaited->started,
                         status < wait->status_count ? wait->reported[status] : UNKNOWN,
                         has_failed(wait, hook, status, result));
     }
@@ -110,14 +110,14 @@ static word complete(struct lane *lane, struct hook *hook, struct arguments *arg
     for (size_t i = 0; i < wait.status_count; i++)
         wait.unmarked[i] = status_mark(abi, wait.statuses + i * abi->status_size);
 
-    struct visit visit =
-        visit_begin(lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
     word result = forward(hook, arguments);
-    visit_end(&visit);
+    timed_call_end(&timed);
     for (size_t i = 0; i < wait.status_count; i++)
         wait.reported[i] =
             status_bytes(hook->library, wait.statuses + i * abi->status_size, wait.unmarked[i]);
-    settle(&wait, visit, arguments, result);
+    settle(&wait, timed, arguments, result);
     return result;
 }
 

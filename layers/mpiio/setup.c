@@ -40,7 +40,7 @@ static void learn_version(const struct library *library)
         library->row->version = spool_text(version);
 }
 
-word mpiio_run_own_business(struct hook *hook, struct arguments *arguments)
+word mpiio_start_or_finalize(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = lane_current();
     if (!lane || lane->is_in_mpi_setup)

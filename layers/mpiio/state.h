@@ -64,8 +64,8 @@ static inline struct lane *mpiio_lane(const struct arguments *arguments)
 }
 
 /* data.c: books the end of a nonblocking or split call. `reported` may be UNKNOWN. */
-void book_completion(const struct visit *visit, const struct started *started, uint64_t reported,
-                     bool has_failed);
+void book_completion(const struct timed_call *timed, const struct started *started,
+                     uint64_t reported, bool has_failed);
 
 /* files.c: the individual file pointer in bytes of the view, or UNKNOWN. */
 uint64_t ask_pointer(const struct library *library, const struct mpi_file *open);

@@ -6,50 +6,50 @@
 #include <sys/uio.h>
 
 /* Books what the upper layers that own the descriptor got done through it. */
-ALWAYS_INLINE void book_for_owners(const struct visit *visit, struct access_row *row,
+ALWAYS_INLINE void book_for_owners(const struct timed_call *timed, struct access_row *row,
                                    unsigned owners, enum direction direction, uint64_t bytes)
 {
-    traffic_count(&visit->lane->totals[direction].posix, bytes);
+    traffic_count(&timed->lane->totals[direction].posix, bytes);
     if (owners & (1U << LAYER_MPIIO)) {
         count(&row->for_mpiio[direction], bytes);
-        if (visit->file->is_in_collective_call)
+        if (timed->file->is_in_collective_call)
             count(&row->collective_bytes[direction], bytes);
     } else {
         count(&row->for_hdf5[direction], bytes);
-        note_below_hdf5(visit, direction, bytes);
+        note_below_hdf5(timed, direction, bytes);
     }
 }
 
 /* An `offset` of UNKNOWN stands for the descriptor's position. */
-ALWAYS_INLINE void book_data(const struct visit *visit, struct open_file open,
+ALWAYS_INLINE void book_data(const struct timed_call *timed, struct open_file open,
                              enum direction direction, ssize_t result, uint64_t requested,
                              uint64_t offset)
 {
     if (unlikely(result < 0)) {
-        book_failed_transfer(visit, direction);
+        book_failed_transfer(timed, direction);
         return;
     }
     uint64_t bytes = (uint64_t)result;
     if (offset == UNKNOWN && (offset = *open.position) != UNKNOWN)
         *open.position = offset + bytes;
     struct transfer transfer = {direction, bytes, requested, offset, .is_by_program = !open.owners};
-    struct access_row *row = book_transfer(visit, transfer)->row;
-    count(&visit->lane->witnessed[direction], bytes);
+    struct access_row *row = book_transfer(timed, transfer)->row;
+    count(&timed->lane->witnessed[direction], bytes);
     if (offset != UNKNOWN && bytes) {
         row->extent[direction] = GREATER(row->extent[direction], offset + bytes);
-        count(&row->misaligned[direction], (offset & visit->file->block_mask) != 0);
+        count(&row->misaligned[direction], (offset & timed->file->block_mask) != 0);
     }
     if (open.owners) {
-        book_for_owners(visit, row, open.owners, direction, bytes);
-        visit->lane->short_reads += direction == READING && bytes < requested;
+        book_for_owners(timed, row, open.owners, direction, bytes);
+        timed->lane->short_reads += direction == READING && bytes < requested;
     }
 }
 
-static void book_data_rarely(const struct visit *visit, struct open_file open,
+static void book_data_rarely(const struct timed_call *timed, struct open_file open,
                              enum direction direction, ssize_t result, uint64_t requested,
                              uint64_t offset)
 {
-    book_data(visit, open, direction, result, requested, offset);
+    book_data(timed, open, direction, result, requested, offset);
 }
 
 ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments)
@@ -58,10 +58,10 @@ ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments
     if (unlikely(!lane))
         return forward(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
-    visit_end(&visit);
-    book_data(&visit, open, hook->call.direction, (ssize_t)result, argument(arguments, 3),
+    timed_call_end(&timed);
+    book_data(&timed, open, hook->call.direction, (ssize_t)result, argument(arguments, 3),
               hook->call.offset ? argument(arguments, 4) : UNKNOWN);
     return result;
 }
@@ -75,10 +75,10 @@ word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
     uint64_t witnessed = lane->witnessed[call->direction];
     word result = forward(hook, arguments);
-    visit_end(&visit);
+    timed_call_end(&timed);
     /* Where the kernel lacks preadv2 and pwritev2, glibc has called an older form. */
     bool may_delegate = hook->name == NAME_preadv2 || hook->name == NAME_preadv64v2 || call->mode;
     if (may_delegate && result && lane->witnessed[call->direction] - witnessed == result)
@@ -90,7 +90,7 @@ word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
         requested += pieces[i].iov_len;
     if (call->mode && (argument(arguments, call->mode) & RWF_APPEND))
         set_flags(&open.file->row->flags, FILE_APPENDED);
-    book_data_rarely(&visit, open, call->direction, (ssize_t)result, requested,
+    book_data_rarely(&timed, open, call->direction, (ssize_t)result, requested,
                      call->offset ? argument(arguments, call->offset) : UNKNOWN);
     return result;
 }
@@ -110,16 +110,16 @@ word posix_copy(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     struct open_file source = descriptor_use(int_argument(arguments, call->handle));
     struct open_file target = descriptor_use(int_argument(arguments, call->target));
-    struct visit reading = visit_begin(lane, LAYER_POSIX, hook, arguments, target.file);
+    struct timed_call reading = timed_call_begin(lane, LAYER_POSIX, hook, arguments, target.file);
     uint64_t written = lane->witnessed[WRITING];
     ssize_t result = (ssize_t)forward(hook, arguments);
-    visit_end(&reading);
+    timed_call_end(&reading);
     /* Before 2.30, glibc copies by read and write where the kernel cannot. */
     if (result > 0 && lane->witnessed[WRITING] - written == (uint64_t)result)
         return (word)result;
 
     /* One call did both, so each file gets half of its time. */
-    struct visit writing = reading;
+    struct timed_call writing = reading;
     reading.file = source.file;
     reading.lower_time = writing.lower_time = 0;
     reading.end = writing.start = reading.start + (reading.end - reading.start) / 2;
@@ -148,10 +148,10 @@ word posix_aio_return(struct hook *hook, struct arguments *arguments)
     if (!lane || (operation != LIO_READ && operation != LIO_WRITE))
         return forward(hook, arguments);
     struct open_file open = descriptor_use(request->aio_fildes);
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
-    visit_end(&visit);
-    book_data_rarely(&visit, open, operation == LIO_READ ? READING : WRITING, (ssize_t)result,
+    timed_call_end(&timed);
+    book_data_rarely(&timed, open, operation == LIO_READ ? READING : WRITING, (ssize_t)result,
                      request->aio_nbytes, (uint64_t)request->aio_offset);
     return result;
 }

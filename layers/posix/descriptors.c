@@ -121,14 +121,14 @@ void posix_after_fork(void)
     }
 }
 
-struct place place_in(struct arguments *arguments, unsigned directory, unsigned name)
+struct given_name name_in_call(struct arguments *arguments, unsigned directory, unsigned name)
 {
-    struct place place = place_here(pointer_argument(arguments, name));
+    struct given_name given = name_from_here(pointer_argument(arguments, name));
     if (directory && int_argument(arguments, directory) != AT_FDCWD) {
-        place.directory = int_argument(arguments, directory);
-        const struct file *file = descriptor_use(place.directory).file;
+        given.directory = int_argument(arguments, directory);
+        const struct file *file = descriptor_use(given.directory).file;
         /* Pooled directories cannot be told apart, so their names are never remembered as one. */
-        place.base = file_is_pool(file) ? runtime_now() : file->id;
+        given.base = file_is_pool(file) ? runtime_now() : file->id;
     }
-    return place;
+    return given;
 }

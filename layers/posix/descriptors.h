@@ -52,6 +52,6 @@ void descriptor_duplicate(int fd, int copy);
 void descriptors_forget(unsigned first, unsigned last);
 
 /* The name that a call gave, from its directory argument if it has one. */
-struct place place_in(struct arguments *arguments, unsigned directory, unsigned name);
+struct given_name name_in_call(struct arguments *arguments, unsigned directory, unsigned name);
 
 #endif

@@ -10,12 +10,12 @@ word posix_seek(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
-    visit_end(&visit);
+    timed_call_end(&timed);
     if ((off_t)result >= 0 && *open.position != UNKNOWN)
         *open.position = result;
-    book_operation(&visit, offsetof(struct access_row, seeks), (off_t)result < 0);
+    book_operation(&timed, offsetof(struct access_row, seeks), (off_t)result < 0);
     return result;
 }
 
@@ -24,10 +24,10 @@ static word act_on(struct lane *lane, struct hook *hook, struct arguments *argum
                    struct file *file, size_t counter)
 {
     const struct call *call = &hook->call;
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file);
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, file);
     word result = forward(hook, arguments);
-    visit_end(&visit);
-    book_operation(&visit, counter, (int)result != 0);
+    timed_call_end(&timed);
+    book_operation(&timed, counter, (int)result != 0);
     if ((int)result == 0 && call->size)
         file_explain_size(file, argument(arguments, call->size) +
                                     (call->offset ? argument(arguments, call->offset) : 0));
@@ -48,7 +48,8 @@ word posix_truncate(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct file *file = file_named(place_in(arguments, 0, hook->call.path), 0, &(struct stat){0});
+    struct file *file =
+        file_named(name_in_call(arguments, 0, hook->call.path), 0, &(struct stat){0});
     return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
 }
 
@@ -61,12 +62,12 @@ static struct file *file_of_stat(const struct call *call, struct arguments *argu
         int fd = call->handle ? int_argument(arguments, call->handle) : -1;
         return descriptor_use(fd).file;
     }
-    struct place place = place_in(arguments, call->handle, call->path);
+    struct given_name given = name_in_call(arguments, call->handle, call->path);
     if (error)
-        return file_absent(place);
+        return file_absent(given);
     if (call->result)
-        return file_with_status(place, pointer_argument(arguments, call->result));
-    return file_named(place, int_argument(arguments, call->mode) & AT_SYMLINK_NOFOLLOW,
+        return file_with_status(given, pointer_argument(arguments, call->result));
+    return file_named(given, int_argument(arguments, call->mode) & AT_SYMLINK_NOFOLLOW,
                       &(struct stat){0});
 }
 
@@ -76,13 +77,14 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     uint64_t operations = lane->operations;
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
-    visit_end(&visit);
+    timed_call_end(&timed);
     /* Which forms of stat call which others depends on the version of glibc. */
     if (lane->operations == operations) {
-        visit.file = file_of_stat(&hook->call, arguments, (int)result ? errno : 0);
-        book_operation(&visit, offsetof(struct access_row, stats), (int)result != 0);
+        timed.file = file_of_stat(&hook->call, arguments, (int)result ? errno : 0);
+        book_operation(&timed, offsetof(struct access_row, stats), (int)result != 0);
     }
     return result;
 }
@@ -98,7 +100,7 @@ word posix_remove(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct stat status;
-    struct file *file = file_named(place_in(arguments, hook->call.handle, hook->call.path),
+    struct file *file = file_named(name_in_call(arguments, hook->call.handle, hook->call.path),
                                    AT_SYMLINK_NOFOLLOW, &status);
     word result = act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
     if ((int)result == 0 && is_last_name(&status))
@@ -106,11 +108,11 @@ word posix_remove(struct hook *hook, struct arguments *arguments)
     return result;
 }
 
-/* Gives what is now at `place` its path. The files in a directory follow it by the move's row. */
-static void follow_move(const struct file *file, struct place place, uint64_t time)
+/* Gives what is now at `given` its path. The files in a directory follow it by the move's row. */
+static void follow_move(const struct file *file, struct given_name given, uint64_t time)
 {
     struct move_row move = {.time = time, .from = file->row->path};
-    move.to = file_renamed(place)->row->path;
+    move.to = file_renamed(given)->row->path;
     if (file->row->kind == FILE_DIRECTORY && move.to.offset != move.from.offset)
         spool_add(TABLE_MOVE, &move);
 }
@@ -121,8 +123,8 @@ word posix_rename(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct place from = place_in(arguments, call->handle, call->path);
-    struct place to = place_in(arguments, call->target, call->target_path);
+    struct given_name from = name_in_call(arguments, call->handle, call->path);
+    struct given_name to = name_in_call(arguments, call->target, call->target_path);
     struct stat status = {0};
     struct file *file = file_named(from, AT_SYMLINK_NOFOLLOW, &status);
     bool replaces = SYS(newfstatat, to.directory, to.name, &status, AT_SYMLINK_NOFOLLOW) == 0;
@@ -146,12 +148,13 @@ word posix_link(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
-    visit_end(&visit);
-    struct place place = place_in(arguments, hook->call.target, hook->call.target_path);
-    visit.file = (int)result == 0 ? file_renamed(place) : file_named(place, 0, &(struct stat){0});
-    book_operation(&visit, offsetof(struct access_row, other_calls), (int)result != 0);
+    timed_call_end(&timed);
+    struct given_name given = name_in_call(arguments, hook->call.target, hook->call.target_path);
+    timed.file = (int)result == 0 ? file_renamed(given) : file_named(given, 0, &(struct stat){0});
+    book_operation(&timed, offsetof(struct access_row, other_calls), (int)result != 0);
     return result;
 }
 

@@ -13,12 +13,12 @@ static uint64_t flags_of_open(const struct lane *lane, int flags)
 }
 
 static struct file *register_open(struct lane *lane, struct arguments *arguments, int fd,
-                                  struct place place, int flags)
+                                  struct given_name given, int flags)
 {
     struct stat status = {0};
     SYS(fstat, fd, &status);
     struct file *file = file_of_descriptor(
-        fd, &status, &place, (flags & O_CREAT) && S_ISREG(status.st_mode) && !status.st_size);
+        fd, &status, &given, (flags & O_CREAT) && S_ISREG(status.st_mode) && !status.st_size);
     uint64_t size = (uint64_t)status.st_size;
     set_flags(&file->row->flags, flags_of_open(lane, flags));
     file_explain_size(file, size);
@@ -27,7 +27,7 @@ static struct file *register_open(struct lane *lane, struct arguments *arguments
                     !has_position      ? UNKNOWN
                     : flags & O_APPEND ? size
                                        : 0,
-                    lane_note_open(lane, LAYER_POSIX, arguments, place.name, file));
+                    lane_note_open(lane, LAYER_POSIX, arguments, given.name, file));
     return file;
 }
 
@@ -38,23 +38,24 @@ word posix_open(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     uint64_t operations = lane->operations;
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     int fd = (int)forward(hook, arguments);
-    visit_end(&visit);
+    timed_call_end(&timed);
     /* In some versions of glibc, one form of open calls another. */
     if (lane->operations != operations && fd >= 0 && descriptor_known(fd))
         return (word)fd;
 
-    struct place place = place_in(arguments, call->handle, call->path);
+    struct given_name given = name_in_call(arguments, call->handle, call->path);
     if (fd >= 0)
-        visit.file =
-            register_open(lane, arguments, fd, place,
+        timed.file =
+            register_open(lane, arguments, fd, given,
                           call->mode ? int_argument(arguments, call->mode) : O_WRONLY | O_CREAT);
     else if (errno == ENOENT)
-        visit.file = file_absent(place);
+        timed.file = file_absent(given);
     else
-        visit.file = file_named(place, 0, &(struct stat){0});
-    book_operation(&visit, offsetof(struct access_row, opens), fd < 0);
+        timed.file = file_named(given, 0, &(struct stat){0});
+    book_operation(&timed, offsetof(struct access_row, opens), fd < 0);
     return (word)fd;
 }
 
@@ -69,11 +70,11 @@ word posix_close(struct hook *hook, struct arguments *arguments)
     struct file *file = known ? known->file : NULL;
     /* Before the call, because afterwards the number may be another thread's. */
     descriptors_forget((unsigned)fd, (unsigned)fd);
-    struct visit visit =
-        visit_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
-    visit_end(&visit);
-    book_operation(&visit, offsetof(struct access_row, closes), (int)result < 0);
+    timed_call_end(&timed);
+    book_operation(&timed, offsetof(struct access_row, closes), (int)result < 0);
     return result;
 }
 
@@ -93,12 +94,13 @@ static word act_on_descriptor(struct hook *hook, struct arguments *arguments, bo
     if (!lane)
         return forward(hook, arguments);
     int fd = int_argument(arguments, 1);
-    struct visit visit = visit_begin(lane, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
     word result = forward(hook, arguments);
-    visit_end(&visit);
+    timed_call_end(&timed);
     if (duplicates && (int)result >= 0)
         descriptor_duplicate(fd, (int)result);
-    book_operation(&visit,
+    book_operation(&timed,
                    duplicates ? offsetof(struct access_row, duplicates)
                               : offsetof(struct access_row, other_calls),
                    (int)result < 0);

@@ -2,8 +2,8 @@
  *
  * Any thread or signal handler may allocate at any time. Only growing takes a lock, and it is
  * held with signals blocked. */
-#ifndef IOLEDGER_BASE_ARENA_H
-#define IOLEDGER_BASE_ARENA_H
+#ifndef IOLEDGER_RECORDS_BASE_ARENA_H
+#define IOLEDGER_RECORDS_BASE_ARENA_H
 
 #include <stdatomic.h>
 #include <stddef.h>

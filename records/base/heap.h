@@ -1,8 +1,8 @@
 /* Heap memory and errors for the tools. Not for the runtime, which never calls malloc.
  *
  * Running out of memory ends the program with a message and status 2, so callers do not check. */
-#ifndef IOLEDGER_BASE_HEAP_H
-#define IOLEDGER_BASE_HEAP_H
+#ifndef IOLEDGER_RECORDS_BASE_HEAP_H
+#define IOLEDGER_RECORDS_BASE_HEAP_H
 
 #include <stdarg.h>
 #include <stdbool.h>

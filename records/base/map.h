@@ -1,6 +1,6 @@
 /* A hash map for the tools, from a number and a string to an index. All zeros is an empty map. */
-#ifndef IOLEDGER_BASE_MAP_H
-#define IOLEDGER_BASE_MAP_H
+#ifndef IOLEDGER_RECORDS_BASE_MAP_H
+#define IOLEDGER_RECORDS_BASE_MAP_H
 
 #include <stddef.h>
 #include <stdint.h>

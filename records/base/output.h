@@ -1,6 +1,6 @@
 /* Files that appear whole or not at all. */
-#ifndef IOLEDGER_BASE_OUTPUT_H
-#define IOLEDGER_BASE_OUTPUT_H
+#ifndef IOLEDGER_RECORDS_BASE_OUTPUT_H
+#define IOLEDGER_RECORDS_BASE_OUTPUT_H
 
 #include "records/base/heap.h"
 

@@ -2,8 +2,8 @@
  *
  * The runtime does its own I/O through these, so that it passes no hook, leaves errno alone and
  * is no cancellation point. Each returns a negative error number on failure. */
-#ifndef IOLEDGER_BASE_SYS_H
-#define IOLEDGER_BASE_SYS_H
+#ifndef IOLEDGER_RECORDS_BASE_SYS_H
+#define IOLEDGER_RECORDS_BASE_SYS_H
 
 #include <errno.h>
 #include <fcntl.h>

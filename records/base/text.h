@@ -1,6 +1,6 @@
 /* Strings without the heap or the locale: safe in a signal handler, and before libc has started. */
-#ifndef IOLEDGER_BASE_TEXT_H
-#define IOLEDGER_BASE_TEXT_H
+#ifndef IOLEDGER_RECORDS_BASE_TEXT_H
+#define IOLEDGER_RECORDS_BASE_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

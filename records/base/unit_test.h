@@ -1,6 +1,6 @@
 /* The main function of a Check program: `return RUN_TESTS(first, second);` */
-#ifndef IOLEDGER_BASE_UNIT_TEST_H
-#define IOLEDGER_BASE_UNIT_TEST_H
+#ifndef IOLEDGER_RECORDS_BASE_UNIT_TEST_H
+#define IOLEDGER_RECORDS_BASE_UNIT_TEST_H
 
 #include <check.h>
 

@@ -45,9 +45,9 @@ static void locate(const struct summary *summary, struct advice *advice)
     }
 }
 
-void give(const struct subject *subject, struct advice advice)
+void add_advice(const struct subject *subject, struct advice advice)
 {
-    struct counsel *counsel = subject->counsel;
+    struct advice_list *list = subject->list;
     if (subject->summary)
         locate(subject->summary, &advice);
     advice.time = advice.time == UNKNOWN ? 0 : advice.time / GREATER(subject->sharers, 1);
@@ -58,9 +58,9 @@ void give(const struct subject *subject, struct advice advice)
                                                                   : ""),
                                        advice.dataset ? advice.dataset : ""),
                              same_text(advice.id, "hint-ignored") ? advice.fix : "");
-    size_t slot = map_intern(&counsel->slots, key, advice.id, counsel->advice.count);
-    if (slot < counsel->advice.count) {
-        struct advice *same = &counsel->advice.items[slot];
+    size_t slot = map_intern(&list->slots, key, advice.id, list->advice.count);
+    if (slot < list->advice.count) {
+        struct advice *same = &list->advice.items[slot];
         same->files += advice.path != same->path;
         /* Files of different ranks are worked on at the same time. */
         same->time +=
@@ -70,10 +70,10 @@ void give(const struct subject *subject, struct advice advice)
                  : GREATER(subject->profile->roster.ranks / GREATER(subject->sharers, 1), 1));
         return;
     }
-    advice.evidence = pool_format(&counsel->texts, "%s", advice.evidence);
-    advice.fix = pool_format(&counsel->texts, "%s", advice.fix);
-    advice.site = advice.site ? pool_format(&counsel->texts, "%s", advice.site) : NULL;
-    APPEND(counsel->advice, advice);
+    advice.evidence = pool_format(&list->texts, "%s", advice.evidence);
+    advice.fix = pool_format(&list->texts, "%s", advice.fix);
+    advice.site = advice.site ? pool_format(&list->texts, "%s", advice.site) : NULL;
+    APPEND(list->advice, advice);
 }
 
 static int by_time_at_stake(const void *a, const void *b)
@@ -84,12 +84,12 @@ static int by_time_at_stake(const void *a, const void *b)
     return order ? order : strcmp(left->id, right->id);
 }
 
-static void advise_on_file(struct subject subject, const struct study *study)
+static void advise_on_file(struct subject subject, const struct analysis *analysis)
 {
     static const struct access_row nothing;
     const struct summary *summary = subject.summary;
     const struct access_row **rows[LAYERS] = {&subject.posix, &subject.mpiio, &subject.hdf5};
-    subject.seen = summary->touched & ~partial_layers(&study->verdict, summary->file);
+    subject.seen = summary->touched & ~partial_layers(&analysis->verdict, summary->file);
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         *rows[layer] = has_layer(subject.seen, layer) ? &summary->layers[layer].row : &nothing;
         subject.top = has_layer(subject.seen, layer) ? layer : subject.top;
@@ -100,30 +100,30 @@ static void advise_on_file(struct subject subject, const struct study *study)
     advise_on_requests(&subject);
 }
 
-void advise(struct counsel *counsel, const struct study *study)
+void advise(struct advice_list *list, const struct analysis *analysis)
 {
-    const struct profile *profile = &study->profile;
+    const struct profile *profile = &analysis->profile;
     struct summary summary = {0};
-    struct subject subject = {counsel, profile, &summary, stack_of(profile)};
-    *counsel = (struct counsel){0};
+    struct subject subject = {list, profile, &summary, stack_of(profile)};
+    *list = (struct advice_list){0};
     EACH(file, profile->files) {
         if (!file_matters(file))
             continue;
         summarise(&summary, profile, file);
-        advise_on_file(subject, study);
+        advise_on_file(subject, analysis);
     }
     summary_free(&summary);
     subject.summary = NULL;
-    if (verdict_is_clean(&study->verdict) && roster_is_complete(&profile->roster))
+    if (verdict_is_clean(&analysis->verdict) && roster_is_complete(&profile->roster))
         advise_on_job(&subject);
-    EACH(advice, counsel->advice)
+    EACH(advice, list->advice)
         advice->severity = severity_of(advice->time, profile->roster.duration);
-    SORT(counsel->advice, by_time_at_stake);
+    SORT(list->advice, by_time_at_stake);
 }
 
-void counsel_free(struct counsel *counsel)
+void advice_list_free(struct advice_list *list)
 {
-    free(counsel->advice.items);
-    pool_free(&counsel->texts);
-    map_free(&counsel->slots);
+    free(list->advice.items);
+    pool_free(&list->texts);
+    map_free(&list->slots);
 }

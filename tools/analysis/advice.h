@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_ANALYSIS_ADVICE_H
 #define IOLEDGER_ANALYSIS_ADVICE_H
 
-#include "tools/analysis/study.h"
+#include "tools/analysis/analysis.h"
 
 enum severity {
     SEVERITY_INFO,
@@ -22,14 +22,14 @@ struct advice {
     uint64_t files; /* that have the same fault from the same place; the path is the worst one's */
 };
 
-struct counsel {
+struct advice_list {
     ARRAY(struct advice) advice;
     text_pool texts;
     struct map slots;
 };
 
-void advise(struct counsel *counsel, const struct study *study);
-void counsel_free(struct counsel *counsel);
+void advise(struct advice_list *list, const struct analysis *analysis);
+void advice_list_free(struct advice_list *list);
 
 const char *severity_key(enum severity severity);
 
@@ -46,7 +46,7 @@ struct stack stack_of(const struct profile *profile);
 
 /* What a rule is given. A layer that was not wholly seen in this file has an empty row. */
 struct subject {
-    struct counsel *counsel;
+    struct advice_list *list;
     const struct profile *profile;
     const struct summary *summary; /* NULL for rules about the whole job */
     struct stack stack;
@@ -57,7 +57,7 @@ struct subject {
 };
 
 /* Takes `time` as summed over the ranks that share the file. Fills in the path and the site. */
-void give(const struct subject *subject, struct advice advice);
+void add_advice(const struct subject *subject, struct advice advice);
 
 void advise_on_requests(const struct subject *subject); /* advice_requests.c */
 void advise_on_mpiio(const struct subject *subject);    /* advice_mpiio.c */

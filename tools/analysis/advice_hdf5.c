@@ -60,22 +60,23 @@ static void check_collective(const struct subject *subject, const struct dataset
         return;
     size_t cause = first_cause(dataset->broken_causes);
     bool converts = dataset->broken_causes & CAUSE_CONVERSION;
-    give(subject,
-         (struct advice){
-             "collective-not-honoured", dataset->broken_time,
-             words("%s of %s calls that asked for collective I/O were done independently: %s%s.",
-                   count_text(dataset->collective_broken), count_text(dataset->collective_asked),
-                   broken_cause_text(dataset->broken_causes),
-                   converts ? words(" (%s in memory, %s in the file)", dataset->memory_type.text,
-                                    dataset->file_type.text)
-                            : ""),
-             cause == COUNT_OF(causes) ? "Drop H5Pset_dxpl_mpio_collective_opt, and call "
-                                         "H5Pset_dxpl_mpio_chunk_opt(dxpl, H5FD_MPIO_CHUNK_ONE_IO)."
-                                       : words("%s%s", causes[cause].fix,
-                                               converts && subject->stack.has_old_hdf5
-                                                   ? " HDF5 1.14 can convert collectively."
-                                                   : ""),
-             dataset->name.text});
+    add_advice(
+        subject,
+        (struct advice){
+            "collective-not-honoured", dataset->broken_time,
+            words("%s of %s calls that asked for collective I/O were done independently: %s%s.",
+                  count_text(dataset->collective_broken), count_text(dataset->collective_asked),
+                  broken_cause_text(dataset->broken_causes),
+                  converts ? words(" (%s in memory, %s in the file)", dataset->memory_type.text,
+                                   dataset->file_type.text)
+                           : ""),
+            cause == COUNT_OF(causes) ? "Drop H5Pset_dxpl_mpio_collective_opt, and call "
+                                        "H5Pset_dxpl_mpio_chunk_opt(dxpl, H5FD_MPIO_CHUNK_ONE_IO)."
+                                      : words("%s%s", causes[cause].fix,
+                                              converts && subject->stack.has_old_hdf5
+                                                  ? " HDF5 1.14 can convert collectively."
+                                                  : ""),
+            dataset->name.text});
 }
 
 static void check_chunks(const struct subject *subject, const struct dataset_row *dataset)
@@ -91,7 +92,7 @@ static void check_chunks(const struct subject *subject, const struct dataset_row
         return;
     if (chunk <= SMALL_CHUNK && asked / chunk >= MANY_CHUNKS &&
         asked / both_ways(dataset->calls) >= WASTE * chunk) {
-        give(
+        add_advice(
             subject,
             (struct advice){
                 "chunk-shape", time,
@@ -110,17 +111,18 @@ static void check_chunks(const struct subject *subject, const struct dataset_row
                           : dataset->raw_bytes[READING];
     if (loaded / WASTE >= asked && below[READING] >= 16 + 8 * subject->sharers &&
         both_ways(dataset->calls) >= 8 * subject->sharers)
-        give(subject,
-             (struct advice){"chunk-cache", part_of(time, loaded - asked, loaded),
-                             words("To move %s, HDF5 loaded about %s of chunks (%s, %s each): they "
-                                   "left the cache before they were used again.",
-                                   size_text(asked), size_text(loaded), dataset->chunk_shape.text,
-                                   size_text(chunk)),
-                             words("Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room "
-                                   "for all the chunks that one call touches (the default is %s), "
-                                   "or shape the chunks like the calls.",
-                                   subject->stack.has_hdf5_2 ? "8 MiB" : "1 MiB"),
-                             dataset->name.text});
+        add_advice(
+            subject,
+            (struct advice){"chunk-cache", part_of(time, loaded - asked, loaded),
+                            words("To move %s, HDF5 loaded about %s of chunks (%s, %s each): they "
+                                  "left the cache before they were used again.",
+                                  size_text(asked), size_text(loaded), dataset->chunk_shape.text,
+                                  size_text(chunk)),
+                            words("Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room "
+                                  "for all the chunks that one call touches (the default is %s), "
+                                  "or shape the chunks like the calls.",
+                                  subject->stack.has_hdf5_2 ? "8 MiB" : "1 MiB"),
+                            dataset->name.text});
 }
 
 static void check_metadata(const struct subject *subject)
@@ -132,24 +134,26 @@ static void check_metadata(const struct subject *subject)
     EACH(share, subject->summary->layers[LAYER_HDF5].shares)
         readers += share->metadata_reads >= MANY_METADATA_CALLS;
     if (readers > 1 && readers > subject->sharers / 2 && has_layer(subject->seen, LAYER_MPIIO))
-        give(subject, (struct advice){
-                          "metadata-read-by-every-rank", hdf5->metadata_time[READING],
-                          words("%s each read its metadata for themselves, in %s calls.",
-                                counted(readers, "rank", "ranks"),
-                                count_text(hdf5->metadata_calls[READING])),
-                          "Call H5Pset_all_coll_metadata_ops(list, true) on the file access list "
-                          "and on the access lists given to H5Dopen and H5Gopen, so that one rank "
-                          "reads it for all. Every rank must then open the same objects."});
+        add_advice(
+            subject,
+            (struct advice){
+                "metadata-read-by-every-rank", hdf5->metadata_time[READING],
+                words("%s each read its metadata for themselves, in %s calls.",
+                      counted(readers, "rank", "ranks"), count_text(hdf5->metadata_calls[READING])),
+                "Call H5Pset_all_coll_metadata_ops(list, true) on the file access list "
+                "and on the access lists given to H5Dopen and H5Gopen, so that one rank "
+                "reads it for all. Every rank must then open the same objects."});
     uint64_t independent = hdf5->metadata_calls[WRITING] -
                            LESSER(hdf5->collective_metadata, hdf5->metadata_calls[WRITING]);
     if (independent >= MANY_METADATA_CALLS && !hdf5->collective_metadata &&
         has_layer(subject->seen, LAYER_MPIIO))
-        give(subject, (struct advice){
-                          "metadata-written-independently", hdf5->metadata_time[WRITING],
-                          words("Its %s of metadata were written in %s independent calls.",
-                                size_text(hdf5->metadata_bytes[WRITING]), count_text(independent)),
-                          "Call H5Pset_coll_metadata_write(fapl, true), so that each flush is one "
-                          "collective write."});
+        add_advice(subject,
+                   (struct advice){
+                       "metadata-written-independently", hdf5->metadata_time[WRITING],
+                       words("Its %s of metadata were written in %s independent calls.",
+                             size_text(hdf5->metadata_bytes[WRITING]), count_text(independent)),
+                       "Call H5Pset_coll_metadata_write(fapl, true), so that each flush is one "
+                       "collective write."});
 }
 
 void advise_on_hdf5(const struct subject *subject)

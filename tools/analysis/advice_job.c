@@ -31,14 +31,15 @@ static void check_file_count(const struct subject *subject)
         time += file_time(file);
     }
     if (files >= MANY_FILES)
-        give(subject,
-             (struct advice){
-                 "too-many-files", time / GREATER(subject->profile->roster.ranks, 1),
-                 words("The job used %s files like this one, with less than 1 MiB moved in each.",
-                       count_text(files)),
-                 "Put them in one file, as records or as HDF5 datasets. Each file costs a parallel "
-                 "file system's metadata server several requests.",
-                 .path = first->row.path.text});
+        add_advice(
+            subject,
+            (struct advice){
+                "too-many-files", time / GREATER(subject->profile->roster.ranks, 1),
+                words("The job used %s files like this one, with less than 1 MiB moved in each.",
+                      count_text(files)),
+                "Put them in one file, as records or as HDF5 datasets. Each file costs a parallel "
+                "file system's metadata server several requests.",
+                .path = first->row.path.text});
 }
 
 static void add_loads(struct load *loads, const struct profile *profile,
@@ -63,15 +64,15 @@ static void add_loads(struct load *loads, const struct profile *profile,
     }
 }
 
-static void give_for_rank(const struct subject *subject, const struct load *load,
-                          struct advice advice)
+static void add_advice_on_rank(const struct subject *subject, const struct load *load,
+                               struct advice advice)
 {
     struct site_row site;
     decode_row(load->site, TABLE_SITE, &site);
     advice.path = load->file->row.path.text;
     advice.dataset = site.dataset.text[0] ? site.dataset.text : NULL;
     advice.site = site_text(&site);
-    give(subject, advice);
+    add_advice(subject, advice);
 }
 
 static void check_balance(const struct subject *subject, const struct load *loads, uint64_t ranks)
@@ -88,7 +89,7 @@ static void check_balance(const struct subject *subject, const struct load *load
     uint64_t others_bytes = (total.bytes - largest->bytes) / (ranks - 1);
     uint64_t others_time = (total.time - slowest->time) / (ranks - 1);
     if (largest->bytes - others_bytes >= WORTH_SHARING && largest->bytes / 2 >= others_bytes)
-        give_for_rank(
+        add_advice_on_rank(
             subject, largest,
             (struct advice){
                 "rank-imbalance",
@@ -97,7 +98,7 @@ static void check_balance(const struct subject *subject, const struct load *load
                       size_text(largest->bytes), size_text(others_bytes)),
                 "Give each rank an equal share of the data to move, and do not gather it on one."});
     else if (slowest->time - others_time >= NANOSECONDS / 4 && slowest->time / 3 >= others_time)
-        give_for_rank(
+        add_advice_on_rank(
             subject, slowest,
             (struct advice){
                 "straggler", slowest->time - others_time,

@@ -40,13 +40,13 @@ static void check_independent(const struct subject *subject, enum direction dire
     calls -= LESSER(calls, metadata);
     uint64_t bytes = mpiio->bytes[direction] - mpiio->collective_bytes[direction];
     if (calls && ranks > 1 && calls >= MANY_PER_RANK * ranks && bytes / calls < SMALL_REQUEST)
-        give(subject,
-             (struct advice){"independent-shared-access",
-                             part_of(mpiio->time[direction], calls, mpiio->calls[direction]),
-                             words("%s share it, and made %s independent %s of %s on average.",
-                                   counted(ranks, "rank", "ranks"), count_text(calls),
-                                   direction_noun(direction), size_text(bytes / calls)),
-                             how_to_be_collective(subject)});
+        add_advice(subject, (struct advice){
+                                "independent-shared-access",
+                                part_of(mpiio->time[direction], calls, mpiio->calls[direction]),
+                                words("%s share it, and made %s independent %s of %s on average.",
+                                      counted(ranks, "rank", "ranks"), count_text(calls),
+                                      direction_noun(direction), size_text(bytes / calls)),
+                                how_to_be_collective(subject)});
 }
 
 static void check_sieving(const struct subject *subject)
@@ -56,23 +56,24 @@ static void check_sieving(const struct subject *subject)
         mpiio->sieve_bytes < mpiio->bytes[WRITING] / 10)
         return;
     bool is_collective = mpiio->collective_bytes[WRITING] > mpiio->bytes[WRITING] / 2;
-    give(subject,
-         (struct advice){
-             "read-modify-write", mpiio->sieve_time,
-             words("To write %s, MPI-IO read %s and wrote %s, because the pieces have holes "
-                   "between them.",
-                   size_text(mpiio->bytes[WRITING]), size_text(mpiio->sieve_bytes),
-                   size_text(subject->posix->for_mpiio[WRITING])),
-             is_collective
-                 ? words("Write the holes too, or lay the data out so that one call of all ranks "
-                         "covers a whole range.%s",
-                         subject->stack.is_open_mpi
-                             ? ""
-                             : " Make sure that the hint romio_cb_write is not disable.")
-                 : words("%s%s", how_to_be_collective(subject),
-                         subject->stack.is_open_mpi ? ""
-                                                    : " If the pieces are large, the hint "
-                                                      "romio_ds_write=disable is another way.")});
+    add_advice(
+        subject,
+        (struct advice){
+            "read-modify-write", mpiio->sieve_time,
+            words("To write %s, MPI-IO read %s and wrote %s, because the pieces have holes "
+                  "between them.",
+                  size_text(mpiio->bytes[WRITING]), size_text(mpiio->sieve_bytes),
+                  size_text(subject->posix->for_mpiio[WRITING])),
+            is_collective
+                ? words("Write the holes too, or lay the data out so that one call of all ranks "
+                        "covers a whole range.%s",
+                        subject->stack.is_open_mpi
+                            ? ""
+                            : " Make sure that the hint romio_cb_write is not disable.")
+                : words("%s%s", how_to_be_collective(subject),
+                        subject->stack.is_open_mpi ? ""
+                                                   : " If the pieces are large, the hint "
+                                                     "romio_ds_write=disable is another way.")});
 }
 
 static uint64_t hosts_sharing(const struct subject *subject)
@@ -106,15 +107,16 @@ static void check_aggregators(const struct subject *subject)
     uint64_t time =
         part_of(both_ways(subject->mpiio->time), both_ways(subject->mpiio->collective_bytes),
                 both_ways(subject->mpiio->bytes));
-    give(subject,
-         (struct advice){
-             "aggregators", time / 2,
-             words("Its %s of collective I/O went through %s, for %s on %s.", size_text(bytes),
-                   counted(aggregators, "aggregator", "aggregators"),
-                   counted(subject->sharers, "rank", "ranks"), counted(hosts, "host", "hosts")),
-             words("Start from one aggregator on each host, with the hint cb_nodes=%ju%s, and let "
-                   "`ioledger tune` try others.",
-                   (uintmax_t)hosts, subject->stack.is_open_mpi ? "" : " and cb_config_list=*:1")});
+    add_advice(
+        subject,
+        (struct advice){
+            "aggregators", time / 2,
+            words("Its %s of collective I/O went through %s, for %s on %s.", size_text(bytes),
+                  counted(aggregators, "aggregator", "aggregators"),
+                  counted(subject->sharers, "rank", "ranks"), counted(hosts, "host", "hosts")),
+            words("Start from one aggregator on each host, with the hint cb_nodes=%ju%s, and let "
+                  "`ioledger tune` try others.",
+                  (uintmax_t)hosts, subject->stack.is_open_mpi ? "" : " and cb_config_list=*:1")});
 }
 
 static const char *why_ignored(const struct subject *subject, const struct hint_row *hint,
@@ -165,9 +167,9 @@ void advise_on_mpiio(const struct subject *subject)
         const char *fix = NULL;
         const char *why = hint->asked.text[0] ? why_ignored(subject, hint, &fix) : NULL;
         if (why)
-            give(subject, (struct advice){"hint-ignored", 0,
-                                          words("The hint %s=%s had no effect: %s.", hint->key.text,
-                                                hint->asked.text, why),
-                                          fix});
+            add_advice(subject, (struct advice){"hint-ignored", 0,
+                                                words("The hint %s=%s had no effect: %s.",
+                                                      hint->key.text, hint->asked.text, why),
+                                                fix});
     }
 }

@@ -44,16 +44,17 @@ static bool check_small(const struct subject *subject, enum layer layer, enum di
         MANY_CALLS + 4 * subject->sharers * GREATER(subject->summary->datasets.count, 1);
     if (!has_layer(subject->seen, layer) || small < least || small < row->calls[direction] / 4 * 3)
         return false;
-    give(subject,
-         (struct advice){
-             "small-requests", part_of(row->time[direction], small, row->calls[direction]),
-             words("%s of its %s %s %s were of 10 KiB or less; the mean was %s.", count_text(small),
-                   count_text(row->calls[direction]), layer_title(layer), direction_noun(direction),
-                   size_text(row->bytes[direction] / row->calls[direction])),
-             layer == subject->top ? fixes[layer]
-                                   : "The program's own calls are larger, and were split into the "
-                                     "pieces that they select. Select contiguous ranges, or have "
-                                     "all ranks move the pieces in one collective call."});
+    add_advice(
+        subject,
+        (struct advice){
+            "small-requests", part_of(row->time[direction], small, row->calls[direction]),
+            words("%s of its %s %s %s were of 10 KiB or less; the mean was %s.", count_text(small),
+                  count_text(row->calls[direction]), layer_title(layer), direction_noun(direction),
+                  size_text(row->bytes[direction] / row->calls[direction])),
+            layer == subject->top ? fixes[layer]
+                                  : "The program's own calls are larger, and were split into the "
+                                    "pieces that they select. Select contiguous ranges, or have "
+                                    "all ranks move the pieces in one collective call."});
     return true;
 }
 
@@ -71,16 +72,16 @@ static void check_offsets(const struct subject *subject, enum direction directio
     uint64_t mean = posix->bytes[direction] / calls;
     uint64_t backwards = calls - LESSER(calls, posix->sequential[direction] + subject->sharers);
     if (backwards >= calls / 3 && mean < LARGE_REQUEST)
-        give(subject,
-             (struct advice){"random-access", part_of(posix->time[direction], backwards, calls),
-                             words("%s of its %s POSIX %s went backwards in the file.",
-                                   count_text(backwards), count_text(calls),
-                                   direction_noun(direction)),
-                             "Sort the requests by offset, so that the file system can read ahead "
-                             "and merge them."});
+        add_advice(subject,
+                   (struct advice){
+                       "random-access", part_of(posix->time[direction], backwards, calls),
+                       words("%s of its %s POSIX %s went backwards in the file.",
+                             count_text(backwards), count_text(calls), direction_noun(direction)),
+                       "Sort the requests by offset, so that the file system can read ahead "
+                       "and merge them."});
     if (direction == WRITING && posix->misaligned[direction] >= calls / 4 * 3 && mean >= block &&
         mean < 16 * block)
-        give(
+        add_advice(
             subject,
             (struct advice){
                 "misaligned-access", part_of(posix->time[direction], block, mean + block),
@@ -106,17 +107,18 @@ static void check_repetition(const struct subject *subject, enum direction direc
     /* Only what the program itself asked for again: what a library repeats has its own rule. */
     uint64_t bytes = LESSER(subject->posix->bytes[direction], top->bytes[direction]);
     if (extent && bytes >= WORTH_CACHING && bytes / 3 >= extent)
-        give(subject,
-             (struct advice){
-                 "repeated-access", part_of(top->time[direction], bytes - extent, bytes),
-                 words("%s were %s within its first %s: each byte %s times or more.",
-                       size_text(bytes), direction == READING ? "read" : "written",
-                       size_text(extent), count_text(bytes / extent)),
-                 direction == WRITING
-                     ? "Keep the data in memory while it changes, and write it once."
-                 : subject->sharers > 1
-                     ? "Read it once, on one rank, keep it in memory, and share it with MPI_Bcast."
-                     : "Read it once, and keep it in memory."});
+        add_advice(
+            subject,
+            (struct advice){
+                "repeated-access", part_of(top->time[direction], bytes - extent, bytes),
+                words("%s were %s within its first %s: each byte %s times or more.",
+                      size_text(bytes), direction == READING ? "read" : "written",
+                      size_text(extent), count_text(bytes / extent)),
+                direction == WRITING
+                    ? "Keep the data in memory while it changes, and write it once."
+                : subject->sharers > 1
+                    ? "Read it once, on one rank, keep it in memory, and share it with MPI_Bcast."
+                    : "Read it once, and keep it in memory."});
 }
 
 static void check_counts(const struct subject *subject)
@@ -124,19 +126,21 @@ static void check_counts(const struct subject *subject)
     static const char *const flushes[LAYERS] = {"fsync", "MPI_File_sync", "H5Fflush"};
     const struct access_row *top = &subject->summary->layers[subject->top].row;
     if (top->syncs / subject->sharers >= MANY_PER_RANK)
-        give(subject, (struct advice){"too-many-flushes",
-                                      part_of(top->meta_time, top->syncs, top->syncs + top->opens),
-                                      words("It was flushed %s times at the %s layer.",
-                                            count_text(top->syncs), layer_title(subject->top)),
-                                      words("Call %s only where a crash must not lose what went "
-                                            "before, such as after a checkpoint.",
-                                            flushes[subject->top])});
+        add_advice(subject,
+                   (struct advice){"too-many-flushes",
+                                   part_of(top->meta_time, top->syncs, top->syncs + top->opens),
+                                   words("It was flushed %s times at the %s layer.",
+                                         count_text(top->syncs), layer_title(subject->top)),
+                                   words("Call %s only where a crash must not lose what went "
+                                         "before, such as after a checkpoint.",
+                                         flushes[subject->top])});
     if (top->opens / subject->sharers >= MANY_PER_RANK)
-        give(subject, (struct advice){"too-many-opens",
-                                      part_of(top->meta_time, top->opens, top->syncs + top->opens),
-                                      words("It was opened %s times at the %s layer.",
-                                            count_text(top->opens), layer_title(subject->top)),
-                                      "Open it once, and keep it open between uses."});
+        add_advice(subject,
+                   (struct advice){"too-many-opens",
+                                   part_of(top->meta_time, top->opens, top->syncs + top->opens),
+                                   words("It was opened %s times at the %s layer.",
+                                         count_text(top->opens), layer_title(subject->top)),
+                                   "Open it once, and keep it open between uses."});
 }
 
 void advise_on_requests(const struct subject *subject)

@@ -72,7 +72,7 @@ static bool examine_bypasses(struct verdict *verdict, const struct profile *prof
 static void examine_balance(struct verdict *verdict, const struct profile *profile,
                             const struct profile_file *file)
 {
-    const struct brief *layers = file->layers;
+    const struct file_totals *layers = file->layers;
     uint64_t growth = unexplained_growth(file);
     uint64_t from_mpiio = layers[LAYER_MPIIO].bytes[WRITING];
     bool has_nothing_below = !layers[LAYER_POSIX].bytes[WRITING] && file->row.kind == FILE_REGULAR;

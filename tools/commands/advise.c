@@ -15,11 +15,11 @@ static unsigned unseen_layers(const struct verdict *verdict)
     return layers;
 }
 
-static void print_json(const struct study *study, const struct counsel *counsel)
+static void print_json(const struct analysis *analysis, const struct advice_list *list)
 {
     struct json json = json_document(stdout, 3);
     json_array(&json, "advice");
-    EACH(advice, counsel->advice) {
+    EACH(advice, list->advice) {
         json_object(&json, NULL);
         json_text(&json, "id", advice->id);
         json_text(&json, "severity", severity_key(advice->severity));
@@ -33,20 +33,20 @@ static void print_json(const struct study *study, const struct counsel *counsel)
         json_end(&json);
     }
     json_end(&json);
-    json_layers(&json, "unseen", unseen_layers(&study->verdict));
+    json_layers(&json, "unseen", unseen_layers(&analysis->verdict));
     json_end(&json);
 }
 
-static void print_text(const struct study *study, const struct counsel *counsel)
+static void print_text(const struct analysis *analysis, const struct advice_list *list)
 {
-    if (unseen_layers(&study->verdict))
+    if (unseen_layers(&analysis->verdict))
         print_wrapped(stdout, "", 0,
                       words("%s No advice rests on what was not seen: see `ioledger check`.",
-                            verdict_sentence(&study->profile, &study->verdict)));
-    printf("%s, of which the slowest rank spent %s in I/O.\n", job_outline(&study->profile),
-           time_text(profile_slowest_time(&study->profile)));
-    for (size_t i = 0; i < LESSER(counsel->advice.count, ADVICE_IN_TEXT); i++) {
-        const struct advice *advice = &counsel->advice.items[i];
+                            verdict_sentence(&analysis->profile, &analysis->verdict)));
+    printf("%s, of which the slowest rank spent %s in I/O.\n", job_outline(&analysis->profile),
+           time_text(profile_slowest_time(&analysis->profile)));
+    for (size_t i = 0; i < LESSER(list->advice.count, ADVICE_IN_TEXT); i++) {
+        const struct advice *advice = &list->advice.items[i];
         printf("\n%zu. %s [%s]%s\n", i + 1, advice->id, severity_key(advice->severity),
                advice->time ? words(", up to %s at stake", time_text(advice->time)) : "");
         printf("   file:     %s%s\n", plain(advice->path),
@@ -58,22 +58,22 @@ static void print_text(const struct study *study, const struct counsel *counsel)
         print_wrapped(stdout, "   evidence:", 13, advice->evidence);
         print_wrapped(stdout, "   change:", 13, advice->fix);
     }
-    if (counsel->advice.count > ADVICE_IN_TEXT)
-        printf("\n%s more: use --json.\n", count_text(counsel->advice.count - ADVICE_IN_TEXT));
-    if (!counsel->advice.count)
+    if (list->advice.count > ADVICE_IN_TEXT)
+        printf("\n%s more: use --json.\n", count_text(list->advice.count - ADVICE_IN_TEXT));
+    if (!list->advice.count)
         puts("No rule found anything to change.");
 }
 
 static int run(struct invocation *invocation)
 {
-    struct study study;
-    struct counsel counsel;
-    if (!study_open(&study, invocation->words[0]))
+    struct analysis analysis;
+    struct advice_list list;
+    if (!analysis_open(&analysis, invocation->words[0]))
         return STATUS_ERROR;
-    advise(&counsel, &study);
-    (option(invocation, "json") ? print_json : print_text)(&study, &counsel);
-    counsel_free(&counsel);
-    study_close(&study);
+    advise(&list, &analysis);
+    (option(invocation, "json") ? print_json : print_text)(&analysis, &list);
+    advice_list_free(&list);
+    analysis_close(&analysis);
     return 0;
 }
 

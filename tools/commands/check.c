@@ -6,11 +6,11 @@ enum {
     FINDINGS_IN_TEXT = 20
 };
 
-static void print_json(const struct study *study, attachment_counts attachments)
+static void print_json(const struct analysis *analysis, attachment_counts attachments)
 {
     struct json json = json_document(stdout, 3);
-    json_verdict(&json, &study->verdict);
-    json_bool(&json, "complete", roster_is_complete(&study->profile.roster));
+    json_verdict(&json, &analysis->verdict);
+    json_bool(&json, "complete", roster_is_complete(&analysis->profile.roster));
     json_array(&json, "attachments");
     EACH(attachment, attachments) {
         json_object(&json, NULL);
@@ -22,27 +22,27 @@ static void print_json(const struct study *study, attachment_counts attachments)
     json_end(&json);
 }
 
-static void print_text(const struct study *study, attachment_counts attachments)
+static void print_text(const struct analysis *analysis, attachment_counts attachments)
 {
     for (enum layer layer = LAYERS; layer-- > 0;)
-        printf("%s\n", layer_line(&study->profile, &study->verdict, layer));
+        printf("%s\n", layer_line(&analysis->profile, &analysis->verdict, layer));
     puts(attachments.count ? "\nfound in the job:" : "");
     for (size_t i = 0; i < LESSER(attachments.count, FINDINGS_IN_TEXT); i++)
         print_attachment(stdout, &attachments.items[i].row);
-    print_findings(stdout, &study->verdict, FINDINGS_IN_TEXT);
-    print_wrapped(stdout, "\n", 0, verdict_sentence(&study->profile, &study->verdict));
+    print_findings(stdout, &analysis->verdict, FINDINGS_IN_TEXT);
+    print_wrapped(stdout, "\n", 0, verdict_sentence(&analysis->profile, &analysis->verdict));
 }
 
 static int run(struct invocation *invocation)
 {
-    struct study study;
-    if (!study_open(&study, invocation->words[0]))
+    struct analysis analysis;
+    if (!analysis_open(&analysis, invocation->words[0]))
         return STATUS_ERROR;
-    attachment_counts attachments = count_attachments(&study.profile);
-    (option(invocation, "json") ? print_json : print_text)(&study, attachments);
-    int status = verdict_is_clean(&study.verdict) ? 0 : STATUS_FOUND_FAULT;
+    attachment_counts attachments = count_attachments(&analysis.profile);
+    (option(invocation, "json") ? print_json : print_text)(&analysis, attachments);
+    int status = verdict_is_clean(&analysis.verdict) ? 0 : STATUS_FOUND_FAULT;
     free(attachments.items);
-    study_close(&study);
+    analysis_close(&analysis);
     return status;
 }
 

@@ -69,7 +69,7 @@ static bool has_last_word(const struct log *log)
 /* False if there is no log. */
 static bool finish(struct collector *collector, int leaver)
 {
-    struct outcome_of_job outcome = collector_publish(collector, leaver < 0);
+    struct publication outcome = collector_publish(collector, leaver < 0);
     char *text = NULL;
     size_t length = 0;
     FILE *stream = leaver >= 0 ? open_memstream(&text, &length) : NULL;

@@ -36,7 +36,7 @@ static const struct figures unknown = {
     {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
 
 struct comparison {
-    struct study runs[SIDES];
+    struct analysis runs[SIDES];
     struct summary summaries[SIDES];
     struct json *json; /* NULL for text */
 };
@@ -211,28 +211,29 @@ static void compare_pair(struct comparison *comparison, const struct pair *pair)
 }
 
 /* With a layer missed, its own time would be left out. */
-static uint64_t io_time(const struct study *study)
+static uint64_t io_time(const struct analysis *analysis)
 {
-    return verdict_is_clean(&study->verdict) ? profile_slowest_time(&study->profile) : UNKNOWN;
+    return verdict_is_clean(&analysis->verdict) ? profile_slowest_time(&analysis->profile)
+                                                : UNKNOWN;
 }
 
 static void show_run(const struct comparison *comparison, size_t side, const char *path)
 {
-    const struct study *study = &comparison->runs[side];
+    const struct analysis *analysis = &comparison->runs[side];
     struct json *json = comparison->json;
     if (!json) {
-        printf("%c: %s (%s)\n", "AB"[side], plain(path), job_outline(&study->profile));
-        if (!verdict_is_clean(&study->verdict))
-            print_wrapped(stdout, "", 3, verdict_sentence(&study->profile, &study->verdict));
+        printf("%c: %s (%s)\n", "AB"[side], plain(path), job_outline(&analysis->profile));
+        if (!verdict_is_clean(&analysis->verdict))
+            print_wrapped(stdout, "", 3, verdict_sentence(&analysis->profile, &analysis->verdict));
         return;
     }
     json_object(json, side ? "after" : "before");
-    json_text(json, "command", job_command(&study->profile));
-    json_number(json, "ranks", study->profile.roster.ranks);
-    json_bool(json, "complete", roster_is_complete(&study->profile.roster));
-    json_bool(json, "captured", verdict_is_clean(&study->verdict));
-    json_seconds(json, "seconds", study->profile.roster.duration);
-    json_seconds(json, "io_seconds", io_time(study));
+    json_text(json, "command", job_command(&analysis->profile));
+    json_number(json, "ranks", analysis->profile.roster.ranks);
+    json_bool(json, "complete", roster_is_complete(&analysis->profile.roster));
+    json_bool(json, "captured", verdict_is_clean(&analysis->verdict));
+    json_seconds(json, "seconds", analysis->profile.roster.duration);
+    json_seconds(json, "io_seconds", io_time(analysis));
     json_end(json);
 }
 
@@ -261,7 +262,7 @@ static void show(struct comparison *comparison, char **paths)
 
 static int guard(const struct comparison *comparison, const uint64_t times[SIDES], double percent)
 {
-    const struct study *runs = comparison->runs;
+    const struct analysis *runs = comparison->runs;
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         if (state_is_fault(runs[0].verdict.states[layer]) !=
             state_is_fault(runs[1].verdict.states[layer]))
@@ -283,8 +284,8 @@ static int run(struct invocation *invocation)
     static struct comparison comparison;
     double percent = -1;
     if (!real_option(invocation, "fail-if-slower", &percent) ||
-        !study_open(&comparison.runs[0], invocation->words[0]) ||
-        !study_open(&comparison.runs[1], invocation->words[1]))
+        !analysis_open(&comparison.runs[0], invocation->words[0]) ||
+        !analysis_open(&comparison.runs[1], invocation->words[1]))
         return STATUS_ERROR;
     uint64_t times[SIDES] = {profile_slowest_time(&comparison.runs[0].profile),
                              profile_slowest_time(&comparison.runs[1].profile)};
@@ -296,7 +297,7 @@ static int run(struct invocation *invocation)
     int status = percent < 0 ? 0 : guard(&comparison, times, percent);
     for (size_t side = 0; side < SIDES; side++) {
         summary_free(&comparison.summaries[side]);
-        study_close(&comparison.runs[side]);
+        analysis_close(&comparison.runs[side]);
     }
     return status;
 }

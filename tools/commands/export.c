@@ -19,21 +19,21 @@ static int run(struct invocation *invocation)
     const char *log = invocation->words[0];
     if (!darshan == !trace)
         return complain("export needs one of --darshan FILE and --trace FILE");
-    struct study study;
-    if (!study_open(&study, log))
+    struct analysis analysis;
+    if (!analysis_open(&analysis, log))
         return STATUS_ERROR;
     struct output output;
     struct error error;
-    bool is_done = (!trace || is_traced(&study.log) ||
+    bool is_done = (!trace || is_traced(&analysis.log) ||
                     FAIL(&error, "%s has no trace; make one with ioledger run --trace", log)) &&
                    output_open_apart(&output, trace ? trace : darshan, log, &error);
     if (is_done) {
-        (trace ? export_trace : export_darshan)(output.stream, &study);
+        (trace ? export_trace : export_darshan)(output.stream, &analysis);
         is_done = output_commit(&output, &error);
     }
-    if (is_done && !verdict_is_clean(&study.verdict))
+    if (is_done && !verdict_is_clean(&analysis.verdict))
         complain("the log lacks some of the job's I/O, and so does the export; see ioledger check");
-    study_close(&study);
+    analysis_close(&analysis);
     return is_done ? 0 : complain("%s", error.message);
 }
 

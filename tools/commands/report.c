@@ -72,9 +72,9 @@ static int render(const struct invocation *invocation, const struct report *repo
 
 static int run(struct invocation *invocation)
 {
-    struct study study;
-    struct report report = {&study,
-                            &study.profile,
+    struct analysis analysis;
+    struct report report = {&analysis,
+                            &analysis.profile,
                             option(invocation, "path"),
                             (1U << LAYERS) - 1,
                             option(invocation, "per-rank") != NULL,
@@ -86,22 +86,22 @@ static int run(struct invocation *invocation)
         return complain("choose one of --json, --csv, --counters and --html");
     if (!parse_layers(option(invocation, "layer"), &report.layers) ||
         !whole_option(invocation, "top", &report.most_files) ||
-        !study_open(&study, invocation->words[0]))
+        !analysis_open(&analysis, invocation->words[0]))
         return STATUS_ERROR;
 
     rank_set ranks = {0};
     struct profile chosen = {0};
     int status = STATUS_ERROR;
-    if (parse_ranks(option(invocation, "rank"), &study.profile.roster, &ranks)) {
+    if (parse_ranks(option(invocation, "rank"), &analysis.profile.roster, &ranks)) {
         if (ranks.count) {
-            profile_build(&chosen, &study.log, ranks);
+            profile_build(&chosen, &analysis.log, ranks);
             report.profile = &chosen;
         }
         status = render(invocation, &report);
     }
     free(ranks.items);
     profile_free(&chosen);
-    study_close(&study);
+    analysis_close(&analysis);
     return status;
 }
 

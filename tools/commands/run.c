@@ -76,7 +76,7 @@ static void collect_here(struct job *job, struct collector *collector, bool is_q
     for (useconds_t pause = 500; collector_sweep(collector) && pause < STRAGGLER_MICROSECONDS / 2;
          pause *= 2)
         usleep(pause);
-    struct outcome_of_job outcome = collector_publish(collector, false);
+    struct publication outcome = collector_publish(collector, false);
     if (outcome.path && !outcome.is_whole &&
         log_read(&collector->log, outcome.path, &(struct error){{0}}))
         merge_processes(&collector->log);

@@ -1,6 +1,6 @@
 #include "records/job.h"
 #include "reduce/merge.h"
-#include "tools/analysis/study.h"
+#include "tools/analysis/analysis.h"
 #include "tools/command.h"
 #include "tools/render/words.h"
 

@@ -151,27 +151,27 @@ static bool measure(struct tuner *tuner, struct setting *setting)
         pool_format(&tuner->texts, "%s/%02" PRIu64 ".iol", tuner->directory, tuner->runs);
     const char *transcript =
         pool_format(&tuner->texts, "%s/%02" PRIu64 ".out", tuner->directory, tuner->runs);
-    struct study study;
+    struct analysis analysis;
     if (!write_hints(hints, "one run of ioledger tune", setting->hints) ||
-        !run_command_once(tuner, hints, log, transcript) || !study_open(&study, log)) {
+        !run_command_once(tuner, hints, log, transcript) || !analysis_open(&analysis, log)) {
         if (!tuner->interrupted_by)
             complain("run %" PRIu64 " failed, with %s; its output is in %s", tuner->runs,
                      hints_text(setting->hints), transcript);
         return false;
     }
-    bool is_seen = study.verdict.states[LAYER_MPIIO] == STATE_CAPTURED;
+    bool is_seen = analysis.verdict.states[LAYER_MPIIO] == STATE_CAPTURED;
     if (tuner->runs == 1 && is_seen)
-        plan(tuner, &study.profile);
+        plan(tuner, &analysis.profile);
     if (is_seen) {
-        APPEND(setting->times, profile_slowest_time(&study.profile));
+        APPEND(setting->times, profile_slowest_time(&analysis.profile));
         complain("run %2" PRIu64 " of %" PRIu64 ": %9s  %s", tuner->runs, tuner->most_runs,
                  time_text(setting->times.items[setting->times.count - 1]),
                  hints_text(setting->hints));
     } else {
         complain("hints cannot be tuned: MPI-IO was %s in run %" PRIu64 "; see ioledger check %s",
-                 state_key(study.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(log));
+                 state_key(analysis.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(log));
     }
-    study_close(&study);
+    analysis_close(&analysis);
     return is_seen;
 }
 
@@ -283,15 +283,15 @@ static int conclude(struct tuner *tuner)
 static int describe_plan(const struct tuner *tuner, const char *log)
 {
     struct tuner planned = *tuner;
-    struct study study;
-    if (log && !study_open(&study, log))
+    struct analysis analysis;
+    if (log && !analysis_open(&analysis, log))
         return STATUS_ERROR;
     printf(
         "Nothing was run. The first run would choose the hints to try; the best would go to %s.\n",
         plain(tuner->output));
     if (log) {
-        plan(&planned, &study.profile);
-        study_close(&study);
+        plan(&planned, &analysis.profile);
+        analysis_close(&analysis);
     } else {
         puts("They are among romio_cb_write, romio_cb_read, romio_ds_write, romio_ds_read, their "
              "buffer sizes,\ncb_buffer_size, cb_nodes, and on Lustre the striping.");

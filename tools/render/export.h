@@ -2,11 +2,11 @@
 #ifndef IOLEDGER_RENDER_EXPORT_H
 #define IOLEDGER_RENDER_EXPORT_H
 
-#include "tools/analysis/study.h"
+#include "tools/analysis/analysis.h"
 
 #include <stdio.h>
 
-void export_darshan(FILE *stream, const struct study *study);
-void export_trace(FILE *stream, const struct study *study);
+void export_darshan(FILE *stream, const struct analysis *analysis);
+void export_trace(FILE *stream, const struct analysis *analysis);
 
 #endif

@@ -67,7 +67,7 @@ struct header {
 
 struct export
 {
-    const struct study *study;
+    const struct analysis *analysis;
     byte_array names;
     byte_array modules[MODULES];
     struct map named;
@@ -261,7 +261,7 @@ static void put_summary(struct export *export, const struct summary *summary, in
 static void put_file(struct export *export, const struct profile_file *file,
                      struct summary *summary)
 {
-    const struct profile *profile = &export->study->profile;
+    const struct profile *profile = &export->analysis->profile;
     struct rank_views views = split_by_rank(profile, file);
     if (views.files.count > 1 && views.files.count >= profile->roster.ranks) {
         summarise(summary, profile, file);
@@ -277,8 +277,8 @@ static void put_file(struct export *export, const struct profile_file *file,
 
 static void put_heat(struct export *export, enum layer layer, uint64_t id, const char *name)
 {
-    struct heat_map map = heat_map_of(&export->study->profile, layer, MOST_RANKS);
-    for (size_t rank = 0; has_layer(export->study->profile.used, layer) && rank < map.rows;
+    struct heat_map map = heat_map_of(&export->analysis->profile, layer, MOST_RANKS);
+    for (size_t rank = 0; has_layer(export->analysis->profile.used, layer) && rank < map.rows;
          rank++) {
         byte_array *out = &export->modules[MODULE_HEAT];
         append_bytes(out, (uint64_t[]){name_id(export, id, name), rank}, 2 * sizeof(uint64_t));
@@ -291,10 +291,10 @@ static void put_heat(struct export *export, enum layer layer, uint64_t id, const
     free(map.bytes);
 }
 
-static byte_array job_record(const struct study *study)
+static byte_array job_record(const struct analysis *analysis)
 {
-    const struct roster *roster = &study->profile.roster;
-    const enum layer_state *states = study->verdict.states;
+    const struct roster *roster = &analysis->profile.roster;
+    const enum layer_state *states = analysis->verdict.states;
     uint64_t ended = roster->started + roster->duration;
     byte_array job = {0};
     char metadata[1024] = "";
@@ -308,10 +308,10 @@ static byte_array job_record(const struct study *study)
                               roster->main ? roster->main->pid : 0},
                  7 * sizeof(uint64_t));
     append_bytes(&job, metadata, sizeof metadata);
-    const char *command = words("%.1000s", plain(job_command(&study->profile)));
+    const char *command = words("%.1000s", plain(job_command(&analysis->profile)));
     append_bytes(&job, command, strlen(command));
     struct map mounts = {0};
-    EACH(file, study->profile.files) {
+    EACH(file, analysis->profile.files) {
         const char *line =
             words("\n%s\t%s", plain(file->row.file_system.text), plain(file->row.mount_point.text));
         size_t known = mounts.count;
@@ -339,11 +339,11 @@ static struct region add_region(byte_array *body, byte_array bytes)
     return (struct region){sizeof(struct header) + body->count - length, length};
 }
 
-void export_darshan(FILE *stream, const struct study *study)
+void export_darshan(FILE *stream, const struct analysis *analysis)
 {
-    struct export export = {study};
+    struct export export = {analysis};
     struct summary summary = {0};
-    EACH(file, study->profile.files) {
+    EACH(file, analysis->profile.files) {
         if (file_matters(file) || file_pools_data(file))
             put_file(&export, file, &summary);
     }
@@ -357,10 +357,10 @@ void export_darshan(FILE *stream, const struct study *study)
                                                 1 << MODULE_H5F | 1 << MODULE_H5D};
     struct header header = {"3.41", 6567223};
     byte_array body = {0};
-    add_region(&body, job_record(study));
+    add_region(&body, job_record(analysis));
     header.names = add_region(&body, export.names);
     for (enum layer layer = 0; layer < LAYERS; layer++)
-        header.partial |= study->verdict.states[layer] == STATE_PARTIAL ? modules_of[layer] : 0;
+        header.partial |= analysis->verdict.states[layer] == STATE_PARTIAL ? modules_of[layer] : 0;
     for (size_t module = 0; module < MODULES; module++) {
         if (export.modules[module].count) {
             header.modules[module] = add_region(&body, export.modules[module]);

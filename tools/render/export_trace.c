@@ -41,11 +41,11 @@ static void write_call(struct json *json, const struct event_row *event, size_t 
     json_end(json);
 }
 
-static void write_process(struct json *json, const struct study *study, size_t index)
+static void write_process(struct json *json, const struct analysis *analysis, size_t index)
 {
-    const struct log_process *process = &study->log.processes.items[index];
+    const struct log_process *process = &analysis->log.processes.items[index];
     const struct process_row *row = &process->row;
-    uint64_t shift = row->started - LESSER(study->profile.roster.started, row->started);
+    uint64_t shift = row->started - LESSER(analysis->profile.roster.started, row->started);
     begin_event(json, "process_name", "M", index, 0, 0);
     json_object(json, "args");
     json_text(json, "name",
@@ -80,16 +80,16 @@ static void write_process(struct json *json, const struct study *study, size_t i
     }
 }
 
-void export_trace(FILE *stream, const struct study *study)
+void export_trace(FILE *stream, const struct analysis *analysis)
 {
     struct json json = json_document(stream, 2);
     uint64_t dropped = 0;
     json_array(&json, "traceEvents");
-    for (size_t i = 0; i < study->log.processes.count; i++) {
-        if (study->profile.roster.is_folded[i])
+    for (size_t i = 0; i < analysis->log.processes.count; i++) {
+        if (analysis->profile.roster.is_folded[i])
             continue;
-        write_process(&json, study, i);
-        dropped += study->log.processes.items[i].row.events_dropped;
+        write_process(&json, analysis, i);
+        dropped += analysis->log.processes.items[i].row.events_dropped;
     }
     json_end(&json);
     json_text(&json, "displayTimeUnit", "ns");

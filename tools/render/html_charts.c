@@ -56,11 +56,11 @@ static void ledger_bars(FILE *stream, const struct ledger *ledger)
 
 void html_flow(FILE *stream, const struct report *report, const struct summary *summary)
 {
-    unsigned partial = partial_layers(&report->study->verdict, summary->file);
+    unsigned partial = partial_layers(&report->analysis->verdict, summary->file);
     fprintf(stream, "<figure><h3>%s</h3>\n", html(summary->file->row.path.text));
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer(summary->missed, layer))
-            html_missed(stream, &report->study->verdict, layer);
+            html_missed(stream, &report->analysis->verdict, layer);
         else if (has_layer(partial, layer))
             fprintf(
                 stream,
@@ -89,9 +89,9 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
 /* False, with the reason shown, for a layer that has nothing to draw. */
 static bool can_draw(FILE *stream, const struct report *report, enum layer layer)
 {
-    enum layer_state state = report->study->verdict.states[layer];
+    enum layer_state state = report->analysis->verdict.states[layer];
     if (state == STATE_MISSED && has_layer(report->layers, layer))
-        html_missed(stream, &report->study->verdict, layer);
+        html_missed(stream, &report->analysis->verdict, layer);
     return state != STATE_MISSED && has_layer(report->layers & report->profile->used, layer);
 }
 
@@ -100,7 +100,7 @@ void html_time_by_layer(FILE *stream, const struct report *report)
     uint64_t times[LAYERS];
     uint64_t total = 0;
     for (enum layer layer = 0; layer < LAYERS; layer++) {
-        times[layer] = totals_at(report->profile, &report->study->verdict, layer).own_time;
+        times[layer] = totals_at(report->profile, &report->analysis->verdict, layer).own_time;
         total += times[layer] == UNKNOWN ? 0 : times[layer];
     }
     fputs("<section><h2>Time by layer</h2><p>Each layer's own time on data files, without the "
@@ -157,7 +157,7 @@ void html_heat_maps(FILE *stream, const struct report *report)
           stream);
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (can_draw(stream, report, layer))
-            heat_map(stream, &report->study->profile, layer);
+            heat_map(stream, &report->analysis->profile, layer);
     }
     fputs("</div></section>\n", stream);
 }
@@ -189,7 +189,7 @@ void html_request_sizes(FILE *stream, const struct report *report,
 
 void html_rank_balance(FILE *stream, const struct report *report)
 {
-    const struct profile *profile = &report->study->profile;
+    const struct profile *profile = &report->analysis->profile;
     uint64_t ranks = profile->roster.ranks;
     if (ranks < 2 || profile->roster.missing_count == ranks)
         return;

@@ -2,13 +2,13 @@
 #ifndef IOLEDGER_RENDER_REPORT_H
 #define IOLEDGER_RENDER_REPORT_H
 
-#include "tools/analysis/study.h"
+#include "tools/analysis/analysis.h"
 
 #include <stdio.h>
 
 struct report {
-    const struct study *study;
-    const struct profile *profile; /* the study's, or one of only the chosen ranks */
+    const struct analysis *analysis;
+    const struct profile *profile; /* the whole job's, or one of only the chosen ranks */
     const char *path_pattern;      /* NULL for all */
     unsigned layers;               /* a bit for each to show */
     bool shows_ranks;
@@ -21,7 +21,7 @@ bool report_shows(const struct report *report, const struct profile_file *file);
 /* Between ranks, bytes move unseen, so a ledger is of the whole job and all its layers. */
 static inline bool report_has_ledger(const struct report *report)
 {
-    return report->profile == &report->study->profile && report->layers == (1U << LAYERS) - 1;
+    return report->profile == &report->analysis->profile && report->layers == (1U << LAYERS) - 1;
 }
 
 void report_text(FILE *stream, const struct report *report);

@@ -96,7 +96,7 @@ static void number_cell(struct listing *listing, uint64_t value, const char *tex
 static void list_file(struct listing *listing, const struct report *report,
                       const struct profile_file *file)
 {
-    unsigned partial = partial_layers(&report->study->verdict, file);
+    unsigned partial = partial_layers(&report->analysis->verdict, file);
     if (!begin_row(listing))
         return;
     text_cell(listing, file->row.path.text);
@@ -186,13 +186,13 @@ static void print_listing(FILE *stream, struct listing *listing)
 
 static void print_verdict(FILE *stream, const struct report *report)
 {
-    const struct study *study = report->study;
-    const struct verdict *verdict = &study->verdict;
+    const struct analysis *analysis = report->analysis;
+    const struct verdict *verdict = &analysis->verdict;
     fprintf(stream,
             "<header><h1>%s</h1><p>%s%s</p></header>\n<section><h2>%s</h2><div class=columns>\n",
-            html(job_command(&study->profile)), job_outline(&study->profile),
-            report->profile == &study->profile ? "" : "; only the chosen ranks are shown",
-            verdict_sentence(&study->profile, verdict));
+            html(job_command(&analysis->profile)), job_outline(&analysis->profile),
+            report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown",
+            verdict_sentence(&analysis->profile, verdict));
     for (enum layer layer = LAYERS; layer-- > 0;) {
         enum layer_state state = verdict->states[layer];
         struct layer_totals totals = totals_at(report->profile, verdict, layer);
@@ -221,15 +221,14 @@ static void print_verdict(FILE *stream, const struct report *report)
     fputs("</section>\n", stream);
 }
 
-static void print_advice(FILE *stream, const struct study *study)
+static void print_advice(FILE *stream, const struct analysis *analysis)
 {
-    struct counsel counsel;
-    advise(&counsel, study);
+    struct advice_list list;
+    advise(&list, analysis);
     fprintf(stream, "<section><h2>Advice</h2>%s\n",
-            counsel.advice.count ? ""
-                                 : "<p>No rule found anything to change in what was seen.</p>");
-    for (size_t i = 0; i < LESSER(counsel.advice.count, MOST_ADVICE); i++) {
-        const struct advice *advice = &counsel.advice.items[i];
+            list.advice.count ? "" : "<p>No rule found anything to change in what was seen.</p>");
+    for (size_t i = 0; i < LESSER(list.advice.count, MOST_ADVICE); i++) {
+        const struct advice *advice = &list.advice.items[i];
         fprintf(stream,
                 "<article><h3>%s <small>%s%s</small></h3><p class=where>%s%s %s "
                 "%s</p><p>%s</p><p><b>Change:</b> %s</p></article>\n",
@@ -241,11 +240,11 @@ static void print_advice(FILE *stream, const struct study *study)
                 advice->site ? html(words("from %s", advice->site)) : "", html(advice->evidence),
                 html(advice->fix));
     }
-    if (counsel.advice.count > MOST_ADVICE)
+    if (list.advice.count > MOST_ADVICE)
         fprintf(stream, "<p>Folded: %s more. See <code>ioledger advise</code>.</p>\n",
-                count_text(counsel.advice.count - MOST_ADVICE));
+                count_text(list.advice.count - MOST_ADVICE));
     fputs("</section>\n", stream);
-    counsel_free(&counsel);
+    advice_list_free(&list);
 }
 
 /* Draws the flows, and gathers the tables and totals. Returns the number of data files. */
@@ -269,8 +268,8 @@ static uint64_t print_files(FILE *stream, const struct report *report, struct li
     summary_free(&summary);
     uint64_t files = listings[FILES].total;
     for (enum layer layer = LAYERS; !files && layer-- > 0;) {
-        if (report->study->verdict.states[layer] == STATE_MISSED)
-            html_missed(stream, &report->study->verdict, layer);
+        if (report->analysis->verdict.states[layer] == STATE_MISSED)
+            html_missed(stream, &report->analysis->verdict, layer);
     }
     fprintf(stream, "<p>%s%s</p></section>\n",
             !files ? "No data file was seen to be read or written. "
@@ -299,9 +298,9 @@ void report_html(FILE *stream, const struct report *report)
             "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
             "content=\"width=device-width\">\n"
             "<link rel=icon href=\"data:,\"><title>ioledger: %s</title>\n<style>\n%s</style>\n",
-            html(job_command(&report->study->profile)), page_style);
+            html(job_command(&report->analysis->profile)), page_style);
     print_verdict(stream, report);
-    print_advice(stream, report->study);
+    print_advice(stream, report->analysis);
     if (print_files(stream, report, listings, totals)) {
         html_time_by_layer(stream, report);
         html_heat_maps(stream, report);

@@ -7,9 +7,9 @@
 
 static const unsigned all_layers = (1U << LAYERS) - 1;
 
-static void write_job(struct json *json, const struct study *study)
+static void write_job(struct json *json, const struct analysis *analysis)
 {
-    const struct profile *profile = &study->profile;
+    const struct profile *profile = &analysis->profile;
     const struct roster *roster = &profile->roster;
     json_object(json, "job");
     json_text(json, "command", job_command(profile));
@@ -21,7 +21,7 @@ static void write_job(struct json *json, const struct study *study)
     json_seconds(json, "seconds", roster->duration);
     json_object(json, "layers");
     for (enum layer layer = 0; layer < LAYERS; layer++)
-        json_text(json, layer_key(layer), state_key(study->verdict.states[layer]));
+        json_text(json, layer_key(layer), state_key(analysis->verdict.states[layer]));
     json_end(json);
     json_array(json, "missing_ranks");
     EACH(rank, roster->missing_ranks)
@@ -43,7 +43,7 @@ static void write_job(struct json *json, const struct study *study)
     }
     json_end(json);
     json_array(json, "notes");
-    EACH(note, study->verdict.notes)
+    EACH(note, analysis->verdict.notes)
         json_text(json, NULL, *note);
     json_end(json);
     json_end(json);
@@ -179,7 +179,7 @@ static void write_file(struct json *json, const struct report *report,
     json_number(json, "block_size", row->block_size ? row->block_size : UNKNOWN);
     json_layers(json, "missed", summary->missed & report->layers);
     json_layers(json, "partial",
-                partial_layers(&report->study->verdict, summary->file) & report->layers);
+                partial_layers(&report->analysis->verdict, summary->file) & report->layers);
     json_object(json, "layers");
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer(summary->touched & report->layers, layer))
@@ -200,7 +200,7 @@ void report_json(FILE *stream, const struct report *report)
 {
     struct json json = json_document(stream, 4);
     struct summary summary = {0};
-    write_job(&json, report->study);
+    write_job(&json, report->analysis);
     for (int pools = false; pools <= true; pools++) {
         json_array(&json, pools ? "pools" : "files");
         EACH(file, report->profile->files) {

@@ -37,7 +37,7 @@ static const char *state_in_file(const struct report *report, const struct summa
                                  enum layer layer)
 {
     return state_key(has_layer(summary->missed, layer) ? STATE_MISSED
-                     : has_layer(partial_layers(&report->study->verdict, summary->file), layer)
+                     : has_layer(partial_layers(&report->analysis->verdict, summary->file), layer)
                          ? STATE_PARTIAL
                          : STATE_CAPTURED);
 }

@@ -274,7 +274,7 @@ static void print_file(FILE *stream, const struct report *report, const struct s
                           report,
                           summary,
                           (summary->touched | summary->missed) & report->layers,
-                          partial_layers(&report->study->verdict, summary->file),
+                          partial_layers(&report->analysis->verdict, summary->file),
                           report->shows_all ? SIZE_MAX : FEW};
     fprintf(stream, "\n%s%s\n", plain(row->path.text),
             row->kind == FILE_ABSENT    ? "  (no such file)"
@@ -293,16 +293,16 @@ static void print_file(FILE *stream, const struct report *report, const struct s
 
 void report_text(FILE *stream, const struct report *report)
 {
-    const struct study *study = report->study;
-    print_wrapped(stream, "", 0, job_command(&study->profile));
-    fprintf(stream, "%s%s\n\n", job_outline(&study->profile),
-            report->profile == &study->profile ? "" : "; only the chosen ranks are shown");
+    const struct analysis *analysis = report->analysis;
+    print_wrapped(stream, "", 0, job_command(&analysis->profile));
+    fprintf(stream, "%s%s\n\n", job_outline(&analysis->profile),
+            report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown");
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer(report->layers, layer))
-            fprintf(stream, "  %s\n", layer_line(report->profile, &study->verdict, layer));
+            fprintf(stream, "  %s\n", layer_line(report->profile, &analysis->verdict, layer));
     }
-    print_wrapped(stream, "\n", 0, verdict_sentence(&study->profile, &study->verdict));
-    print_findings(stream, &study->verdict, FEW);
+    print_wrapped(stream, "\n", 0, verdict_sentence(&analysis->profile, &analysis->verdict));
+    print_findings(stream, &analysis->verdict, FEW);
 
     struct summary summary = {0};
     uint64_t shown = 0;

@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_RENDER_VERDICT_OUTPUT_H
 #define IOLEDGER_RENDER_VERDICT_OUTPUT_H
 
-#include "tools/analysis/study.h"
+#include "tools/analysis/analysis.h"
 #include "tools/render/json.h"
 
 /* A layer's state and its bytes, on one line. */

@@ -1,28 +1,28 @@
-#include "tools/analysis/study.h"
+#include "tools/analysis/analysis.h"
 
 #include "reduce/merge.h"
 #include "tools/command.h"
 #include "tools/render/words.h"
 
-bool study_open(struct study *study, const char *path)
+bool analysis_open(struct analysis *analysis, const char *path)
 {
     struct error error;
-    *study = (struct study){0};
-    if (!log_read(&study->log, path, &error)) {
-        log_free(&study->log);
+    *analysis = (struct analysis){0};
+    if (!log_read(&analysis->log, path, &error)) {
+        log_free(&analysis->log);
         return !complain("%s", error.message);
     }
-    merge_processes(&study->log);
-    profile_build(&study->profile, &study->log, (rank_set){0});
-    verdict_reach(&study->verdict, &study->profile);
+    merge_processes(&analysis->log);
+    profile_build(&analysis->profile, &analysis->log, (rank_set){0});
+    verdict_reach(&analysis->verdict, &analysis->profile);
     return true;
 }
 
-void study_close(struct study *study)
+void analysis_close(struct analysis *analysis)
 {
-    verdict_free(&study->verdict);
-    profile_free(&study->profile);
-    log_free(&study->log);
+    verdict_free(&analysis->verdict);
+    profile_free(&analysis->profile);
+    log_free(&analysis->log);
 }
 
 struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict,

@@ -1,19 +1,19 @@
 /* A log, opened and validated: where every command that reads one begins. */
-#ifndef IOLEDGER_ANALYSIS_STUDY_H
-#define IOLEDGER_ANALYSIS_STUDY_H
+#ifndef IOLEDGER_ANALYSIS_ANALYSIS_H
+#define IOLEDGER_ANALYSIS_ANALYSIS_H
 
 #include "reduce/summary.h"
 #include "tools/analysis/verdict.h"
 
-struct study {
+struct analysis {
     struct log log;
     struct profile profile;
     struct verdict verdict;
 };
 
-/* Complains if it cannot. A study must not be moved. */
-bool study_open(struct study *study, const char *path);
-void study_close(struct study *study);
+/* Complains if it cannot. It must not be moved. */
+bool analysis_open(struct analysis *analysis, const char *path);
+void analysis_close(struct analysis *analysis);
 
 /* The job's totals at one layer, over its data files. */
 struct layer_totals {
