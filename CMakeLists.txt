@@ -32,9 +32,21 @@ endif()
 
 include(cmake/dependencies.cmake)
 enable_testing()
+
+# Names the sources that the runtime is built from too. They use neither the heap nor libc's I/O.
+function(share_with_runtime)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
+  set_property(GLOBAL APPEND PROPERTY SHARED_WITH_RUNTIME ${ARGN})
+endfunction()
+
+add_subdirectory(base)
 add_subdirectory(records)
+add_subdirectory(job)
+add_subdirectory(survey)
 add_subdirectory(reduce)
-add_subdirectory(layers)
+if(NOT IOLEDGER_FUZZERS)
+  add_subdirectory(runtime)
+endif()
 add_subdirectory(tools)
 add_subdirectory(hdf5-tests)
 include(cmake/package.cmake)

@@ -2,9 +2,9 @@
  *
  * A log's checksums would stop every mutation at the door, so the log fuzzer also takes its input
  * as a log's plain body, and wraps that in a sound container. */
-#include "layers/attach/survey.h"
 #include "records/log_format.h"
 #include "reduce/merge.h"
+#include "survey/survey.h"
 #include "tools/command.h"
 #include "tools/render/export.h"
 #include "tools/render/report.h"

@@ -1,7 +1,7 @@
 /* Writes part-N.iol for each of HOSTS hosts of an invented job of RANKS ranks. Each rank writes
  * 1 MiB through all three layers to a shared file, and as much by POSIX to a file of its own. */
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "records/log.h"
 
 #include <inttypes.h>

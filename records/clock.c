@@ -1,17 +1,14 @@
 #include "records/clock.h"
 
-#include "records/base/text.h"
+#include "base/text.h"
 
 enum clock_kind clock_best_kind(void)
 {
-#if defined(__x86_64__)
-    char source[32];
-    sys_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
-                  sizeof source);
-    if (same_text(source, "tsc\n"))
-        return CLOCK_KIND_CYCLES;
-#endif
-    return CLOCK_KIND_SYSTEM;
+    char source[32] = "";
+    if (PROCESSOR_COUNTS_CYCLES)
+        sys_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                      sizeof source);
+    return same_text(source, "tsc\n") ? CLOCK_KIND_CYCLES : CLOCK_KIND_SYSTEM;
 }
 
 struct clock_mark clock_mark(enum clock_kind kind)

@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_RECORDS_CLOCK_H
 #define IOLEDGER_RECORDS_CLOCK_H
 
-#include "records/base/sys.h"
+#include "base/sys.h"
 
 enum clock_kind {
     CLOCK_KIND_SYSTEM, /* CLOCK_MONOTONIC: a tick is a nanosecond */
@@ -17,12 +17,8 @@ struct clock_mark {
 
 static inline uint64_t clock_ticks(enum clock_kind kind)
 {
-#if defined(__x86_64__)
-    if (likely(kind == CLOCK_KIND_CYCLES))
-        return __builtin_ia32_rdtsc();
-#else
-    (void)kind;
-#endif
+    if (PROCESSOR_COUNTS_CYCLES && likely(kind == CLOCK_KIND_CYCLES))
+        return processor_cycles();
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;

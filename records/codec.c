@@ -1,6 +1,6 @@
 #include "records/codec.h"
 
-#include "records/base/text.h"
+#include "base/text.h"
 
 enum {
     MOST_FOREIGN_TABLES = 64,

@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_RECORDS_CODEC_H
 #define IOLEDGER_RECORDS_CODEC_H
 
-#include "records/base/heap.h"
+#include "base/heap.h"
 #include "records/schema.h"
 
 /* Bytes being read. Reading past the end sets `failed` and yields zeros. */

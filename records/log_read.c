@@ -1,4 +1,4 @@
-#include "records/base/sys.h"
+#include "base/sys.h"
 #include "records/log.h"
 #include "records/log_format.h"
 

@@ -1,5 +1,5 @@
-#include "records/base/output.h"
-#include "records/base/sys.h"
+#include "base/output.h"
+#include "base/sys.h"
 #include "records/log.h"
 #include "records/log_format.h"
 

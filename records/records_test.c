@@ -1,6 +1,5 @@
-#include "records/base/text.h"
-#include "records/base/unit_test.h"
-#include "records/job.h"
+#include "base/text.h"
+#include "base/unit_test.h"
 #include "records/log.h"
 
 static uint64_t draw(void)
@@ -99,18 +98,6 @@ START_TEST(every_truncation_and_flipped_bit_is_refused)
 }
 END_TEST
 
-START_TEST(ranks_come_from_each_launcher)
-{
-    struct rank rank = rank_from(
-        (char *[]){"SLURM_PROCID=9", "SLURM_STEP_ID=0", "PMI_RANK=2", "PMI_SIZE=4", NULL});
-    ck_assert(rank.rank == 2 && rank.ranks == 4);
-    rank =
-        rank_from((char *[]){"SLURM_PROCID=9", "SLURM_STEP_ID=0", "SLURM_STEP_NUM_TASKS=16", NULL});
-    ck_assert(rank.rank == 9 && rank.ranks == 16);
-    ck_assert(rank_from((char *[]){"SLURM_PROCID=0", "SLURM_STEP_ID=4294967290", NULL}).ranks == 0);
-}
-END_TEST
-
 START_TEST(sizes_and_patterns_are_read)
 {
     uint64_t size = 0;
@@ -127,6 +114,5 @@ int main(void)
 {
     return RUN_TESTS(rows_survive_encoding, each_rule_merges_as_it_says,
                      another_versions_columns_are_matched_by_name,
-                     every_truncation_and_flipped_bit_is_refused, ranks_come_from_each_launcher,
-                     sizes_and_patterns_are_read);
+                     every_truncation_and_flipped_bit_is_refused, sizes_and_patterns_are_read);
 }

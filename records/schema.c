@@ -1,6 +1,6 @@
 #include "records/schema.h"
 
-#include "records/base/heap.h"
+#include "base/heap.h"
 
 #include <string.h>
 

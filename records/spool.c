@@ -1,7 +1,7 @@
 #include "records/spool.h"
 
-#include "records/base/arena.h"
-#include "records/base/text.h"
+#include "base/arena.h"
+#include "base/text.h"
 
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -11,16 +11,16 @@ static struct {
     struct arena arena;
     struct spool_header *header;
     struct process_row *process;
-    void (*warn)(const char *problem, int error);
-    char path[JOB_PATH_SIZE + 32]; /* empty while there is no file */
-    int new_file;                  /* open only until the first segment is mapped */
+    struct spool_home home;
+    char path[SPOOL_PATH_SIZE]; /* empty while there is no file */
+    int new_file;               /* open only until the first segment is mapped */
     bool spilled;
     atomic_flag marking;
 } spool;
 
 static void warn_once(const char *problem, int error)
 {
-    void (*warn)(const char *, int) = __atomic_exchange_n(&spool.warn, NULL, __ATOMIC_RELAXED);
+    void (*warn)(const char *, int) = __atomic_exchange_n(&spool.home.warn, NULL, __ATOMIC_RELAXED);
     if (warn)
         warn(problem, error);
 }
@@ -81,73 +81,32 @@ static void *provide_segment(uint64_t offset, uint64_t size)
     return base;
 }
 
-static long create_in(struct job *job, uint64_t size)
+int spool_create_file(const char *directory, uint64_t size)
 {
     struct text path = TEXT_IN(spool.path);
-    TEXT_ADD(&path, job->directory, "/");
+    TEXT_ADD(&path, directory, "/");
     text_add_number(&path, (uint64_t)SYS(getpid));
     TEXT_ADD(&path, "-");
     text_add_hex(&path, sys_clock(CLOCK_MONOTONIC), 12);
     TEXT_ADD(&path, SPOOL_SUFFIX);
 
     int fd = sys_open(spool.path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW);
-    if (fd < 0)
-        return fd;
-    while (SYS(flock, fd, LOCK_EX) == -EINTR)
+    while (fd >= 0 && SYS(flock, fd, LOCK_EX) == -EINTR)
         continue;
-    long error = reserve_space(fd, 0, size);
-    if (error) {
+    long error = fd < 0 ? fd : reserve_space(fd, 0, size);
+    if (error && fd >= 0) {
         SYS(unlinkat, AT_FDCWD, spool.path, 0);
         SYS(close, fd);
     }
-    return error ? error : fd;
+    if (error)
+        spool.path[0] = '\0';
+    return error ? (int)error : fd;
 }
 
-/* Returns a locked file of `size` bytes, in the first place that has room, or the first error. */
-static int create_file(struct job *job, uint64_t size)
+struct process_row *spool_create(struct spool_home home, enum clock_kind clock)
 {
-    long first_error = 0;
-    for (unsigned place = 0; place < JOB_PLACES; place++) {
-        long result = -ENOENT;
-        /* A collector removes the directory when it finds it empty, so we may have to retry. */
-        for (int attempt = 0; attempt < 4 && result == -ENOENT; attempt++) {
-            result = job_make_directory(job, place);
-            if (result < 0)
-                break;
-            bool is_new = result == 1;
-            result = create_in(job, size);
-            if (is_new && result < 0)
-                SYS(unlinkat, AT_FDCWD, job->directory, AT_REMOVEDIR);
-            else if (is_new && job->start_collector)
-                job->start_collector(job);
-        }
-        if (result >= 0)
-            return (int)result;
-        first_error = first_error && first_error != -ENOENT ? first_error : result;
-    }
-    spool.path[0] = '\0';
-    job->directory[0] = '\0';
-    return (int)first_error;
-}
-
-static void describe_process(struct process_row *process, const struct job *job)
-{
-    process->pid = (uint64_t)SYS(getpid);
-    process->parent = (uint64_t)SYS(getppid);
-    process->id = hash_text(hash_pair(process->started, process->pid), job->host);
-    process->job = job->key;
-    process->flags |= job->may_recur ? PROCESS_KEY_MAY_RECUR : 0;
-    process->host = spool_text(job->host);
-    process->rank = job->rank.rank;
-    process->ranks = job->rank.ranks;
-    process->local_ranks = job->rank.local_ranks;
-}
-
-struct process_row *spool_create(struct job *job, enum clock_kind clock,
-                                 void (*warn)(const char *problem, int error))
-{
-    spool.warn = warn;
-    spool.new_file = create_file(job, ARENA_GRAIN);
+    spool.home = home;
+    spool.new_file = home.create_file(home.owner, ARENA_GRAIN);
     spool.spilled = spool.new_file < 0;
     if (spool.spilled)
         warn_once("there is no place for a spool; set IOLEDGER_SPOOL_DIR to a writable directory",
@@ -168,7 +127,7 @@ struct process_row *spool_create(struct job *job, enum clock_kind clock,
     spool.header = header;
     spool.process = spool_reserve(sizeof *spool.process);
     spool.process->started = started;
-    describe_process(spool.process, job);
+    home.describe_process(home.owner, spool.process);
     spool_publish(spool.process, TABLE_PROCESS);
     spool_mark_clock();
     __atomic_store_n(&header->magic, SPOOL_MAGIC, __ATOMIC_RELEASE);
@@ -240,24 +199,6 @@ const char *spool_string(union cell cell)
     return "";
 }
 
-struct child_row *spool_note_child(uint64_t pid, uint64_t time, const char *program,
-                                   char *const *arguments, char *const *environment)
-{
-    char buffer[1024];
-    struct text command = TEXT_IN(buffer);
-    text_add_command(&command, arguments);
-    struct rank rank = rank_from(environment);
-    const char *preload = environment_value(environment, "LD_PRELOAD");
-    return spool_add(TABLE_CHILD,
-                     &(struct child_row){.pid = pid,
-                                         .time = time,
-                                         .program = spool_text(program),
-                                         .command = spool_text(buffer),
-                                         .rank = rank.rank,
-                                         .ranks = rank.ranks,
-                                         .preloaded = preload && strstr(preload, "libioledger")});
-}
-
 void spool_mark_clock(void)
 {
     if (atomic_flag_test_and_set(&spool.marking))
@@ -298,7 +239,7 @@ static bool write_fully(int fd, const char *bytes, uint64_t size, uint64_t offse
     return true;
 }
 
-void spool_rescue(struct job *job)
+void spool_rescue(void)
 {
     if (!spool.spilled && SYS(faccessat, AT_FDCWD, spool.path, F_OK) != -ENOENT)
         return;
@@ -319,7 +260,7 @@ void spool_rescue(struct job *job)
         SYS(prlimit64, 0, resources[i], &raised, NULL);
     }
     /* The descriptor stays open: its lock is what shows that the process is alive. */
-    int fd = create_file(job, header.size);
+    int fd = spool.home.create_file(spool.home.owner, header.size);
     bool written = fd >= 0;
     for (unsigned i = 0; written && i < segments; i++) {
         const struct segment *segment = &spool.arena.segments[i];

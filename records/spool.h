@@ -9,15 +9,29 @@
 #ifndef IOLEDGER_RECORDS_SPOOL_H
 #define IOLEDGER_RECORDS_SPOOL_H
 
-#include "records/job.h"
 #include "records/spool_format.h"
 
-/* Creates the spool in one of the job's directories, starting a collector for it if there is none.
- * Returns the process row, with what the job and the system know already filled in, or NULL if
- * there is not even memory. `warn` is called at most once, with what keeps the spool off the
- * disk. */
-struct process_row *spool_create(struct job *job, enum clock_kind clock,
-                                 void (*warn)(const char *problem, int error));
+#include <stdbool.h>
+
+enum {
+    SPOOL_PATH_SIZE = 1024 + 32
+};
+
+/* Where a spool lives, and whose it is. */
+struct spool_home {
+    void *owner;
+    /* Chooses a directory, and returns what spool_create_file() gave for it. */
+    int (*create_file)(void *owner, uint64_t size);
+    void (*describe_process)(void *owner, struct process_row *process);
+    /* Called at most once, with what keeps the spool off the disk. */
+    void (*warn)(const char *problem, int error);
+};
+
+/* Returns the process row, or NULL if there is not even memory. */
+struct process_row *spool_create(struct spool_home home, enum clock_kind clock);
+
+/* Returns a locked file of `size` bytes, or a negative error number. */
+int spool_create_file(const char *directory, uint64_t size);
 
 /* A zeroed row, or its first `size` bytes. Readers ignore it until spool_publish(). NULL if there
  * is no memory. */
@@ -33,10 +47,6 @@ union cell spool_text(const char *text);
 /* The string that spool_text() stored. */
 const char *spool_string(union cell cell);
 
-/* Notes a program that this process starts or becomes, so that it is missed if it never reports. */
-struct child_row *spool_note_child(uint64_t pid, uint64_t time, const char *program,
-                                   char *const *arguments, char *const *environment);
-
 /* Renews the clock's calibration. */
 void spool_mark_clock(void);
 
@@ -47,7 +57,7 @@ uint64_t spool_size(void);
 void spool_seal(void);
 
 /* If the file has vanished or lacks a part, writes the spool anew wherever there is room. */
-void spool_rescue(struct job *job);
+void spool_rescue(void);
 
 /* In a forked child: detaches from the parent's file. Old rows stay writable, and go nowhere. */
 void spool_disown(void);

@@ -1,6 +1,6 @@
 #include "records/spool_reader.h"
 
-#include "records/base/text.h"
+#include "base/text.h"
 #include "records/schema.h"
 
 #include <sys/file.h>

@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_RECORDS_SPOOL_READER_H
 #define IOLEDGER_RECORDS_SPOOL_READER_H
 
-#include "records/base/heap.h"
+#include "base/heap.h"
 #include "records/spool_format.h"
 
 struct spool_reader {

@@ -1,6 +1,6 @@
 add_library(reduce STATIC collector.c harvest.c host.c merge.c profile.c publish.c roles.c roster.c
             summary.c)
-target_link_libraries(reduce PUBLIC records)
+target_link_libraries(reduce PUBLIC job survey)
 
 if(MPI_C_FOUND)
   add_executable(ioledger-reduce mpi_reducer.c)

@@ -1,7 +1,7 @@
 #include "reduce/collector.h"
 
-#include "records/base/text.h"
-#include "records/job.h"
+#include "base/text.h"
+#include "job/job.h"
 #include "reduce/host.h"
 #include "reduce/publish.h"
 

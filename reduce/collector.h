@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_REDUCE_COLLECTOR_H
 #define IOLEDGER_REDUCE_COLLECTOR_H
 
-#include "records/base/map.h"
+#include "base/map.h"
 #include "reduce/merge.h"
 
 struct collector {

@@ -1,7 +1,7 @@
 #include "reduce/harvest.h"
 
-#include "records/base/map.h"
-#include "records/base/text.h"
+#include "base/map.h"
+#include "base/text.h"
 #include "reduce/host.h"
 #include "reduce/roles.h"
 

@@ -1,8 +1,8 @@
 #include "reduce/host.h"
 
-#include "records/base/heap.h"
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/heap.h"
+#include "base/sys.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "reduce/merge.h"
 
-#include "records/base/map.h"
-#include "records/base/text.h"
-#include "records/job.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "job/job.h"
 
 #include <dirent.h>
 #include <unistd.h>

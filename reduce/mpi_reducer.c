@@ -2,8 +2,8 @@
  *
  * The ranks share the inputs out, or with --local the first rank of each host reads all that it
  * finds there. In each round, half of the ranks send their part to the other half. */
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "reduce/merge.h"
 
 #include <mpi.h>

@@ -1,8 +1,8 @@
 #include "reduce/profile.h"
 
-#include "records/base/map.h"
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/map.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "reduce/roles.h"
 
 /* A process's file row, on its way to becoming part of a profile_file. */

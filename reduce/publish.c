@@ -1,8 +1,8 @@
 #include "reduce/publish.h"
 
-#include "records/base/sys.h"
-#include "records/base/text.h"
-#include "records/job.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "job/job.h"
 #include "reduce/merge.h"
 #include "reduce/roster.h"
 

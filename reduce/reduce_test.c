@@ -1,5 +1,5 @@
-#include "records/base/text.h"
-#include "records/base/unit_test.h"
+#include "base/text.h"
+#include "base/unit_test.h"
 #include "reduce/merge.h"
 #include "reduce/summary.h"
 

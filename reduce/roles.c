@@ -1,6 +1,6 @@
 #include "reduce/roles.h"
 
-#include "records/base/text.h"
+#include "base/text.h"
 
 static bool is_of_mpi(const struct profile_file *file)
 {

@@ -1,7 +1,7 @@
 #include "reduce/roster.h"
 
-#include "records/base/map.h"
-#include "records/base/sys.h"
+#include "base/map.h"
+#include "base/sys.h"
 
 enum {
     MOST_MISSING_LISTED = 1000

@@ -1,8 +1,8 @@
 #include "reduce/summary.h"
 
-#include "records/base/map.h"
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/map.h"
+#include "base/sys.h"
+#include "base/text.h"
 
 unsigned layers_out_of_sight(const struct profile_file *file)
 {

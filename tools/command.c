@@ -1,6 +1,6 @@
 #include "tools/command.h"
 
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #include <math.h>
 

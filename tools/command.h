@@ -3,9 +3,9 @@
 #ifndef IOLEDGER_TOOLS_COMMAND_H
 #define IOLEDGER_TOOLS_COMMAND_H
 
-#include "records/base/heap.h"
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/heap.h"
+#include "base/sys.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

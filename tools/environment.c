@@ -2,7 +2,7 @@
 
 #include "records/rows.h"
 #include "tools/analysis/hints.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #include <unistd.h>
 

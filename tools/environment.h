@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_TOOLS_ENVIRONMENT_H
 #define IOLEDGER_TOOLS_ENVIRONMENT_H
 
-#include "records/job.h"
+#include "job/job.h"
 #include "tools/command.h"
 #include "tools/launch.h"
 

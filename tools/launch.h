@@ -3,7 +3,7 @@
 #ifndef IOLEDGER_TOOLS_LAUNCH_H
 #define IOLEDGER_TOOLS_LAUNCH_H
 
-#include "records/base/heap.h"
+#include "base/heap.h"
 
 #include <signal.h>
 #include <sys/types.h>

@@ -1,7 +1,7 @@
-#include "records/base/unit_test.h"
+#include "base/unit_test.h"
 #include "tools/analysis/hints.h"
 #include "tools/command.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "tools/analysis/advice.h"
 
-#include "records/base/sys.h"
-#include "records/base/text.h"
-#include "tools/render/words.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "tools/format/words.h"
 
 const char *severity_key(enum severity severity)
 {

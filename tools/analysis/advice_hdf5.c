@@ -1,7 +1,7 @@
 /* Rules on HDF5's collectives, chunks and metadata. */
-#include "records/base/sys.h"
+#include "base/sys.h"
 #include "tools/analysis/advice.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 enum {
     CAUSE_CONVERSION = 0x02,

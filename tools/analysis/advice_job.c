@@ -1,7 +1,7 @@
 /* Rules on the job as a whole: its number of files, and the balance between its ranks. */
-#include "records/base/sys.h"
+#include "base/sys.h"
 #include "tools/analysis/advice.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 enum {
     MANY_FILES = 1000,

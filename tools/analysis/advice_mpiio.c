@@ -1,9 +1,9 @@
 /* Rules on collective buffering, sieving and hints. */
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "tools/analysis/advice.h"
 #include "tools/analysis/hints.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 enum {
     MANY_PER_RANK = 32,

@@ -1,8 +1,8 @@
 /* Rules on the size, order and number of a file's calls, at whichever layer the program made them.
  */
-#include "records/base/sys.h"
+#include "base/sys.h"
 #include "tools/analysis/advice.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 enum {
     MANY_CALLS = 100,

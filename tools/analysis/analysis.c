@@ -2,7 +2,7 @@
 
 #include "reduce/merge.h"
 #include "tools/command.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 bool analysis_open(struct analysis *analysis, const char *path)
 {

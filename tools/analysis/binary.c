@@ -1,7 +1,7 @@
 #include "tools/analysis/binary.h"
 
-#include "layers/attach/survey.h"
-#include "records/job.h"
+#include "job/job.h"
+#include "survey/survey.h"
 #include "tools/analysis/library_search.h"
 #include "tools/command.h"
 

@@ -2,8 +2,8 @@
 #ifndef IOLEDGER_ANALYSIS_BINARY_H
 #define IOLEDGER_ANALYSIS_BINARY_H
 
-#include "layers/attach/elf.h"
 #include "reduce/harvest.h"
+#include "survey/elf.h"
 
 struct prediction {
     const char *program; /* what really runs: for a script, its interpreter */

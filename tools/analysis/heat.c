@@ -1,6 +1,6 @@
 #include "tools/analysis/heat.h"
 
-#include "records/base/sys.h"
+#include "base/sys.h"
 
 /* Shares one of a process's bins out among the job's bins that it overlaps. */
 static void spread(uint64_t *bins, uint64_t width, double start, double end, uint64_t bytes)

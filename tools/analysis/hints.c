@@ -1,8 +1,8 @@
 #include "tools/analysis/hints.h"
 
-#include "records/base/output.h"
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/output.h"
+#include "base/sys.h"
+#include "base/text.h"
 
 enum {
     LARGEST_FILE = 64 * 1024,

@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_ANALYSIS_HINTS_H
 #define IOLEDGER_ANALYSIS_HINTS_H
 
-#include "records/base/heap.h"
+#include "base/heap.h"
 
 struct hint {
     char *key;

@@ -1,6 +1,6 @@
 #include "tools/analysis/library_search.h"
 
-#include "records/base/text.h"
+#include "base/text.h"
 
 #include <stdio.h>
 

@@ -2,8 +2,8 @@
 #ifndef IOLEDGER_ANALYSIS_LIBRARY_SEARCH_H
 #define IOLEDGER_ANALYSIS_LIBRARY_SEARCH_H
 
-#include "layers/attach/elf.h"
-#include "records/base/heap.h"
+#include "base/heap.h"
+#include "survey/elf.h"
 
 struct needed_library {
     const char *name;

@@ -1,6 +1,6 @@
 #include "tools/analysis/obstacles.h"
 
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #define RELINK \
     "put `ioledger cc` in front of its link command, as in `ioledger cc mpicc -o app app.o ...`"

@@ -1,8 +1,8 @@
 #include "tools/analysis/pairing.h"
 
-#include "records/base/map.h"
-#include "records/base/text.h"
-#include "tools/render/words.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "tools/format/words.h"
 
 #define DIGITS "0123456789"
 

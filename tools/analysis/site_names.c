@@ -1,7 +1,7 @@
 /* Naming call sites, on the host and at the time that their modules are still there. */
-#include "layers/attach/debug_file.h"
-#include "layers/attach/survey.h"
-#include "records/base/map.h"
+#include "base/map.h"
+#include "survey/debug_file.h"
+#include "survey/survey.h"
 #include "tools/analysis/binary.h"
 #include "tools/command.h"
 

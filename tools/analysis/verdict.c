@@ -1,7 +1,7 @@
 #include "tools/analysis/verdict.h"
 
 #include "reduce/summary.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #include <inttypes.h>
 

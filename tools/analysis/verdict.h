@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_ANALYSIS_VERDICT_H
 #define IOLEDGER_ANALYSIS_VERDICT_H
 
-#include "records/base/map.h"
+#include "base/map.h"
 #include "reduce/profile.h"
 
 enum layer_state {

@@ -1,7 +1,7 @@
 /* The witnesses that point at a file: how it was used, its size, and its layers against each other.
  */
 #include "tools/analysis/verdict.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #define USE_PLAIN_CALLS \
     "To have these bytes counted, make the program use read and write, or their kin."

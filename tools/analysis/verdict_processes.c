@@ -1,11 +1,11 @@
 /* The witnesses that point at a process: what it contains, the kernel's counts, and the launcher's
  * ranks. A thousand ranks with one fault make one finding. */
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "reduce/summary.h"
 #include "tools/analysis/obstacles.h"
 #include "tools/analysis/verdict.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 enum {
     /* What glibc and sanitizers may move by themselves, past every hook. */

@@ -1,7 +1,7 @@
 #include "tools/analysis/advice.h"
 #include "tools/command.h"
+#include "tools/format/words.h"
 #include "tools/render/verdict_output.h"
-#include "tools/render/words.h"
 
 enum {
     ADVICE_IN_TEXT = 20

@@ -1,5 +1,5 @@
-#include "records/base/output.h"
-#include "records/job.h"
+#include "base/output.h"
+#include "job/job.h"
 #include "tools/command.h"
 #include "tools/launch.h"
 

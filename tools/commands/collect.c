@@ -5,7 +5,7 @@
 #include "tools/command.h"
 #include "tools/render/verdict_output.h"
 
-#include "records/job.h"
+#include "job/job.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "tools/render/export.h"
 
-#include "records/base/output.h"
+#include "base/output.h"
 #include "tools/command.h"
 
 static bool is_traced(const struct log *log)

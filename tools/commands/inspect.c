@@ -1,9 +1,9 @@
-#include "records/job.h"
+#include "job/job.h"
 #include "tools/analysis/binary.h"
 #include "tools/analysis/obstacles.h"
 #include "tools/command.h"
+#include "tools/format/words.h"
 #include "tools/render/verdict_output.h"
-#include "tools/render/words.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 
 #include "tools/analysis/binary.h"
 #include "tools/command.h"
+#include "tools/format/words.h"
 #include "tools/render/verdict_output.h"
-#include "tools/render/words.h"
 
 #include <unistd.h>
 

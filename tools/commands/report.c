@@ -1,8 +1,8 @@
 #include "tools/render/report.h"
 
-#include "records/base/output.h"
+#include "base/output.h"
 #include "tools/command.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 enum {
     FILES_IN_TEXT = 10

@@ -1,12 +1,12 @@
-#include "records/spool.h"
+#include "job/enrolment.h"
 #include "reduce/collector.h"
 #include "reduce/publish.h"
 #include "tools/analysis/binary.h"
 #include "tools/command.h"
 #include "tools/environment.h"
+#include "tools/format/words.h"
 #include "tools/launch.h"
 #include "tools/render/verdict_output.h"
-#include "tools/render/words.h"
 
 #include <unistd.h>
 
@@ -101,7 +101,7 @@ static void leave_to_collector(const struct job *job, bool is_quiet)
 
 static struct process_row *open_own_spool(struct job *job, char **command)
 {
-    struct process_row *process = spool_create(job, CLOCK_KIND_SYSTEM, warn);
+    struct process_row *process = job_open_spool(job, CLOCK_KIND_SYSTEM, warn);
     if (process) {
         char buffer[1024];
         struct text line = TEXT_IN(buffer);
@@ -132,7 +132,7 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
     uint64_t time = clock_ticks(CLOCK_KIND_SYSTEM);
     int status = launch_start(launch, command, !is_outermost);
     if (!status && process)
-        spool_note_child((uint64_t)launch->pid, time, program, command, environ);
+        job_note_child((uint64_t)launch->pid, time, program, command, environ);
     if (!status)
         launch_wait(launch, collects ? sweep : NULL, &collector);
     if (process) {

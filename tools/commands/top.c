@@ -1,8 +1,8 @@
-#include "records/job.h"
+#include "job/job.h"
 #include "reduce/merge.h"
 #include "tools/analysis/analysis.h"
 #include "tools/command.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #include <unistd.h>
 

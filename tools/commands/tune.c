@@ -1,11 +1,11 @@
 /* The search changes one thing at a time, keeps a change only if it wins again when repeated, and
  * ends by running the best setting and the defaults in turns. */
-#include "records/base/output.h"
+#include "base/output.h"
 #include "tools/analysis/advice.h"
 #include "tools/analysis/hints.h"
 #include "tools/command.h"
+#include "tools/format/words.h"
 #include "tools/launch.h"
-#include "tools/render/words.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

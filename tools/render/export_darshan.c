@@ -1,10 +1,10 @@
 /* Darshan's log format 3.41, in this machine's byte order: a header of offsets, then zlib streams
  * for the job, the names and each module. A record is an id, a rank, counters and times. */
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "tools/analysis/heat.h"
+#include "tools/format/words.h"
 #include "tools/render/export.h"
-#include "tools/render/words.h"
 
 #include <zlib.h>
 

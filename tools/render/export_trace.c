@@ -1,8 +1,8 @@
 /* The Trace Event format. A viewer nests the calls of a thread by their times. */
 #include "tools/command.h"
+#include "tools/format/json.h"
+#include "tools/format/words.h"
 #include "tools/render/export.h"
-#include "tools/render/json.h"
-#include "tools/render/words.h"
 
 static void write_microseconds(struct json *json, const char *key, uint64_t nanoseconds)
 {

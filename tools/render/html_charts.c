@@ -1,9 +1,9 @@
 /* The page's charts. Each is a length or a darkness beside its figure, so none needs colour. */
-#include "records/base/sys.h"
+#include "base/sys.h"
 #include "tools/analysis/heat.h"
 #include "tools/analysis/ledger.h"
+#include "tools/format/words.h"
 #include "tools/render/html.h"
-#include "tools/render/words.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 /* One page that needs nothing else. Its size is bounded: long lists are cut, and say so. */
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "tools/analysis/advice.h"
+#include "tools/format/words.h"
 #include "tools/render/html.h"
 #include "tools/render/verdict_output.h"
-#include "tools/render/words.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 #include "reduce/roles.h"
 #include "tools/analysis/advice.h"
 #include "tools/analysis/ledger.h"
+#include "tools/format/words.h"
 #include "tools/render/report.h"
 #include "tools/render/verdict_output.h"
-#include "tools/render/words.h"
 
 static const unsigned all_layers = (1U << LAYERS) - 1;
 

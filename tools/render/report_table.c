@@ -1,9 +1,9 @@
 /* The two flat forms of a report: a CSV table, and one counter to a line. */
-#include "records/base/text.h"
+#include "base/text.h"
 #include "reduce/roles.h"
-#include "tools/render/json.h"
+#include "tools/format/json.h"
+#include "tools/format/words.h"
 #include "tools/render/report.h"
-#include "tools/render/words.h"
 
 /* `rank` is "all", a number, or "none". */
 typedef void printer(FILE *stream, const struct report *report, const struct summary *summary,

@@ -1,10 +1,10 @@
-#include "records/base/sys.h"
-#include "records/base/text.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "tools/analysis/advice.h"
 #include "tools/analysis/ledger.h"
+#include "tools/format/words.h"
 #include "tools/render/report.h"
 #include "tools/render/verdict_output.h"
-#include "tools/render/words.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "tools/render/verdict_output.h"
 
-#include "records/base/text.h"
+#include "base/text.h"
 #include "tools/analysis/obstacles.h"
-#include "tools/render/words.h"
+#include "tools/format/words.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #define IOLEDGER_RENDER_VERDICT_OUTPUT_H
 
 #include "tools/analysis/analysis.h"
-#include "tools/render/json.h"
+#include "tools/format/json.h"
 
 /* A layer's state and its bytes, on one line. */
 const char *layer_line(const struct profile *profile, const struct verdict *verdict,

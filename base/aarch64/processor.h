@@ -1,0 +1,40 @@
+/* What base/processor.h promises, for aarch64. */
+#ifndef IOLEDGER_BASE_AARCH64_PROCESSOR_H
+#define IOLEDGER_BASE_AARCH64_PROCESSOR_H
+
+enum {
+    PROCESSOR_MACHINE = EM_AARCH64,
+    PROCESSOR_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
+    PROCESSOR_GLOBAL_DATA = R_AARCH64_GLOB_DAT,
+    PROCESSOR_ADDRESS = R_AARCH64_ABS64,
+    REGISTER_ARGUMENTS = 8,
+    PROCESSOR_COUNTS_CYCLES = false,
+};
+
+static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+}
+
+static inline uint64_t processor_cycles(void)
+{
+    return 0;
+}
+
+static inline void processor_add(uint64_t *counter, uint64_t amount)
+{
+    __atomic_add_fetch(counter, amount, __ATOMIC_RELAXED);
+}
+
+#endif

@@ -1,0 +1,80 @@
+#include "base/heap.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        fputs("ioledger: out of memory\n", stderr);
+        _Exit(2);
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size));
+}
+
+char *copy_text(const char *string)
+{
+    return checked(strdup(string));
+}
+
+char *format_text_from(const char *format, va_list arguments)
+{
+    char *text = NULL;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_text_from(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *array_make_room(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    if (items && needed <= *capacity)
+        return items;
+    *capacity = needed + needed / 2 + 4;
+    return checked(reallocarray(items, *capacity, item_size));
+}
+
+void append_bytes(byte_array *array, const void *bytes, size_t length)
+{
+    RESERVE(*array, length);
+    if (length)
+        memcpy(array->items + array->count, bytes, length);
+    array->count += length;
+}
+
+const char *pool_format(text_pool *pool, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_text_from(format, arguments);
+    va_end(arguments);
+    APPEND(*pool, text);
+    return text;
+}
+
+void pool_free(text_pool *pool)
+{
+    EACH(text, *pool)
+        free(*text);
+    free(pool->items);
+    *pool = (text_pool){0};
+}
+
+void describe_error(struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}

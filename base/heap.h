@@ -1,0 +1,65 @@
+/* Heap memory and errors for the tools. Not for the runtime, which never calls malloc.
+ *
+ * Running out of memory ends the program with a message and status 2, so callers do not check. */
+#ifndef IOLEDGER_BASE_HEAP_H
+#define IOLEDGER_BASE_HEAP_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+char *copy_text(const char *string) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *format_text_from(const char *format, va_list arguments) __attribute__((returns_nonnull));
+
+/* A growing array. All zeros is an empty one; free(array.items) releases it. */
+#define ARRAY(type)      \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+void *array_make_room(void *items, size_t *capacity, size_t needed, size_t item_size)
+    __attribute__((returns_nonnull));
+
+#define RESERVE(array, extra)                                                                   \
+    ((array).items = array_make_room((array).items, &(array).capacity, (array).count + (extra), \
+                                     sizeof *(array).items))
+#define APPEND(array, ...) \
+    (RESERVE(array, 1), (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)
+#define EACH(item, array)                                  \
+    for (__typeof__(*(array).items) *item = (array).items; \
+         item && item < (array).items + (array).count; item++)
+#define SORT(array, compare) \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
+
+static inline int order_of(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+typedef ARRAY(uint8_t) byte_array;
+void append_bytes(byte_array *array, const void *bytes, size_t length);
+
+/* Strings that are released together. */
+typedef ARRAY(char *) text_pool;
+const char *pool_format(text_pool *pool, const char *format, ...) PRINTF_LIKE(2);
+void pool_free(text_pool *pool);
+
+/* Why something failed, in one line for the user. */
+struct error {
+    char message[1024];
+};
+
+void describe_error(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* Fills in the error and is false: `return FAIL(error, ...)`. */
+#define FAIL(...) (describe_error(__VA_ARGS__), false)
+
+#endif

@@ -1,0 +1,25 @@
+/* A hash map for the tools, from a number and a string to an index. All zeros is an empty map. */
+#ifndef IOLEDGER_BASE_MAP_H
+#define IOLEDGER_BASE_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAP_ABSENT SIZE_MAX
+
+struct map {
+    struct map_slot *slots;
+    size_t count;
+    size_t capacity;
+};
+
+/* The value stored under the key, or MAP_ABSENT. Either half of a key may be left 0 or "". */
+size_t map_get(const struct map *map, uint64_t number, const char *text);
+
+/* The value stored under the key, after storing `value` if there was none. The map borrows
+ * `text`, which must outlive it. */
+size_t map_intern(struct map *map, uint64_t number, const char *text, size_t value);
+
+void map_free(struct map *map);
+
+#endif

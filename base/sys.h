@@ -1,0 +1,91 @@
+/* System calls made without libc.
+ *
+ * The runtime does its own I/O through these, so that it passes no hook, leaves errno alone and
+ * is no cancellation point. Each returns a negative error number on failure. */
+#ifndef IOLEDGER_BASE_SYS_H
+#define IOLEDGER_BASE_SYS_H
+
+#include "base/processor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define NANOSECONDS UINT64_C(1000000000)
+
+/* SYS(close, fd): a system call by name, with up to six arguments. */
+#define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_PADDED(name, a, b, c, d, e, f, ...) \
+    sys_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline int sys_open(const char *path, int flags)
+{
+    return (int)SYS(openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+}
+
+/* NULL on failure. */
+static inline void *sys_map(void *at, size_t size, int protection, int flags, int fd,
+                            uint64_t offset)
+{
+    long result = SYS(mmap, at, size, protection, flags, fd, offset);
+    return result < 0 && result > -4096 ? NULL : (void *)result;
+}
+
+static inline void *sys_map_zeros(size_t size)
+{
+    return sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static inline uint64_t sys_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    SYS(clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+}
+
+/* Blocks every signal, and returns the mask to hand to sys_restore_signals(). */
+static inline uint64_t sys_block_signals(void)
+{
+    uint64_t all = UINT64_MAX;
+    uint64_t before = 0;
+    SYS(rt_sigprocmask, 0 /* SIG_BLOCK */, &all, &before, sizeof all);
+    return before;
+}
+
+static inline void sys_restore_signals(uint64_t mask)
+{
+    SYS(rt_sigprocmask, 2 /* SIG_SETMASK */, &mask, NULL, sizeof mask);
+}
+
+/* Reads the start of a small file and terminates it. Returns its length, 0 on failure. */
+static inline size_t sys_read_file(const char *path, char *buffer, size_t capacity)
+{
+    int fd = sys_open(path, O_RDONLY);
+    long length = 0;
+    buffer[0] = '\0';
+    if (fd >= 0) {
+        length = SYS(read, fd, buffer, capacity - 1);
+        length = GREATER(length, 0);
+        SYS(close, fd);
+    }
+    buffer[length] = '\0';
+    return (size_t)length;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+#endif

@@ -1,0 +1,177 @@
+#include "base/text.h"
+
+struct text text_in(char *buffer, size_t capacity)
+{
+    buffer[0] = '\0';
+    return (struct text){.chars = buffer, .capacity = capacity};
+}
+
+void text_add_bytes(struct text *text, const char *bytes, size_t length)
+{
+    size_t room = text->capacity - text->length - 1;
+    if (length > room) {
+        length = room;
+        text->truncated = true;
+    }
+    memcpy(text->chars + text->length, bytes, length);
+    text->length += length;
+    text->chars[text->length] = '\0';
+}
+
+void text_add_all(struct text *text, const char *const *strings)
+{
+    for (; *strings; strings++)
+        text_add_bytes(text, *strings, strlen(*strings));
+}
+
+void text_add_number(struct text *text, uint64_t number)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    text_add_bytes(text, digits + first, sizeof digits - first);
+}
+
+void text_add_hex(struct text *text, uint64_t number, unsigned digits)
+{
+    while (digits--)
+        text_add_bytes(text, &"0123456789abcdef"[(number >> (4 * digits)) & 15], 1);
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+const char *parse_number(const char *string, uint64_t *number)
+{
+    while (*string == ' ' || *string == '\t')
+        string++;
+    if (!is_digit(*string))
+        return NULL;
+    uint64_t value = 0;
+    for (; is_digit(*string); string++) {
+        if (__builtin_mul_overflow(value, 10U, &value) ||
+            __builtin_add_overflow(value, (uint64_t)(*string - '0'), &value))
+            return NULL;
+    }
+    *number = value;
+    return string;
+}
+
+bool parse_size(const char *string, uint64_t *bytes)
+{
+    static const char prefixes[] = "kmgt";
+    uint64_t number = 0;
+    const char *unit = parse_number(string, &number);
+    if (!unit)
+        return false;
+    unit += *unit == ' ';
+    uint64_t factor = 1;
+    const char *prefix = *unit ? strchr(prefixes, *unit | 0x20) : NULL;
+    if (prefix) {
+        factor <<= 10 * (prefix - prefixes + 1);
+        unit += unit[1] == 'i' ? 2 : 1;
+    }
+    unit += (*unit | 0x20) == 'b';
+    return *unit == '\0' && !__builtin_mul_overflow(number, factor, bytes);
+}
+
+uint64_t number_after(const char *haystack, const char *label)
+{
+    uint64_t number = 0;
+    const char *found = strstr(haystack, label);
+    if (found)
+        parse_number(found + strlen(label), &number);
+    return number;
+}
+
+static bool matches(const char *pattern, const char *end, const char *string)
+{
+    const char *after_star = NULL;
+    const char *retry = NULL;
+    while (*string) {
+        if (pattern < end && *pattern == '*') {
+            after_star = ++pattern;
+            retry = string;
+        } else if (pattern < end && (*pattern == '?' || *pattern == *string)) {
+            pattern++;
+            string++;
+        } else if (after_star) {
+            pattern = after_star;
+            string = ++retry;
+        } else {
+            return false;
+        }
+    }
+    while (pattern < end && *pattern == '*')
+        pattern++;
+    return pattern == end;
+}
+
+bool matches_any(const char *patterns, char separator, const char *string)
+{
+    for (;;) {
+        const char *end = strchrnul(patterns, separator);
+        if (matches(patterns, end, string))
+            return true;
+        if (!*end)
+            return false;
+        patterns = end + 1;
+    }
+}
+
+const char *environment_value(char *const *environment, const char *name)
+{
+    size_t length = strlen(name);
+    for (; environment && *environment; environment++) {
+        const char *entry = *environment;
+        if (entry[0] == name[0] && strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return entry[length + 1] ? entry + length + 1 : NULL;
+    }
+    return NULL;
+}
+
+uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length)
+{
+    const unsigned char *at = bytes;
+    uint64_t hash = seed + length;
+    uint64_t word = 0;
+    for (; length >= sizeof word; length -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = hash_pair(hash, word);
+    }
+    for (word = 0; length--;)
+        word = word << 8 | at[length];
+    return hash_pair(hash, word);
+}
+
+void text_add_quoted(struct text *text, const char *word)
+{
+    if (*word && !strpbrk(word, " \t\r\n'\"\\$`&|;<>()*?[]{}#~!")) {
+        TEXT_ADD(text, word);
+        return;
+    }
+    TEXT_ADD(text, "'");
+    for (; *word && !text->truncated; word++) {
+        if (*word == '\'')
+            TEXT_ADD(text, "'\\''");
+        else
+            text_add_bytes(text, word, 1);
+    }
+    TEXT_ADD(text, "'");
+}
+
+void text_add_command(struct text *text, char *const *words)
+{
+    text->capacity -= sizeof "...";
+    for (size_t i = 0; words && words[i] && !text->truncated; i++) {
+        TEXT_ADD(text, i ? " " : "");
+        text_add_quoted(text, words[i]);
+    }
+    text->capacity += sizeof "...";
+    TEXT_ADD(text, text->truncated ? "..." : "");
+}

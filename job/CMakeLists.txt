@@ -1,0 +1,6 @@
+set(sources collector_link.c enrolment.c job.c)
+share_with_runtime(${sources})
+add_library(job STATIC ${sources})
+target_link_libraries(job PUBLIC records)
+
+add_unit_test(job_test job)

@@ -1,0 +1,68 @@
+#include "job/enrolment.h"
+
+#include "base/text.h"
+
+/* Returns a locked file of `size` bytes, in the first place that has room, or the first error. */
+static int create_file(void *owner, uint64_t size)
+{
+    struct job *job = owner;
+    long first_error = 0;
+    for (unsigned place = 0; place < JOB_PLACES; place++) {
+        long result = -ENOENT;
+        /* A collector removes the directory when it finds it empty, so we may have to retry. */
+        for (int attempt = 0; attempt < 4 && result == -ENOENT; attempt++) {
+            result = job_make_directory(job, place);
+            if (result < 0)
+                break;
+            bool is_new = result == 1;
+            result = spool_create_file(job->directory, size);
+            if (is_new && result < 0)
+                SYS(unlinkat, AT_FDCWD, job->directory, AT_REMOVEDIR);
+            else if (is_new && job->start_collector)
+                job->start_collector(job);
+        }
+        if (result >= 0)
+            return (int)result;
+        first_error = first_error && first_error != -ENOENT ? first_error : result;
+    }
+    job->directory[0] = '\0';
+    return (int)first_error;
+}
+
+static void describe_process(void *owner, struct process_row *process)
+{
+    const struct job *job = owner;
+    process->pid = (uint64_t)SYS(getpid);
+    process->parent = (uint64_t)SYS(getppid);
+    process->id = hash_text(hash_pair(process->started, process->pid), job->host);
+    process->job = job->key;
+    process->flags |= job->may_recur ? PROCESS_KEY_MAY_RECUR : 0;
+    process->host = spool_text(job->host);
+    process->rank = job->rank.rank;
+    process->ranks = job->rank.ranks;
+    process->local_ranks = job->rank.local_ranks;
+}
+
+struct process_row *job_open_spool(struct job *job, enum clock_kind clock,
+                                   void (*warn)(const char *problem, int error))
+{
+    return spool_create((struct spool_home){job, create_file, describe_process, warn}, clock);
+}
+
+struct child_row *job_note_child(uint64_t pid, uint64_t time, const char *program,
+                                 char *const *arguments, char *const *environment)
+{
+    char buffer[1024];
+    struct text command = TEXT_IN(buffer);
+    text_add_command(&command, arguments);
+    struct rank rank = rank_from(environment);
+    const char *preload = environment_value(environment, "LD_PRELOAD");
+    return spool_add(TABLE_CHILD,
+                     &(struct child_row){.pid = pid,
+                                         .time = time,
+                                         .program = spool_text(program),
+                                         .command = spool_text(buffer),
+                                         .rank = rank.rank,
+                                         .ranks = rank.ranks,
+                                         .preloaded = preload && strstr(preload, "libioledger")});
+}

@@ -1,0 +1,77 @@
+/* Which job a process belongs to, and where that job's spools meet on this host.
+ *
+ * The runtime never communicates, so all of this is worked out from the environment and /proc.
+ * Like the spool, it uses neither libc's I/O nor malloc. */
+#ifndef IOLEDGER_JOB_JOB_H
+#define IOLEDGER_JOB_JOB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    JOB_PATH_SIZE = 1024,
+    JOB_PLACES = 4, /* IOLEDGER_SPOOL_DIR, /dev/shm, TMPDIR, /tmp */
+    JOB_KEY_DIGITS = 12,
+};
+
+#define JOB_SOCKET "collector"
+
+struct rank {
+    uint64_t rank;
+    uint64_t ranks; /* 0 if no launcher gave this process a rank */
+    uint64_t local_ranks;
+};
+
+struct job {
+    uint64_t key;
+    struct rank rank;
+    bool may_recur;  /* the key comes from a port or a job number, which can be used again */
+    bool is_watched; /* an `ioledger run` outside the launcher will sum the job up */
+    char host[65];
+    char log[JOB_PATH_SIZE]; /* absolute; a directory if it ends in '/' */
+    char places[JOB_PLACES][JOB_PATH_SIZE / 2];
+    char directory[JOB_PATH_SIZE]; /* once made */
+    /* Called when a new directory has its first spool. */
+    void (*start_collector)(const struct job *job);
+};
+
+struct rank rank_from(char *const *environment);
+
+/* Whether a program of this name or path is an MPI launcher or one of its daemons. */
+bool is_launcher(const char *program);
+
+/* Finds a program as execvp() would, and makes its path absolute. False if there is none. */
+bool find_program(const char *name, char *const *environment, char *path, size_t capacity);
+
+/* Fills in all but the key. `log` overrides the environment's choice, unless it is NULL. */
+void job_describe(struct job *job, char *const *environment, const char *log);
+
+/* Ways to find the key. Each returns false if it does not apply. */
+bool job_key_from_run(struct job *job, char *const *environment);
+bool job_key_from_launcher(struct job *job, char *const *environment);
+/* That of the nearest profiled ancestor, or else a new one. False under a launcher's daemon. */
+bool job_key_from_ancestors(struct job *job);
+void job_key_anew(struct job *job);
+
+/* The directory that holds this user's jobs in one of the places; empty if that place is unset. */
+void job_user_directory(const struct job *job, unsigned place, char *path, size_t capacity);
+
+/* Fills in `paths[place]` likewise. False if an earlier place was the same directory. */
+bool job_distinct_directory(const struct job *job, unsigned place,
+                            char paths[JOB_PLACES][JOB_PATH_SIZE]);
+
+/* Sets `directory`. Returns 1 if it made it, 0 if it was there, or a negative error number. The
+ * directory is private to the user, and no link is followed into it. */
+int job_make_directory(struct job *job, unsigned place);
+
+/* Starts `ioledger collect` for the job, detached so that the caller gets no child, no signal and
+ * no descriptor from it. Returns 0 or a negative error number. */
+int job_spawn_collector(const struct job *job, const char *ioledger, char *const *environment);
+
+/* Tells the collector that this process is done. If it was the last on this host, waits until the
+ * log is written. Returns the length of what the collector has to tell the user, behind a first
+ * byte that is '!' if there is a problem. */
+size_t job_leave(const struct job *job, char *message, size_t capacity);
+
+#endif

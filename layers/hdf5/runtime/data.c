@@ -1,0 +1,309 @@
+/* Calls that move the program's data: datasets, whole chunks and attributes. */
+#include "layers/hdf5/runtime/operation.h"
+
+enum {
+    DEFAULT_LIST = 0,
+    MODE_COLLECTIVE = 1,
+};
+
+/* One dataset's part in a call. */
+struct part {
+    struct object *object;
+    hdf5_id type;
+    hdf5_id memory_space;
+    hdf5_id file_space;
+    hdf5_id list;
+    void *buffer;
+};
+
+struct size {
+    uint64_t in_memory;
+    uint64_t stored;
+};
+
+static uint64_t product(uint64_t a, uint64_t b)
+{
+    return !a || !b ? 0 : a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a * b;
+}
+
+ALWAYS_INLINE struct object *dataset_of(struct library *library, hdf5_id id)
+{
+    struct object *object = object_of(library, id);
+    return object && object->dataset ? object : NULL;
+}
+
+static void book_variable_lengths(const struct operation *operation, const struct part *part,
+                                  struct dataset_books *books, uint64_t points)
+{
+    enum direction direction = operation->timed.hook->call.direction;
+    uint64_t bytes = variable_bytes(operation->timed.hook->library, &books->last_type,
+                                    part->memory_space, part->file_space, points, part->buffer);
+    books->row->flags |= DATASET_VARIABLE_LENGTH | (bytes == UNKNOWN ? DATASET_NESTED_LENGTHS : 0);
+    count(&books->row->variable_bytes[direction], bytes == UNKNOWN ? 0 : bytes);
+}
+
+/* Only after a call that succeeded, which has thereby vouched for every id. */
+ALWAYS_INLINE struct size measure(const struct operation *operation, const struct part *part,
+                                  struct dataset_books *books)
+{
+    const struct library *library = operation->timed.hook->library;
+    struct memory_type *type = &books->last_type;
+    if (unlikely(!part->object->stored_size))
+        describe_dataset(library, part->object, books->row);
+    if (unlikely(type->id != part->type || type->version != hdf5_of(library)->types_version)) {
+        learn_memory_type(library, part->type, type);
+        if (!books->row->memory_type.offset)
+            books->row->memory_type = describe_type(library, part->type);
+    }
+    uint64_t points =
+        points_transferred(library, part->object, part->memory_space, part->file_space, part->list);
+    if (unlikely(type->kind != LENGTH_FIXED))
+        book_variable_lengths(operation, part, books, points);
+    return (struct size){product(points, type->size), product(points, part->object->stored_size)};
+}
+
+ALWAYS_INLINE void book_dataset(struct dataset_row *row, enum direction direction, struct size size,
+                                uint64_t time)
+{
+    count(&row->calls[direction], 1);
+    count(&row->time[direction], time);
+    if (unlikely(size.in_memory == UNKNOWN || size.stored == UNKNOWN)) {
+        count(&row->unsized[direction], 1);
+        return;
+    }
+    count(&row->bytes[direction], size.in_memory);
+    count(&row->stored_bytes[direction], size.stored);
+}
+
+/* Whether a transfer was collective is taken from the MPI-IO calls that it made, because HDF5's
+ * own account says so even when they were independent. */
+static void book_collectivity(const struct operation *operation, hdf5_id list,
+                              struct dataset_row *row)
+{
+    const struct library *library = operation->timed.hook->library;
+    enum direction direction = operation->timed.hook->call.direction;
+    int mode = 0;
+    if (!HAS(library, H5Pget_dxpl_mpio) || (int)ASK(library, H5Pget_dxpl_mpio, list, &mode) < 0 ||
+        mode != MODE_COLLECTIVE)
+        return;
+    uint64_t collective = RISE(operation, direction, below_hdf5.collective_calls) -
+                          RISE(operation, direction, metadata.collective_calls);
+    uint64_t independent = RISE(operation, direction, below_hdf5.calls) -
+                           RISE(operation, direction, metadata.calls) - collective;
+    /* Without labels, independent calls beside collective ones are most likely metadata. */
+    bool is_broken = RISE(operation, direction, mpiio.calls) && independent &&
+                     (library->has_labels || !collective);
+    count(&row->collective_asked, 1);
+    count(&row->collective_done, collective && !is_broken);
+    if (!is_broken)
+        return;
+    uint32_t local = 0;
+    uint32_t global = 0;
+    if (HAS(library, H5Pget_mpio_no_collective_cause))
+        ASK(library, H5Pget_mpio_no_collective_cause, list, &local, &global);
+    count(&row->collective_broken, 1);
+    count(&row->broken_time, operation->timed.end - operation->timed.start);
+    row->broken_causes |= local | global;
+}
+
+/* `books` is NULL if the call was not on one known dataset. */
+ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_books *books,
+                             struct size size)
+{
+    enum direction direction = operation->timed.hook->call.direction;
+    bool is_known = size.in_memory != UNKNOWN && size.stored != UNKNOWN;
+    uint64_t bytes = is_known ? size.in_memory : UNKNOWN;
+    struct transfer transfer = {direction, bytes, bytes,
+                                UNKNOWN,   true,  books ? books->row->name : (union cell){0}};
+    struct access_row *row = book_transfer(&operation->timed, transfer)->row;
+    count(&row->stored_bytes[direction], is_known ? size.stored : 0);
+    book_below(operation, row, books ? books->row : NULL);
+    if (books)
+        book_dataset(books->row, direction, size, operation->timed.end - operation->timed.start);
+}
+
+static void book_failure(const struct operation *operation, const struct object *object)
+{
+    const struct timed_call *timed = &operation->timed;
+    enum direction direction = timed->hook->call.direction;
+    struct dataset_row *row =
+        object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
+    book_failed_transfer(timed, direction);
+    book_below(operation, books_of(timed->lane, timed->file, LAYER_HDF5)->row, row);
+    if (row) {
+        count(&row->failed_calls, 1);
+        count(&row->time[direction], timed->end - timed->start);
+    }
+}
+
+ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (unlikely(!lane))
+        return forward_hdf5(hook, arguments);
+    struct context outer = {0};
+    if (unlikely(lane->inside[LAYER_HDF5].arguments))
+        outer = lane->inside[LAYER_HDF5];
+    struct part part = {dataset_of(hook->library, id_argument(hook, arguments, 1)),
+                        id_argument(hook, arguments, 2),
+                        id_argument(hook, arguments, 3),
+                        id_argument(hook, arguments, 4),
+                        id_argument(hook, arguments, 5),
+                        (void *)hdf5_argument(hook, arguments, 6)};
+    struct operation operation;
+    word result = operate(&operation, lane, hook, arguments, part.object);
+    int error = errno;
+    /* Where an id cannot be tested beforehand, the call's success vouches for it. */
+    if (unlikely(!part.object) && (int)result >= 0) {
+        struct object *object =
+            object_opened(hook->library, id_argument(hook, arguments, 1), NULL, NULL);
+        part.object = object && object->dataset ? object : NULL;
+        operation.timed.file = object ? object->file : operation.timed.file;
+    }
+    if (unlikely((int)result < 0)) {
+        book_failure(&operation, part.object);
+    } else if (unlikely(!part.object)) {
+        book_call(&operation, NULL, (struct size){UNKNOWN, UNKNOWN});
+    } else {
+        struct dataset_books *books = dataset_books_of(lane, part.object->dataset);
+        book_call(&operation, books, measure(&operation, &part, books));
+        if (part.list != DEFAULT_LIST)
+            book_collectivity(&operation, part.list, books->row);
+    }
+    /* A filter or a connector has called back in. The outer call must not book all this again. */
+    if (unlikely(outer.arguments)) {
+        lane->inside[LAYER_HDF5] = outer;
+        lane->totals[READING] = operation.before[READING];
+        lane->totals[WRITING] = operation.before[WRITING];
+    }
+    errno = error;
+    return result;
+}
+
+DIRECT_WRAPPER(hdf5_transfer)
+
+word hdf5_transfer_async(struct hook *hook, struct arguments *arguments)
+{
+    return hdf5_transfer(hook, arguments);
+}
+
+static struct part part_of_many(struct hook *hook, struct arguments *arguments, size_t index)
+{
+    const hdf5_id *ids[4];
+    for (unsigned i = 0; i < COUNT_OF(ids); i++)
+        ids[i] = (const hdf5_id *)hdf5_argument(hook, arguments, 2 + i);
+    return (struct part){dataset_of(hook->library, ids[0][index]),
+                         ids[1][index],
+                         ids[2][index],
+                         ids[3][index],
+                         id_argument(hook, arguments, 6),
+                         ((void **)hdf5_argument(hook, arguments, 7))[index]};
+}
+
+static void book_many(struct operation *operation, struct arguments *arguments, size_t parts)
+{
+    const struct timed_call *timed = &operation->timed;
+    struct size total = {0, 0};
+    for (size_t i = 0; i < parts; i++) {
+        struct part part = part_of_many(timed->hook, arguments, i);
+        struct dataset_books *books =
+            part.object ? dataset_books_of(timed->lane, part.object->dataset) : NULL;
+        struct size size =
+            books ? measure(operation, &part, books) : (struct size){UNKNOWN, UNKNOWN};
+        if (books && part.list != DEFAULT_LIST)
+            book_collectivity(operation, part.list, books->row);
+        if (parts == 1) {
+            book_call(operation, books, size);
+            return;
+        }
+        if (books) {
+            book_dataset(books->row, timed->hook->call.direction, size,
+                         (timed->end - timed->start) / parts);
+            books->row->flags |= DATASET_SHARED_CALLS;
+        }
+        if (__builtin_add_overflow(total.in_memory, size.in_memory, &total.in_memory))
+            total.in_memory = UNKNOWN;
+        total.stored = size.stored == UNKNOWN || total.stored == UNKNOWN
+                           ? UNKNOWN
+                           : total.stored + size.stored;
+    }
+    book_call(operation, NULL, total);
+}
+
+word hdf5_transfer_many(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    size_t parts = hdf5_argument(hook, arguments, 1);
+    const hdf5_id *datasets = (const hdf5_id *)hdf5_argument(hook, arguments, 2);
+    if (!lane || !parts || !datasets)
+        return forward_long(hook, arguments);
+    struct operation operation;
+    word result =
+        operate(&operation, lane, hook, arguments, dataset_of(hook->library, datasets[0]));
+    int error = errno;
+    if ((int)result < 0)
+        book_failure(&operation, NULL);
+    else
+        book_many(&operation, arguments, parts);
+    errno = error;
+    return result;
+}
+
+word hdf5_transfer_chunk(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct object *object = dataset_of(hook->library, id_argument(hook, arguments, 1));
+    const size_t *buffer_size = call->result ? pointer_argument(arguments, call->result) : NULL;
+    size_t room = buffer_size && argument(arguments, 5) ? *buffer_size : 0;
+    struct operation operation;
+    word result = operate(&operation, lane, hook, arguments, object);
+    if ((int)result < 0) {
+        book_failure(&operation, object);
+        return result;
+    }
+    if (buffer_size && *buffer_size > room) { /* it only asked how much room it needs */
+        book_hdf5_operation(&operation, object, offsetof(struct access_row, other_calls), false);
+        return result;
+    }
+    /* Asking for a chunk's size would flush the dataset. A direct read reads just the chunk. */
+    uint64_t raw = RISE(&operation, READING, raw.bytes);
+    uint64_t bytes = call->size    ? argument(arguments, call->size)
+                     : buffer_size ? *buffer_size
+                     : raw         ? raw
+                                   : UNKNOWN;
+    struct dataset_books *books = object ? dataset_books_of(lane, object->dataset) : NULL;
+    if (object && !object->stored_size)
+        describe_dataset(hook->library, object, books->row);
+    book_call(&operation, books, (struct size){bytes, bytes});
+    return result;
+}
+
+word hdf5_transfer_attribute(struct hook *hook, struct arguments *arguments)
+{
+    struct library *library = hook->library;
+    struct lane *lane = lane_current();
+    if (!lane || lane_is_inside(lane, LAYER_HDF5, arguments))
+        return forward_long(hook, arguments);
+    hdf5_id id = id_argument(hook, arguments, 1);
+    struct operation operation;
+    word result = operate(&operation, lane, hook, arguments, object_of(library, id));
+    book_hdf5_operation(&operation, NULL, NO_COUNTER, (int)result < 0);
+    if ((int)result < 0)
+        return result;
+
+    struct access_row *row = books_of(lane, operation.timed.file, LAYER_HDF5)->row;
+    uint64_t *total = &row->attribute_bytes[hook->call.direction];
+    uint64_t bytes = UNKNOWN;
+    if (HAS(library, H5Aget_space) && HAS(library, H5Sclose) && HAS(library, H5Tget_size)) {
+        hdf5_id space = (hdf5_id)ASK(library, H5Aget_space, id);
+        bytes = product(points_in_space(library, space),
+                        ASK(library, H5Tget_size, id_argument(hook, arguments, 2)));
+        ASK(library, H5Sclose, space);
+    }
+    count(&row->attribute_calls[hook->call.direction], 1);
+    *total = bytes == UNKNOWN || *total == UNKNOWN ? UNKNOWN : *total + bytes;
+    return result;
+}

@@ -1,0 +1,136 @@
+/* A dataset's type, layout and filters, in words. */
+#include "base/text.h"
+#include "layers/hdf5/runtime/objects.h"
+
+enum {
+    MOST_DIMENSIONS = 32,
+    LAYOUT_COMPACT = 0,
+    LAYOUT_CHUNKED = 2,
+    LAYOUT_VIRTUAL = 3,
+};
+
+union cell describe_type(const struct library *library, hdf5_id type)
+{
+    static const char *const classes[] = {"integer",  "float",           "time",     "string",
+                                          "bitfield", "opaque",          "compound", "reference",
+                                          "enum",     "variable-length", "array",    "complex"};
+    if (!HAS(library, H5Tget_class) || !HAS(library, H5Tget_size))
+        return (union cell){0};
+    unsigned class = (unsigned)ASK(library, H5Tget_class, type);
+    char buffer[64];
+    struct text text = TEXT_IN(buffer);
+    text_add_number(&text, ASK(library, H5Tget_size, type));
+    TEXT_ADD(&text, "-byte ", class < COUNT_OF(classes) ? classes[class] : "type");
+    return spool_text(buffer);
+}
+
+static union cell describe_shape(const uint64_t *dimensions, int rank)
+{
+    char buffer[MOST_DIMENSIONS * 24];
+    struct text text = TEXT_IN(buffer);
+    TEXT_ADD(&text, rank == 0 ? "scalar" : "");
+    for (int i = 0; i < rank; i++) {
+        TEXT_ADD(&text, i ? "x" : "");
+        text_add_number(&text, dimensions[i]);
+    }
+    return spool_text(buffer);
+}
+
+static void describe_chunks(const struct library *library, hdf5_id list,
+                            const struct object *object, struct dataset_row *row)
+{
+    uint64_t dimensions[MOST_DIMENSIONS];
+    int rank = HAS(library, H5Pget_chunk)
+                   ? (int)ASK(library, H5Pget_chunk, list, MOST_DIMENSIONS, dimensions)
+                   : -1;
+    row->chunk_shape = describe_shape(dimensions, rank);
+    row->chunk_bytes = rank > 0 && object->stored_size != UNKNOWN ? object->stored_size : 0;
+    for (int i = 0; i < rank; i++)
+        row->chunk_bytes *= dimensions[i];
+
+    char buffer[256];
+    struct text names = TEXT_IN(buffer);
+    int filters = HAS(library, H5Pget_nfilters) ? (int)ASK(library, H5Pget_nfilters, list) : 0;
+    for (int i = 0; i < filters && HAS(library, H5Pget_filter2); i++) {
+        char name[64] = "";
+        size_t no_values = 0;
+        int id = (int)ASK(library, H5Pget_filter2, list, i, &(unsigned){0}, &no_values, NULL,
+                          sizeof name, name, NULL);
+        TEXT_ADD(&names, i ? ", " : "", name[0] ? name : "filter ");
+        if (!name[0])
+            text_add_number(&names, (uint64_t)id);
+    }
+    row->filters = spool_text(buffer);
+    object->dataset->flags |= filters > 0 ? DATASET_FILTERED : 0;
+}
+
+/* Takes the space over. Returns whether it is unlimited. */
+static bool describe_space(const struct library *library, hdf5_id space, struct dataset_row *row)
+{
+    uint64_t dimensions[MOST_DIMENSIONS];
+    uint64_t limits[MOST_DIMENSIONS];
+    int rank = (int)ASK(library, H5Sget_simple_extent_dims, space, dimensions, limits);
+    ASK(library, H5Sclose, space);
+    row->shape = describe_shape(dimensions, rank);
+    bool is_unlimited = false;
+    for (int i = 0; i < rank; i++)
+        is_unlimited |= limits[i] == UINT64_MAX;
+    return is_unlimited;
+}
+
+static bool may_grow_when_asked(const struct library *library, hdf5_id list,
+                                struct dataset_row *row)
+{
+    size_t mappings = 0;
+    if (!HAS(library, H5Pget_virtual_count) || !HAS(library, H5Pget_virtual_vspace))
+        return true;
+    ASK(library, H5Pget_virtual_count, list, &mappings);
+    return mappings &&
+           describe_space(library, (hdf5_id)ASK(library, H5Pget_virtual_vspace, list, 0), row);
+}
+
+static void describe_layout(const struct library *library, const struct object *object,
+                            struct dataset_row *row)
+{
+    static const char *const layouts[] = {"compact", "contiguous", "chunked", "virtual"};
+    struct dataset *dataset = object->dataset;
+    hdf5_id list = (hdf5_id)ASK(library, H5Dget_create_plist, object->handle.key);
+    if (list < 0)
+        return;
+    unsigned layout = (unsigned)ASK(library, H5Pget_layout, list);
+    bool is_external =
+        HAS(library, H5Pget_external_count) && (int)ASK(library, H5Pget_external_count, list) > 0;
+    row->layout = spool_text(is_external                  ? "external"
+                             : layout < COUNT_OF(layouts) ? layouts[layout]
+                                                          : "");
+    dataset->flags = (is_external || layout == LAYOUT_VIRTUAL ? DATASET_STORED_ELSEWHERE : 0) |
+                     (layout == LAYOUT_COMPACT ? DATASET_NO_RAW_STORAGE : 0);
+    if (layout == LAYOUT_CHUNKED)
+        describe_chunks(library, list, object, row);
+    dataset->may_grow_when_asked =
+        layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list, row);
+    if (!dataset->may_grow_when_asked)
+        describe_space(library, (hdf5_id)ASK(library, H5Dget_space, object->handle.key), row);
+    ASK(library, H5Pclose, list);
+}
+
+void describe_dataset(const struct library *library, struct object *object, struct dataset_row *row)
+{
+    struct dataset *dataset = object->dataset;
+    object->stored_size = UNKNOWN;
+    if (HAS(library, H5Dget_type) && HAS(library, H5Tget_size) && HAS(library, H5Tclose)) {
+        hdf5_id type = (hdf5_id)ASK(library, H5Dget_type, object->handle.key);
+        object->stored_size = ASK(library, H5Tget_size, type);
+        if (!row->file_type.offset)
+            row->file_type = describe_type(library, type);
+        ASK(library, H5Tclose, type);
+    }
+    /* Datasets that share a row are described each time, and only the first's words are kept. */
+    struct dataset_row scratch;
+    if (!dataset->is_described && HAS(library, H5Dget_create_plist) &&
+        HAS(library, H5Pget_layout) && HAS(library, H5Pclose) && HAS(library, H5Dget_space) &&
+        HAS(library, H5Sget_simple_extent_dims))
+        describe_layout(library, object, row->layout.offset ? &scratch : row);
+    dataset->is_described = true;
+    row->flags |= dataset->flags;
+}

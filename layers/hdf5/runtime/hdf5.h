@@ -1,0 +1,31 @@
+/* The HDF5 layer. It links to no HDF5 and includes none of its headers.
+ *
+ * Its own queries cause no I/O, leak no id and cannot fail. They are made before the real call,
+ * which clears the error stack anyway, or after one that succeeded; never after a failure. */
+#ifndef IOLEDGER_HDF5_HDF5_H
+#define IOLEDGER_HDF5_HDF5_H
+
+#include "runtime/attach/call.h"
+
+extern const struct call hdf5_calls[];
+
+enum hdf5_trait {
+    BY_NAME = 1 << 0, /* HDF5 knows the object's path afterwards, without searching for it */
+    CREATES = 1 << 1,
+    RESHAPES = 1 << 2,
+    GIVES_NO_ID = 1 << 3,
+    BY_INDEX = 1 << 4,
+};
+
+/* metadata.c */
+wrapper hdf5_open_file, hdf5_open_object, hdf5_close, hdf5_on_object, hdf5_shut_down;
+/* data.c */
+direct_wrapper hdf5_transfer_directly;
+wrapper hdf5_transfer_async, hdf5_transfer_many, hdf5_transfer_chunk, hdf5_transfer_attribute;
+/* sizes.c */
+wrapper hdf5_change_type, hdf5_select_in_list;
+/* labels.c */
+direct_wrapper label_block_directly;
+wrapper hdf5_label;
+
+#endif

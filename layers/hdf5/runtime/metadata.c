@@ -1,0 +1,126 @@
+/* Calls that open, close, flush and reshape. */
+#include "layers/hdf5/runtime/operation.h"
+
+/* NULL if the call is not to be counted, as when HDF5 makes it for itself. */
+static struct lane *hdf5_lane(const struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    return lane && !lane_is_inside(lane, LAYER_HDF5, arguments) ? lane : NULL;
+}
+
+void book_hdf5_operation(const struct operation *operation, const struct object *object,
+                         size_t counter, bool has_failed)
+{
+    const struct timed_call *timed = &operation->timed;
+    struct dataset_row *dataset =
+        object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
+    book_below(operation, book_operation(timed, counter, has_failed), dataset);
+    if (dataset) {
+        count(&dataset->meta_time, timed->end - timed->start);
+        count(&dataset->failed_calls, has_failed);
+    }
+}
+
+word hdf5_open_file(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = hdf5_lane(arguments);
+    if (!lane)
+        return forward_long(hook, arguments);
+    struct operation operation;
+    word result = operate(&operation, lane, hook, arguments, NULL);
+    const char *name = (const char *)hdf5_argument(hook, arguments, hook->call.path);
+    struct file *file = lane->inside[LAYER_HDF5].opened;
+    operation.timed.file = file ? file : file_named(name_from_here(name), 0, &(struct stat){0});
+    if (hook->call.traits & GIVES_NO_ID) {
+        book_hdf5_operation(&operation, NULL, offsetof(struct access_row, other_calls),
+                            (int)result < 0);
+        return result;
+    }
+    book_hdf5_operation(&operation, NULL, offsetof(struct access_row, opens), (hdf5_id)result < 0);
+    if ((hdf5_id)result >= 0)
+        file_opened(hook->library, (hdf5_id)result, name, operation.timed.file);
+    return result;
+}
+
+word hdf5_open_object(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = hdf5_lane(arguments);
+    if (!lane)
+        return forward_long(hook, arguments);
+    const struct object *parent = object_of(hook->library, id_argument(hook, arguments, 1));
+    struct operation operation;
+    hdf5_id id = (hdf5_id)operate(&operation, lane, hook, arguments, parent);
+    const char *name = !(call->traits & BY_NAME) ? NULL
+                       : call->traits & BY_INDEX ? ""
+                                                 : (const char *)hdf5_argument(hook, arguments, 2);
+    const struct object *object = id < 0 ? NULL : object_opened(hook->library, id, parent, name);
+    if (object && !parent)
+        operation.timed.file = object->file;
+    book_hdf5_operation(&operation, object, call->counter, id < 0);
+    if (object && object->dataset) {
+        count(&dataset_books_of(lane, object->dataset)->row->opens, 1);
+        if (call->traits & CREATES)
+            object->dataset->is_described = false;
+    }
+    return (word)id;
+}
+
+word hdf5_close(struct hook *hook, struct arguments *arguments)
+{
+    /* H5Idec_ref is hot, and mostly frees spaces, types and lists. */
+    hdf5_id id = id_argument(hook, arguments, 1);
+    struct object *object = object_known(hook->library, id);
+    struct lane *lane = object && object->file ? hdf5_lane(arguments) : NULL;
+    if (!lane || !(object = object_of(hook->library, id)))
+        return forward_long(hook, arguments);
+    struct operation operation;
+    word result = operate(&operation, lane, hook, arguments, object);
+    bool has_failed = (int)result < 0;
+    bool is_closed = !has_failed && (hook->name == NAME_H5Idec_ref
+                                         ? (int)result == 0
+                                         : !HAS(hook->library, H5Iis_valid) ||
+                                               (int)ASK(hook->library, H5Iis_valid, id) <= 0);
+    book_hdf5_operation(&operation, object,
+                        !is_closed                    ? NO_COUNTER
+                        : object->type == OBJECT_FILE ? offsetof(struct access_row, closes)
+                                                      : offsetof(struct access_row, other_calls),
+                        has_failed);
+    if (is_closed)
+        handle_remove(&object->handle);
+    return result;
+}
+
+word hdf5_on_object(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct library *library = hook->library;
+    struct lane *lane = hdf5_lane(arguments);
+    hdf5_id id = id_argument(hook, arguments, 1);
+    const struct object *object = lane ? object_of(library, id) : NULL;
+    struct operation operation;
+    word result =
+        lane ? operate(&operation, lane, hook, arguments, object) : forward_long(hook, arguments);
+    if (lane)
+        book_hdf5_operation(&operation, object, call->counter, (int)result < 0);
+    if ((call->traits & RESHAPES) && hdf5_of(library))
+        __atomic_add_fetch(&hdf5_of(library)->shapes_version, 1, __ATOMIC_RELAXED);
+    if ((call->traits & BY_NAME) && object && !object->is_named && (int)result >= 0) {
+        const struct object *parent = object_of(library, id_argument(hook, arguments, 2));
+        object_opened(library, id, parent, (const char *)hdf5_argument(hook, arguments, 3));
+    }
+    return result;
+}
+
+/* What this flushes is booked file by file, as it passes the drivers. Ids start again afterwards.
+ */
+word hdf5_shut_down(struct hook *hook, struct arguments *arguments)
+{
+    word result = forward(hook, arguments);
+    struct hdf5 *hdf5 = hdf5_of(hook->library);
+    if (hdf5) {
+        handles_clear(&hdf5->objects);
+        hdf5->types_version++;
+    }
+    return result;
+}

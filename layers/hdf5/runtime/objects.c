@@ -1,0 +1,166 @@
+#include "layers/hdf5/runtime/objects.h"
+
+#include "base/text.h"
+#include "runtime/core/index.h"
+#include "runtime/core/paths.h"
+
+#include <limits.h>
+
+/* Files by HDF5's name for them, and datasets by their file and name. */
+static struct index known;
+
+struct object *object_add(struct library *library, hdf5_id id)
+{
+    void *none = NULL;
+    if (!library->state)
+        __atomic_compare_exchange_n(&library->state, &none, runtime_allocate(sizeof(struct hdf5)),
+                                    false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    struct hdf5 *hdf5 = hdf5_of(library);
+    struct object *object = hdf5 ? handle_add(&hdf5->objects, (uint64_t)id, sizeof *object) : NULL;
+    if (object)
+        object->generation = runtime.generation;
+    return object;
+}
+
+static uint64_t hash_file_name(const char *name)
+{
+    return hash_text(runtime.generation, name);
+}
+
+void file_opened(struct library *library, hdf5_id id, const char *name, struct file *file)
+{
+    struct object *object = object_add(library, id);
+    if (!object)
+        return;
+    object->type = OBJECT_FILE;
+    object->is_named = true;
+    object->path = "";
+    object->file_name = hash_file_name(name);
+    object->file = file;
+    if (runtime_has_room())
+        index_set(&known, object->file_name, file);
+}
+
+/* An external link may have led out of the parent's file. */
+static void find_file(const struct library *library, struct object *object,
+                      const struct object *parent)
+{
+    char name[PATH_MAX] = "";
+    if (HAS(library, H5Fget_name))
+        ASK(library, H5Fget_name, object->handle.key, name, sizeof name);
+    object->file_name = hash_file_name(name);
+    if (parent && (!name[0] || parent->file_name == object->file_name))
+        object->file = parent->file;
+    else if (!(object->file = index_get(&known, object->file_name)))
+        object->file = file_named(name_from_here(name), 0, &(struct stat){0});
+}
+
+static struct dataset *find_dataset(struct file *file, const char *name)
+{
+    uint64_t key = hash_text(hash_pair(file->id, runtime.generation), name);
+    struct dataset *dataset = index_get(&known, key);
+    if (dataset || !(dataset = runtime_allocate(sizeof *dataset)))
+        return dataset;
+    *dataset = (struct dataset){.file = file, .name = spool_text(name)};
+    return index_replace(&known, key, NULL, dataset);
+}
+
+static void name_dataset(const struct library *library, struct object *object)
+{
+    char name[PATH_MAX] = "";
+    /* For an object that was not opened by name, H5Iget_name would search the file. */
+    if (object->is_named && HAS(library, H5Iget_name))
+        ASK(library, H5Iget_name, object->handle.key, name, sizeof name);
+    else if (object->path)
+        memcpy(name, object->path, strlen(object->path));
+    bool is_shared = !name[0] || file_is_pool(object->file);
+    if (!is_shared && !runtime_has_room() &&
+        !index_get(&known, hash_text(hash_pair(object->file->id, runtime.generation), name)))
+        object->dataset = find_dataset(object->file, "(datasets past the memory limit)");
+    else
+        object->dataset = find_dataset(object->file, is_shared ? "(unnamed)" : name);
+    if (object->dataset && spool_string(object->dataset->name)[0] == '(')
+        object->dataset->is_described = false;
+}
+
+/* Every version keeps an id's type in its top byte. H5Iget_type may not be linked. */
+static int type_of(hdf5_id id)
+{
+    return (int)(id >> 56);
+}
+
+/* A static program has H5Iget_name only if it calls some H5I function itself. */
+static __attribute__((noinline)) const char *spell_path(const char *parent, const char *name)
+{
+    char path[PATH_MAX] = "";
+    if (!parent || !name[0] || !path_join(path, name[0] == '/' ? "" : parent) ||
+        !path_join(path, name))
+        return NULL;
+    uint64_t key = hash_text(UINT64_MAX, path);
+    const char *kept = index_get(&known, key);
+    return kept || !runtime_has_room()
+               ? kept
+               : index_replace(&known, key, NULL, (void *)runtime_copy_text(path));
+}
+
+static struct object *note_object(struct library *library, hdf5_id id, const struct object *parent,
+                                  bool is_named, const char *path)
+{
+    struct object *object = object_add(library, id);
+    if (!object)
+        return NULL;
+    int error = errno;
+    object->type = type_of(id);
+    object->is_named = is_named || object->type == OBJECT_FILE;
+    object->path = object->type == OBJECT_FILE ? "" : path;
+    find_file(library, object, parent);
+    if (object->type == OBJECT_DATASET)
+        name_dataset(library, object);
+    errno = error;
+    return object;
+}
+
+struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent,
+                             const char *name)
+{
+    bool is_named = name && parent && parent->is_named;
+    const struct object *before_fork = parent ? NULL : object_known(library, id);
+    if (before_fork)
+        return note_object(library, id, NULL, before_fork->is_named, before_fork->path);
+    return note_object(library, id, parent, is_named,
+                       is_named && !HAS(library, H5Iget_name) ? spell_path(parent->path, name)
+                                                              : NULL);
+}
+
+struct object *object_discover(struct library *library, hdf5_id id)
+{
+    /* A datatype may be in no file, and asking for its file would then fail. */
+    int type = type_of(id);
+    int attribute = OBJECT_LAST_ATTRIBUTE - starts_with(library->presence.version, "1.10.");
+    if (type != OBJECT_FILE && type != OBJECT_GROUP && type != OBJECT_DATASET && type != attribute)
+        return NULL;
+    bool is_good = HAS(library, H5Iis_valid) ? (int)ASK(library, H5Iis_valid, id) > 0
+                                             : object_known(library, id) != NULL;
+    return is_good ? object_opened(library, id, NULL, NULL) : NULL;
+}
+
+struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *dataset)
+{
+    static struct dataset_row lost_row;
+    static struct dataset_books lost = {.row = &lost_row};
+    struct dataset_books *books = __atomic_load_n(&dataset->books, __ATOMIC_ACQUIRE);
+    while (books && books->lane != lane)
+        books = books->next;
+    if (books)
+        return books;
+    books = runtime_allocate(sizeof *books);
+    struct dataset_row *row = spool_add(
+        TABLE_DATASET, &(struct dataset_row){.file = dataset->file->id, .name = dataset->name});
+    if (!books || !row)
+        return &lost;
+    *books = (struct dataset_books){.lane = lane, .row = row};
+    while (!__atomic_compare_exchange_n(&dataset->books, &books->next, books, false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        continue;
+    return books;
+}

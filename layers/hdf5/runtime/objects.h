@@ -1,0 +1,123 @@
+/* Which file and dataset each HDF5 id stands for. */
+#ifndef IOLEDGER_HDF5_OBJECTS_H
+#define IOLEDGER_HDF5_OBJECTS_H
+
+#include "layers/hdf5/runtime/hdf5.h"
+#include "runtime/core/books.h"
+#include "runtime/core/handles.h"
+
+typedef int64_t hdf5_id;
+
+enum object_type {
+    OBJECT_FILE = 1,
+    OBJECT_GROUP = 2,
+    OBJECT_DATASET = 5,
+    OBJECT_LAST_ATTRIBUTE = 7, /* 6 before HDF5 1.12 */
+};
+
+enum length_kind {
+    LENGTH_FIXED,
+    LENGTH_STRING,   /* a pointer to a string */
+    LENGTH_SEQUENCE, /* a count and a pointer to fixed-size elements */
+    LENGTH_NESTED,   /* something that holds either */
+};
+
+struct memory_type {
+    hdf5_id id;
+    unsigned version; /* of the library's types, when this was asked */
+    enum length_kind kind;
+    uint64_t size;
+    uint64_t base_size; /* of a sequence's elements */
+};
+
+/* One lane's counters for one dataset. */
+struct dataset_books {
+    const struct lane *lane;
+    struct dataset_row *row;
+    struct memory_type last_type;
+    struct dataset_books *next;
+};
+
+struct dataset {
+    struct file *file;
+    union cell name;
+    bool is_described;
+    bool may_grow_when_asked; /* virtual and unlimited: asking its shape would open its sources */
+    uint64_t flags;
+    struct dataset_books *books;
+};
+
+struct object {
+    struct handle handle;
+    int type;
+    bool is_named;
+    const char *path; /* in its file, kept only where HDF5 cannot be asked for it */
+    unsigned generation;
+    struct file *file;
+    uint64_t file_name; /* a hash of what HDF5 calls the file */
+    struct dataset *dataset;
+    uint64_t stored_size; /* of a dataset's type; 0 until its first transfer */
+    uint64_t points;      /* in a dataset; for a transfer list, in its selection */
+    unsigned points_version;
+};
+
+struct hdf5 {
+    unsigned types_version;
+    unsigned shapes_version;
+    struct handles objects;
+};
+
+/* NULL before the first id is seen. */
+static inline struct hdf5 *hdf5_of(const struct library *library)
+{
+    return __atomic_load_n(&library->state, __ATOMIC_ACQUIRE);
+}
+
+static inline struct object *object_known(const struct library *library, hdf5_id id)
+{
+    return likely(hdf5_of(library)) ? handle_find(&hdf5_of(library)->objects, (uint64_t)id) : NULL;
+}
+
+/* An empty record for the id. NULL if there is no memory. */
+struct object *object_add(struct library *library, hdf5_id id);
+
+/* Asks HDF5 about an id that may be any number. NULL if it is nothing in a file. */
+struct object *object_discover(struct library *library, hdf5_id id);
+
+static inline struct object *object_of(struct library *library, hdf5_id id)
+{
+    struct object *object = object_known(library, id);
+    return likely(object && object->generation == runtime.generation && object->file)
+               ? object
+               : object_discover(library, id);
+}
+
+/* Notes an id that is known to be good. `name` is what it was found by in `parent`, or NULL if it
+ * was not found by name, or "" if the name is not ours to see. `parent` may be NULL. */
+struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent,
+                             const char *name);
+void file_opened(struct library *library, hdf5_id id, const char *name, struct file *file);
+
+struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *dataset);
+
+static inline struct dataset_books *dataset_books_of(struct lane *lane, struct dataset *dataset)
+{
+    struct dataset_books *books = __atomic_load_n(&dataset->books, __ATOMIC_ACQUIRE);
+    return likely(books && books->lane == lane) ? books : dataset_books_open(lane, dataset);
+}
+
+/* describe.c: learns a dataset's type, layout and filters at an id's first transfer. */
+void describe_dataset(const struct library *library, struct object *object,
+                      struct dataset_row *row);
+union cell describe_type(const struct library *library, hdf5_id type);
+
+/* sizes.c: each of these is UNKNOWN if HDF5 cannot be asked. */
+void learn_memory_type(const struct library *library, hdf5_id id, struct memory_type *type);
+uint64_t points_in_space(const struct library *library, hdf5_id space);
+uint64_t points_transferred(const struct library *library, struct object *dataset,
+                            hdf5_id memory_space, hdf5_id file_space, hdf5_id transfer_list);
+/* What the variable-length elements in `buffer` point to. */
+uint64_t variable_bytes(const struct library *library, const struct memory_type *type,
+                        hdf5_id memory_space, hdf5_id file_space, uint64_t points, void *buffer);
+
+#endif

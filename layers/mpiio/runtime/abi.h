@@ -1,0 +1,87 @@
+/* What differs between the three binary interfaces of MPI. Handles are passed on as words. */
+#ifndef IOLEDGER_MPIIO_ABI_H
+#define IOLEDGER_MPIIO_ABI_H
+
+#include "runtime/attach/call.h"
+
+#include <string.h>
+
+struct abi {
+    size_t handle_size; /* of a request, a type or an info object */
+    word comm_world;    /* 0 where it is an address */
+    word info_null;     /* likewise */
+    word status_ignore;
+    size_t status_size;
+    size_t count_offset; /* in a status: eight bytes that hold some or all of the count */
+    size_t error_offset;
+    int mode_append;
+    int mode_sequential;
+};
+
+static inline const struct abi *abi_of(const struct library *library)
+{
+    static const struct abi known[] = {
+        [MPI_MPICH] = {4, 0x44000000, 0x1c000000, 1, 20, 0, 16, 128, 256},
+        [MPI_OPEN_MPI] = {8, 0, 0, 0, 24, 16, 8, 128, 256},
+        [MPI_STANDARD_ABI] = {8, 0x101, 0x130, 0, 32, 12, 8, 1, 64},
+    };
+    return &known[library->presence.family];
+}
+
+static inline word handle_in(const struct abi *abi, const void *array, size_t index)
+{
+    word handle = 0;
+    memcpy(&handle, (const char *)array + index * abi->handle_size, abi->handle_size);
+    return handle;
+}
+
+/* Room for a status of any of them. */
+struct status {
+    uint64_t words[4];
+};
+
+/* Marks a status's count, so that it shows whether MPI has set it. Returns what was there. */
+static inline uint64_t status_mark(const struct abi *abi, void *status)
+{
+    uint64_t before = 0;
+    memcpy(&before, (char *)status + abi->count_offset, sizeof before);
+    /* Negative as an int or a long, and with MPICH's "cancelled" bit clear. */
+    memset((char *)status + abi->count_offset, 0xfe, sizeof before);
+    return before;
+}
+
+/* The bytes that a marked status reports. UNKNOWN, with the mark taken back, if it was not set. */
+static inline uint64_t status_bytes(const struct library *library, void *status, uint64_t before)
+{
+    enum {
+        STANDARD_BYTE = 0x247
+    };
+    char *field = (char *)status + abi_of(library)->count_offset;
+    uint64_t count = 0;
+    memcpy(&count, field, sizeof count);
+    if (count == UINT64_C(0xfefefefefefefefe)) {
+        memcpy(field, &before, sizeof before);
+        return UNKNOWN;
+    }
+    if (library->presence.family == MPI_MPICH)
+        return (count & UINT32_MAX) | count >> 33 << 32;
+    if (library->presence.family == MPI_STANDARD_ABI &&
+        (!HAS(library, PMPI_Get_count_c) ||
+         (int)ASK(library, PMPI_Get_count_c, status, STANDARD_BYTE, &count)))
+        return UNKNOWN;
+    return count;
+}
+
+/* UNKNOWN if MPI cannot be asked. The type must have passed a real call. */
+static inline uint64_t type_size(const struct library *library, word type)
+{
+    int64_t size = -1;
+    int small = -1;
+    if (HAS(library, PMPI_Type_size_x))
+        ASK(library, PMPI_Type_size_x, type, &size);
+    else if (HAS(library, PMPI_Type_size) && (int)ASK(library, PMPI_Type_size, type, &small) == 0)
+        size = small;
+    return size < 0 ? UNKNOWN : (uint64_t)size;
+}
+
+#endif

@@ -1,0 +1,297 @@
+/* Calls that move data: blocking, nonblocking and split collective. */
+#include "layers/mpiio/runtime/state.h"
+
+/* Where in the file an element of the view ends, or UNKNOWN. */
+static uint64_t end_of_element(const struct library *library, const struct mpi_file *open,
+                               uint64_t element)
+{
+    int64_t offset = (int64_t)element;
+    if (open->has_view &&
+        (!open->may_be_asked || !HAS(library, PMPI_File_get_byte_offset) ||
+         (int)ASK(library, PMPI_File_get_byte_offset, open->handle.key, element, &offset)))
+        return UNKNOWN;
+    return (uint64_t)offset + open->element_size;
+}
+
+/* Through a view or in a collective, ROMIO may report a whole read though the file ended first.
+ * The file's size is looked up only when a read reaches past what is known of it. */
+static uint64_t cut_at_end_of_file(const struct library *library, struct mpi_file *open,
+                                   uint64_t offset, uint64_t bytes)
+{
+    uint64_t size = open->element_size;
+    if (offset == UNKNOWN || size == UNKNOWN || !size || bytes < size || file_is_pool(open->file))
+        return bytes;
+    uint64_t first = offset / size;
+    uint64_t end = end_of_element(library, open, first + bytes / size - 1);
+    struct stat status = {0};
+    if (end == UNKNOWN || end <= open->known_size ||
+        SYS(newfstatat, AT_FDCWD, spool_string(open->file->row->path), &status, 0) != 0 ||
+        open->file->is_gone)
+        return bytes;
+    open->known_size = (uint64_t)status.st_size;
+    if (end <= open->known_size)
+        return bytes;
+
+    uint64_t whole = 0;
+    for (uint64_t beyond = bytes / size - 1; whole < beyond;) {
+        uint64_t middle = (whole + beyond) / 2;
+        if (end_of_element(library, open, first + middle) <= open->known_size)
+            whole = middle + 1;
+        else
+            beyond = middle;
+    }
+    uint64_t start_of_last = end_of_element(library, open, first + whole) - size;
+    return whole * size + (open->known_size > start_of_last ? open->known_size - start_of_last : 0);
+}
+
+ALWAYS_INLINE bool may_overstate(const struct library *library, const struct mpi_file *open,
+                                 enum direction direction, unsigned traits)
+{
+    return direction == READING && open && (open->has_view || (traits & COLLECTIVE)) &&
+           !(traits & SHARED_POINTER) && library->presence.family != MPI_OPEN_MPI;
+}
+
+/* The bytes that a successful call transferred, from those that its status reported. */
+ALWAYS_INLINE uint64_t transferred(const struct library *library, struct mpi_file *open,
+                                   const struct started *started, uint64_t reported)
+{
+    if (!started->requested)
+        return 0;
+    if (reported == UNKNOWN || reported > started->requested)
+        return started->direction == WRITING ? started->requested : UNKNOWN;
+    if (unlikely(may_overstate(library, open, started->direction, started->traits)) &&
+        reported == started->requested)
+        return cut_at_end_of_file(library, open, started->offset, reported);
+    return reported;
+}
+
+ALWAYS_INLINE void book_purpose(const struct timed_call *timed, struct access_row *row,
+                                const struct started *started, uint64_t bytes)
+{
+    enum direction direction = started->direction;
+    struct totals *totals = &timed->lane->totals[direction];
+    bytes = bytes == UNKNOWN ? 0 : bytes;
+    traffic_count(&totals->mpiio, bytes);
+    if (started->traits & COLLECTIVE)
+        count(&row->collective_bytes[direction], bytes);
+    if (started->is_for_hdf5) {
+        count(&row->for_hdf5[direction], bytes);
+        note_below_hdf5(timed, direction, bytes);
+        count(&totals->below_hdf5.collective_calls, (started->traits & COLLECTIVE) != 0);
+    }
+}
+
+/* A data call on its way through a wrapper. */
+struct data_call {
+    struct timed_call timed;
+    struct mpi_file *open;
+    struct started started;
+    uint64_t posix_bytes_read; /* the lane's total at the start */
+};
+
+ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, struct hook *hook,
+                                   struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct mpi_file *open = data->open = mpi_file_of(hook, argument(arguments, 1));
+    struct file *file = likely(open) ? open->file : file_pool(POOL_NO_FILE);
+    uint64_t offset = UNKNOWN;
+    if (open && call->offset && open->element_size != UNKNOWN) {
+        offset = argument(arguments, 2) * open->element_size;
+    } else if (open && !call->offset && !(call->traits & SHARED_POINTER)) {
+        if (may_overstate(hook->library, open, call->direction, call->traits) &&
+            HAS(hook->library, PMPI_File_get_position))
+            open->pointer = ask_pointer(hook->library, open);
+        offset = open->pointer;
+    }
+    bool is_collective = call->traits & COLLECTIVE;
+    if (file->is_in_collective_call != is_collective)
+        file->is_in_collective_call = is_collective;
+    data->started = (struct started){argument(arguments, 1),    file,
+                                     call->direction,           call->traits,
+                                     open && open->is_for_hdf5, .offset = offset};
+    data->posix_bytes_read = lane->totals[READING].posix.bytes;
+    data->timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file);
+}
+
+/* False, with the call booked, if it failed. */
+ALWAYS_INLINE bool end_data_call(struct data_call *data, struct arguments *arguments, word result)
+{
+    const struct hook *hook = data->timed.hook;
+    timed_call_end(&data->timed);
+    if (unlikely((int)result != 0)) {
+        book_failed_transfer(&data->timed, hook->call.direction);
+        return false;
+    }
+    uint64_t elements = hook->call.large_count ? argument(arguments, hook->call.size)
+                                               : (unsigned)int_argument(arguments, hook->call.size);
+    uint64_t size = elements ? type_size(hook->library, argument(arguments, hook->call.type)) : 0;
+    data->started.requested = size == UNKNOWN ? UNKNOWN : elements * size;
+    data->started.time = data->timed.start;
+    return true;
+}
+
+/* `bytes` is what is booked now, and `advance` what the file pointer moves by. */
+ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t bytes, uint64_t advance)
+{
+    const struct timed_call *timed = &data->timed;
+    const struct started *started = &data->started;
+    enum direction direction = started->direction;
+    struct books *books = book_transfer(
+        timed, (struct transfer){direction, bytes, started->requested, started->offset,
+                                 .is_by_program = !started->is_for_hdf5});
+    struct access_row *row = books->row;
+    count(&row->requested[direction], started->requested == UNKNOWN ? advance : started->requested);
+    if (started->traits & COLLECTIVE)
+        count(&row->collective_calls[direction], 1);
+    uint64_t read_inside = timed->lane->totals[READING].posix.bytes - data->posix_bytes_read;
+    /* ROMIO keeps the shared pointer in a file of its own. */
+    if (started->traits & SHARED_POINTER)
+        read_inside -= LESSER(read_inside, sizeof(int64_t));
+    if (direction == WRITING && read_inside) {
+        count(&row->sieve_bytes, read_inside);
+        count(&row->sieve_time, timed->end - timed->start);
+    }
+    if (!timed->hook->call.offset && started->offset != UNKNOWN)
+        data->open->pointer = started->offset + advance;
+    return books;
+}
+
+/* The caller's status, or `own` in the place of MPI_STATUS_IGNORE. */
+ALWAYS_INLINE void *choose_status(const struct hook *hook, struct arguments *arguments,
+                                  struct status *own)
+{
+    word *status = argument_at(arguments, hook->call.result);
+    if (*status == abi_of(hook->library)->status_ignore)
+        *status = (word)own;
+    return *status ? (void *)*status : own;
+}
+
+ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = mpiio_lane(arguments);
+    if (unlikely(!lane))
+        return forward(hook, arguments);
+    struct status own = {0};
+    void *status = choose_status(hook, arguments, &own);
+    uint64_t before = status_mark(abi_of(hook->library), status);
+    uint64_t short_reads = lane->short_reads;
+    struct data_call data;
+    begin_data_call(&data, lane, hook, arguments);
+    word result = forward(hook, arguments);
+    bool has_succeeded = end_data_call(&data, arguments, result);
+    uint64_t reported = status_bytes(hook->library, status, before);
+    if (likely(has_succeeded)) {
+        uint64_t bytes = transferred(hook->library, data.open, &data.started, reported);
+        /* A static link may lack the call that would say where in the view the file ended. */
+        if (unlikely(lane->short_reads != short_reads) && bytes == data.started.requested &&
+            data.open && data.open->has_view &&
+            may_overstate(hook->library, data.open, hook->call.direction, hook->call.traits) &&
+            !HAS(hook->library, PMPI_File_get_byte_offset))
+            bytes = UNKNOWN;
+        struct books *books = book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);
+        book_purpose(&data.timed, books->row, &data.started, bytes);
+    }
+    return result;
+}
+
+DIRECT_WRAPPER(mpiio_transfer)
+
+/* Books the call now, and leaves its bytes to book_completion(). */
+static bool start(struct data_call *data, struct hook *hook, struct arguments *arguments,
+                  word *result)
+{
+    struct lane *lane = mpiio_lane(arguments);
+    if (lane)
+        begin_data_call(data, lane, hook, arguments);
+    *result = forward(hook, arguments);
+    if (!lane || !end_data_call(data, arguments, *result))
+        return false;
+    const struct started *started = &data->started;
+    uint64_t expected = started->requested == UNKNOWN ? 0 : started->requested;
+    struct books *books = book_data_call(data, 0, expected);
+    count(&books->row->nonblocking[started->direction], 1);
+    if (started->offset != UNKNOWN)
+        books->previous_end[started->direction] += expected;
+    data->started.site = started->is_for_hdf5 ? NULL : books->site;
+    return data->open != NULL;
+}
+
+word mpiio_start_request(struct hook *hook, struct arguments *arguments)
+{
+    struct data_call data;
+    word result = 0;
+    if (!start(&data, hook, arguments, &result))
+        return result;
+    struct mpi *mpi = mpi_of(hook);
+    word handle =
+        handle_in(abi_of(hook->library), pointer_argument(arguments, hook->call.result), 0);
+    /* Requests that are complete from the start may all have one handle. */
+    struct request *request = handle_find(&mpi->requests, handle);
+    if (request)
+        book_completion(&(struct timed_call){data.timed.lane, LAYER_MPIIO, hook, arguments,
+                                             request->started.file, data.timed.end, data.timed.end,
+                                             0},
+                        &request->started, UNKNOWN, false);
+    else
+        __atomic_add_fetch(&mpi->requests_in_flight, 1, __ATOMIC_RELAXED);
+    if ((request = handle_add(&mpi->requests, handle, sizeof *request)))
+        request->started = data.started;
+    return result;
+}
+
+word mpiio_begin_split(struct hook *hook, struct arguments *arguments)
+{
+    struct data_call data;
+    word result = 0;
+    if (start(&data, hook, arguments, &result))
+        data.open->split = data.started;
+    return result;
+}
+
+word mpiio_end_split(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = mpiio_lane(arguments);
+    struct mpi_file *open = mpi_file_of(hook, argument(arguments, 1));
+    if (!lane || !open || !open->split.file)
+        return forward(hook, arguments);
+    struct status own = {0};
+    void *status = choose_status(hook, arguments, &own);
+    uint64_t before = status_mark(abi_of(hook->library), status);
+    struct timed_call timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, open->file);
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    book_completion(&timed, &open->split, status_bytes(hook->library, status, before),
+                    (int)result != 0);
+    open->split.file = NULL;
+    return result;
+}
+
+void book_completion(const struct timed_call *timed, const struct started *started,
+                     uint64_t reported, bool has_failed)
+{
+    enum direction direction = started->direction;
+    if (has_failed) {
+        book_failed_transfer(timed, direction);
+        return;
+    }
+    struct mpi_file *open = mpi_file_of(timed->hook, started->file_handle);
+    uint64_t bytes = transferred(timed->hook->library, open, started, reported);
+    struct access_row *row = book_time(timed, direction)->row;
+    if (bytes == UNKNOWN)
+        count(&row->unsized[direction], 1);
+    else
+        book_bytes(timed, row, direction, bytes);
+    count(&row->flight_time[direction],
+          timed->end > started->time ? timed->end - started->time : 0);
+    book_purpose(timed, row, started, bytes);
+    /* The site is the starting thread's, which may be another. */
+    if (started->site) {
+        __atomic_add_fetch(&started->site->bytes[direction], bytes == UNKNOWN ? 0 : bytes,
+                           __ATOMIC_RELAXED);
+        __atomic_add_fetch(&started->site->time, timed->end - timed->start, __ATOMIC_RELAXED);
+    }
+    if (runtime.is_traced)
+        books_trace(*timed, (enum outcome)direction,
+                    (struct transfer){.bytes = bytes, .offset = started->offset});
+}

@@ -1,0 +1,181 @@
+/* Calls on a file that move no data. */
+#include "layers/mpiio/runtime/state.h"
+
+static struct mpi *make_mpi(struct library *library)
+{
+    void *none = NULL;
+    if (!library->state)
+        __atomic_compare_exchange_n(&library->state, &none, runtime_allocate(sizeof(struct mpi)),
+                                    false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return library->state;
+}
+
+/* For a file that no lower layer was seen to open. */
+static struct file *file_by_name(const struct library *library, const char *name)
+{
+    struct stat status = {0};
+    const char *colon = name ? strchr(name, ':') : NULL;
+    if (colon && library->presence.family != MPI_OPEN_MPI &&
+        SYS(newfstatat, AT_FDCWD, colon + 1, &status, 0) == 0)
+        name = colon + 1;
+    return file_named(name_from_here(name), 0, &status);
+}
+
+uint64_t ask_pointer(const struct library *library, const struct mpi_file *open)
+{
+    int64_t position = -1;
+    if (open->may_be_asked && HAS(library, PMPI_File_get_position))
+        ASK(library, PMPI_File_get_position, open->handle.key, &position);
+    return position < 0 ? UNKNOWN : (uint64_t)position * open->element_size;
+}
+
+/* Makes the call with the user's hints, if there are any. `applied` is for hints_release(). */
+static word forward_with_hints(struct hook *hook, struct arguments *arguments, bool even_if_null,
+                               word *applied)
+{
+    word *info = hook->call.mode ? argument_at(arguments, hook->call.mode) : NULL;
+    *applied = info && (even_if_null || !info_is_null(hook->library, *info))
+                   ? hints_apply(hook->library, *info)
+                   : 0;
+    if (*applied)
+        *info = *applied;
+    return forward(hook, arguments);
+}
+
+static void register_file(struct hook *hook, struct arguments *arguments, struct file *file,
+                          bool is_for_hdf5)
+{
+    const struct library *library = hook->library;
+    struct mpi *mpi = make_mpi(hook->library);
+    word handle = *(word *)pointer_argument(arguments, hook->call.result);
+    struct mpi_file *open = mpi ? handle_add(&mpi->files, handle, sizeof *open) : NULL;
+    if (!open)
+        return;
+    int mode = int_argument(arguments, 3);
+    int rank = -1;
+    if (HAS(library, PMPI_Comm_rank))
+        ASK(library, PMPI_Comm_rank, argument(arguments, hook->call.handle), &rank);
+    open->file = file;
+    open->is_for_hdf5 = is_for_hdf5;
+    open->is_first_rank = rank == 0 || (rank < 0 && runtime.process->rank == 0);
+    open->may_be_asked = !(mode & abi_of(library)->mode_sequential);
+    open->element_size = 1;
+    open->pointer = mode & abi_of(library)->mode_append ? ask_pointer(library, open) : 0;
+    hints_record(library, open, argument(arguments, hook->call.mode));
+}
+
+word mpiio_open(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = mpiio_lane(arguments);
+    if (!lane)
+        return forward(hook, arguments);
+    const char *name = pointer_argument(arguments, hook->call.path);
+    struct context *context = &lane->inside[LAYER_MPIIO];
+    word applied = 0;
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
+    context->opening = name;
+    context->opened = NULL;
+    word result = forward_with_hints(hook, arguments, true, &applied);
+    timed_call_end(&timed);
+
+    int error = errno;
+    timed.file = context->opened ? context->opened : file_by_name(hook->library, name);
+    book_operation(&timed, offsetof(struct access_row, opens), (int)result != 0);
+    if ((int)result == 0)
+        register_file(hook, arguments, timed.file,
+                      lane_note_open(lane, LAYER_MPIIO, arguments, name, timed.file) != 0);
+    hints_release(hook->library, applied);
+    errno = error;
+    return result;
+}
+
+static word act_on(struct lane *lane, struct hook *hook, struct arguments *arguments,
+                   struct file *file, size_t counter, word *applied)
+{
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    word result = forward_with_hints(hook, arguments, false, applied);
+    timed_call_end(&timed);
+    book_operation(&timed, counter, (int)result != 0);
+    return result;
+}
+
+word mpiio_close(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = mpiio_lane(arguments);
+    const word *handle = pointer_argument(arguments, hook->call.handle);
+    if (!lane || !handle)
+        return forward(hook, arguments);
+    struct mpi_file *open = mpi_file_of(hook, *handle);
+    struct file *file = open ? open->file : NULL;
+    /* Before the call, because afterwards the handle may be another thread's. */
+    if (open)
+        handle_remove(&open->handle);
+    return act_on(lane, hook, arguments, file, offsetof(struct access_row, closes), &(word){0});
+}
+
+word mpiio_delete(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = mpiio_lane(arguments);
+    if (!lane)
+        return forward(hook, arguments);
+    struct file *file = file_by_name(hook->library, pointer_argument(arguments, hook->call.path));
+    return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls),
+                  &(word){0});
+}
+
+word mpiio_set_view(struct hook *hook, struct arguments *arguments)
+{
+    const struct library *library = hook->library;
+    struct lane *lane = mpiio_lane(arguments);
+    if (!lane)
+        return forward(hook, arguments);
+    struct mpi_file *open = mpi_file_of(hook, argument(arguments, 1));
+    word applied = 0;
+    word result = act_on(lane, hook, arguments, open ? open->file : NULL,
+                         offsetof(struct access_row, views), &applied);
+    if ((int)result == 0 && open) {
+        uint64_t pattern_size = type_size(library, argument(arguments, hook->call.target));
+        open->element_size = type_size(library, argument(arguments, hook->call.type));
+        /* MPI_DISPLACEMENT_CURRENT, which is negative, marks a sequential file. */
+        open->may_be_asked = (int64_t)argument(arguments, hook->call.offset) >= 0 && pattern_size &&
+                             pattern_size != UNKNOWN && open->element_size &&
+                             open->element_size != UNKNOWN;
+        open->has_view = true;
+        open->pointer = 0;
+        /* Offsets in another view say nothing of these. */
+        uint64_t *previous_end = books_of(lane, open->file, LAYER_MPIIO)->previous_end;
+        previous_end[READING] = previous_end[WRITING] = UNKNOWN;
+        word info = argument(arguments, hook->call.mode);
+        if (!open->has_view_hints && !info_is_null(library, info)) {
+            open->has_view_hints = true;
+            /* HDF5 only repeats what it opened the file with. */
+            if (!open->is_for_hdf5)
+                hints_record(library, open, info);
+        }
+    }
+    hints_release(library, applied);
+    return result;
+}
+
+word mpiio_on_file(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = mpiio_lane(arguments);
+    if (!lane)
+        return forward(hook, arguments);
+    struct mpi_file *open = mpi_file_of(hook, argument(arguments, 1));
+    word applied = 0;
+    word result = act_on(lane, hook, arguments, open ? open->file : NULL, call->counter, &applied);
+    if ((int)result == 0 && open) {
+        if (call->offset)
+            open->pointer = ask_pointer(hook->library, open);
+        if (call->mode)
+            hints_record(hook->library, open, argument(arguments, call->mode));
+        if (hook->name == NAME_PMPI_File_set_size)
+            open->known_size = 0;
+    }
+    hints_release(hook->library, applied);
+    return result;
+}

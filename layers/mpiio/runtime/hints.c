@@ -1,0 +1,97 @@
+/* Hints: recording those asked for and those in effect, and applying the user's. */
+#include "base/text.h"
+#include "layers/mpiio/runtime/state.h"
+#include "runtime/attach/attach.h"
+#include "runtime/core/settings.h"
+
+enum {
+    /* Within the limits of every MPI: a longer key or value is a fatal error in some. */
+    LONGEST_KEY = 35,
+    LONGEST_VALUE = 255,
+    KEY_BUFFER = 257,
+    MOST_RECORDINGS = 256, /* for one process */
+};
+
+bool info_is_null(const struct library *library, word info)
+{
+    const struct abi *abi = abi_of(library);
+    info = handle_in(abi, &info, 0);
+    if (abi->info_null)
+        return !info || info == abi->info_null;
+    return !info || info == library->addresses[NAME_ompi_mpi_info_null] ||
+           info == attach_copied_null_info();
+}
+
+word hints_apply(const struct library *library, word info)
+{
+    word applied = 0;
+    if (!settings.hints)
+        return 0;
+    if (!HAS(library, PMPI_Info_create) || !HAS(library, PMPI_Info_dup) ||
+        !HAS(library, PMPI_Info_set) || !HAS(library, PMPI_Info_free)) {
+        settings.hints = NULL;
+        runtime_warn(
+            "the hints are not applied: the program was linked without MPI's info functions", 0);
+        return 0;
+    }
+    if ((int)(info_is_null(library, info) ? ASK(library, PMPI_Info_create, &applied)
+                                          : ASK(library, PMPI_Info_dup, info, &applied)))
+        return 0;
+    for (const char *line = settings.hints; *line; line += *line == '\n') {
+        char buffer[LONGEST_KEY + LONGEST_VALUE + 2];
+        struct text pair = TEXT_IN(buffer);
+        text_add_bytes(&pair, line, strcspn(line, "\n"));
+        line += strcspn(line, "\n");
+        size_t key_length = strcspn(buffer, "=");
+        size_t value_length = pair.length > key_length ? pair.length - key_length - 1 : 0;
+        buffer[key_length] = '\0';
+        if (!pair.truncated && key_length && key_length <= LONGEST_KEY && value_length &&
+            value_length <= LONGEST_VALUE)
+            ASK(library, PMPI_Info_set, applied, buffer, buffer + key_length + 1);
+    }
+    return applied;
+}
+
+void hints_release(const struct library *library, word applied)
+{
+    if (applied)
+        ASK(library, PMPI_Info_free, &applied);
+}
+
+static void record_each(const struct library *library, const struct file *file, word info,
+                        bool is_in_effect)
+{
+    int keys = 0;
+    ASK(library, PMPI_Info_get_nkeys, info, &keys);
+    for (int i = 0; i < keys; i++) {
+        char key[KEY_BUFFER] = "";
+        char value[LONGEST_VALUE + 1] = "";
+        int is_set = 0;
+        if ((int)ASK(library, PMPI_Info_get_nthkey, info, i, key) ||
+            (int)ASK(library, PMPI_Info_get, info, key, LONGEST_VALUE, value, &is_set) || !is_set)
+            continue;
+        struct hint_row hint = {.file = file->id, .key = spool_text(key)};
+        *(is_in_effect ? &hint.in_effect : &hint.asked) = spool_text(value);
+        spool_add(TABLE_HINT, &hint);
+    }
+}
+
+void hints_record(const struct library *library, const struct mpi_file *open, word info)
+{
+    static unsigned recordings;
+    bool asks = !info_is_null(library, info);
+    if (!open->is_first_rank || file_is_pool(open->file) ||
+        (!asks && (open->file->row->flags & FILE_HINTS_READ)) ||
+        !HAS(library, PMPI_Info_get_nkeys) || !HAS(library, PMPI_Info_get_nthkey) ||
+        !HAS(library, PMPI_Info_get) || recordings++ >= MOST_RECORDINGS)
+        return;
+    if (asks)
+        record_each(library, open->file, info, false);
+    word in_effect = 0;
+    if (HAS(library, PMPI_File_get_info) && HAS(library, PMPI_Info_free) &&
+        (int)ASK(library, PMPI_File_get_info, open->handle.key, &in_effect) == 0) {
+        record_each(library, open->file, in_effect, true);
+        hints_release(library, in_effect);
+        set_flags(&open->file->row->flags, FILE_HINTS_READ);
+    }
+}

@@ -1,0 +1,26 @@
+/* The MPI-IO layer. It links to no MPI and makes no collective call. */
+#ifndef IOLEDGER_MPIIO_MPIIO_H
+#define IOLEDGER_MPIIO_MPIIO_H
+
+#include "runtime/attach/call.h"
+
+extern const struct call mpiio_calls[];
+
+enum mpiio_trait {
+    COLLECTIVE = 1 << 0,
+    SHARED_POINTER = 1 << 1,
+    MANY_STATUSES = 1 << 2,
+    STARTS_MPI = 1 << 3,
+};
+
+/* files.c */
+wrapper mpiio_open, mpiio_close, mpiio_delete, mpiio_set_view, mpiio_on_file;
+/* data.c */
+direct_wrapper mpiio_transfer_directly;
+wrapper mpiio_start_request, mpiio_begin_split, mpiio_end_split;
+/* requests.c */
+wrapper mpiio_complete;
+/* setup.c */
+wrapper mpiio_start_or_finalize, mpiio_abort;
+
+#endif

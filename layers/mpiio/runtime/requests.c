@@ -1,0 +1,156 @@
+/* The Wait and Test calls. Those that hold no file request go straight through. */
+#include "layers/mpiio/runtime/state.h"
+
+enum {
+    FEW_REQUESTS = 16
+};
+
+struct awaited {
+    size_t index;
+    word handle;
+    struct started started;
+};
+
+/* One call's working memory: each array has a place for every request. */
+struct wait {
+    size_t requests;
+    size_t awaited_count;
+    struct awaited *awaited;
+    uint64_t *unmarked;
+    uint64_t *reported;
+    char *statuses; /* the caller's, or ours; NULL if the call gives none */
+    size_t status_count;
+};
+
+/* The records leave the table for the call's length: once a request completes, its handle may be
+ * another thread's. */
+static void take_requests(struct wait *wait, const struct hook *hook, const void *handles)
+{
+    for (size_t i = 0; i < wait->requests; i++) {
+        word handle = handle_in(abi_of(hook->library), handles, i);
+        struct request *request = handle_find(&mpi_of(hook)->requests, handle);
+        if (request) {
+            wait->awaited[wait->awaited_count++] = (struct awaited){i, handle, request->started};
+            handle_remove(&request->handle);
+        }
+    }
+}
+
+/* Which status belongs to the request at this index, or `status_count`. */
+static size_t status_of(const struct wait *wait, const struct call *call,
+                        struct arguments *arguments, size_t index)
+{
+    if (!call->target)
+        return !wait->statuses ? wait->status_count : call->traits & MANY_STATUSES ? index : 0;
+    const int *completed = pointer_argument(arguments, call->mode);
+    const int *indices = pointer_argument(arguments, call->target);
+    for (int i = 0; wait->statuses && i < *completed; i++) {
+        if ((size_t)indices[i] == index)
+            return (size_t)i;
+    }
+    return wait->status_count;
+}
+
+static bool has_failed(const struct wait *wait, const struct hook *hook, size_t status, word result)
+{
+    const struct abi *abi = abi_of(hook->library);
+    int error = (int)result;
+    if (error && (hook->call.traits & MANY_STATUSES) && status < wait->status_count)
+        memcpy(&error, wait->statuses + status * abi->status_size + abi->error_offset,
+               sizeof error);
+    return error != 0;
+}
+
+static void settle(const struct wait *wait, struct timed_call whole, struct arguments *arguments,
+                   word result)
+{
+    const struct hook *hook = whole.hook;
+    struct mpi *mpi = mpi_of(hook);
+    const void *handles = pointer_argument(arguments, hook->call.handle);
+    uint64_t share = (whole.end - whole.start) / wait->awaited_count;
+    for (size_t i = 0; i < wait->awaited_count; i++) {
+        const struct awaited *awaited = &wait->awaited[i];
+        /* The time blocked is shared equally among the file requests. */
+        struct timed_call timed = whole;
+        timed.file = awaited->started.file;
+        timed.start = whole.end - share;
+        timed.lower_time = whole.lower_time / wait->awaited_count;
+        if (handle_in(abi_of(hook->library), handles, awaited->index) == awaited->handle) {
+            struct request *request = handle_add(&mpi->requests, awaited->handle, sizeof *request);
+            if (request)
+                request->started = awaited->started;
+            book_time(&timed, awaited->started.direction);
+            continue;
+        }
+        __atomic_sub_fetch(&mpi->requests_in_flight, 1, __ATOMIC_RELAXED);
+        size_t status = status_of(wait, &hook->call, arguments, awaited->index);
+        book_completion(&timed, &awaited->started,
+                        status < wait->status_count ? wait->reported[status] : UNKNOWN,
+                        has_failed(wait, hook, status, result));
+    }
+}
+
+static word complete(struct lane *lane, struct hook *hook, struct arguments *arguments,
+                     size_t requests, char *memory)
+{
+    const struct call *call = &hook->call;
+    const struct abi *abi = abi_of(hook->library);
+    struct wait wait = {.requests = requests, .awaited = (struct awaited *)memory};
+    wait.unmarked = (uint64_t *)(wait.awaited + requests);
+    wait.reported = wait.unmarked + requests;
+    take_requests(&wait, hook, pointer_argument(arguments, call->handle));
+    if (!wait.awaited_count)
+        return forward(hook, arguments);
+
+    word *statuses = call->result ? argument_at(arguments, call->result) : NULL;
+    if (statuses && *statuses == abi->status_ignore)
+        *statuses = (word)(wait.reported + requests);
+    wait.statuses = statuses ? (char *)*statuses : NULL;
+    wait.status_count = !wait.statuses ? 0 : call->traits & MANY_STATUSES ? requests : 1;
+    for (size_t i = 0; i < wait.status_count; i++)
+        wait.unmarked[i] = status_mark(abi, wait.statuses + i * abi->status_size);
+
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    for (size_t i = 0; i < wait.status_count; i++)
+        wait.reported[i] =
+            status_bytes(hook->library, wait.statuses + i * abi->status_size, wait.unmarked[i]);
+    settle(&wait, timed, arguments, result);
+    return result;
+}
+
+static __attribute__((noinline)) word complete_any_number(struct hook *hook,
+                                                          struct arguments *arguments)
+{
+    enum {
+        PER_REQUEST = sizeof(struct awaited) + 2 * sizeof(uint64_t) + sizeof(struct status)
+    };
+    struct lane *lane = mpiio_lane(arguments);
+    int requests = hook->call.size ? int_argument(arguments, hook->call.size) : 1;
+    if (!lane || requests <= 0 || !argument(arguments, hook->call.handle))
+        return forward(hook, arguments);
+    if (requests <= FEW_REQUESTS) {
+        uint64_t memory[(size_t)FEW_REQUESTS * PER_REQUEST / sizeof(uint64_t)];
+        memset(memory, 0, (size_t)requests * PER_REQUEST);
+        return complete(lane, hook, arguments, (size_t)requests, (char *)memory);
+    }
+    size_t size = (size_t)requests * PER_REQUEST;
+    char *memory = sys_map_zeros(size);
+    if (!memory) {
+        set_flags(&runtime.process->flags, PROCESS_LOST_CALLS);
+        return forward(hook, arguments);
+    }
+    word result = complete(lane, hook, arguments, (size_t)requests, memory);
+    SYS(munmap, memory, size);
+    return result;
+}
+
+word mpiio_complete(struct hook *hook, struct arguments *arguments)
+{
+    const struct mpi *mpi = mpi_of(hook);
+    if (likely(!mpi || !__atomic_load_n(&mpi->requests_in_flight, __ATOMIC_RELAXED)))
+        return forward(hook, arguments);
+    return complete_any_number(hook, arguments);
+}

@@ -1,0 +1,71 @@
+/* MPI's start and end. Nothing else in the layer depends on seeing them. */
+#include "base/text.h"
+#include "layers/mpiio/runtime/state.h"
+
+/* The environment's word on the rank is the launcher's; this is MPI's own. */
+static void learn_rank(const struct library *library)
+{
+    word world = abi_of(library)->comm_world;
+    int rank = -1;
+    int ranks = 0;
+    if (world && HAS(library, PMPI_Comm_rank) && HAS(library, PMPI_Comm_size) &&
+        (int)ASK(library, PMPI_Comm_rank, world, &rank) == 0 &&
+        (int)ASK(library, PMPI_Comm_size, world, &ranks) == 0 &&
+        (ranks > 1 || !runtime.process->ranks)) {
+        runtime.process->ranks = (uint64_t)ranks;
+        runtime.process->rank = (uint64_t)rank;
+    } else if (!runtime.process->ranks) {
+        runtime.process->ranks = 1;
+    }
+}
+
+static void learn_version(const struct library *library)
+{
+    static const char *const relatives[] = {"Intel(R) MPI", "CRAY MPICH", "MVAPICH"};
+    static char description[8192]; /* the largest MPI_MAX_LIBRARY_VERSION_STRING */
+    int length = 0;
+    if (!library->row || !HAS(library, PMPI_Get_library_version) ||
+        (int)ASK(library, PMPI_Get_library_version, description, &length))
+        return;
+    description[strcspn(description, "\n")] = '\0';
+    for (size_t i = 0; i < COUNT_OF(relatives); i++) {
+        if (strstr(description, relatives[i]))
+            library->row->library = spool_text(relatives[i]);
+    }
+    char *version = description + strcspn(description, ".");
+    while (version > description && version[-1] >= '0' && version[-1] <= '9')
+        version--;
+    version[strspn(version, "0123456789.")] = '\0';
+    if (version[0])
+        library->row->version = spool_text(version);
+}
+
+word mpiio_start_or_finalize(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane || lane->is_in_mpi_setup)
+        return forward(hook, arguments);
+    /* MPI_Finalize runs the program's callbacks, so what it opens may be the program's. */
+    bool starts = hook->call.traits & STARTS_MPI;
+    lane->is_in_mpi_setup = starts;
+    word result = forward(hook, arguments);
+    lane->is_in_mpi_setup = false;
+    if ((int)result != 0 || hook->name == NAME_PMPI_Session_init)
+        return result;
+    int error = errno;
+    set_flags(&runtime.process->flags, starts ? PROCESS_MPI_STARTED : PROCESS_MPI_FINALIZED);
+    if (starts) {
+        learn_rank(hook->library);
+        learn_version(hook->library);
+    }
+    errno = error;
+    return result;
+}
+
+word mpiio_abort(struct hook *hook, struct arguments *arguments)
+{
+    (void)arguments;
+    if (lane_current())
+        set_flags(&runtime.process->flags, PROCESS_ABORTED);
+    return proceed(hook);
+}

@@ -1,0 +1,80 @@
+/* What the layer remembers of open files and of requests in flight. */
+#ifndef IOLEDGER_MPIIO_STATE_H
+#define IOLEDGER_MPIIO_STATE_H
+
+#include "layers/mpiio/runtime/abi.h"
+#include "layers/mpiio/runtime/mpiio.h"
+#include "runtime/core/books.h"
+#include "runtime/core/handles.h"
+
+/* A data call, from its start until its bytes are known. */
+struct started {
+    word file_handle;
+    struct file *file;
+    enum direction direction;
+    uint8_t traits;
+    bool is_for_hdf5;
+    uint64_t requested;
+    uint64_t offset; /* in bytes of the view, or UNKNOWN */
+    uint64_t time;
+    struct site_row *site; /* of a nonblocking call that the program made */
+};
+
+struct mpi_file {
+    struct handle handle;
+    struct file *file;
+    bool is_for_hdf5;
+    bool is_first_rank; /* of those that opened it */
+    bool has_view;
+    bool may_be_asked;     /* about offsets: it is not sequential, and its view is not empty */
+    bool has_view_hints;   /* recorded already */
+    uint64_t element_size; /* of the view's etype, or UNKNOWN */
+    uint64_t pointer;      /* the individual one, in bytes of the view, or UNKNOWN */
+    uint64_t known_size;   /* the file was once at least this long */
+    struct started split;  /* its `file` is NULL between split collectives */
+};
+
+struct request {
+    struct handle handle;
+    struct started started;
+};
+
+struct mpi {
+    long requests_in_flight;
+    struct handles files;
+    struct handles requests;
+};
+
+/* NULL before the first file is opened. */
+static inline struct mpi *mpi_of(const struct hook *hook)
+{
+    return __atomic_load_n(&hook->library->state, __ATOMIC_ACQUIRE);
+}
+
+static inline struct mpi_file *mpi_file_of(const struct hook *hook, word handle)
+{
+    return likely(mpi_of(hook)) ? handle_find(&mpi_of(hook)->files, handle) : NULL;
+}
+
+/* NULL if the call is not to be counted, as when MPI-IO makes it for itself. */
+static inline struct lane *mpiio_lane(const struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    return lane && !lane_is_inside(lane, LAYER_MPIIO, arguments) ? lane : NULL;
+}
+
+/* data.c: books the end of a nonblocking or split call. `reported` may be UNKNOWN. */
+void book_completion(const struct timed_call *timed, const struct started *started,
+                     uint64_t reported, bool has_failed);
+
+/* files.c: the individual file pointer in bytes of the view, or UNKNOWN. */
+uint64_t ask_pointer(const struct library *library, const struct mpi_file *open);
+
+/* hints.c */
+bool info_is_null(const struct library *library, word info);
+/* A new info object with the user's hints laid over `info`, or 0 if there are none. */
+word hints_apply(const struct library *library, word info);
+void hints_release(const struct library *library, word applied);
+void hints_record(const struct library *library, const struct mpi_file *open, word info);
+
+#endif

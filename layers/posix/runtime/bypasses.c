@@ -1,0 +1,179 @@
+/* Noticing I/O that goes past the counters, so that the validator can name the file. */
+#include "base/text.h"
+#include "layers/posix/runtime/descriptors.h"
+#include "layers/posix/runtime/posix.h"
+
+#include <dirent.h>
+#include <linux/aio_abi.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+
+enum {
+    CLONE_FILE = _IOW(0x94, 9, int),
+    CLONE_RANGE = _IOW(0x94, 13, uint64_t[4]),
+    /* The same on every processor, and newer than some systems' headers. */
+    NUMBER_OF_IO_URING_SETUP = 425,
+    NUMBER_OF_CLOSE_RANGE = 436,
+};
+
+static void flag_descriptor(int fd, uint64_t flags)
+{
+    if (lane_current())
+        set_flags(&descriptor_use(fd).file->row->flags, flags);
+}
+
+static void flag_process(uint64_t flags)
+{
+    if (lane_current())
+        set_flags(&runtime.process->flags, flags);
+}
+
+static bool is_ring(int fd)
+{
+    char link[48];
+    char target[32] = "";
+    struct text text = TEXT_IN(link);
+    TEXT_ADD(&text, "/proc/self/fd/");
+    text_add_number(&text, (uint64_t)fd);
+    SYS(readlinkat, AT_FDCWD, link, target, sizeof target - 1);
+    return same_text(target, "anon_inode:[io_uring]");
+}
+
+word posix_notice_mapping(struct hook *hook, struct arguments *arguments)
+{
+    word result = forward(hook, arguments);
+    int flags = int_argument(arguments, hook->call.mode);
+    int fd = int_argument(arguments, hook->call.handle);
+    if ((flags & MAP_ANONYMOUS) || (void *)result == MAP_FAILED || !lane_current())
+        return result;
+    bool stores = (flags & MAP_SHARED) && (argument(arguments, 3) & PROT_WRITE);
+    struct file *file = descriptor_use(fd).file;
+    set_flags(&file->row->flags, FILE_MAPPED | (stores ? FILE_MAPPED_SHARED : 0));
+    if (file->id == POOL_PIPES && is_ring(fd))
+        flag_process(PROCESS_IO_URING);
+    return result;
+}
+
+word posix_notice_clone(struct hook *hook, struct arguments *arguments)
+{
+    word result = forward(hook, arguments);
+    unsigned request = (unsigned)argument(arguments, hook->call.mode);
+    if ((int)result == 0 && (request == (unsigned)CLONE_FILE || request == (unsigned)CLONE_RANGE))
+        flag_descriptor(int_argument(arguments, 1), FILE_CLONED);
+    return result;
+}
+
+/* Copies from memory that may not be there, which the real call would only have reported. */
+static bool peek(void *into, word from, size_t size)
+{
+    struct iovec local = {into, size};
+    struct iovec remote = {(void *)from, size};
+    return SYS(process_vm_readv, SYS(getpid), &local, 1, &remote, 1, 0) == (long)size;
+}
+
+/* Looks at the first request of every so many submissions, which is enough to name the files. */
+static void notice_submission(word requests)
+{
+    static unsigned submissions;
+    word first = 0;
+    struct iocb request = {0};
+    flag_process(PROCESS_KERNEL_AIO);
+    if ((submissions++ < 64 || submissions % 61 == 0) && peek(&first, requests, sizeof first) &&
+        peek(&request, first, sizeof request))
+        flag_descriptor((int)request.aio_fildes, FILE_KERNEL_AIO);
+}
+
+word posix_notice_kernel_aio(struct hook *hook, struct arguments *arguments)
+{
+    notice_submission(argument(arguments, hook->call.result));
+    return proceed(hook);
+}
+
+word posix_notice_ring(struct hook *hook, struct arguments *arguments)
+{
+    (void)arguments;
+    flag_process(PROCESS_IO_URING);
+    return proceed(hook);
+}
+
+static void forget_descriptors(word first, word last)
+{
+    if (lane_current())
+        descriptors_forget((unsigned)first, (unsigned)last);
+}
+
+word posix_notice_raw_call(struct hook *hook, struct arguments *arguments)
+{
+    switch (argument(arguments, 1)) {
+    case SYS_read:
+    case SYS_write:
+    case SYS_pread64:
+    case SYS_pwrite64:
+    case SYS_readv:
+    case SYS_writev:
+    case SYS_preadv:
+    case SYS_pwritev:
+    case SYS_preadv2:
+    case SYS_pwritev2:
+        flag_descriptor(int_argument(arguments, 2), FILE_RAW_CALLS);
+        break;
+    case SYS_close:
+        forget_descriptors(argument(arguments, 2), argument(arguments, 2));
+        break;
+    case NUMBER_OF_CLOSE_RANGE:
+        forget_descriptors(argument(arguments, 2), argument(arguments, 3));
+        break;
+#ifdef SYS_dup2
+    case SYS_dup2:
+#endif
+    case SYS_dup3:
+        forget_descriptors(argument(arguments, 3), argument(arguments, 3));
+        break;
+    case SYS_io_submit:
+        notice_submission(argument(arguments, 4));
+        break;
+    case NUMBER_OF_IO_URING_SETUP:
+        flag_process(PROCESS_IO_URING);
+        break;
+    default:
+        break;
+    }
+    return proceed(hook);
+}
+
+word posix_notice_stream(struct hook *hook, struct arguments *arguments)
+{
+    FILE *stream = (FILE *)forward(hook, arguments);
+    struct lane *lane = lane_current();
+    if (!stream || !lane)
+        return (word)stream;
+    if (!hook->call.handle)
+        descriptors_forget((unsigned)stream->_fileno, (unsigned)stream->_fileno);
+    flag_descriptor(stream->_fileno, FILE_STREAM | (lane->is_in_mpi_setup ? FILE_OF_MPI : 0));
+    flag_process(PROCESS_USED_STDIO);
+    return (word)stream;
+}
+
+word posix_close_stream(struct hook *hook, struct arguments *arguments)
+{
+    FILE *stream = pointer_argument(arguments, 1);
+    if (!stream)
+        return forward(hook, arguments);
+    int fd = hook->call.traits & DIRECTORY_STREAM ? dirfd((DIR *)stream) : stream->_fileno;
+    if ((stream == stdin || stream == stdout || stream == stderr) && lane_current())
+        posix_notice_standard_streams();
+    forget_descriptors((word)fd, (word)fd);
+    return forward(hook, arguments);
+}
+
+void posix_notice_standard_streams(void)
+{
+    const FILE *streams[] = {stdin, stdout, stderr};
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        if (streams[i] && streams[i]->_IO_buf_base && streams[i]->_fileno >= 0) {
+            flag_descriptor(streams[i]->_fileno, FILE_STREAM);
+            flag_process(PROCESS_USED_STDIO);
+        }
+    }
+}

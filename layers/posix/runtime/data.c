@@ -1,0 +1,157 @@
+/* Calls that move data. */
+#include "layers/posix/runtime/descriptors.h"
+#include "layers/posix/runtime/posix.h"
+
+#include <aio.h>
+#include <sys/uio.h>
+
+/* Books what the upper layers that own the descriptor got done through it. */
+ALWAYS_INLINE void book_for_owners(const struct timed_call *timed, struct access_row *row,
+                                   unsigned owners, enum direction direction, uint64_t bytes)
+{
+    traffic_count(&timed->lane->totals[direction].posix, bytes);
+    if (owners & (1U << LAYER_MPIIO)) {
+        count(&row->for_mpiio[direction], bytes);
+        if (timed->file->is_in_collective_call)
+            count(&row->collective_bytes[direction], bytes);
+    } else {
+        count(&row->for_hdf5[direction], bytes);
+        note_below_hdf5(timed, direction, bytes);
+    }
+}
+
+/* An `offset` of UNKNOWN stands for the descriptor's position. */
+ALWAYS_INLINE void book_data(const struct timed_call *timed, struct open_file open,
+                             enum direction direction, ssize_t result, uint64_t requested,
+                             uint64_t offset)
+{
+    if (unlikely(result < 0)) {
+        book_failed_transfer(timed, direction);
+        return;
+    }
+    uint64_t bytes = (uint64_t)result;
+    if (offset == UNKNOWN && (offset = *open.position) != UNKNOWN)
+        *open.position = offset + bytes;
+    struct transfer transfer = {direction, bytes, requested, offset, .is_by_program = !open.owners};
+    struct access_row *row = book_transfer(timed, transfer)->row;
+    count(&timed->lane->witnessed[direction], bytes);
+    if (offset != UNKNOWN && bytes) {
+        row->extent[direction] = GREATER(row->extent[direction], offset + bytes);
+        count(&row->misaligned[direction], (offset & timed->file->block_mask) != 0);
+    }
+    if (open.owners) {
+        book_for_owners(timed, row, open.owners, direction, bytes);
+        timed->lane->short_reads += direction == READING && bytes < requested;
+    }
+}
+
+static void book_data_rarely(const struct timed_call *timed, struct open_file open,
+                             enum direction direction, ssize_t result, uint64_t requested,
+                             uint64_t offset)
+{
+    book_data(timed, open, direction, result, requested, offset);
+}
+
+ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (unlikely(!lane))
+        return forward(hook, arguments);
+    struct open_file open = descriptor_use(int_argument(arguments, 1));
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    book_data(&timed, open, hook->call.direction, (ssize_t)result, argument(arguments, 3),
+              hook->call.offset ? argument(arguments, 4) : UNKNOWN);
+    return result;
+}
+
+DIRECT_WRAPPER(posix_transfer)
+
+word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct open_file open = descriptor_use(int_argument(arguments, 1));
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    uint64_t witnessed = lane->witnessed[call->direction];
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    /* Where the kernel lacks preadv2 and pwritev2, glibc has called an older form. */
+    bool may_delegate = hook->name == NAME_preadv2 || hook->name == NAME_preadv64v2 || call->mode;
+    if (may_delegate && result && lane->witnessed[call->direction] - witnessed == result)
+        return result;
+
+    const struct iovec *pieces = pointer_argument(arguments, 2);
+    uint64_t requested = 0;
+    for (int i = 0; (ssize_t)result >= 0 && i < int_argument(arguments, 3); i++)
+        requested += pieces[i].iov_len;
+    if (call->mode && (argument(arguments, call->mode) & RWF_APPEND))
+        set_flags(&open.file->row->flags, FILE_APPENDED);
+    book_data_rarely(&timed, open, call->direction, (ssize_t)result, requested,
+                     call->offset ? argument(arguments, call->offset) : UNKNOWN);
+    return result;
+}
+
+/* Where a copy began, from an offset that the kernel has advanced. */
+static uint64_t start_of_copy(struct arguments *arguments, unsigned position, ssize_t result)
+{
+    const off_t *offset = position && result >= 0 ? pointer_argument(arguments, position) : NULL;
+    return offset ? (uint64_t)(*offset - result) : UNKNOWN;
+}
+
+word posix_copy(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct open_file source = descriptor_use(int_argument(arguments, call->handle));
+    struct open_file target = descriptor_use(int_argument(arguments, call->target));
+    struct timed_call reading = timed_call_begin(lane, LAYER_POSIX, hook, arguments, target.file);
+    uint64_t written = lane->witnessed[WRITING];
+    ssize_t result = (ssize_t)forward(hook, arguments);
+    timed_call_end(&reading);
+    /* Before 2.30, glibc copies by read and write where the kernel cannot. */
+    if (result > 0 && lane->witnessed[WRITING] - written == (uint64_t)result)
+        return (word)result;
+
+    /* One call did both, so each file gets half of its time. */
+    struct timed_call writing = reading;
+    reading.file = source.file;
+    reading.lower_time = writing.lower_time = 0;
+    reading.end = writing.start = reading.start + (reading.end - reading.start) / 2;
+    /* Callers ask for "everything", so what was moved says more than what was requested. */
+    book_data_rarely(&reading, source, READING, result, (uint64_t)result,
+                     start_of_copy(arguments, call->offset, result));
+    book_data_rarely(&writing, target, WRITING, result, (uint64_t)result,
+                     start_of_copy(arguments, call->target_offset, result));
+    for (int direction = 0;
+         result > 0 && (call->traits & UNSEEN_BY_KERNEL_COUNTS) && direction < DIRECTIONS;
+         direction++)
+        count(&lane->witnessed[direction], -(uint64_t)result);
+    return (word)result;
+}
+
+/* The import route cannot see glibc's own thread, so it books a request when its result is taken.
+ */
+word posix_aio_return(struct hook *hook, struct arguments *arguments)
+{
+    enum {
+        OPERATION_BITS = 0x7f
+    }; /* glibc sets a higher one for the 64-bit forms */
+    const struct aiocb *request = pointer_argument(arguments, 1);
+    struct lane *lane = lane_current();
+    int operation = request->aio_lio_opcode & OPERATION_BITS;
+    if (!lane || (operation != LIO_READ && operation != LIO_WRITE))
+        return forward(hook, arguments);
+    struct open_file open = descriptor_use(request->aio_fildes);
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    book_data_rarely(&timed, open, operation == LIO_READ ? READING : WRITING, (ssize_t)result,
+                     request->aio_nbytes, (uint64_t)request->aio_offset);
+    return result;
+}

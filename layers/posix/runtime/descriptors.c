@@ -1,0 +1,134 @@
+#include "layers/posix/runtime/descriptors.h"
+
+#include "layers/posix/runtime/posix.h"
+
+#include <unistd.h>
+
+struct descriptor *descriptor_pages[DESCRIPTOR_PAGES];
+static unsigned descriptors_end; /* past the highest that was ever known */
+
+static struct descriptor *slot_if_any(unsigned fd)
+{
+    struct descriptor *first = descriptor_pages[fd / DESCRIPTORS_PER_PAGE];
+    return first ? &first[fd % DESCRIPTORS_PER_PAGE] : NULL;
+}
+
+static struct descriptor *make_slot(int fd)
+{
+    unsigned page = (unsigned)fd / DESCRIPTORS_PER_PAGE;
+    if (page >= DESCRIPTOR_PAGES)
+        return NULL;
+    if (!descriptor_pages[page]) {
+        void *memory = runtime_allocate((DESCRIPTORS_PER_PAGE + 1) * sizeof(struct descriptor));
+        struct descriptor *none = NULL;
+        __atomic_compare_exchange_n(&descriptor_pages[page], &none,
+                                    (struct descriptor *)round_up((word)memory, sizeof *none),
+                                    false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+    }
+    unsigned end = descriptors_end;
+    while (end <= (unsigned)fd &&
+           !__atomic_compare_exchange_n(&descriptors_end, &end, (unsigned)fd + 1, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    return slot_if_any((unsigned)fd);
+}
+
+/* Moves a position that duplicates share into one of them. */
+static void hand_over_position(struct descriptor *holder)
+{
+    struct descriptor *heir = NULL;
+    for (unsigned fd = 0; fd < descriptors_end; fd++) {
+        struct descriptor *other = slot_if_any(fd);
+        if (!other || other == holder || !other->file || other->position != &holder->own_position)
+            continue;
+        heir = heir ? heir : other;
+        heir->own_position = holder->own_position;
+        heir->has_duplicates = true;
+        other->position = &heir->own_position;
+    }
+    holder->has_duplicates = false;
+}
+
+static void forget(struct descriptor *descriptor)
+{
+    if (descriptor->has_duplicates)
+        hand_over_position(descriptor);
+    descriptor->file = NULL;
+    descriptor->owners = 0;
+}
+
+void descriptors_forget(unsigned first, unsigned last)
+{
+    for (unsigned fd = first; fd <= last && fd < descriptors_end; fd++) {
+        if (slot_if_any(fd))
+            forget(slot_if_any(fd));
+    }
+}
+
+void descriptor_open(int fd, struct file *file, uint64_t position, unsigned owners)
+{
+    struct descriptor *descriptor = make_slot(fd);
+    if (!descriptor)
+        return;
+    forget(descriptor);
+    descriptor->own_position = position;
+    descriptor->position = &descriptor->own_position;
+    descriptor->owners = (uint8_t)owners;
+    __atomic_store_n(&descriptor->file, file, __ATOMIC_RELEASE);
+}
+
+void descriptor_duplicate(int fd, int copy)
+{
+    if (fd == copy)
+        return;
+    descriptors_forget((unsigned)copy, (unsigned)copy);
+    struct open_file original = descriptor_use(fd);
+    struct descriptor *source = descriptor_known(fd);
+    descriptor_open(copy, original.file, UNKNOWN, original.owners);
+    struct descriptor *duplicate = descriptor_known(copy);
+    if (source && duplicate) {
+        source->has_duplicates |= source->position == &source->own_position;
+        duplicate->position = source->position;
+    }
+}
+
+struct open_file descriptor_discover(int fd)
+{
+    static uint64_t no_position;
+    no_position = UNKNOWN;
+    struct stat status = {0};
+    if (SYS(fstat, fd, &status) != 0)
+        return (struct open_file){file_pool(POOL_NO_FILE), &no_position, 0};
+    struct file *file = file_of_descriptor(fd, &status, NULL, false);
+    long position = S_ISREG(status.st_mode) ? SYS(lseek, fd, 0, SEEK_CUR) : -1;
+    set_flags(&file->row->flags, FILE_INHERITED);
+
+    /* A forked child keeps the owners that its parent knew. */
+    struct descriptor *descriptor = make_slot(fd);
+    unsigned owners = descriptor ? descriptor->owners : 0;
+    descriptor_open(fd, file, position < 0 ? UNKNOWN : (uint64_t)position, owners);
+    return (struct open_file){file, descriptor ? descriptor->position : &no_position, owners};
+}
+
+void posix_after_fork(void)
+{
+    for (unsigned fd = 0; fd < descriptors_end; fd++) {
+        struct descriptor *descriptor = slot_if_any(fd);
+        if (descriptor) {
+            descriptor->file = NULL;
+            descriptor->has_duplicates = false;
+        }
+    }
+}
+
+struct given_name name_in_call(struct arguments *arguments, unsigned directory, unsigned name)
+{
+    struct given_name given = name_from_here(pointer_argument(arguments, name));
+    if (directory && int_argument(arguments, directory) != AT_FDCWD) {
+        given.directory = int_argument(arguments, directory);
+        const struct file *file = descriptor_use(given.directory).file;
+        /* Pooled directories cannot be told apart, so their names are never remembered as one. */
+        given.base = file_is_pool(file) ? runtime_now() : file->id;
+    }
+    return given;
+}

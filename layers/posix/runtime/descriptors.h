@@ -1,0 +1,57 @@
+/* Which file each descriptor leads to, and where in it. */
+#ifndef IOLEDGER_POSIX_DESCRIPTORS_H
+#define IOLEDGER_POSIX_DESCRIPTORS_H
+
+#include "runtime/core/books.h"
+
+enum {
+    DESCRIPTORS_PER_PAGE = 128,
+    DESCRIPTOR_PAGES = 1 << 13,
+};
+
+/* A cache line each, because threads that have a file each must not meet here. */
+struct descriptor {
+    _Alignas(64) struct file *file; /* NULL until it is opened or first used */
+    uint64_t *position;             /* duplicates share one; UNKNOWN where there is none */
+    uint64_t own_position;
+    uint8_t owners; /* a bit for each upper layer that was opening a file when it was opened */
+    bool has_duplicates;
+};
+
+extern struct descriptor *descriptor_pages[DESCRIPTOR_PAGES];
+
+/* The descriptor if it is known already, else NULL. */
+static inline struct descriptor *descriptor_known(int fd)
+{
+    unsigned page = (unsigned)fd / DESCRIPTORS_PER_PAGE;
+    struct descriptor *first = page < DESCRIPTOR_PAGES ? descriptor_pages[page] : NULL;
+    struct descriptor *descriptor = first ? &first[(unsigned)fd % DESCRIPTORS_PER_PAGE] : NULL;
+    return descriptor && descriptor->file ? descriptor : NULL;
+}
+
+/* A copy, which stays whole if another thread closes the descriptor. */
+struct open_file {
+    struct file *file;
+    uint64_t *position;
+    unsigned owners;
+};
+
+/* Asks the kernel about a descriptor that was not seen to be opened. */
+struct open_file descriptor_discover(int fd);
+
+static inline struct open_file descriptor_use(int fd)
+{
+    const struct descriptor *known = descriptor_known(fd);
+    struct file *file = known ? __atomic_load_n(&known->file, __ATOMIC_ACQUIRE) : NULL;
+    return likely(file) ? (struct open_file){file, known->position, known->owners}
+                        : descriptor_discover(fd);
+}
+
+void descriptor_open(int fd, struct file *file, uint64_t position, unsigned owners);
+void descriptor_duplicate(int fd, int copy);
+void descriptors_forget(unsigned first, unsigned last);
+
+/* The name that a call gave, from its directory argument if it has one. */
+struct given_name name_in_call(struct arguments *arguments, unsigned directory, unsigned name);
+
+#endif

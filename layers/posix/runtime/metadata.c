@@ -1,0 +1,167 @@
+/* Calls that move no data: seeks, syncs, stats, and changes to names. */
+#include "layers/posix/runtime/descriptors.h"
+#include "layers/posix/runtime/posix.h"
+
+#include <stdio.h>
+
+word posix_seek(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct open_file open = descriptor_use(int_argument(arguments, 1));
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    if ((off_t)result >= 0 && *open.position != UNKNOWN)
+        *open.position = result;
+    book_operation(&timed, offsetof(struct access_row, seeks), (off_t)result < 0);
+    return result;
+}
+
+/* Makes a call that returns 0 on success, and books it to `file`. */
+static word act_on(struct lane *lane, struct hook *hook, struct arguments *arguments,
+                   struct file *file, size_t counter)
+{
+    const struct call *call = &hook->call;
+    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, file);
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    book_operation(&timed, counter, (int)result != 0);
+    if ((int)result == 0 && call->size)
+        file_explain_size(file, argument(arguments, call->size) +
+                                    (call->offset ? argument(arguments, call->offset) : 0));
+    return result;
+}
+
+word posix_on_descriptor(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct file *file = descriptor_use(int_argument(arguments, 1)).file;
+    return act_on(lane, hook, arguments, file, hook->call.counter);
+}
+
+word posix_truncate(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct file *file =
+        file_named(name_in_call(arguments, 0, hook->call.path), 0, &(struct stat){0});
+    return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
+}
+
+static struct file *file_of_stat(const struct call *call, struct arguments *arguments, int error)
+{
+    const char *name = call->path ? pointer_argument(arguments, call->path) : NULL;
+    if (error && error != ENOENT && error != ENOTDIR && error != EACCES)
+        return file_pool(POOL_NO_FILE);
+    if (!name || !name[0]) {
+        int fd = call->handle ? int_argument(arguments, call->handle) : -1;
+        return descriptor_use(fd).file;
+    }
+    struct given_name given = name_in_call(arguments, call->handle, call->path);
+    if (error)
+        return file_absent(given);
+    if (call->result)
+        return file_with_status(given, pointer_argument(arguments, call->result));
+    return file_named(given, int_argument(arguments, call->mode) & AT_SYMLINK_NOFOLLOW,
+                      &(struct stat){0});
+}
+
+word posix_stat(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    uint64_t operations = lane->operations;
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    /* Which forms of stat call which others depends on the version of glibc. */
+    if (lane->operations == operations) {
+        timed.file = file_of_stat(&hook->call, arguments, (int)result ? errno : 0);
+        book_operation(&timed, offsetof(struct access_row, stats), (int)result != 0);
+    }
+    return result;
+}
+
+static bool is_last_name(const struct stat *status)
+{
+    return status->st_nlink == 1 || S_ISDIR(status->st_mode);
+}
+
+word posix_remove(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct stat status;
+    struct file *file = file_named(name_in_call(arguments, hook->call.handle, hook->call.path),
+                                   AT_SYMLINK_NOFOLLOW, &status);
+    word result = act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
+    if ((int)result == 0 && is_last_name(&status))
+        file_removed(file);
+    return result;
+}
+
+/* Gives what is now at `given` its path. The files in a directory follow it by the move's row. */
+static void follow_move(const struct file *file, struct given_name given, uint64_t time)
+{
+    struct move_row move = {.time = time, .from = file->row->path};
+    move.to = file_renamed(given)->row->path;
+    if (file->row->kind == FILE_DIRECTORY && move.to.offset != move.from.offset)
+        spool_add(TABLE_MOVE, &move);
+}
+
+word posix_rename(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct given_name from = name_in_call(arguments, call->handle, call->path);
+    struct given_name to = name_in_call(arguments, call->target, call->target_path);
+    struct stat status = {0};
+    struct file *file = file_named(from, AT_SYMLINK_NOFOLLOW, &status);
+    bool replaces = SYS(newfstatat, to.directory, to.name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    struct file *replaced = replaces ? file_with_status(to, &status) : NULL;
+
+    uint64_t time = runtime_now();
+    word result = act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
+    if ((int)result != 0)
+        return result;
+    bool exchanges = call->mode && (argument(arguments, call->mode) & RENAME_EXCHANGE);
+    if (replaced && exchanges)
+        file_renamed(from);
+    else if (replaced && replaced != file && is_last_name(&status))
+        file_removed(replaced);
+    follow_move(file, to, time);
+    return result;
+}
+
+word posix_link(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    struct given_name given = name_in_call(arguments, hook->call.target, hook->call.target_path);
+    timed.file = (int)result == 0 ? file_renamed(given) : file_named(given, 0, &(struct stat){0});
+    book_operation(&timed, offsetof(struct access_row, other_calls), (int)result != 0);
+    return result;
+}
+
+word posix_change_directory(struct hook *hook, struct arguments *arguments)
+{
+    word result = forward(hook, arguments);
+    if ((int)result == 0 && lane_current())
+        files_note_working_directory();
+    return result;
+}

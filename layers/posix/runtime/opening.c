@@ -1,0 +1,133 @@
+/* Calls that make and end descriptors. */
+#include "layers/posix/runtime/descriptors.h"
+#include "layers/posix/runtime/posix.h"
+
+enum {
+    ONLY_MARK_CLOSE_ON_EXEC = 1 << 2 /* CLOSE_RANGE_CLOEXEC */
+};
+
+static uint64_t flags_of_open(const struct lane *lane, int flags)
+{
+    return FILE_OPENED | ((flags & O_ACCMODE) != O_RDONLY ? FILE_WRITABLE : 0) |
+           (flags & O_APPEND ? FILE_APPENDED : 0) | (lane->is_in_mpi_setup ? FILE_OF_MPI : 0);
+}
+
+static struct file *register_open(struct lane *lane, struct arguments *arguments, int fd,
+                                  struct given_name given, int flags)
+{
+    struct stat status = {0};
+    SYS(fstat, fd, &status);
+    struct file *file = file_of_descriptor(
+        fd, &status, &given, (flags & O_CREAT) && S_ISREG(status.st_mode) && !status.st_size);
+    uint64_t size = (uint64_t)status.st_size;
+    set_flags(&file->row->flags, flags_of_open(lane, flags));
+    file_explain_size(file, size);
+    bool has_position = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
+    descriptor_open(fd, file,
+                    !has_position      ? UNKNOWN
+                    : flags & O_APPEND ? size
+                                       : 0,
+                    lane_note_open(lane, LAYER_POSIX, arguments, given.name, file));
+    return file;
+}
+
+word posix_open(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    uint64_t operations = lane->operations;
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    int fd = (int)forward(hook, arguments);
+    timed_call_end(&timed);
+    /* In some versions of glibc, one form of open calls another. */
+    if (lane->operations != operations && fd >= 0 && descriptor_known(fd))
+        return (word)fd;
+
+    struct given_name given = name_in_call(arguments, call->handle, call->path);
+    if (fd >= 0)
+        timed.file =
+            register_open(lane, arguments, fd, given,
+                          call->mode ? int_argument(arguments, call->mode) : O_WRONLY | O_CREAT);
+    else if (errno == ENOENT)
+        timed.file = file_absent(given);
+    else
+        timed.file = file_named(given, 0, &(struct stat){0});
+    book_operation(&timed, offsetof(struct access_row, opens), fd < 0);
+    return (word)fd;
+}
+
+word posix_close(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    /* Programs close descriptors by the thousand on the chance that they are open. */
+    int fd = int_argument(arguments, 1);
+    const struct descriptor *known = descriptor_known(fd);
+    struct file *file = known ? known->file : NULL;
+    /* Before the call, because afterwards the number may be another thread's. */
+    descriptors_forget((unsigned)fd, (unsigned)fd);
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    book_operation(&timed, offsetof(struct access_row, closes), (int)result < 0);
+    return result;
+}
+
+word posix_close_range(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    if (lane_current() &&
+        !(call->mode && (argument(arguments, call->mode) & ONLY_MARK_CLOSE_ON_EXEC)))
+        descriptors_forget((unsigned)argument(arguments, call->handle),
+                           call->size ? (unsigned)argument(arguments, call->size) : UINT32_MAX);
+    return forward(hook, arguments);
+}
+
+static word act_on_descriptor(struct hook *hook, struct arguments *arguments, bool duplicates)
+{
+    struct lane *lane = lane_current();
+    if (!lane)
+        return forward(hook, arguments);
+    int fd = int_argument(arguments, 1);
+    struct timed_call timed =
+        timed_call_begin(lane, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
+    word result = forward(hook, arguments);
+    timed_call_end(&timed);
+    if (duplicates && (int)result >= 0)
+        descriptor_duplicate(fd, (int)result);
+    book_operation(&timed,
+                   duplicates ? offsetof(struct access_row, duplicates)
+                              : offsetof(struct access_row, other_calls),
+                   (int)result < 0);
+    return result;
+}
+
+word posix_duplicate(struct hook *hook, struct arguments *arguments)
+{
+    return act_on_descriptor(hook, arguments, true);
+}
+
+word posix_control(struct hook *hook, struct arguments *arguments)
+{
+    switch (int_argument(arguments, hook->call.mode)) {
+    case F_DUPFD:
+    case F_DUPFD_CLOEXEC:
+        return act_on_descriptor(hook, arguments, true);
+    case F_SETLK:
+    case F_SETLKW:
+    case F_OFD_SETLK:
+    case F_OFD_SETLKW:
+        return act_on_descriptor(hook, arguments, false);
+    case F_SETFL:
+        if ((argument(arguments, 3) & O_APPEND) && lane_current())
+            set_flags(&descriptor_use(int_argument(arguments, 1)).file->row->flags, FILE_APPENDED);
+        return forward(hook, arguments);
+    default:
+        return forward(hook, arguments);
+    }
+}

@@ -1,0 +1,58 @@
+# The runtime lives inside other people's programs. It must not need their stack protector or leave
+# them without unwind tables. Vector loads of counters that were just stored would stall.
+set(runtime_options -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt
+    -fno-lto -fno-tree-vectorize -ffunction-sections)
+
+set(processor attach/${CMAKE_SYSTEM_PROCESSOR})
+if(IOLEDGER_HAS_DECODER)
+  set(patching ${processor}/decoder_zydis.c ${processor}/trampoline.c)
+  set(entry_route attach/entries.c ${patching})
+  set_source_files_properties(${processor}/decoder_zydis.c PROPERTIES
+    COMPILE_DEFINITIONS IOLEDGER_ZYDIS_LIBRARY="${ZYDIS_LIBRARY}"
+    COMPILE_OPTIONS "-idirafter;${ZYDIS_INCLUDE_DIR}")
+else()
+  set(entry_route attach/entries_none.c)
+endif()
+
+get_property(shared_sources GLOBAL PROPERTY SHARED_WITH_RUNTIME)
+file(GLOB wrappers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/layers/*/runtime/*.c)
+add_library(runtime OBJECT ${shared_sources} ${wrappers} ${entry_route}
+  attach/attach.c attach/gates.S attach/hooks.c attach/imports.c attach/libraries.c attach/module.c
+  core/books.c core/files.c core/handles.c core/index.c core/lane.c core/paths.c core/runtime.c
+  core/settings.c core/sites.c
+  process/attachments.c process/calls.c process/children.c process/end.c process/witness.c)
+target_include_directories(runtime PRIVATE ${processor})
+target_compile_options(runtime PRIVATE ${runtime_options})
+
+add_library(preload SHARED process/start.c $<TARGET_OBJECTS:runtime>)
+target_compile_options(preload PRIVATE ${runtime_options})
+target_link_options(preload PRIVATE -static-libgcc
+  "LINKER:-z,initfirst,-z,now,-z,nodelete,--gc-sections,--exclude-libs,ALL")
+set_target_properties(preload PROPERTIES OUTPUT_NAME ioledger)
+install(TARGETS preload DESTINATION lib)
+
+# The link-time route: a table of addresses for any program, and a whole runtime for a static one.
+set(link_time ${PROJECT_BINARY_DIR}/lib/ioledger)
+file(MAKE_DIRECTORY ${link_time})
+add_library(link_table OBJECT attach/link_table.c)
+add_custom_command(OUTPUT ${link_time}/table.o
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:link_table> ${link_time}/table.o
+  DEPENDS link_table $<TARGET_OBJECTS:link_table>)
+set(link_time_objects ${link_time}/table.o)
+
+if(IOLEDGER_HAS_DECODER)
+  add_library(static_start OBJECT process/start.c attach/link_table.c)
+  target_compile_definitions(static_start PRIVATE IOLEDGER_STATIC
+    IOLEDGER_COMMAND="${CMAKE_INSTALL_PREFIX}/bin/ioledger")
+  target_compile_options(static_start PRIVATE ${runtime_options})
+  add_custom_command(OUTPUT ${link_time}/static.o
+    COMMAND ${CMAKE_LINKER} -r -o ${link_time}/static.o $<TARGET_OBJECTS:static_start>
+            $<TARGET_OBJECTS:runtime>
+    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=ioledger_link_table ${link_time}/static.o
+    DEPENDS runtime static_start $<TARGET_OBJECTS:static_start> $<TARGET_OBJECTS:runtime>
+    COMMAND_EXPAND_LISTS)
+  list(APPEND link_time_objects ${link_time}/static.o)
+  add_unit_test(attach_test survey ${patching})
+endif()
+add_custom_target(link_time ALL DEPENDS ${link_time_objects})
+install(FILES ${link_time_objects} DESTINATION lib/ioledger)

@@ -1,0 +1,221 @@
+#include "runtime/attach/attach.h"
+
+#include "base/arena.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "runtime/attach/decoder.h"
+#include "runtime/attach/entries.h"
+#include "runtime/attach/hooks.h"
+#include "runtime/attach/imports.h"
+#include "runtime/attach/libraries.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
+/* Weak, so that neither a static link nor an old glibc has to provide them. */
+#pragma weak dladdr
+#pragma weak _r_debug
+
+/* Changed only inside dl_iterate_phdr(), whose lock thereby becomes ours. */
+static struct {
+    const struct attach_plan *plan;
+    struct arena memory;
+    bool has_started;
+    bool hears_loader;
+    enum obstacle obstacle; /* to patching anything */
+    unsigned scan;
+    bool is_rebinding_due;
+    unsigned long long loader_events;
+    unsigned long long loads_at_start;
+    unsigned long long loads; /* those that failed included */
+} state;
+
+static const char *keep_text(const char *text)
+{
+    char *copy = arena_allocate(&state.memory, strlen(text) + 1, NULL);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : "";
+}
+
+/* Opening every library would cost more than all the rest. HDF5 and ROMIO both import ftruncate. */
+static bool is_worth_surveying(const struct module *module)
+{
+    if (module->is_program || is_c_library(module->soname))
+        return true;
+    return state.plan->calls[GROUP_HDF5] &&
+           (matches_any("*mpi* *hdf5* libaio* liburing*", ' ', module->soname) ||
+            module_imports(module, "ftruncate"));
+}
+
+static const char *path_of(const struct dl_phdr_info *loaded, bool is_program)
+{
+    char buffer[1024] = "";
+    const char *name = loaded->dlpi_name;
+    if (is_program && (state.plan->is_static || getauxval(AT_BASE)) &&
+        SYS(readlinkat, AT_FDCWD, "/proc/self/exe", buffer, sizeof buffer - 1) > 0)
+        return keep_text(buffer);
+    if (is_program)
+        name = (const char *)getauxval(AT_EXECFN);
+    if (name[0] != '/' && (is_program || strchr(name, '/')))
+        SYS(getcwd, buffer, sizeof buffer);
+    struct text path = {buffer, sizeof buffer, strlen(buffer), false};
+    TEXT_ADD(&path, path.length ? "/" : "", name);
+    return keep_text(buffer);
+}
+
+static int note_module(struct dl_phdr_info *loaded, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    struct module **link = &modules;
+    for (; *link; link = &(*link)->next) {
+        struct module *known = *link;
+        if (known->is_loaded && known->bias == loaded->dlpi_addr &&
+            known->segments == loaded->dlpi_phdr) {
+            known->last_seen = state.scan;
+            return 0;
+        }
+    }
+    struct module *module = arena_allocate(&state.memory, sizeof *module, NULL);
+    if (module) {
+        module->is_program = !modules;
+        module->path = path_of(loaded, module->is_program);
+        module->is_from_start = !state.has_started;
+        module_describe(module, loaded);
+        module->is_loaded = true;
+        __atomic_store_n(link, module, __ATOMIC_RELEASE);
+    }
+    return 0;
+}
+
+static int scan_modules(struct dl_phdr_info *first, size_t size, void *to_patching)
+{
+    (void)size;
+    if (state.loader_events == first->dlpi_adds + first->dlpi_subs && state.has_started)
+        return 1;
+    state.loader_events = first->dlpi_adds + first->dlpi_subs;
+    state.loads = first->dlpi_adds;
+    state.scan++;
+    dl_iterate_phdr(note_module, NULL);
+    for (struct module *module = modules; module; module = module->next) {
+        if (module->is_loaded && module->last_seen && module->last_seen != state.scan) {
+            module->is_loaded = false;
+            libraries_unhook(module);
+            entries_release(module);
+        }
+    }
+    for (struct module *module = modules; module; module = module->next) {
+        if (!module->last_seen && is_worth_surveying(module))
+            libraries_hook(module, state.plan, *(enum obstacle *)to_patching);
+        module->last_seen = module->last_seen ? module->last_seen : state.scan;
+    }
+    state.is_rebinding_due = true;
+    return 1;
+}
+
+static void scan(enum obstacle to_patching)
+{
+    int error = errno;
+    dl_iterate_phdr(scan_modules, &to_patching);
+    errno = error;
+}
+
+static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled_events)
+{
+    (void)size;
+    if (*(unsigned long long *)settled_events != first->dlpi_adds + first->dlpi_subs)
+        return 1;
+    const struct module *self = module_at((word)attach_start);
+    for (struct module *module = modules; module; module = module->next) {
+        if (!module->is_loaded || module == self || module->last_rebound == import_hooks.version)
+            continue;
+        module->last_rebound = import_hooks.version;
+        if (import_hooks.go_beyond_mmap || module_imports(module, "mmap"))
+            imports_rebind(module);
+    }
+    state.is_rebinding_due = false;
+    return 1;
+}
+
+void attach_catch_up(void)
+{
+    /* Without the loader's notice, a new library may be running already. */
+    if (!state.hears_loader)
+        scan(state.obstacle ? state.obstacle : OBSTACLE_OTHER_THREADS);
+    if (!state.is_rebinding_due)
+        return;
+    /* dladdr() waits for any dlopen() in progress, so what was scanned is then relocated. */
+    unsigned long long settled_events = state.loader_events;
+    if (dladdr)
+        dladdr(&state, &(Dl_info){0});
+    dl_iterate_phdr(rebind_modules, &settled_events);
+}
+
+/* The loader calls an empty function for debuggers' sake, before any code of a new library runs.
+ * Wrapping dlopen() instead would change whose RUNPATH is searched. */
+static word hear_loader(struct hook *hook, struct arguments *arguments)
+{
+    (void)arguments;
+    scan(OBSTACLE_NONE);
+    return proceed(hook);
+}
+
+static void listen_to_loader(void)
+{
+    static const struct call call = {.wrapper = hear_loader};
+    static struct library loader;
+    struct module *module = &_r_debug ? (struct module *)module_at(_r_debug.r_brk) : NULL;
+    if (!module || module->is_program)
+        return;
+    loader.module = module;
+    struct hook *hook = hook_create(&loader, &call, BEFORE, _r_debug.r_brk);
+    state.hears_loader = hook && entries_patch(module, NULL) == OBSTACLE_NONE && !hook->refusal;
+    if (!state.hears_loader)
+        libraries_unhook(module);
+}
+
+static enum obstacle find_obstacle_to_patching(void)
+{
+    char status[2048];
+    if (state.plan->imports_chosen)
+        return OBSTACLE_IMPORTS_CHOSEN;
+    sys_read_file("/proc/self/status", status, sizeof status);
+    if (number_after(status, "\nThreads:") > 1)
+        return OBSTACLE_OTHER_THREADS;
+
+    /* A debugger would set its breakpoints in the middle of our jumps. */
+    uint64_t tracer = number_after(status, "\nTracerPid:");
+    char name[32];
+    struct text path = TEXT_IN(status);
+    TEXT_ADD(&path, "/proc/");
+    text_add_number(&path, tracer);
+    TEXT_ADD(&path, "/comm");
+    if (tracer && sys_read_file(status, name, sizeof name) &&
+        matches_any("*gdb* *lldb* tvdsvr*", ' ', name))
+        return OBSTACLE_DEBUGGER;
+    return decoder_open();
+}
+
+void attach_start(const struct attach_plan *plan)
+{
+    state.plan = plan;
+    state.obstacle = find_obstacle_to_patching();
+    scan(state.obstacle);
+    state.has_started = true;
+    state.loads_at_start = state.loads;
+    if (!state.obstacle && plan->calls[GROUP_HDF5])
+        listen_to_loader();
+    unsigned long long settled_events = state.loader_events;
+    dl_iterate_phdr(rebind_modules, &settled_events);
+    decoder_rest();
+}
+
+uint64_t attach_late_libraries(void)
+{
+    return state.loads - state.loads_at_start;
+}
+
+void attach_forget_spool(void)
+{
+    arena_after_fork(&state.memory);
+    libraries_forget_spool();
+}

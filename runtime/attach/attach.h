@@ -1,0 +1,41 @@
+/* Finding each layer in the process, hooking it by the best route, and following the loader. */
+#ifndef IOLEDGER_ATTACH_ATTACH_H
+#define IOLEDGER_ATTACH_ATTACH_H
+
+#include "runtime/attach/module.h"
+
+struct attach_plan {
+    const struct call *calls[GROUPS]; /* each is indexed by name; NULL leaves a group alone */
+    unsigned disabled;                /* bit n is set if the user has turned layer n off */
+    bool is_static;                   /* the runtime is part of a fully static program */
+    bool imports_chosen;
+    const char *symbol_files;
+    void (*on_library)(struct library *library); /* called for each copy found, hooked or not */
+};
+
+/* Every copy of a layer that was ever found. Any thread may read the list. */
+extern struct library *libraries;
+
+/* Hooks what is loaded now. `plan` must outlive the process. */
+void attach_start(const struct attach_plan *plan);
+
+/* Catches up with libraries that were loaded or unloaded without notice, and rebinds the imports of
+ * new ones. It may wait for the loader's lock. */
+void attach_catch_up(void);
+
+/* The stub to hand out in place of a function that only the import route covers; else `address`. */
+word attach_substitute(word address);
+
+/* Whether libc is hooked by imports, so that its calls to itself go unseen. */
+bool attach_is_by_imports(void);
+
+/* How many libraries the program has loaded since it started. */
+uint64_t attach_late_libraries(void);
+
+/* Where the program has its own copy of Open MPI's null info object, or 0. */
+word attach_copied_null_info(void);
+
+/* Sets `row` to NULL and `name_in_spool` to nothing everywhere: they were in the parent's spool. */
+void attach_forget_spool(void);
+
+#endif

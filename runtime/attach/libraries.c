@@ -1,0 +1,204 @@
+#include "runtime/attach/libraries.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "runtime/attach/entries.h"
+#include "runtime/attach/hooks.h"
+
+#include <sys/auxv.h>
+
+struct library *libraries;
+struct import_hooks import_hooks;
+
+static struct {
+    const struct attach_plan *plan;
+    struct arena memory;
+    struct survey survey;
+    enum route libc_route;
+    word copied_null_info;
+} state;
+
+static struct library *add_library(const struct module *module, enum group group)
+{
+    struct library *library = arena_allocate(&state.memory, sizeof *library, NULL);
+    if (!library)
+        return NULL;
+    library->module = module;
+    library->group = group;
+    library->next = libraries;
+    __atomic_store_n(&libraries, library, __ATOMIC_RELEASE);
+    return library;
+}
+
+static bool is_hooked(const struct library *library, enum name name, bool is_anywhere)
+{
+    unsigned flags = catalog[name].flags;
+    if (catalog[name].group != library->group || (flags & IS_HELPER) ||
+        is_anywhere != ((flags & ANYWHERE) != 0))
+        return false;
+    if (flags & LABEL)
+        return library->presence.has_known_labels;
+    return !(flags & IMPORTS_ONLY) || library->route == ROUTE_IMPORTS;
+}
+
+static void create_hooks(struct library *library, bool is_anywhere)
+{
+    const struct call *calls = state.plan->calls[library->group];
+    for (size_t i = 0; i < state.survey.count; i++) {
+        const struct definition *definition = &state.survey.definitions[i];
+        word address = library->module->bias + definition->address;
+        unsigned flags = catalog[definition->name].flags;
+        library->addresses[definition->name] = address;
+        if (!is_hooked(library, definition->name, is_anywhere) || hook_at(address))
+            continue;
+        struct hook *hook = hook_create(library, &calls[definition->name], flags, address);
+        if (!hook) {
+            library->presence.obstacle = OBSTACLE_NO_RECORDS;
+            return;
+        }
+        hook->name = definition->name;
+        hook->size = definition->size;
+        /* Nothing else patches a static program's mmap, and it has no imports. */
+        hook->by_imports =
+            library->route == ROUTE_IMPORTS || ((flags & NEVER_PATCH) && !state.plan->is_static);
+    }
+}
+
+void libraries_unhook(const struct module *module)
+{
+    EACH_HOOK(hook) {
+        if (hook->library && hook->library->module == module)
+            hook->library = NULL;
+    }
+}
+
+static void prepare_library(struct library *library, enum obstacle to_patching)
+{
+    const struct survey *survey = &state.survey;
+    enum layer layer = library->group == GROUP_PROCESS ? LAYER_POSIX : (enum layer)library->group;
+    struct text detail = TEXT_IN(library->detail);
+    TEXT_ADD(&detail, survey->symbol_file);
+    library->presence = survey->layers[layer];
+    library->route = survey_route(survey, layer, to_patching, &library->presence.obstacle);
+    if (state.plan->disabled & (1U << library->group)) {
+        library->presence.obstacle = OBSTACLE_DISABLED;
+        library->route = ROUTE_NONE;
+    }
+    if (library->route != ROUTE_NONE && library->presence.is_present)
+        create_hooks(library, false);
+    if (library->route != ROUTE_NONE && library->group == GROUP_POSIX)
+        create_hooks(library, true);
+}
+
+static bool has_anything_for(enum group group)
+{
+    const struct survey *survey = &state.survey;
+    if (group == GROUP_POSIX && !survey->layers[LAYER_POSIX].is_present) {
+        for (size_t i = 0; i < survey->count; i++) {
+            if (catalog[survey->definitions[i].name].flags & ANYWHERE)
+                return true;
+        }
+    }
+    return survey->layers[group == GROUP_PROCESS ? LAYER_POSIX : group].is_present;
+}
+
+/* Hands refused functions to the import route, and publishes the libraries. */
+static void finish_libraries(const struct module *module)
+{
+    EACH_HOOK(hook) {
+        if (!hook->library || hook->library->module != module)
+            continue;
+        hook->by_imports |= hook->refusal != NULL;
+        if (hook->by_imports) {
+            import_hooks.version++;
+            import_hooks.go_beyond_mmap |= !(catalog[hook->name].flags & NEVER_PATCH);
+        }
+        hook->library->has_labels |= hook->name == NAME_H5FD_write && !hook->by_imports;
+    }
+    for (struct library *library = libraries; library && library->module == module;
+         library = library->next) {
+        if (library->group == GROUP_PROCESS)
+            state.libc_route = library->route;
+        else if (library->presence.is_present)
+            state.plan->on_library(library);
+    }
+}
+
+static void hook_module(struct module *module, const struct elf *file, enum obstacle to_patching)
+{
+    for (enum group group = 0; group < GROUPS; group++) {
+        if (state.plan->calls[group] && has_anything_for(group))
+            add_library(module, group);
+    }
+    for (int attempt = 0; attempt < 2; attempt++) {
+        for (struct library *library = libraries; library && library->module == module;
+             library = library->next)
+            prepare_library(library, to_patching);
+        if (to_patching || !(to_patching = entries_patch(module, file)))
+            break;
+        libraries_unhook(module);
+    }
+    finish_libraries(module);
+}
+
+/* Notes that a library which is HDF5 or MPI by its name could not be looked into. */
+static void report_unreadable(const struct module *module)
+{
+    bool is_hdf5 =
+        matches_any("libhdf5.* libhdf5-* libhdf5_serial.* libhdf5_*mpi*.so*", ' ', module->soname);
+    if (!is_hdf5 && !matches_any("libmpi.* libmpich.* libmpi_abi.*", ' ', module->soname))
+        return;
+    struct library *library = add_library(module, is_hdf5 ? GROUP_HDF5 : GROUP_MPIIO);
+    if (library) {
+        library->presence = (struct presence){.is_present = true,
+                                              .obstacle = OBSTACLE_UNREADABLE,
+                                              .library = is_hdf5 ? "HDF5" : "MPI"};
+        state.plan->on_library(library);
+    }
+}
+
+void libraries_hook(struct module *module, const struct attach_plan *plan,
+                    enum obstacle to_patching)
+{
+    state.plan = plan;
+    struct elf file;
+    bool is_started_by_loader = module->is_program && !state.plan->is_static && !getauxval(AT_BASE);
+    const char *path =
+        module->is_program && !is_started_by_loader ? "/proc/self/exe" : module->path;
+    if (elf_open(&file, path) == ELF_SOUND) {
+        survey_file(&state.survey, &file, module->path, module->is_program,
+                    state.plan->symbol_files);
+        const struct definition *null_info = survey_find(&state.survey, NAME_ompi_mpi_info_null);
+        if (module->is_program && null_info)
+            state.copied_null_info = module->bias + null_info->address;
+        hook_module(module, &file, to_patching);
+    } else {
+        report_unreadable(module);
+    }
+    elf_close(&file);
+}
+
+word attach_substitute(word address)
+{
+    const struct hook *hook = hook_at(address);
+    return hook && hook->by_imports ? hook_stub(hook) : address;
+}
+
+bool attach_is_by_imports(void)
+{
+    return state.libc_route == ROUTE_IMPORTS;
+}
+
+word attach_copied_null_info(void)
+{
+    return state.copied_null_info;
+}
+
+void libraries_forget_spool(void)
+{
+    arena_after_fork(&state.memory);
+    for (struct library *library = libraries; library; library = library->next)
+        library->row = NULL;
+    EACH_HOOK(hook)
+        hook->name_in_spool = (union cell){0};
+}

@@ -1,0 +1,21 @@
+/* The object that the link-time route adds to a program: where the linker put each function of
+ * the catalog. The references are weak, so they pull in no archive member. */
+
+#define ENTRY(name)                                                    \
+    __asm__(".weak " #name "\n"                                        \
+            ".pushsection .ioledger,\"aw\"\n"                          \
+            "0: .ascii \"" #name "\"\n.org 0b + 40\n.quad " #name "\n" \
+            ".popsection");
+
+__asm__(".pushsection .ioledger,\"aw\"\n.balign 8\n"
+        ".globl ioledger_link_table\n.hidden ioledger_link_table\nioledger_link_table:\n"
+        ".popsection");
+
+#define CALL(name, ...) ENTRY(name)
+#define HELPER(name) ENTRY(name)
+#include "layers/hdf5/calls.def"
+#include "layers/mpiio/calls.def"
+#ifdef IOLEDGER_STATIC
+#include "layers/posix/calls.def"
+#include "runtime/process/calls.def"
+#endif

@@ -1,0 +1,60 @@
+/* An executable or library as the loader has mapped it. */
+#ifndef IOLEDGER_ATTACH_MODULE_H
+#define IOLEDGER_ATTACH_MODULE_H
+
+#include "runtime/attach/call.h"
+
+#include <link.h>
+
+struct relocations {
+    const Elf64_Rela *items;
+    size_t count;
+};
+
+struct module {
+    struct module *next;
+    const char *path;
+    word bias;
+    word start;
+    word end;
+    const Elf64_Phdr *segments;
+    size_t segment_count;
+    bool is_loaded;
+    bool is_program;
+    bool is_from_start; /* loaded with the program, and so in the global scope */
+    bool has_text_relocations;
+    unsigned last_seen;    /* the scan that last found it */
+    unsigned last_rebound; /* the version of the hooks that its imports were rebound to */
+    struct span trampolines;
+
+    const Elf64_Dyn *dynamic;
+    const char *soname;
+    const char *strings;
+    const Elf64_Sym *symbols;
+    const uint32_t *gnu_hash;
+    const uint32_t *old_hash;
+    const Elf64_Half *versions;
+    const uint8_t *versions_defined;
+    const uint8_t *versions_needed;
+    struct relocations relocations[2];
+};
+
+/* Every module that was ever loaded, in the loader's order. Any thread may read the list. */
+extern struct module *modules;
+
+/* Fills in what the program headers and the dynamic section tell. */
+void module_describe(struct module *module, const struct dl_phdr_info *loaded);
+
+/* The loaded module that holds this address, or NULL. */
+const struct module *module_at(word address);
+
+/* Whether it imports a symbol whose name begins so. */
+bool module_imports(const struct module *module, const char *prefix);
+
+/* The address that the loader would give to one of the module's imports, or 0 if that is unsure. */
+word module_resolve(const struct module *module, size_t symbol);
+
+/* The protection of the segment that holds this address, as the loader leaves it. */
+int module_protection(const struct module *module, word address);
+
+#endif

@@ -1,0 +1,105 @@
+#include "runtime/core/books.h"
+
+#include "runtime/core/settings.h"
+
+enum {
+    FIRST_BIN_SHIFT = 18 /* a tenth of a millisecond or so */
+};
+
+/* Where counts go when there is no memory for them. The process is then flagged. */
+static struct books *lost_books(void)
+{
+    static struct access_row row;
+    static struct books books = {.row = &row};
+    return &books;
+}
+
+static struct books *make_books(struct lane *lane, struct file *file, enum layer layer)
+{
+    struct books *books = runtime_allocate(sizeof *books);
+    struct access_row *row = spool_reserve(layer == LAYER_POSIX ? POSIX_ROW_SIZE : sizeof *row);
+    if (!books || !row)
+        return NULL;
+    row->file = file->id;
+    row->layer = layer;
+    spool_publish(row, TABLE_ACCESS);
+    *books = (struct books){file, lane, layer, row, .previous_end = {UNKNOWN, UNKNOWN}};
+    while (!__atomic_compare_exchange_n(&file->books, &books->next, books, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+        continue;
+    return books;
+}
+
+struct books *books_open(struct lane *lane, struct file *file, enum layer layer)
+{
+    struct books *books = __atomic_load_n(&file->books, __ATOMIC_ACQUIRE);
+    while (books && (books->lane != lane || books->layer != layer))
+        books = books->next;
+    if (!books && !(books = make_books(lane, file, layer)))
+        return lost_books();
+    return *recent_books(lane, file, layer) = books;
+}
+
+void books_name_hook(struct hook *hook)
+{
+    const char *name = catalog[hook->name].name;
+    hook->name_in_spool = spool_text(catalog[hook->name].group == GROUP_MPIIO ? name + 1 : name);
+}
+
+/* When time outruns a row, the next has wider bins. The collector folds the rows together. */
+static bool widen_heat(struct heat *heat, enum layer layer, uint64_t age)
+{
+    unsigned shift = FIRST_BIN_SHIFT;
+    while (age >> shift >= HEAT_BINS)
+        shift++;
+    struct heat_row *row = spool_reserve(sizeof *row);
+    if (!row)
+        return false;
+    row->layer = layer;
+    row->bin_width = UINT64_C(1) << shift;
+    spool_publish(row, TABLE_HEAT);
+    uint64_t signals = sys_block_signals();
+    *heat = (struct heat){row, shift};
+    sys_restore_signals(signals);
+    return true;
+}
+
+void books_spread_heat(struct lane *lane, enum layer layer, enum direction direction,
+                       uint64_t bytes, uint64_t start, uint64_t end)
+{
+    struct heat *heat = &lane->heat[layer];
+    start = start > runtime.start ? start - runtime.start : 0;
+    end = end > runtime.start ? end - runtime.start : 0;
+    if (!bytes ||
+        ((!heat->row || end >> heat->shift >= HEAT_BINS) && !widen_heat(heat, layer, end)))
+        return;
+    uint64_t first = start >> heat->shift;
+    uint64_t last = end >> heat->shift;
+    uint64_t share = bytes / (last - first + 1);
+    for (uint64_t bin = first; bin < last; bin++)
+        count(&heat->row->bytes[direction][bin], share);
+    count(&heat->row->bytes[direction][last], bytes - share * (last - first));
+}
+
+void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer)
+{
+    static uint64_t events;
+    static unsigned generation;
+    if (generation != runtime.generation) {
+        generation = runtime.generation;
+        events = 0;
+    }
+    struct event_row event = {.thread = (uint64_t)timed.lane->thread,
+                              .layer = timed.layer,
+                              .start = timed.start,
+                              .end = timed.end,
+                              .function = timed.hook->name_in_spool,
+                              .file = timed.file->id,
+                              .dataset = transfer.dataset,
+                              .outcome = outcome,
+                              .offset = transfer.offset,
+                              .bytes = transfer.bytes};
+    if (__atomic_add_fetch(&events, 1, __ATOMIC_RELAXED) > settings.trace_limit ||
+        !spool_add(TABLE_EVENT, &event))
+        __atomic_add_fetch(&runtime.process->events_dropped, 1, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,221 @@
+/* Booking a call: what every wrapper of every layer does around the real function.
+ *
+ *     struct timed_call timed = timed_call_begin(lane, LAYER_x, hook, arguments, file);
+ *     result = forward(hook, arguments);
+ *     timed_call_end(&timed);
+ *     book_transfer(&timed, ...)  or  book_operation(&timed, ...);
+ *
+ * Once a thread has used a file, none of this takes a lock, allocates or calls the kernel. */
+#ifndef IOLEDGER_CORE_BOOKS_H
+#define IOLEDGER_CORE_BOOKS_H
+
+#include "runtime/core/files.h"
+#include "runtime/core/lane.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum {
+    NO_COUNTER = 0
+};
+
+/* One lane's counters for one file at one layer. */
+struct books {
+    const struct file *file;
+    const struct lane *lane;
+    enum layer layer;
+    struct access_row *row;
+    uint64_t previous_end[DIRECTIONS]; /* UNKNOWN before the first call */
+    uint64_t site_key;
+    struct site_row *site; /* where the last call came from */
+    struct books *next;
+};
+
+struct timed_call {
+    struct lane *lane;
+    enum layer layer;
+    struct hook *hook;
+    const struct arguments *arguments;
+    struct file *file;
+    uint64_t start;
+    uint64_t end;
+    uint64_t lower_time; /* until timed_call_end(), the lane's `spent` at the start */
+};
+
+struct transfer {
+    enum direction direction;
+    uint64_t bytes;
+    uint64_t requested;
+    uint64_t offset;    /* or UNKNOWN */
+    bool is_by_program; /* and not by an upper layer: it has a call site */
+    union cell dataset;
+};
+
+/* The slow halves of the functions below. */
+struct books *books_open(struct lane *lane, struct file *file, enum layer layer);
+void books_name_hook(struct hook *hook);
+void books_find_site(struct books *books, word return_address, union cell dataset);
+void books_spread_heat(struct lane *lane, enum layer layer, enum direction direction,
+                       uint64_t bytes, uint64_t start, uint64_t end);
+void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer);
+
+/* Forgets the call sites, in a forked child. */
+void books_after_fork(void);
+
+/* A file's layers never share a slot, so the slot and the file imply the layer. */
+ALWAYS_INLINE struct books **recent_books(struct lane *lane, const struct file *file,
+                                          enum layer layer)
+{
+    return &lane->recent[(file->id * LAYERS + layer) % RECENT_BOOKS];
+}
+
+ALWAYS_INLINE struct books *books_of(struct lane *lane, struct file *file, enum layer layer)
+{
+    struct books *books = *recent_books(lane, file, layer);
+    return likely(books && books->file == file) ? books : books_open(lane, file, layer);
+}
+
+/* The call's file may be changed until the call is booked. */
+ALWAYS_INLINE struct timed_call timed_call_begin(struct lane *lane, enum layer layer,
+                                                 struct hook *hook,
+                                                 const struct arguments *arguments,
+                                                 struct file *file)
+{
+    if (unlikely(!hook->name_in_spool.offset))
+        books_name_hook(hook);
+    struct pending_row *pending = lane->pending[layer];
+    pending->function = hook->name_in_spool;
+    pending->file = file->id;
+    if (layer != LAYER_POSIX)
+        lane_enter(lane, layer, arguments);
+    struct timed_call timed = {lane, layer, hook, arguments, file, .lower_time = lane->spent};
+    pending->since = timed.start = runtime_now();
+    return timed;
+}
+
+ALWAYS_INLINE void timed_call_end(struct timed_call *timed)
+{
+    struct lane *lane = timed->lane;
+    uint64_t now = runtime_now();
+    timed->end = GREATER(now, timed->start);
+    timed->lower_time = LESSER(lane->spent - timed->lower_time, timed->end - timed->start);
+    count(&lane->spent, timed->end - timed->start - timed->lower_time);
+    lane->pending[timed->layer]->since = 0;
+    if (timed->layer != LAYER_POSIX)
+        lane_leave(lane, timed->layer);
+    if (unlikely(now > runtime.clock_due))
+        runtime_renew_clock(now);
+}
+
+/* Books the call's time as reading, as writing, or with DIRECTIONS as neither. */
+ALWAYS_INLINE struct books *book_time(const struct timed_call *timed, enum direction direction)
+{
+    struct books *books = books_of(timed->lane, timed->file, timed->layer);
+    struct access_row *row = books->row;
+    uint64_t *time = direction == DIRECTIONS ? &row->meta_time : &row->time[direction];
+    if (timed->layer == LAYER_POSIX) {
+        /* A POSIX call inside another is a signal handler's or libc's, and has its own time. */
+        count(time, timed->end - timed->start - timed->lower_time);
+    } else {
+        count(time, timed->end - timed->start);
+        count(&row->lower_time, timed->lower_time);
+    }
+    if (unlikely(!row->first_time))
+        row->first_time = timed->start;
+    row->last_time = timed->end;
+    return books;
+}
+
+/* Books a call that moves no data. `counter` is an offset into the row, or NO_COUNTER. */
+ALWAYS_INLINE struct access_row *book_operation(const struct timed_call *timed, size_t counter,
+                                                bool has_failed)
+{
+    struct access_row *row = book_time(timed, DIRECTIONS)->row;
+    if (has_failed)
+        count(&row->failed_calls, 1);
+    else if (counter != NO_COUNTER)
+        count((uint64_t *)((char *)row + counter), 1);
+    if (timed->layer == LAYER_POSIX)
+        count(&timed->lane->operations, 1);
+    if (unlikely(runtime.is_traced))
+        books_trace(*timed, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER,
+                    (struct transfer){.offset = UNKNOWN});
+    return row;
+}
+
+ALWAYS_INLINE void book_failed_transfer(const struct timed_call *timed, enum direction direction)
+{
+    count(&book_time(timed, direction)->row->failed_calls, 1);
+    if (unlikely(runtime.is_traced))
+        books_trace(*timed, OUTCOME_FAILED, (struct transfer){.offset = UNKNOWN});
+}
+
+/* Books bytes alone, for a call that was booked when it began. */
+ALWAYS_INLINE void book_bytes(const struct timed_call *timed, struct access_row *row,
+                              enum direction direction, uint64_t bytes)
+{
+    count(&row->bytes[direction], bytes);
+    if (timed->file->id == POOL_PIPES || timed->lane->is_in_mpi_setup)
+        return;
+    const struct heat *heat = &timed->lane->heat[timed->layer];
+    uint64_t bin = (timed->end - runtime.start) >> heat->shift;
+    if (likely(heat->row && bin < HEAT_BINS &&
+               bin == (timed->start - runtime.start) >> heat->shift))
+        count(&heat->row->bytes[direction][bin], bytes);
+    else
+        books_spread_heat(timed->lane, timed->layer, direction, bytes, timed->start, timed->end);
+}
+
+ALWAYS_INLINE uint64_t site_key_of(word address, union cell dataset)
+{
+    return address + dataset.offset * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+ALWAYS_INLINE void book_site(const struct timed_call *timed, struct books *books,
+                             const struct transfer *transfer)
+{
+    word address = timed->arguments->return_address;
+    if (unlikely(books->site_key != site_key_of(address, transfer->dataset)))
+        books_find_site(books, address, transfer->dataset);
+    struct site_row *site = books->site;
+    count(&site->bytes[transfer->direction], transfer->bytes);
+    count(&site->calls[transfer->direction], 1);
+    count(&site->time, timed->end - timed->start);
+}
+
+/* Books a data call that succeeded. Above POSIX, `bytes` and `requested` may be UNKNOWN. */
+ALWAYS_INLINE struct books *book_transfer(const struct timed_call *timed, struct transfer transfer)
+{
+    enum direction direction = transfer.direction;
+    struct books *books = book_time(timed, direction);
+    struct access_row *row = books->row;
+    if (unlikely(runtime.is_traced))
+        books_trace(*timed, (enum outcome)direction, transfer);
+    if (timed->layer != LAYER_POSIX && unlikely(transfer.bytes == UNKNOWN)) {
+        count(&row->unsized[direction], 1);
+        transfer.bytes = 0;
+    }
+    count(&row->calls[direction], 1);
+    book_bytes(timed, row, direction, transfer.bytes);
+    if (transfer.requested != UNKNOWN)
+        count(&row->sizes[direction][size_class(transfer.requested)], 1);
+    if (transfer.offset != UNKNOWN) {
+        count(&row->sequential[direction], transfer.offset >= books->previous_end[direction]);
+        count(&row->consecutive[direction], transfer.offset == books->previous_end[direction]);
+        books->previous_end[direction] = transfer.offset + transfer.bytes;
+    }
+    if (transfer.is_by_program)
+        book_site(timed, books, &transfer);
+    return books;
+}
+
+/* Tells the lane that HDF5 asked the layer directly below it for these bytes. */
+ALWAYS_INLINE void note_below_hdf5(const struct timed_call *timed, enum direction direction,
+                                   uint64_t bytes)
+{
+    struct below_hdf5 *below = &timed->lane->totals[direction].below_hdf5;
+    count(&below->bytes, bytes);
+    count(&below->calls, 1);
+    timed->lane->last_below_hdf5 = timed->file;
+}
+
+#endif

@@ -1,0 +1,252 @@
+#include "runtime/core/files.h"
+
+#include "base/text.h"
+#include "runtime/core/index.h"
+#include "runtime/core/paths.h"
+#include "runtime/core/settings.h"
+
+enum {
+    ONLY_TO_IDENTIFY = 0x200, /* AT_HANDLE_FID, from Linux 6.5 */
+};
+
+static struct {
+    struct index known; /* by identity, and by each name together with the inode that it led to */
+    struct file pools[FIRST_FILE_ID];
+    struct file_row unrecorded; /* for a pool that has no row */
+    uint64_t working_directory;
+} files;
+
+/* It runs on through a fork, so that no stale record can pass for one of the child's files. */
+static uint64_t last_id = FIRST_FILE_ID - 1;
+
+void files_note_working_directory(void)
+{
+    struct stat status = {0};
+    SYS(newfstatat, AT_FDCWD, ".", &status, 0);
+    files.working_directory = hash_pair(status.st_dev, status.st_ino);
+}
+
+void files_reset(void)
+{
+    static const char *const names[FIRST_FILE_ID] = {[POOL_PIPES] = "(pipes and sockets)",
+                                                     [POOL_NO_FILE] = "(no file)",
+                                                     [POOL_EXCLUDED] = "(excluded files)",
+                                                     [POOL_OVERFLOW] =
+                                                         "(files past the memory limit)"};
+    memset(&files, 0, sizeof files);
+    for (enum pool pool = POOL_PIPES; pool < FIRST_FILE_ID; pool++) {
+        struct file_row row = {.id = pool, .path = spool_text(names[pool]), .kind = FILE_POOL};
+        struct file_row *added = spool_add(TABLE_FILE, &row);
+        files.pools[pool] = (struct file){.id = pool, .row = added ? added : &files.unrecorded};
+    }
+    files_note_working_directory();
+}
+
+struct given_name name_from_here(const char *name)
+{
+    return (struct given_name){files.working_directory, AT_FDCWD, name};
+}
+
+struct file *file_pool(enum pool pool)
+{
+    return &files.pools[pool];
+}
+
+static uint64_t alias_of(const struct given_name *given, const struct stat *status)
+{
+    uint64_t inode = hash_pair(status->st_dev, status->st_ino);
+    return hash_text(given->name[0] == '/' ? inode : inode + given->base, given->name);
+}
+
+static struct file *known_as(uint64_t alias)
+{
+    struct file *file = index_get(&files.known, alias);
+    return file && !file->is_gone ? file : NULL;
+}
+
+static struct file *remember(uint64_t alias, struct file *file)
+{
+    if (file->id != POOL_OVERFLOW && file->id != POOL_NO_FILE && runtime_has_room())
+        index_set(&files.known, alias, file);
+    return file;
+}
+
+/* What tells this file from the others that have had or will have its inode. 0 if nothing does. */
+static uint64_t generation_of(int fd)
+{
+    struct {
+        unsigned size;
+        int type;
+        uint8_t bytes[MAX_HANDLE_SZ];
+    } handle;
+    int mount = 0;
+    for (int flags = 0; flags <= ONLY_TO_IDENTIFY; flags += ONLY_TO_IDENTIFY) {
+        handle.size = sizeof handle.bytes;
+        if (SYS(name_to_handle_at, fd, "", &handle, &mount, AT_EMPTY_PATH | flags) == 0)
+            return hash_bytes(0, handle.bytes, handle.size);
+    }
+    return 0;
+}
+
+static enum file_kind kind_of(mode_t mode)
+{
+    return S_ISREG(mode)                    ? FILE_REGULAR
+           : S_ISDIR(mode)                  ? FILE_DIRECTORY
+           : S_ISCHR(mode) || S_ISBLK(mode) ? FILE_DEVICE
+           : mode                           ? FILE_OTHER
+                                            : FILE_ABSENT;
+}
+
+static bool is_excluded(const char *path)
+{
+    return (settings.include && !matches_any(settings.include, ':', path)) ||
+           (settings.exclude && matches_any(settings.exclude, ':', path));
+}
+
+static struct file *make_file(const char *path, const struct stat *status, uint64_t identity)
+{
+    if (is_excluded(path))
+        return file_pool(POOL_EXCLUDED);
+    struct file *file = runtime_has_room() ? runtime_allocate(sizeof *file) : NULL;
+    if (!file)
+        return file_pool(POOL_OVERFLOW);
+    uint64_t block_size = (uint64_t)status->st_blksize;
+    file->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+    file->block_mask =
+        block_size && !(block_size & (block_size - 1)) ? (uint32_t)block_size - 1 : 0;
+    file->row = spool_add(TABLE_FILE, &(struct file_row){.id = file->id,
+                                                         .path = spool_text(path),
+                                                         .named = runtime_now(),
+                                                         .identity = identity,
+                                                         .kind = kind_of(status->st_mode),
+                                                         .device = status->st_dev,
+                                                         .block_size = block_size,
+                                                         .inode = status->st_ino});
+    return file->row ? file : file_pool(POOL_OVERFLOW);
+}
+
+static struct file *give_path(struct file *file, const char *path)
+{
+    if (!same_text(spool_string(file->row->path), path))
+        file->row->path = spool_text(path);
+    file->row->named = runtime_now();
+    file->row->flags &= ~(uint64_t)FILE_REMOVED;
+    file->is_gone = false;
+    return file;
+}
+
+static uint64_t key_of(const struct stat *status, uint64_t generation)
+{
+    return hash_pair(hash_pair(status->st_dev, status->st_ino), generation);
+}
+
+static struct file *file_at_path(int fd, const struct stat *status, const char *path,
+                                 bool is_renamed)
+{
+    uint64_t generation = generation_of(fd);
+    uint64_t key = key_of(status, generation);
+    uint64_t identity = generation ? key : 0;
+    struct file *known = index_get(&files.known, key);
+    if (known && !file_is_pool(known)) {
+        bool has_same_path = same_text(spool_string(known->row->path), path);
+        if (status->st_nlink == 0 && has_same_path)
+            return known;
+        if (is_renamed ||
+            (!known->is_gone && (generation || has_same_path || status->st_nlink > 1)))
+            return give_path(known, path);
+        identity = 0; /* the inode was reused, and this file system does not say so */
+    }
+    struct file *file = make_file(path, status, identity);
+    if (file_is_pool(file))
+        return file;
+    if (status->st_nlink == 0)
+        file_removed(file);
+    return index_replace(&files.known, key, known, file);
+}
+
+/* The slow way. */
+static struct file *identify(int fd, const struct stat *status, const struct given_name *given,
+                             bool is_renamed)
+{
+    char *path = path_borrow();
+    bool has_path = path && (path_of_descriptor(fd, status->st_nlink == 0, path) ||
+                             (given && path_by_spelling(given->directory, given->name, path)));
+    struct file *file = !has_path        ? file_pool(path ? POOL_NO_FILE : POOL_OVERFLOW)
+                        : path[0] != '/' ? file_pool(POOL_PIPES)
+                                         : file_at_path(fd, status, path, is_renamed);
+    path_return(path);
+    return file;
+}
+
+struct file *file_of_descriptor(int fd, const struct stat *status,
+                                const struct given_name *opened_as, bool may_be_new)
+{
+    if (S_ISSOCK(status->st_mode) || (S_ISFIFO(status->st_mode) && !opened_as))
+        return file_pool(POOL_PIPES);
+    if (!opened_as || status->st_nlink == 0)
+        return identify(fd, status, opened_as, false);
+    uint64_t alias = alias_of(opened_as, status);
+    struct file *file = known_as(alias);
+    /* Another process may have removed the file that had this name, and freed its inode for this.
+     */
+    if (file && may_be_new && file->row->identity &&
+        file->row->identity != key_of(status, generation_of(fd)))
+        file = NULL;
+    return file ? file : remember(alias, identify(fd, status, opened_as, false));
+}
+
+static struct file *identify_by_name(struct given_name given, const struct stat *status,
+                                     bool is_renamed)
+{
+    int flags = O_PATH | O_CLOEXEC | (S_ISLNK(status->st_mode) ? O_NOFOLLOW : 0);
+    int fd = (int)SYS(openat, given.directory, given.name, flags);
+    struct file *file = identify(fd, status, &given, is_renamed);
+    if (fd >= 0)
+        SYS(close, fd);
+    return remember(alias_of(&given, status), file);
+}
+
+struct file *file_with_status(struct given_name given, const struct stat *status)
+{
+    struct file *file = known_as(alias_of(&given, status));
+    return file ? file : identify_by_name(given, status, false);
+}
+
+struct file *file_absent(struct given_name given)
+{
+    static const struct stat nothing;
+    uint64_t alias = alias_of(&given, &nothing);
+    struct file *file = known_as(alias);
+    if (file)
+        return file;
+    char *path = path_borrow();
+    bool has_path = path && given.name[0] && path_of_absent(given.directory, given.name, path);
+    file = has_path ? remember(alias, make_file(path, &nothing, 0)) : file_pool(POOL_NO_FILE);
+    path_return(path);
+    return file;
+}
+
+struct file *file_named(struct given_name given, int flags, struct stat *status)
+{
+    long result = SYS(newfstatat, given.directory, given.name, status, flags);
+    if (result == 0)
+        return file_with_status(given, status);
+    *status = (struct stat){0};
+    return result == -EFAULT || !given.name ? file_pool(POOL_NO_FILE) : file_absent(given);
+}
+
+struct file *file_renamed(struct given_name given)
+{
+    struct stat status = {0};
+    if (SYS(newfstatat, given.directory, given.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return file_absent(given);
+    return identify_by_name(given, &status, true);
+}
+
+void file_removed(struct file *file)
+{
+    if (!file_is_pool(file)) {
+        file->is_gone = true;
+        set_flags(&file->row->flags, FILE_REMOVED);
+    }
+}

@@ -1,0 +1,65 @@
+/* Which file a name or a descriptor means.
+ *
+ * A file is known by its inode and that inode's generation, so it is one file under every name, and
+ * a reused inode is another. Finding its path is dear, and is done once for each name that leads to
+ * it. No function here returns NULL: what gets no row of its own is counted in a pool. */
+#ifndef IOLEDGER_CORE_FILES_H
+#define IOLEDGER_CORE_FILES_H
+
+#include "runtime/core/runtime.h"
+
+struct file {
+    uint64_t id;
+    struct file_row *row;
+    struct books *books; /* one for each lane and layer that used it */
+    uint32_t block_mask; /* 0 unless the block size is a power of two */
+    bool is_gone;        /* its inode may be another file's by now */
+    bool is_in_collective_call;
+};
+
+/* A name as a call gave it. */
+struct given_name {
+    uint64_t base; /* tells apart the directories that relative names start from */
+    int directory; /* a descriptor, or AT_FDCWD */
+    const char *name;
+};
+
+struct given_name name_from_here(const char *name);
+
+struct file *file_pool(enum pool pool);
+
+static inline bool file_is_pool(const struct file *file)
+{
+    return file->id < FIRST_FILE_ID;
+}
+
+/* The file behind a descriptor with this status. `opened_as` may be NULL. */
+struct file *file_of_descriptor(int fd, const struct stat *status,
+                                const struct given_name *opened_as, bool may_be_new);
+
+/* The file that has this status under this name. */
+struct file *file_with_status(struct given_name given, const struct stat *status);
+
+/* A row for a name that leads to no file. */
+struct file *file_absent(struct given_name given);
+
+/* Whichever of the last two applies. `status` receives what was found; zeros if nothing. */
+struct file *file_named(struct given_name given, int flags, struct stat *status);
+
+/* Looks up the path anew, after a rename or a link has given the file this name. */
+struct file *file_renamed(struct given_name given);
+
+void file_removed(struct file *file);
+
+static inline void file_explain_size(struct file *file, uint64_t size)
+{
+    if (size > file->row->size_explained)
+        file->row->size_explained = size;
+}
+
+void files_note_working_directory(void);
+
+/* Starts afresh, at the start of a process and in a forked child. */
+void files_reset(void);
+
+#endif

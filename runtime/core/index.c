@@ -1,0 +1,49 @@
+/* A trie in which each node holds one key, and two bits of a key choose the next node. */
+#include "runtime/core/index.h"
+
+#include "runtime/core/runtime.h"
+
+struct index_node {
+    uint64_t key;
+    void *value;
+    struct index_node *children[4];
+};
+
+/* Finds the key's node, or the empty link where it would hang. */
+static struct index_node *find(const struct index *index, uint64_t key, struct index_node ***link)
+{
+    *link = (struct index_node **)&index->roots[key >> (64 - INDEX_ROOT_BITS)];
+    for (uint64_t bits = key;; bits >>= 2) {
+        struct index_node *node = __atomic_load_n(*link, __ATOMIC_ACQUIRE);
+        if (!node || node->key == key)
+            return node;
+        *link = &node->children[bits & 3];
+    }
+}
+
+void *index_get(const struct index *index, uint64_t key)
+{
+    struct index_node **link = NULL;
+    struct index_node *node = find(index, key, &link);
+    return node ? __atomic_load_n(&node->value, __ATOMIC_ACQUIRE) : NULL;
+}
+
+void *index_replace(struct index *index, uint64_t key, void *expected, void *value)
+{
+    struct index_node *fresh = NULL;
+    for (;;) {
+        struct index_node **link = NULL;
+        struct index_node *node = find(index, key, &link);
+        if (node)
+            return __atomic_compare_exchange_n(&node->value, &expected, value, false,
+                                               __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+                       ? value
+                       : expected;
+        if (!fresh && !(fresh = runtime_allocate(sizeof *fresh)))
+            return value;
+        *fresh = (struct index_node){.key = key, .value = value};
+        if (__atomic_compare_exchange_n(link, &node, fresh, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+            return value;
+    }
+}

@@ -1,0 +1,142 @@
+#include "runtime/core/lane.h"
+
+#include "base/text.h"
+
+enum {
+    CLOSED = 1 << 30,
+    PROBES = 16,
+    CACHE_LINE = 64,
+};
+
+_Thread_local struct thread_state this_thread;
+
+static struct {
+    struct lane *newest;
+    struct lane *next_to_probe;
+    unsigned claims;
+} all;
+
+struct lane *lanes(void)
+{
+    return __atomic_load_n(&all.newest, __ATOMIC_ACQUIRE);
+}
+
+/* A program that starts threads without end thus needs no more memory than one that keeps them. */
+static struct lane *take_over_lane(long thread)
+{
+    long pid = SYS(getpid);
+    struct lane *lane = all.next_to_probe;
+    for (int probe = 0; probe < PROBES && lanes(); probe++) {
+        lane = lane && lane->next ? lane->next : lanes();
+        all.next_to_probe = lane;
+        long owner = lane->thread;
+        if ((owner == thread || SYS(tgkill, pid, owner, 0) == -ESRCH) &&
+            __atomic_compare_exchange_n(&lane->thread, &owner, thread, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED)) {
+            memset(lane->inside, 0, sizeof lane->inside);
+            lane->is_in_mpi_setup = false;
+            return lane;
+        }
+    }
+    return NULL;
+}
+
+static struct lane *make_lane(long thread)
+{
+    char *memory = runtime_allocate(sizeof(struct lane) + 2 * (size_t)CACHE_LINE);
+    if (!memory)
+        return NULL;
+    struct lane *lane = (struct lane *)(memory + CACHE_LINE);
+    lane->thread = thread;
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        struct pending_row pending = {.thread = (uint64_t)thread, .layer = layer};
+        if (!(lane->pending[layer] = spool_add(TABLE_PENDING, &pending)))
+            return NULL;
+    }
+    while (!__atomic_compare_exchange_n(&all.newest, &lane->next, lane, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+        continue;
+    return lane;
+}
+
+static struct lane *claim_lane(void)
+{
+    if (__atomic_add_fetch(&all.claims, 1, __ATOMIC_ACQ_REL) & CLOSED)
+        return NULL;
+    long thread = SYS(gettid);
+    struct lane *lane = take_over_lane(thread);
+    for (enum layer layer = 0; lane && layer < LAYERS; layer++) {
+        lane->pending[layer]->since = 0;
+        lane->pending[layer]->thread = (uint64_t)thread;
+    }
+    return lane ? lane : make_lane(thread);
+}
+
+struct lane *lane_find(void)
+{
+    if (!runtime.is_current)
+        return NULL;
+    if (this_thread.parked && *runtime.is_current) {
+        if (this_thread.parked_by == SYS(getpid))
+            lane_unpark();
+        return this_thread.lane;
+    }
+    uint64_t signals = sys_block_signals();
+    if (!*runtime.is_current)
+        runtime.start_child();
+    if (!this_thread.lane && runtime.process)
+        this_thread.lane = claim_lane();
+    sys_restore_signals(signals);
+    return this_thread.lane;
+}
+
+void lane_park(bool until_parent_runs)
+{
+    this_thread.parked_by = until_parent_runs ? SYS(getpid) : 0;
+    this_thread.parked = this_thread.lane;
+    atomic_signal_fence(memory_order_seq_cst);
+    this_thread.lane = NULL;
+}
+
+void lane_unpark(void)
+{
+    struct lane *lane = this_thread.parked;
+    if (lane)
+        this_thread.lane = lane;
+    atomic_signal_fence(memory_order_seq_cst);
+    this_thread.parked = NULL;
+}
+
+bool lanes_close(void)
+{
+    unsigned only_ours = 1;
+    if (!__atomic_compare_exchange_n(&all.claims, &only_ours, CLOSED, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_RELAXED))
+        return false;
+    this_thread.lane = NULL;
+    return true;
+}
+
+void lanes_after_fork(void)
+{
+    memset(&all, 0, sizeof all);
+    this_thread = (struct thread_state){0};
+}
+
+unsigned lane_note_open(struct lane *lane, enum layer layer, const struct arguments *arguments,
+                        const char *name, struct file *file)
+{
+    unsigned owners = 0;
+    for (enum layer upper = layer + 1; upper < LAYERS; upper++) {
+        struct context *context = &lane->inside[upper];
+        if (!lane_is_inside(lane, upper, arguments))
+            continue;
+        owners |= 1U << upper;
+        /* ROMIO takes a prefix such as "ufs:" off the name. */
+        const char *colon = context->opening ? strchr(context->opening, ':') : NULL;
+        if (context->opening &&
+            (same_text(context->opening, name) || (colon && same_text(colon + 1, name))))
+            context->opened = file;
+    }
+    return owners;
+}

@@ -1,0 +1,138 @@
+/* A lane: everything that one thread counts into, so that counting needs no lock.
+ *
+ * Layers learn what happened below them from the lane's running totals, by reading them before and
+ * after the real call. No pointer into a wrapper's stack is ever written through, so a longjmp, an
+ * exception or a cancellation can leave a wrapper at any point. */
+#ifndef IOLEDGER_CORE_LANE_H
+#define IOLEDGER_CORE_LANE_H
+
+#include "runtime/attach/call.h"
+#include "runtime/core/runtime.h"
+
+enum {
+    RECENT_BOOKS = 64
+};
+
+struct traffic {
+    uint64_t bytes;
+    uint64_t calls;
+};
+
+/* The upper-layer call that the thread is inside. */
+struct context {
+    const struct arguments *arguments; /* NULL if there is none */
+    word return_address;               /* to tell a frame that is still there from a stale one */
+    word frame_pointer;
+    const char *opening; /* the name of the file that the call opens */
+    struct file *opened; /* what a lower layer found under that name */
+};
+
+struct heat {
+    struct heat_row *row;
+    unsigned shift; /* from ticks to bins */
+};
+
+/* What HDF5 has asked of the layer directly below it. */
+struct below_hdf5 {
+    uint64_t bytes;
+    uint64_t calls;
+    uint64_t collective_calls;
+};
+
+/* Running totals, in one direction, of the work done for upper layers. */
+struct totals {
+    struct traffic posix; /* through descriptors that an upper layer opened */
+    struct traffic mpiio;
+    struct below_hdf5 below_hdf5;
+    struct below_hdf5 raw; /* the parts of it that HDF5 has labelled */
+    struct below_hdf5 metadata;
+    uint64_t metadata_time;
+};
+
+struct lane {
+    uint64_t spent;                 /* ticks inside calls, counted once however they nest */
+    uint64_t operations;            /* POSIX calls that moved no data */
+    uint64_t short_reads;           /* for upper layers: they met the end of a file */
+    uint64_t witnessed[DIRECTIONS]; /* bytes that the kernel's own counters include too */
+    struct totals totals[DIRECTIONS];
+    struct file *last_below_hdf5;
+    struct context inside[LAYERS];
+    bool is_in_mpi_setup;
+
+    struct pending_row *pending[LAYERS];
+    struct heat heat[LAYERS];
+    struct books *recent[RECENT_BOOKS];
+    long thread;
+    struct lane *next;
+};
+
+struct thread_state {
+    struct lane *lane;
+    struct lane *parked; /* the lane, while a child may be running in this thread's memory */
+    long parked_by;      /* the process that gets it back by itself; 0 if a wrapper will do that */
+};
+
+extern _Thread_local struct thread_state this_thread __attribute__((tls_model("initial-exec")));
+
+struct lane *lane_find(void);
+
+/* The calling thread's lane, or NULL if the call is not to be counted. */
+static inline struct lane *lane_current(void)
+{
+    struct lane *lane = this_thread.lane;
+    return likely(lane && *runtime.is_current) ? lane : lane_find();
+}
+
+/* Keeps a vfork child, which shares the thread's memory, out of its books. The thread gets its lane
+ * back from lane_unpark(), or with `until_parent_runs` at its own next call. */
+void lane_park(bool until_parent_runs);
+void lane_unpark(void);
+
+/* All lanes, newest first. The last is the first thread's. */
+struct lane *lanes(void);
+
+/* If no other thread has ever counted, makes sure that none will, and is true. */
+bool lanes_close(void);
+
+void lanes_after_fork(void);
+
+/* Whether the call with these arguments was made from inside a call of the given layer. */
+static inline bool lane_is_inside(const struct lane *lane, enum layer layer,
+                                  const struct arguments *arguments)
+{
+    enum {
+        DEEPEST_CALL = 1 << 20
+    };
+    const struct context *context = &lane->inside[layer];
+    word depth = (word)context->arguments - (word)arguments;
+    return context->arguments && depth - 1 < DEEPEST_CALL &&
+           context->arguments->return_address == context->return_address &&
+           context->arguments->frame_pointer == context->frame_pointer;
+}
+
+static inline void lane_enter(struct lane *lane, enum layer layer,
+                              const struct arguments *arguments)
+{
+    struct context *context = &lane->inside[layer];
+    context->return_address = arguments->return_address;
+    context->frame_pointer = arguments->frame_pointer;
+    context->opening = NULL;
+    context->arguments = arguments;
+}
+
+static inline void lane_leave(struct lane *lane, enum layer layer)
+{
+    lane->inside[layer].arguments = NULL;
+}
+
+/* Tells the upper layers that `name` led to `file`. Returns a bit for each that the call is in. */
+unsigned lane_note_open(struct lane *lane, enum layer layer, const struct arguments *arguments,
+                        const char *name, struct file *file);
+
+static inline void traffic_count(struct traffic *traffic, uint64_t bytes)
+{
+    count(&traffic->bytes, bytes);
+    count(&traffic->calls, 1);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* What the whole runtime shares: the process's row, the clock, memory and warnings.
+ *
+ * Nothing in the runtime calls malloc or libc's I/O, takes a lock that a signal handler could
+ * want, or changes errno. */
+#ifndef IOLEDGER_CORE_RUNTIME_H
+#define IOLEDGER_CORE_RUNTIME_H
+
+#include "records/spool.h"
+
+#include <stdatomic.h>
+
+struct runtime {
+    /* On a page that the kernel clears in a forked child, however the fork was made. */
+    bool *is_current;
+    enum clock_kind clock;
+    uint64_t start;      /* in ticks */
+    uint64_t clock_due;  /* when the clock's calibration is next renewed */
+    unsigned generation; /* rises in a forked child, whose inherited rows go nowhere */
+    bool is_traced;
+    struct process_row *process;
+    void (*start_child)(void); /* gives a forked child books of its own */
+};
+
+extern struct runtime runtime;
+
+static inline uint64_t runtime_now(void)
+{
+    return clock_ticks(runtime.clock);
+}
+
+/* Adds to a counter that only this thread changes. A signal handler may count too. */
+static inline void count(uint64_t *counter, uint64_t amount)
+{
+    processor_add(counter, amount);
+}
+
+static inline void set_flags(uint64_t *flags, uint64_t more)
+{
+    if ((*flags & more) != more)
+        __atomic_or_fetch(flags, more, __ATOMIC_RELAXED);
+}
+
+void runtime_renew_clock(uint64_t now);
+
+/* Zeroed memory that is never freed, or NULL. */
+void *runtime_allocate(size_t size);
+const char *runtime_copy_text(const char *text);
+
+/* Whether new files, datasets and call sites still get rows of their own. */
+bool runtime_has_room(void);
+
+void runtime_after_fork(void);
+
+/* Remembers what standard error is, so that nothing is ever written to a file that replaces it. */
+void runtime_note_standard_error(void);
+
+/* Writes to standard error, without raising a signal if that fails. */
+void runtime_say(const char *message, size_t length);
+
+/* Says "ioledger: problem (the error's text)". `error` may be 0. */
+void runtime_warn(const char *problem, int error);
+
+#endif

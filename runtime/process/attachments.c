@@ -1,0 +1,41 @@
+#include "base/text.h"
+#include "runtime/attach/hooks.h"
+#include "runtime/attach/module.h"
+#include "runtime/core/runtime.h"
+#include "runtime/process/process.h"
+
+#include <gnu/libc-version.h>
+
+static void record_refusals(const struct library *library)
+{
+    EACH_HOOK(hook) {
+        if (hook->library != library || !hook->refusal)
+            continue;
+        /* Calls inside one module pass no import slot. */
+        struct refusal_row refusal = {.layer = library->group,
+                                      .function = spool_text(catalog[hook->name].name),
+                                      .reason = spool_text(hook->refusal),
+                                      .uncovered = library->module->is_program &&
+                                                   !(catalog[hook->name].flags & PRIVATE)};
+        spool_add(TABLE_REFUSAL, &refusal);
+    }
+}
+
+void record_library(struct library *library)
+{
+    const struct presence *presence = &library->presence;
+    if (library->group == GROUP_PROCESS || !presence->is_present || !library->module->is_loaded)
+        return;
+    const char *version =
+        library->group == GROUP_POSIX ? gnu_get_libc_version() : presence->version;
+    library->row = spool_add(TABLE_ATTACHMENT,
+                             &(struct attachment_row){.layer = library->group,
+                                                      .module = spool_text(library->module->path),
+                                                      .library = spool_text(presence->library),
+                                                      .version = spool_text(version),
+                                                      .is_static = library->module->is_program,
+                                                      .route = library->route,
+                                                      .obstacle = presence->obstacle,
+                                                      .detail = spool_text(library->detail)});
+    record_refusals(library);
+}

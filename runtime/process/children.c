@@ -1,0 +1,87 @@
+/* Calls that start other programs. Each leaves a note, so that a program which runs without the
+ * profiler is known to have run. */
+#include "base/text.h"
+#include "runtime/core/lane.h"
+#include "runtime/process/process.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+word process_share_memory(struct hook *hook, struct arguments *arguments)
+{
+    word flags = hook->call.mode ? argument(arguments, hook->call.mode) : CLONE_VM;
+    if ((flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM && lane_current())
+        lane_park(true);
+    return proceed(hook);
+}
+
+static bool find_started_program(const struct call *call, struct arguments *arguments, char *path,
+                                 size_t capacity)
+{
+    const char *name = call->path ? pointer_argument(arguments, call->path) : "";
+    int directory = call->handle ? int_argument(arguments, call->handle) : AT_FDCWD;
+    /* This also turns away a bad pointer, which is for the real call to report. */
+    if (SYS(faccessat, AT_FDCWD, name, F_OK) == -EFAULT)
+        return false;
+    if (call->traits & SEARCHES_PATH)
+        return find_program(name, environ, path, capacity);
+
+    char buffer[JOB_PATH_SIZE] = "";
+    if (name[0] != '/' && directory != AT_FDCWD) {
+        struct text link = text_in(path, capacity);
+        TEXT_ADD(&link, "/proc/self/fd/");
+        text_add_number(&link, (uint64_t)directory);
+        SYS(readlinkat, AT_FDCWD, path, buffer, sizeof buffer - 1);
+    }
+    struct text text = {buffer, sizeof buffer, strlen(buffer), false};
+    TEXT_ADD(&text, text.length ? (name[0] ? "/" : "") : (strchr(name, '/') ? "" : "./"), name);
+    return find_program(buffer, environ, path, capacity);
+}
+
+static __attribute__((noinline)) struct child_row *
+note_child(const struct call *call, struct arguments *arguments, long pid, uint64_t time)
+{
+    static char *const nothing[] = {NULL};
+    char path[JOB_PATH_SIZE];
+    char *const *environment =
+        call->environment ? pointer_argument(arguments, call->environment) : environ;
+    if (!find_started_program(call, arguments, path, sizeof path))
+        return NULL;
+    return job_note_child((uint64_t)pid, time, path, pointer_argument(arguments, call->words),
+                          environment ? environment : nothing);
+}
+
+word process_spawn(struct hook *hook, struct arguments *arguments)
+{
+    const struct call *call = &hook->call;
+    if (!lane_current())
+        return forward(hook, arguments);
+    /* The caller need not ask for the process id, but we do. */
+    pid_t own = 0;
+    if (call->result && !argument(arguments, call->result))
+        *argument_at(arguments, call->result) = (word)&own;
+    uint64_t time = runtime_now();
+    lane_park(false);
+    word result = forward(hook, arguments);
+    lane_unpark();
+    if ((int)result == 0 && call->result)
+        note_child(call, arguments, *(pid_t *)pointer_argument(arguments, call->result), time);
+    return result;
+}
+
+word process_exec(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    bool is_vfork_child = !lane && this_thread.parked && this_thread.parked_by;
+    struct child_row *child = lane || is_vfork_child
+                                  ? note_child(&hook->call, arguments, SYS(getpid), runtime_now())
+                                  : NULL;
+    if (child && lane)
+        process_close_books(ENDING_EXEC);
+    word result = forward(hook, arguments);
+    if (child)
+        child->time = 0;
+    if (child && lane)
+        runtime.process->ending = ENDING_RUNNING;
+    return result;
+}

@@ -1,0 +1,52 @@
+/* The end of a process. Nothing depends on getting here: the spool is whole at every moment. */
+#include "layers/posix/runtime/posix.h"
+#include "runtime/attach/attach.h"
+#include "runtime/core/lane.h"
+#include "runtime/core/settings.h"
+#include "runtime/process/process.h"
+
+static bool has_left;
+
+void process_close_books(enum ending ending)
+{
+    struct process_row *process = runtime.process;
+    if (attach_is_by_imports() && !(process->flags & PROCESS_LAUNCHER))
+        posix_notice_standard_streams();
+    witness_end();
+    process->libraries_loaded += attach_late_libraries();
+    process->ended = runtime_now();
+    process->ending = ending;
+    spool_mark_clock();
+    spool_rescue();
+}
+
+static void leave(int status, bool is_last_instruction)
+{
+    static char message[4096];
+    if (!lane_current() || __atomic_exchange_n(&has_left, true, __ATOMIC_RELAXED))
+        return;
+    uint64_t signals = sys_block_signals();
+    runtime.process->exit_status = (uint64_t)status & 0xff;
+    process_close_books(ENDING_EXITED);
+    if (is_last_instruction && lanes_close()) {
+        runtime.process = NULL;
+        spool_seal();
+    }
+    sys_restore_signals(signals);
+    process_start_due_collector();
+    size_t length = job_leave(&this_job, message, sizeof message);
+    if (length && (message[0] == '!' || (!this_job.is_watched && !settings.is_quiet)))
+        runtime_say(message + 1, length - 1);
+}
+
+word process_exit(struct hook *hook, struct arguments *arguments)
+{
+    leave(int_argument(arguments, hook->call.mode), true);
+    return proceed(hook);
+}
+
+void process_on_exit(int status, void *unused)
+{
+    (void)unused;
+    leave(status, false);
+}

@@ -1,0 +1,36 @@
+/* A profiled process from start to end: its spool, its children, and the kernel's witness. */
+#ifndef IOLEDGER_PROCESS_PROCESS_H
+#define IOLEDGER_PROCESS_PROCESS_H
+
+#include "job/enrolment.h"
+#include "runtime/attach/call.h"
+
+extern const struct call process_calls[];
+extern struct job this_job;
+
+enum process_trait {
+    SEARCHES_PATH = 1 << 0
+};
+
+/* start.c */
+wrapper process_load, process_look_up_symbol, process_unload;
+void process_start_due_collector(void);
+/* children.c */
+wrapper process_share_memory, process_spawn, process_exec;
+/* end.c */
+wrapper process_exit;
+
+/* Records how the process ends, and what the kernel has counted. */
+void process_close_books(enum ending ending);
+
+/* The exit handler of the import route, which cannot see libc call its own _exit. */
+void process_on_exit(int status, void *unused);
+
+/* witness.c: the kernel's own byte counts, which depend on no hook. */
+void witness_begin(void);
+void witness_end(void);
+
+/* attachments.c: writes which routes attached, or why none did. */
+void record_library(struct library *library);
+
+#endif

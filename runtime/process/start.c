@@ -1,0 +1,251 @@
+/* The runtime's start, in a new program and in a forked child. */
+#include "base/text.h"
+#include "layers/hdf5/runtime/hdf5.h"
+#include "layers/mpiio/runtime/mpiio.h"
+#include "layers/posix/runtime/posix.h"
+#include "runtime/attach/attach.h"
+#include "runtime/core/books.h"
+#include "runtime/core/settings.h"
+#include "runtime/process/process.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum {
+    WIPE_ON_FORK = 18, /* MADV_WIPEONFORK, from Linux 4.14 */
+    FIRST_CLOCK_RENEWAL = 1 << 17,
+};
+
+struct job this_job;
+
+static struct {
+    const char *program;
+    char command[1024];
+    bool is_launcher;
+} self;
+
+/* Defined by the ioledger command, which is never profiled. */
+extern const char ioledger_stands_down __attribute__((weak)) EXPORTED;
+
+#ifdef IOLEDGER_STATIC
+/* Where the command is. `ioledger cc` writes its own path over this, in a copy of the runtime. */
+__attribute__((used)) char command_path[JOB_PATH_SIZE] = "ioledger-command=" IOLEDGER_COMMAND;
+#else
+/* AddressSanitizer would otherwise refuse to start behind a preloaded library. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+EXPORTED const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+#endif
+
+static void find_command(struct text *path)
+{
+#ifdef IOLEDGER_STATIC
+    const char *linked = strchr(command_path, '=') + 1;
+    if (SYS(faccessat, AT_FDCWD, linked, X_OK) == 0 ||
+        !find_program("ioledger", environ, path->chars, path->capacity))
+        TEXT_ADD(path, linked);
+#else
+    /* LD_PRELOAD cannot hold a path with a space, so it may hold a link to one. */
+    char target[JOB_PATH_SIZE] = "";
+    const char *library = module_at((word)find_command)->path;
+    if (SYS(readlinkat, AT_FDCWD, library, target, sizeof target - 1) > 0 && target[0] == '/')
+        library = target;
+    text_add_bytes(path, library, (size_t)(base_name(library) - library));
+    TEXT_ADD(path, "../bin/ioledger");
+#endif
+}
+
+static void start_collector(const struct job *job)
+{
+    char buffer[JOB_PATH_SIZE + 128];
+    struct text text = TEXT_IN(buffer);
+    find_command(&text);
+    /* It needs nothing of the application's environment, and must not get its preloads. */
+    char *environment[] = {NULL};
+    int error = -job_spawn_collector(job, buffer, environment);
+    if (error) {
+        text = TEXT_IN(buffer);
+        TEXT_ADD(&text, "no collector could start; to get the log, run: ioledger merge -o LOG ",
+                 job->directory);
+        runtime_warn(buffer, error);
+    }
+}
+
+static bool is_collector_due;
+
+/* Process 1 inherits every orphan and may wait for them all, so its collector starts as it ends. */
+static void start_collector_in_time(const struct job *job)
+{
+    is_collector_due = SYS(getpid) == 1;
+    if (!is_collector_due)
+        start_collector(job);
+}
+
+void process_start_due_collector(void)
+{
+    if (is_collector_due && SYS(getpid) == 1)
+        start_collector(&this_job);
+}
+
+static bool open_books(uint64_t flags)
+{
+    runtime.process = NULL;
+    struct process_row *process = job_open_spool(&this_job, runtime.clock, runtime_warn);
+    if (!process)
+        return false;
+    process->program = spool_text(self.program);
+    process->command = spool_text(self.command);
+    process->flags |= flags | (self.is_launcher ? PROCESS_LAUNCHER : 0) |
+                      (runtime.is_traced ? PROCESS_TRACED : 0);
+    runtime.start = spool_start_ticks();
+    runtime.clock_due = runtime.start + FIRST_CLOCK_RENEWAL;
+    runtime.process = process;
+    files_reset();
+    for (struct library *library = libraries; library; library = library->next)
+        record_library(library);
+    return true;
+}
+
+static void start_child(void)
+{
+    uint64_t signals = sys_block_signals();
+    *runtime.is_current = true;
+    spool_disown();
+    runtime_after_fork();
+    lanes_after_fork();
+    books_after_fork();
+    posix_after_fork();
+    attach_forget_spool();
+    if (open_books(PROCESS_FORKED) && !self.is_launcher)
+        witness_begin();
+    sys_restore_signals(signals);
+}
+
+static void after_fork(void)
+{
+    /* An earlier handler's I/O may have done it already. */
+    if (!*runtime.is_current || (runtime.process && runtime.process->pid != (uint64_t)SYS(getpid)))
+        start_child();
+}
+
+static bool join_job(char **environment)
+{
+    job_describe(&this_job, environment, NULL);
+    this_job.start_collector = start_collector_in_time;
+    return job_key_from_run(&this_job, environment) ||
+           (!self.is_launcher && job_key_from_launcher(&this_job, environment)) ||
+           (!self.is_launcher && job_key_from_ancestors(&this_job));
+}
+
+static void on_library(struct library *library)
+{
+    if (runtime.process && lane_current())
+        record_library(library);
+}
+
+static void attach(void)
+{
+    static struct attach_plan plan = {
+        .calls = {[GROUP_POSIX] = posix_calls, [GROUP_PROCESS] = process_calls},
+        .on_library = on_library};
+    if (!self.is_launcher) {
+        plan.calls[GROUP_MPIIO] = mpiio_calls;
+        plan.calls[GROUP_HDF5] = hdf5_calls;
+    }
+#ifdef IOLEDGER_STATIC
+    plan.is_static = true;
+#endif
+    plan.disabled = settings.disabled;
+    plan.imports_chosen = settings.imports_chosen;
+    plan.symbol_files = settings.symbol_files;
+    attach_start(&plan);
+}
+
+/* The library is linked to start before all others, libc included, so `environ` is not set yet. */
+static void start(int count, char **words, char **environment)
+{
+    (void)count;
+    if (&ioledger_stands_down || getauxval(AT_SECURE) || runtime.is_current)
+        return;
+    int error = errno;
+    const char *program = (const char *)getauxval(AT_EXECFN);
+    self.program = runtime_copy_text(program ? program : words[0]);
+    struct text command = TEXT_IN(self.command);
+    text_add_command(&command, words);
+    self.is_launcher = is_launcher(self.program);
+    bool *is_current = join_job(environment) ? sys_map_zeros(1) : NULL;
+    if (!is_current)
+        return;
+    runtime_note_standard_error();
+    settings_read(environment);
+    runtime.clock = settings.system_clock_chosen ? CLOCK_KIND_SYSTEM : clock_best_kind();
+    runtime.is_traced = settings.trace_limit != 0;
+    runtime.start_child = start_child;
+
+    /* Hooks let calls through uncounted until `is_current` is set. */
+    attach();
+    if (open_books(0)) {
+        SYS(madvise, is_current, 1, WIPE_ON_FORK);
+        pthread_atfork(NULL, NULL, after_fork);
+        if (attach_is_by_imports())
+            on_exit(process_on_exit, NULL);
+        *is_current = true;
+        runtime.is_current = is_current;
+        if (lane_current() && !self.is_launcher)
+            witness_begin();
+    }
+    errno = error;
+}
+
+#ifdef IOLEDGER_STATIC
+#define START_SECTION ".preinit_array"
+#else
+#define START_SECTION ".init_array"
+#endif
+__attribute__((section(START_SECTION), used)) static void (*const starter)(int, char **,
+                                                                           char **) = start;
+
+/* The loader may read a library's header and then not load it, which the witness has to allow for.
+ */
+word process_load(struct hook *hook, struct arguments *arguments)
+{
+    if (argument(arguments, hook->call.path) && lane_current())
+        __atomic_add_fetch(&runtime.process->libraries_loaded, 1, __ATOMIC_RELAXED);
+    return proceed(hook);
+}
+
+static function *real_dlsym;
+
+static word look_up_and_substitute(word handle, word name)
+{
+    return attach_substitute(real_dlsym(handle, name));
+}
+
+/* A program that has loaded a library asks for a symbol before it can call it. */
+word process_look_up_symbol(struct hook *hook, struct arguments *arguments)
+{
+    void *handle = pointer_argument(arguments, hook->call.handle);
+    int error = errno;
+    attach_catch_up();
+    errno = error;
+    /* What the two special handles find depends on who asks, so it has to stay the caller. */
+    if (handle == RTLD_DEFAULT || handle == RTLD_NEXT ||
+        catalog_find(pointer_argument(arguments, hook->call.path)) == NAMES)
+        return proceed(hook);
+    real_dlsym = hook->real;
+    return (word)look_up_and_substitute;
+}
+
+word process_unload(struct hook *hook, struct arguments *arguments)
+{
+    word result = forward(hook, arguments);
+    attach_catch_up();
+    return result;
+}

@@ -1,0 +1,193 @@
+#include "survey/elf.h"
+
+#include "base/sys.h"
+#include "base/text.h"
+
+static struct span part_of(struct span whole, uint64_t offset, uint64_t size)
+{
+    if (!whole.bytes || offset > whole.size || size > whole.size - offset)
+        return (struct span){0};
+    return (struct span){whole.bytes + offset, size};
+}
+
+static const void *table_at(const struct elf *elf, uint64_t offset, uint64_t size)
+{
+    return offset % sizeof(uint64_t) ? NULL : part_of(elf->file, offset, size).bytes;
+}
+
+enum elf_problem elf_parse(struct elf *elf, struct span file)
+{
+    *elf = (struct elf){.file = file};
+    if (file.size < SELFMAG || memcmp(file.bytes, ELFMAG, SELFMAG) != 0)
+        return ELF_NOT_ELF;
+    const Elf64_Ehdr *header = elf->header = table_at(elf, 0, sizeof *header);
+    if (!header)
+        return ELF_DAMAGED;
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
+        header->e_machine != PROCESSOR_MACHINE)
+        return ELF_FOREIGN;
+
+    elf->segments = table_at(elf, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
+    elf->sections = table_at(elf, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr));
+    if (!elf->segments || !elf->sections ||
+        (header->e_phnum && header->e_phentsize != sizeof(Elf64_Phdr)) ||
+        (header->e_shnum && header->e_shentsize != sizeof(Elf64_Shdr)))
+        return ELF_DAMAGED;
+    elf->segment_count = header->e_phnum;
+    elf->section_count = header->e_shnum;
+    return ELF_SOUND;
+}
+
+enum elf_problem elf_open(struct elf *elf, const char *path)
+{
+    *elf = (struct elf){0};
+    struct stat status = {0};
+    int fd = sys_open(path, O_RDONLY | O_NONBLOCK);
+    if (fd < 0)
+        return ELF_UNREADABLE;
+    SYS(fstat, fd, &status);
+    size_t size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    const uint8_t *bytes = size ? sys_map(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+    SYS(close, fd);
+    if (!bytes)
+        return size ? ELF_UNREADABLE : ELF_NOT_ELF;
+    enum elf_problem problem = elf_parse(elf, (struct span){bytes, size});
+    elf->is_mapped = true;
+    return problem;
+}
+
+void elf_close(struct elf *elf)
+{
+    if (elf->is_mapped)
+        SYS(munmap, elf->file.bytes, elf->file.size);
+    *elf = (struct elf){0};
+}
+
+const char *span_string(struct span strings, uint64_t offset)
+{
+    if (offset >= strings.size)
+        return "";
+    const uint8_t *start = strings.bytes + offset;
+    bool is_whole = !strings.bytes[strings.size - 1] || memchr(start, 0, strings.size - offset);
+    return is_whole ? (const char *)start : "";
+}
+
+const Elf64_Phdr *elf_segment(const struct elf *elf, uint32_t type)
+{
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        if (elf->segments[i].p_type == type)
+            return &elf->segments[i];
+    }
+    return NULL;
+}
+
+static struct span contents(const struct elf *elf, size_t index)
+{
+    if (index >= elf->section_count || elf->sections[index].sh_type == SHT_NOBITS)
+        return (struct span){0};
+    return part_of(elf->file, elf->sections[index].sh_offset, elf->sections[index].sh_size);
+}
+
+struct span elf_section(const struct elf *elf, const char *name)
+{
+    for (size_t i = 0; i < elf->section_count; i++) {
+        struct span names = contents(elf, elf->header->e_shstrndx);
+        if (same_text(span_string(names, elf->sections[i].sh_name), name))
+            return contents(elf, i);
+    }
+    return (struct span){0};
+}
+
+struct elf_symbols elf_symbols(const struct elf *elf, uint32_t section_type)
+{
+    for (size_t i = 0; i < elf->section_count; i++) {
+        const Elf64_Shdr *section = &elf->sections[i];
+        const Elf64_Sym *items = table_at(elf, section->sh_offset, section->sh_size);
+        if (section->sh_type == section_type && items)
+            return (struct elf_symbols){items, section->sh_size / sizeof *items,
+                                        contents(elf, section->sh_link)};
+    }
+    return (struct elf_symbols){0};
+}
+
+struct span elf_build_id(const struct elf *elf)
+{
+    struct span note = elf_section(elf, ".note.gnu.build-id");
+    size_t heading = sizeof(Elf64_Nhdr) + sizeof "GNU";
+    return note.size > heading ? part_of(note, heading, note.size - heading) : (struct span){0};
+}
+
+struct span elf_at(const struct elf *elf, uint64_t address)
+{
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        const Elf64_Phdr *segment = &elf->segments[i];
+        uint64_t within = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && within < segment->p_filesz)
+            return part_of(part_of(elf->file, segment->p_offset, segment->p_filesz), within,
+                           segment->p_filesz - within);
+    }
+    return (struct span){0};
+}
+
+static bool dynamic_value(const struct elf *elf, int64_t tag, size_t nth, uint64_t *value)
+{
+    const Elf64_Phdr *segment = elf_segment(elf, PT_DYNAMIC);
+    const Elf64_Dyn *entries = segment ? table_at(elf, segment->p_offset, segment->p_filesz) : NULL;
+    for (size_t i = 0; entries && i < segment->p_filesz / sizeof *entries && entries[i].d_tag;
+         i++) {
+        if (entries[i].d_tag == tag && nth-- == 0) {
+            *value = entries[i].d_un.d_val;
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *elf_dynamic_string(const struct elf *elf, int64_t tag, size_t nth)
+{
+    uint64_t strings = 0;
+    uint64_t offset = 0;
+    if (!dynamic_value(elf, DT_STRTAB, 0, &strings) || !dynamic_value(elf, tag, nth, &offset))
+        return NULL;
+    return span_string(elf_at(elf, strings), offset);
+}
+
+static uint64_t signed_word_at(struct span span, uint64_t offset)
+{
+    int32_t word = 0;
+    struct span part = part_of(span, offset, sizeof word);
+    if (part.bytes)
+        memcpy(&word, part.bytes, sizeof word);
+    return (uint64_t)(int64_t)word;
+}
+
+uint64_t elf_function_size(const struct elf *elf, uint64_t address)
+{
+    /* Version 1, and the encodings that every linker uses for the sorted table. */
+    static const uint8_t usual_heading[] = {1, 0x1b, 0x03, 0x3b};
+    enum {
+        COUNT_AT = 8,
+        TABLE_AT = 12,
+        PAIR = 8,
+        FDE_START_AT = 8,
+        FDE_SIZE_AT = 12
+    };
+    const Elf64_Phdr *segment = elf_segment(elf, PT_GNU_EH_FRAME);
+    struct span index = segment ? elf_at(elf, segment->p_vaddr) : (struct span){0};
+    if (index.size < TABLE_AT || memcmp(index.bytes, usual_heading, sizeof usual_heading) != 0)
+        return 0;
+
+    uint64_t low = 0;
+    uint64_t high = (uint32_t)signed_word_at(index, COUNT_AT);
+    while (low < high) {
+        uint64_t middle = (low + high) / 2;
+        if (segment->p_vaddr + signed_word_at(index, TABLE_AT + middle * PAIR) < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint64_t fde_address = segment->p_vaddr + signed_word_at(index, TABLE_AT + low * PAIR + 4);
+    struct span fde = elf_at(elf, fde_address);
+    bool matches = fde_address + FDE_START_AT + signed_word_at(fde, FDE_START_AT) == address;
+    return matches ? (uint32_t)signed_word_at(fde, FDE_SIZE_AT) : 0;
+}

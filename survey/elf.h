@@ -1,0 +1,61 @@
+/* Reading an ELF file. Nothing in the file is trusted, and nothing here uses the heap. */
+#ifndef IOLEDGER_SURVEY_ELF_H
+#define IOLEDGER_SURVEY_ELF_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum elf_problem {
+    ELF_SOUND,
+    ELF_UNREADABLE,
+    ELF_NOT_ELF,
+    ELF_FOREIGN, /* for another processor or word size */
+    ELF_DAMAGED,
+};
+
+struct span {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+struct elf {
+    struct span file;
+    bool is_mapped;
+    const Elf64_Ehdr *header;
+    const Elf64_Phdr *segments;
+    size_t segment_count;
+    const Elf64_Shdr *sections;
+    size_t section_count;
+};
+
+struct elf_symbols {
+    const Elf64_Sym *items;
+    size_t count;
+    struct span names;
+};
+
+/* elf_close() is due whatever these return. `file` must be aligned to 8 bytes. */
+enum elf_problem elf_open(struct elf *elf, const char *path);
+enum elf_problem elf_parse(struct elf *elf, struct span file);
+void elf_close(struct elf *elf);
+
+/* These give NULL, or something empty, where the file has no such thing. */
+const Elf64_Phdr *elf_segment(const struct elf *elf, uint32_t type);
+struct span elf_section(const struct elf *elf, const char *name);
+struct elf_symbols elf_symbols(const struct elf *elf, uint32_t section_type);
+struct span elf_build_id(const struct elf *elf);
+
+/* The string at `offset`, or "" if it is not a whole one. */
+const char *span_string(struct span strings, uint64_t offset);
+
+/* What the file holds from this address to the end of its segment. */
+struct span elf_at(const struct elf *elf, uint64_t address);
+
+/* The string of the nth dynamic entry with this tag, or NULL. */
+const char *elf_dynamic_string(const struct elf *elf, int64_t tag, size_t nth);
+
+/* The size of the function that starts at this address, by its unwind entry, or 0. */
+uint64_t elf_function_size(const struct elf *elf, uint64_t address);
+
+#endif

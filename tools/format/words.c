@@ -1,0 +1,207 @@
+#include "tools/format/words.h"
+
+#include "base/sys.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static const char *keep(char *text)
+{
+    static char *recent[64];
+    static size_t next;
+    free(recent[next % COUNT_OF(recent)]);
+    return recent[next++ % COUNT_OF(recent)] = text;
+}
+
+const char *words(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_text_from(format, arguments);
+    va_end(arguments);
+    return keep(text);
+}
+
+static const char *three_figures(double value, const char *unit)
+{
+    return words("%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
+}
+
+const char *size_text(uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes == UNKNOWN || bytes < 1024)
+        return bytes == UNKNOWN ? "unknown" : words("%" PRIu64 " B", bytes);
+    size_t unit = 0;
+    double value = (double)bytes / 1024;
+    for (; value >= 1023.5 && unit + 1 < COUNT_OF(units); unit++)
+        value /= 1024;
+    return three_figures(value, units[unit]);
+}
+
+const char *change_text(int64_t bytes)
+{
+    return words("%c%s", bytes < 0 ? '-' : '+',
+                 size_text(bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes));
+}
+
+const char *time_text(uint64_t nanoseconds)
+{
+    double value = (double)nanoseconds;
+    if (nanoseconds == UNKNOWN || nanoseconds < 1000)
+        return nanoseconds == UNKNOWN
+                   ? "unknown"
+                   : words("%" PRIu64 " %s", nanoseconds, nanoseconds ? "ns" : "s");
+    return value < 999.5e3   ? three_figures(value / 1e3, "us")
+           : value < 999.5e6 ? three_figures(value / 1e6, "ms")
+                             : three_figures(value / 1e9, "s");
+}
+
+const char *count_text(uint64_t count)
+{
+    char buffer[32];
+    char *at = buffer + sizeof buffer;
+    *--at = '\0';
+    if (count == UNKNOWN)
+        return "unknown";
+    for (int digits = 0; count || !digits; digits++, count /= 10) {
+        if (digits && digits % 3 == 0)
+            *--at = ',';
+        *--at = (char)('0' + count % 10);
+    }
+    return words("%s", at);
+}
+
+const char *counted(uint64_t count, const char *one, const char *many)
+{
+    return words("%s %s", count_text(count), count == 1 ? one : many);
+}
+
+const char *rank_text(uint64_t rank)
+{
+    return rank == NO_RANK ? "no rank" : words("rank %" PRIu64, rank);
+}
+
+const char *size_class_text(unsigned index)
+{
+    static const char *const names[SIZE_CLASSES] = {
+        "0-100 B", "100 B-1 KiB", "1-10 KiB",   "10-100 KiB",    "100 KiB-1 MiB",
+        "1-4 MiB", "4-10 MiB",    "10-100 MiB", "100 MiB-1 GiB", "over 1 GiB"};
+    return names[index];
+}
+
+const char *ranks_text(const uint64_t *ranks, size_t count, uint64_t total)
+{
+    enum {
+        MOST_RUNS = 8
+    };
+    const char *text = total == 1 ? "rank" : "ranks";
+    size_t end = 0;
+    for (size_t runs = 0; end < count && runs < MOST_RUNS; runs++) {
+        size_t first = end++;
+        while (end < count && ranks[end] == ranks[end - 1] + 1)
+            end++;
+        text = words("%s%s %" PRIu64, text, runs ? "," : "", ranks[first]);
+        if (end - first > 1)
+            text = words("%s-%" PRIu64, text, ranks[end - 1]);
+    }
+    return end < total ? words("%s and %s more", text, count_text(total - end)) : text;
+}
+
+const char *site_text(const struct site_row *site)
+{
+    const char *module = base_name(site->module.text);
+    if (site->source.text[0])
+        return words("%s (%s)", site->function.text[0] ? site->function.text : module,
+                     base_name(site->source.text));
+    if (site->function.text[0])
+        return words("%s (%s)", site->function.text, module);
+    return module[0] ? words("%s+0x%" PRIx64, module, site->address) : "(generated code)";
+}
+
+const char *exact_text(enum unit unit, uint64_t value, char buffer[static 32])
+{
+    char *at = buffer + 31;
+    *at = '\0';
+    if (value == UNKNOWN)
+        return "unknown";
+    int decimals = unit == UNIT_DURATION || unit == UNIT_INSTANT || unit == UNIT_DATE ? 9 : 0;
+    for (int digits = 0; value || digits <= decimals; digits++, value /= 10) {
+        if (decimals && digits == decimals)
+            *--at = '.';
+        *--at = (char)('0' + value % 10);
+    }
+    return at;
+}
+
+size_t character_at(const char *text, bool *is_control)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    size_t length = bytes[0] < 0x80   ? 1
+                    : bytes[0] < 0xc0 ? 0
+                    : bytes[0] < 0xe0 ? 2
+                    : bytes[0] < 0xf0 ? 3
+                    : bytes[0] < 0xf8 ? 4
+                                      : 0;
+    uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    *is_control = code < 0x20 || (code >= 0x7f && code < 0xa0) ||
+                  (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0
+                                                                                        : length;
+}
+
+const char *plain(const char *text)
+{
+    char *copy = allocate(4 * strlen(text) + 1, 1);
+    for (char *to = copy; *text;) {
+        bool is_control = false;
+        size_t length = character_at(text, &is_control);
+        for (const char *end = text + GREATER(length, 1); text < end; text++) {
+            if (length && !is_control)
+                *to++ = *text;
+            else
+                to += snprintf(to, sizeof "\\x00", "\\x%02x", (unsigned char)*text);
+        }
+    }
+    return keep(copy);
+}
+
+const char *quoted(const char *text)
+{
+    size_t capacity = 4 * strlen(text) + 3;
+    struct text word = text_in(allocate(capacity, 1), capacity);
+    text_add_quoted(&word, text);
+    return keep(word.chars);
+}
+
+void print_wrapped(FILE *stream, const char *lead, size_t indent, const char *text)
+{
+    const char *last_line = strrchr(lead, '\n');
+    size_t column = strlen(last_line ? last_line + 1 : lead);
+    fputs(lead, stream);
+    bool is_line_empty = true;
+    for (text = plain(text); *text; text += strspn(text, " ")) {
+        /* A command in backquotes stays on one line, so that it can be copied. */
+        const char *closing = text[0] == '`' ? strchr(text + 1, '`') : NULL;
+        size_t length =
+            closing ? (size_t)(closing - text) + strcspn(closing, " ") : strcspn(text, " ");
+        if (!is_line_empty && column + 1 + length > LINE_WIDTH) {
+            fputc('\n', stream);
+            column = 0;
+            is_line_empty = true;
+        }
+        size_t gap =
+            column < indent ? indent - column : !is_line_empty || (column && !ends_with(lead, " "));
+        fprintf(stream, "%*s%.*s", (int)gap, "", (int)length, text);
+        column += gap + length;
+        text += length;
+        is_line_empty = false;
+    }
+    fputc('\n', stream);
+}
