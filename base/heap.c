@@ -59,6 +59,11 @@ const char *pool_format(text_pool *pool, const char *format, ...)
     va_start(arguments, format);
     char *text = format_text_from(format, arguments);
     va_end(arguments);
+    return pool_adopt(pool, text);
+}
+
+const char *pool_adopt(text_pool *pool, char *text)
+{
     APPEND(*pool, text);
     return text;
 }

@@ -6,11 +6,12 @@
 
 int complain(const char *format, ...)
 {
+    LOCAL_POOL(texts);
     va_list arguments;
     va_start(arguments, format);
     char *message = format_text_from(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "ioledger: %s\n", plain(message));
+    fprintf(stderr, "ioledger: %s\n", plain(texts, message));
     free(message);
     return STATUS_ERROR;
 }

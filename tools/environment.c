@@ -13,12 +13,13 @@ static void set(const char *name, const char *value)
 }
 
 /* Each item of a colon-separated list, made absolute unless it begins with a wildcard. */
-static const char *absolute_list(const char *list, bool must_exist, struct error *error)
+static const char *absolute_list(text_pool *texts, const char *list, bool must_exist,
+                                 struct error *error)
 {
     const char *result = "";
     char *directory = getcwd(NULL, 0);
     for (const char *item = list; item && result; item = next_item(item, ':')) {
-        const char *name = words("%.*s", (int)strcspn(item, ":"), item);
+        const char *name = pool_format(texts, "%.*s", (int)strcspn(item, ":"), item);
         /* A pattern without a directory is for files of that name anywhere. */
         const char *base = name[0] == '/' || (!must_exist && name[0] == '*') ? ""
                            : !must_exist && !strchr(name, '/')               ? "*"
@@ -28,8 +29,8 @@ static const char *absolute_list(const char *list, bool must_exist, struct error
             describe_error(error, "cannot read %s: %s", name, strerror(errno));
             result = NULL;
         } else {
-            result = words("%s%s%s%s%s", result, item == list ? "" : ":", base, base[0] ? "/" : "",
-                           starts_with(name, "./") ? name + 2 : name);
+            result = pool_format(texts, "%s%s%s%s%s", result, item == list ? "" : ":", base,
+                                 base[0] ? "/" : "", starts_with(name, "./") ? name + 2 : name);
         }
     }
     free(directory);
@@ -39,8 +40,9 @@ static const char *absolute_list(const char *list, bool must_exist, struct error
 static bool apply_list(const struct invocation *invocation, const char *name, const char *variable,
                        bool must_exist, struct error *error)
 {
+    LOCAL_POOL(texts);
     const char *list = option(invocation, name);
-    const char *absolute = list ? absolute_list(list, must_exist, error) : NULL;
+    const char *absolute = list ? absolute_list(texts, list, must_exist, error) : NULL;
     set(variable, absolute);
     return !list || absolute;
 }
@@ -67,8 +69,9 @@ static bool apply_hints(const char *path, struct error *error)
 
 static bool apply_disabled(const char *list, struct error *error)
 {
+    LOCAL_POOL(texts);
     for (const char *item = list; item; item = next_item(item, ',')) {
-        const char *name = words("%.*s", (int)strcspn(item, ","), item);
+        const char *name = pool_format(texts, "%.*s", (int)strcspn(item, ","), item);
         if (!matches_any("hdf5 mpiio posix", ' ', name))
             return FAIL(error, "there is no layer '%s'; the layers are hdf5, mpiio and posix",
                         name);
@@ -96,33 +99,35 @@ bool apply_options(struct invocation *invocation, struct error *error)
 }
 
 /* The loader splits LD_PRELOAD at spaces and colons, so such a path is given by a link. */
-static const char *preloadable(struct job *job, const char *library)
+static const char *preloadable(text_pool *texts, struct job *job, const char *library)
 {
     for (unsigned place = 0; strpbrk(library, " :") && place < JOB_PLACES; place++) {
         if (strpbrk(job->places[place], " :") || job_make_directory(job, place) < 0)
             continue;
         rmdir(job->directory);
-        const char *link = words("%.*slibioledger-%" PRIx64 ".so",
-                                 (int)(base_name(job->directory) - job->directory), job->directory,
-                                 hash_text(0, library));
+        const char *link = pool_format(texts, "%.*slibioledger-%" PRIx64 ".so",
+                                       (int)(base_name(job->directory) - job->directory),
+                                       job->directory, hash_text(0, library));
         if (symlink(library, link) == 0 || errno == EEXIST)
             return link;
     }
-    return words("%s", library);
+    return pool_format(texts, "%s", library);
 }
 
 bool join_environment(struct job *job, struct error *error)
 {
+    LOCAL_POOL(texts);
     char *library = installed_path("lib/libioledger.so");
     bool is_there =
         access(library, R_OK) == 0 ||
         FAIL(error, "cannot read the profiler's library %s: %s", library, strerror(errno));
     const char *others = getenv("LD_PRELOAD");
     if (is_there && !(others && strstr(others, "libioledger")))
-        set("LD_PRELOAD", words("%s%s%s", others ? others : "", others && *others ? ":" : "",
-                                preloadable(job, library)));
+        set("LD_PRELOAD",
+            pool_format(texts, "%s%s%s", others ? others : "", others && *others ? ":" : "",
+                        preloadable(texts, job, library)));
     free(library);
-    set("IOLEDGER_JOB", words("%" PRIu64, job->key));
+    set("IOLEDGER_JOB", pool_format(texts, "%" PRIu64, job->key));
     set("IOLEDGER_LOG", job->log);
     set("IOLEDGER_WATCHED", "1");
     if (getenv("IOLEDGER_SPOOL_DIR") && job->places[0][0])
@@ -132,12 +137,14 @@ bool join_environment(struct job *job, struct error *error)
 
 static bool is_open_mpi_launcher(const char *name)
 {
+    LOCAL_POOL(texts);
     char path[JOB_PATH_SIZE];
     char *real = is_launcher(name) && find_program(name, environ, path, sizeof path)
                      ? realpath(path, NULL)
                      : NULL;
-    bool is_it = real && matches_any("orterun mpirun mpirun.openmpi", ' ', base_name(real)) &&
-                 access(words("%.*sompi_info", (int)(base_name(real) - real), real), X_OK) == 0;
+    bool is_it =
+        real && matches_any("orterun mpirun mpirun.openmpi", ' ', base_name(real)) &&
+        access(pool_format(texts, "%.*sompi_info", (int)(base_name(real) - real), real), X_OK) == 0;
     free(real);
     return is_it;
 }

@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 /* The hints in a file of this text, or the error. */
-static const char *read_hints(const char *text)
+static const char *read_hints(text_pool *texts, const char *text)
 {
     int fd = memfd_create("hints", 0);
     ck_assert_int_eq(write(fd, text, strlen(text)), (ssize_t)strlen(text));
     hint_list hints = {0};
     struct error error;
-    bool is_read = hints_read(&hints, words("/proc/self/fd/%d", fd), &error);
+    bool is_read = hints_read(&hints, pool_format(texts, "/proc/self/fd/%d", fd), &error);
     char *joined = hints_as_text(hints, "=", ";");
-    const char *result = words("%s", is_read ? joined : strstr(error.message, "line"));
+    const char *result = pool_format(texts, "%s", is_read ? joined : strstr(error.message, "line"));
     free(joined);
     hints_free(&hints);
     close(fd);
@@ -23,6 +23,7 @@ static const char *read_hints(const char *text)
 
 START_TEST(hints_are_read_as_people_save_them)
 {
+    LOCAL_POOL(texts);
     static const char *const forms[] = {"a 1\nb *:2\n",
                                         "a=1\nb=*:2",
                                         "\357\273\277a 1\r\nb *:2\r\n",
@@ -30,16 +31,18 @@ START_TEST(hints_are_read_as_people_save_them)
                                         "# note\n\n\ta\t1 \nb = \"*:2\"  # why\n \n",
                                         "a 0\nb *:2\na 1\n"};
     for (size_t i = 0; i < COUNT_OF(forms); i++)
-        ck_assert_str_eq(read_hints(forms[i]), "a=1;b=*:2;");
-    ck_assert_str_eq(read_hints(""), "");
+        ck_assert_str_eq(read_hints(texts, forms[i]), "a=1;b=*:2;");
+    ck_assert_str_eq(read_hints(texts, ""), "");
 }
 END_TEST
 
 START_TEST(a_bad_hint_is_named_by_its_line)
 {
+    LOCAL_POOL(texts);
     static const char *const lines[] = {"alone", "=1", "a 1 2", "a: 1", "a\302\2401", "a="};
     for (size_t i = 0; i < COUNT_OF(lines); i++)
-        ck_assert(starts_with(read_hints(words("good 1\r\n\r\n%s\r\n", lines[i])), "line 3: "));
+        ck_assert(starts_with(
+            read_hints(texts, pool_format(texts, "good 1\r\n\r\n%s\r\n", lines[i])), "line 3: "));
     ck_assert_str_eq(hint_meant("romio_cb_wirte"), "romio_cb_write");
     ck_assert(!hint_meant("romio_cb_write") && !hint_meant("something_else"));
 }
@@ -47,17 +50,20 @@ END_TEST
 
 START_TEST(figures_read_well)
 {
+    LOCAL_POOL(texts);
     char buffer[32];
-    ck_assert_str_eq(words("%s|%s|%s|%s", size_text(1023), size_text(1536),
-                           size_text((1 << 20) - 1), size_text(UNKNOWN)),
+    ck_assert_str_eq(pool_format(texts, "%s|%s|%s|%s", size_text(texts, 1023),
+                                 size_text(texts, 1536), size_text(texts, (1 << 20) - 1),
+                                 size_text(texts, UNKNOWN)),
                      "1023 B|1.50 KiB|1.00 MiB|unknown");
-    ck_assert_str_eq(words("%s|%s|%s", time_text(999999), time_text(12345), count_text(1234567)),
+    ck_assert_str_eq(pool_format(texts, "%s|%s|%s", time_text(texts, 999999),
+                                 time_text(texts, 12345), count_text(texts, 1234567)),
                      "1.00 ms|12.3 us|1,234,567");
     ck_assert_str_eq(exact_text(UNIT_DURATION, 1001, buffer), "0.000001001");
-    ck_assert_str_eq(ranks_text((uint64_t[]){0, 1, 2, 7}, 4, 6), "ranks 0-2, 7 and 2 more");
-    ck_assert_str_eq(plain("\xc3\xa9\033[\xc2\x9b\xed\xa0\x80"),
+    ck_assert_str_eq(ranks_text(texts, (uint64_t[]){0, 1, 2, 7}, 4, 6), "ranks 0-2, 7 and 2 more");
+    ck_assert_str_eq(plain(texts, "\xc3\xa9\033[\xc2\x9b\xed\xa0\x80"),
                      "\xc3\xa9\\x1b[\\xc2\\x9b\\xed\\xa0\\x80");
-    ck_assert_str_eq(quoted("it's $x"), "'it'\\''s $x'");
+    ck_assert_str_eq(quoted(texts, "it's $x"), "'it'\\''s $x'");
 }
 END_TEST
 

@@ -33,13 +33,13 @@ static enum severity severity_of(uint64_t time, uint64_t duration)
     return time >= duration / 20 && time >= NANOSECONDS / 100 ? SEVERITY_MEDIUM : SEVERITY_INFO;
 }
 
-static void locate(const struct summary *summary, struct advice *advice)
+static void locate(text_pool *texts, const struct summary *summary, struct advice *advice)
 {
     advice->path = summary->file->row.path.text;
     EACH(site, summary->sites) {
         if (advice->dataset && !same_text(advice->dataset, site->dataset.text))
             continue;
-        advice->site = site_text(site);
+        advice->site = site_text(texts, site);
         advice->dataset = site->dataset.text[0] ? site->dataset.text : NULL;
         return;
     }
@@ -47,9 +47,10 @@ static void locate(const struct summary *summary, struct advice *advice)
 
 void add_advice(const struct subject *subject, struct advice advice)
 {
+    LOCAL_POOL(texts);
     struct advice_list *list = subject->list;
     if (subject->summary)
-        locate(subject->summary, &advice);
+        locate(texts, subject->summary, &advice);
     advice.time = advice.time == UNKNOWN ? 0 : advice.time / GREATER(subject->sharers, 1);
     advice.files = 1;
     /* A file for each rank or step, all written by one line, is one fault. */

@@ -34,7 +34,7 @@ void advice_list_free(struct advice_list *list);
 const char *severity_key(enum severity severity);
 
 /* HDF5's reasons for not doing a transfer collectively, in words. */
-const char *broken_cause_text(uint64_t causes);
+const char *broken_cause_text(text_pool *texts, uint64_t causes);
 
 /* The libraries that the job used, which its advice has to fit. */
 struct stack {

@@ -42,12 +42,13 @@ static size_t first_cause(uint64_t bits)
     return i;
 }
 
-const char *broken_cause_text(uint64_t bits)
+const char *broken_cause_text(text_pool *texts, uint64_t bits)
 {
     const char *text = NULL;
     for (size_t i = first_cause(bits); i < COUNT_OF(causes); i++) {
         if (bits & causes[i].bit)
-            text = words("%s%s%s", text ? text : "", text ? "; " : "", causes[i].cause);
+            text =
+                pool_format(texts, "%s%s%s", text ? text : "", text ? "; " : "", causes[i].cause);
     }
     return text ? text
                 : "HDF5 gives no reason, as when H5FD_MPIO_INDIVIDUAL_IO is set or it chooses "
@@ -56,6 +57,7 @@ const char *broken_cause_text(uint64_t bits)
 
 static void check_collective(const struct subject *subject, const struct dataset_row *dataset)
 {
+    LOCAL_POOL(texts);
     if (!has_layer(subject->seen, LAYER_MPIIO) || !dataset->collective_broken)
         return;
     size_t cause = first_cause(dataset->broken_causes);
@@ -64,23 +66,27 @@ static void check_collective(const struct subject *subject, const struct dataset
         subject,
         (struct advice){
             "collective-not-honoured", dataset->broken_time,
-            words("%s of %s calls that asked for collective I/O were done independently: %s%s.",
-                  count_text(dataset->collective_broken), count_text(dataset->collective_asked),
-                  broken_cause_text(dataset->broken_causes),
-                  converts ? words(" (%s in memory, %s in the file)", dataset->memory_type.text,
-                                   dataset->file_type.text)
-                           : ""),
+            pool_format(
+                texts,
+                "%s of %s calls that asked for collective I/O were done independently: %s%s.",
+                count_text(texts, dataset->collective_broken),
+                count_text(texts, dataset->collective_asked),
+                broken_cause_text(texts, dataset->broken_causes),
+                converts ? pool_format(texts, " (%s in memory, %s in the file)",
+                                       dataset->memory_type.text, dataset->file_type.text)
+                         : ""),
             cause == COUNT_OF(causes) ? "Drop H5Pset_dxpl_mpio_collective_opt, and call "
                                         "H5Pset_dxpl_mpio_chunk_opt(dxpl, H5FD_MPIO_CHUNK_ONE_IO)."
-                                      : words("%s%s", causes[cause].fix,
-                                              converts && subject->stack.has_old_hdf5
-                                                  ? " HDF5 1.14 can convert collectively."
-                                                  : ""),
+                                      : pool_format(texts, "%s%s", causes[cause].fix,
+                                                    converts && subject->stack.has_old_hdf5
+                                                        ? " HDF5 1.14 can convert collectively."
+                                                        : ""),
             dataset->name.text});
 }
 
 static void check_chunks(const struct subject *subject, const struct dataset_row *dataset)
 {
+    LOCAL_POOL(texts);
     uint64_t chunk = dataset->chunk_bytes;
     uint64_t asked = both_ways(dataset->stored_bytes);
     uint64_t time = known_sum(both_ways(dataset->time), dataset->meta_time);
@@ -96,11 +102,12 @@ static void check_chunks(const struct subject *subject, const struct dataset_row
             subject,
             (struct advice){
                 "chunk-shape", time,
-                words(
+                pool_format(
+                    texts,
                     "Its chunks of %s hold %s each, so a call of %s on average touches %s of them.",
-                    dataset->chunk_shape.text, size_text(chunk),
-                    size_text(asked / both_ways(dataset->calls)),
-                    count_text(asked / both_ways(dataset->calls) / chunk)),
+                    dataset->chunk_shape.text, size_text(texts, chunk),
+                    size_text(texts, asked / both_ways(dataset->calls)),
+                    count_text(texts, asked / both_ways(dataset->calls) / chunk)),
                 "Give H5Pset_chunk a shape like that of one call's selection, of about 1 MiB.",
                 dataset->name.text});
         return;
@@ -111,22 +118,25 @@ static void check_chunks(const struct subject *subject, const struct dataset_row
                           : dataset->raw_bytes[READING];
     if (loaded / WASTE >= asked && below[READING] >= 16 + 8 * subject->sharers &&
         both_ways(dataset->calls) >= 8 * subject->sharers)
-        add_advice(
-            subject,
-            (struct advice){"chunk-cache", part_of(time, loaded - asked, loaded),
-                            words("To move %s, HDF5 loaded about %s of chunks (%s, %s each): they "
-                                  "left the cache before they were used again.",
-                                  size_text(asked), size_text(loaded), dataset->chunk_shape.text,
-                                  size_text(chunk)),
-                            words("Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room "
-                                  "for all the chunks that one call touches (the default is %s), "
-                                  "or shape the chunks like the calls.",
-                                  subject->stack.has_hdf5_2 ? "8 MiB" : "1 MiB"),
-                            dataset->name.text});
+        add_advice(subject,
+                   (struct advice){
+                       "chunk-cache", part_of(time, loaded - asked, loaded),
+                       pool_format(texts,
+                                   "To move %s, HDF5 loaded about %s of chunks (%s, %s each): they "
+                                   "left the cache before they were used again.",
+                                   size_text(texts, asked), size_text(texts, loaded),
+                                   dataset->chunk_shape.text, size_text(texts, chunk)),
+                       pool_format(texts,
+                                   "Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room "
+                                   "for all the chunks that one call touches (the default is %s), "
+                                   "or shape the chunks like the calls.",
+                                   subject->stack.has_hdf5_2 ? "8 MiB" : "1 MiB"),
+                       dataset->name.text});
 }
 
 static void check_metadata(const struct subject *subject)
 {
+    LOCAL_POOL(texts);
     const struct access_row *hdf5 = subject->hdf5;
     if (!subject->summary->is_labelled || subject->sharers < 2)
         return;
@@ -134,26 +144,28 @@ static void check_metadata(const struct subject *subject)
     EACH(share, subject->summary->layers[LAYER_HDF5].shares)
         readers += share->metadata_reads >= MANY_METADATA_CALLS;
     if (readers > 1 && readers > subject->sharers / 2 && has_layer(subject->seen, LAYER_MPIIO))
-        add_advice(
-            subject,
-            (struct advice){
-                "metadata-read-by-every-rank", hdf5->metadata_time[READING],
-                words("%s each read its metadata for themselves, in %s calls.",
-                      counted(readers, "rank", "ranks"), count_text(hdf5->metadata_calls[READING])),
-                "Call H5Pset_all_coll_metadata_ops(list, true) on the file access list "
-                "and on the access lists given to H5Dopen and H5Gopen, so that one rank "
-                "reads it for all. Every rank must then open the same objects."});
+        add_advice(subject,
+                   (struct advice){
+                       "metadata-read-by-every-rank", hdf5->metadata_time[READING],
+                       pool_format(texts, "%s each read its metadata for themselves, in %s calls.",
+                                   counted(texts, readers, "rank", "ranks"),
+                                   count_text(texts, hdf5->metadata_calls[READING])),
+                       "Call H5Pset_all_coll_metadata_ops(list, true) on the file access list "
+                       "and on the access lists given to H5Dopen and H5Gopen, so that one rank "
+                       "reads it for all. Every rank must then open the same objects."});
     uint64_t independent = hdf5->metadata_calls[WRITING] -
                            LESSER(hdf5->collective_metadata, hdf5->metadata_calls[WRITING]);
     if (independent >= MANY_METADATA_CALLS && !hdf5->collective_metadata &&
         has_layer(subject->seen, LAYER_MPIIO))
-        add_advice(subject,
-                   (struct advice){
-                       "metadata-written-independently", hdf5->metadata_time[WRITING],
-                       words("Its %s of metadata were written in %s independent calls.",
-                             size_text(hdf5->metadata_bytes[WRITING]), count_text(independent)),
-                       "Call H5Pset_coll_metadata_write(fapl, true), so that each flush is one "
-                       "collective write."});
+        add_advice(
+            subject,
+            (struct advice){
+                "metadata-written-independently", hdf5->metadata_time[WRITING],
+                pool_format(texts, "Its %s of metadata were written in %s independent calls.",
+                            size_text(texts, hdf5->metadata_bytes[WRITING]),
+                            count_text(texts, independent)),
+                "Call H5Pset_coll_metadata_write(fapl, true), so that each flush is one "
+                "collective write."});
 }
 
 void advise_on_hdf5(const struct subject *subject)

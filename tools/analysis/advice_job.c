@@ -20,6 +20,7 @@ struct load {
 
 static void check_file_count(const struct subject *subject)
 {
+    LOCAL_POOL(texts);
     const struct profile_file *first = NULL;
     uint64_t files = 0;
     uint64_t time = 0;
@@ -35,8 +36,10 @@ static void check_file_count(const struct subject *subject)
             subject,
             (struct advice){
                 "too-many-files", time / GREATER(subject->profile->roster.ranks, 1),
-                words("The job used %s files like this one, with less than 1 MiB moved in each.",
-                      count_text(files)),
+                pool_format(
+                    texts,
+                    "The job used %s files like this one, with less than 1 MiB moved in each.",
+                    count_text(texts, files)),
                 "Put them in one file, as records or as HDF5 datasets. Each file costs a parallel "
                 "file system's metadata server several requests.",
                 .path = first->row.path.text});
@@ -67,16 +70,18 @@ static void add_loads(struct load *loads, const struct profile *profile,
 static void add_advice_on_rank(const struct subject *subject, const struct load *load,
                                struct advice advice)
 {
+    LOCAL_POOL(texts);
     struct site_row site;
     decode_row(load->site, TABLE_SITE, &site);
     advice.path = load->file->row.path.text;
     advice.dataset = site.dataset.text[0] ? site.dataset.text : NULL;
-    advice.site = site_text(&site);
+    advice.site = site_text(texts, &site);
     add_advice(subject, advice);
 }
 
 static void check_balance(const struct subject *subject, const struct load *loads, uint64_t ranks)
 {
+    LOCAL_POOL(texts);
     struct load total = {0};
     const struct load *largest = loads;
     const struct load *slowest = loads;
@@ -94,20 +99,25 @@ static void check_balance(const struct subject *subject, const struct load *load
             (struct advice){
                 "rank-imbalance",
                 part_of(largest->time, largest->bytes - total.bytes / ranks, largest->bytes),
-                words("Rank %td moved %s, and the other ranks %s on average.", largest - loads,
-                      size_text(largest->bytes), size_text(others_bytes)),
+                pool_format(texts, "Rank %td moved %s, and the other ranks %s on average.",
+                            largest - loads, size_text(texts, largest->bytes),
+                            size_text(texts, others_bytes)),
                 "Give each rank an equal share of the data to move, and do not gather it on one."});
     else if (slowest->time - others_time >= NANOSECONDS / 4 && slowest->time / 3 >= others_time)
         add_advice_on_rank(
             subject, slowest,
             (struct advice){
                 "straggler", slowest->time - others_time,
-                words("Rank %td spent %s in its reads and writes, and the other ranks %s on "
-                      "average, for a like share of the bytes.",
-                      slowest - loads, time_text(slowest->time), time_text(others_time)),
-                words("See `ioledger report --rank %td`. If its calls are like the others', its "
-                      "host or storage target is slow, or it waited for a lock.",
-                      slowest - loads)});
+                pool_format(texts,
+                            "Rank %td spent %s in its reads and writes, and the other ranks %s on "
+                            "average, for a like share of the bytes.",
+                            slowest - loads, time_text(texts, slowest->time),
+                            time_text(texts, others_time)),
+                pool_format(
+                    texts,
+                    "See `ioledger report --rank %td`. If its calls are like the others', its "
+                    "host or storage target is slow, or it waited for a lock.",
+                    slowest - loads)});
 }
 
 void advise_on_job(const struct subject *subject)

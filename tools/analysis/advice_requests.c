@@ -28,6 +28,7 @@ static uint64_t metadata_calls(const struct subject *subject, enum direction dir
 
 static bool check_small(const struct subject *subject, enum layer layer, enum direction direction)
 {
+    LOCAL_POOL(texts);
     static const char *const fixes[LAYERS] = {
         "Gather the pieces in a buffer and move 1 MiB or more in each call. For stdio, "
         "setvbuf(stream, buffer, _IOFBF, 1 << 20).",
@@ -44,22 +45,24 @@ static bool check_small(const struct subject *subject, enum layer layer, enum di
         MANY_CALLS + 4 * subject->sharers * GREATER(subject->summary->datasets.count, 1);
     if (!has_layer(subject->seen, layer) || small < least || small < row->calls[direction] / 4 * 3)
         return false;
-    add_advice(
-        subject,
-        (struct advice){
-            "small-requests", part_of(row->time[direction], small, row->calls[direction]),
-            words("%s of its %s %s %s were of 10 KiB or less; the mean was %s.", count_text(small),
-                  count_text(row->calls[direction]), layer_title(layer), direction_noun(direction),
-                  size_text(row->bytes[direction] / row->calls[direction])),
-            layer == subject->top ? fixes[layer]
-                                  : "The program's own calls are larger, and were split into the "
-                                    "pieces that they select. Select contiguous ranges, or have "
-                                    "all ranks move the pieces in one collective call."});
+    add_advice(subject,
+               (struct advice){
+                   "small-requests", part_of(row->time[direction], small, row->calls[direction]),
+                   pool_format(texts, "%s of its %s %s %s were of 10 KiB or less; the mean was %s.",
+                               count_text(texts, small), count_text(texts, row->calls[direction]),
+                               layer_title(layer), direction_noun(direction),
+                               size_text(texts, row->bytes[direction] / row->calls[direction])),
+                   layer == subject->top
+                       ? fixes[layer]
+                       : "The program's own calls are larger, and were split into the "
+                         "pieces that they select. Select contiguous ranges, or have "
+                         "all ranks move the pieces in one collective call."});
     return true;
 }
 
 static void check_offsets(const struct subject *subject, enum direction direction)
 {
+    LOCAL_POOL(texts);
     const struct access_row *posix = subject->posix;
     uint64_t calls = posix->calls[direction];
     uint64_t block = subject->summary->file->row.block_size;
@@ -72,33 +75,40 @@ static void check_offsets(const struct subject *subject, enum direction directio
     uint64_t mean = posix->bytes[direction] / calls;
     uint64_t backwards = calls - LESSER(calls, posix->sequential[direction] + subject->sharers);
     if (backwards >= calls / 3 && mean < LARGE_REQUEST)
-        add_advice(subject,
-                   (struct advice){
-                       "random-access", part_of(posix->time[direction], backwards, calls),
-                       words("%s of its %s POSIX %s went backwards in the file.",
-                             count_text(backwards), count_text(calls), direction_noun(direction)),
-                       "Sort the requests by offset, so that the file system can read ahead "
-                       "and merge them."});
+        add_advice(
+            subject,
+            (struct advice){"random-access", part_of(posix->time[direction], backwards, calls),
+                            pool_format(texts, "%s of its %s POSIX %s went backwards in the file.",
+                                        count_text(texts, backwards), count_text(texts, calls),
+                                        direction_noun(direction)),
+                            "Sort the requests by offset, so that the file system can read ahead "
+                            "and merge them."});
     if (direction == WRITING && posix->misaligned[direction] >= calls / 4 * 3 && mean >= block &&
         mean < 16 * block)
         add_advice(
             subject,
             (struct advice){
                 "misaligned-access", part_of(posix->time[direction], block, mean + block),
-                words(
+                pool_format(
+                    texts,
                     "%s of its %s POSIX writes began inside one of the file system's blocks of %s.",
-                    count_text(posix->misaligned[direction]), count_text(calls), size_text(block)),
+                    count_text(texts, posix->misaligned[direction]), count_text(texts, calls),
+                    size_text(texts, block)),
                 subject->top == LAYER_HDF5
-                    ? words("Call H5Pset_alignment(fapl, 1, %s) before creating the file, and "
-                            "write whole multiples of that.",
-                            words("%ju", (uintmax_t)block))
-                    : words(
+                    ? pool_format(
+                          texts,
+                          "Call H5Pset_alignment(fapl, 1, %s) before creating the file, and "
+                          "write whole multiples of that.",
+                          pool_format(texts, "%ju", (uintmax_t)block))
+                    : pool_format(
+                          texts,
                           "Pad headers and records so that each write starts at a multiple of %s.",
-                          size_text(block))});
+                          size_text(texts, block))});
 }
 
 static void check_repetition(const struct subject *subject, enum direction direction)
 {
+    LOCAL_POOL(texts);
     enum {
         WORTH_CACHING = 256 << 10
     };
@@ -111,9 +121,9 @@ static void check_repetition(const struct subject *subject, enum direction direc
             subject,
             (struct advice){
                 "repeated-access", part_of(top->time[direction], bytes - extent, bytes),
-                words("%s were %s within its first %s: each byte %s times or more.",
-                      size_text(bytes), direction == READING ? "read" : "written",
-                      size_text(extent), count_text(bytes / extent)),
+                pool_format(texts, "%s were %s within its first %s: each byte %s times or more.",
+                            size_text(texts, bytes), direction == READING ? "read" : "written",
+                            size_text(texts, extent), count_text(texts, bytes / extent)),
                 direction == WRITING
                     ? "Keep the data in memory while it changes, and write it once."
                 : subject->sharers > 1
@@ -123,24 +133,28 @@ static void check_repetition(const struct subject *subject, enum direction direc
 
 static void check_counts(const struct subject *subject)
 {
+    LOCAL_POOL(texts);
     static const char *const flushes[LAYERS] = {"fsync", "MPI_File_sync", "H5Fflush"};
     const struct access_row *top = &subject->summary->layers[subject->top].row;
     if (top->syncs / subject->sharers >= MANY_PER_RANK)
-        add_advice(subject,
-                   (struct advice){"too-many-flushes",
-                                   part_of(top->meta_time, top->syncs, top->syncs + top->opens),
-                                   words("It was flushed %s times at the %s layer.",
-                                         count_text(top->syncs), layer_title(subject->top)),
-                                   words("Call %s only where a crash must not lose what went "
-                                         "before, such as after a checkpoint.",
-                                         flushes[subject->top])});
+        add_advice(
+            subject,
+            (struct advice){"too-many-flushes",
+                            part_of(top->meta_time, top->syncs, top->syncs + top->opens),
+                            pool_format(texts, "It was flushed %s times at the %s layer.",
+                                        count_text(texts, top->syncs), layer_title(subject->top)),
+                            pool_format(texts,
+                                        "Call %s only where a crash must not lose what went "
+                                        "before, such as after a checkpoint.",
+                                        flushes[subject->top])});
     if (top->opens / subject->sharers >= MANY_PER_RANK)
-        add_advice(subject,
-                   (struct advice){"too-many-opens",
-                                   part_of(top->meta_time, top->opens, top->syncs + top->opens),
-                                   words("It was opened %s times at the %s layer.",
-                                         count_text(top->opens), layer_title(subject->top)),
-                                   "Open it once, and keep it open between uses."});
+        add_advice(
+            subject,
+            (struct advice){"too-many-opens",
+                            part_of(top->meta_time, top->opens, top->syncs + top->opens),
+                            pool_format(texts, "It was opened %s times at the %s layer.",
+                                        count_text(texts, top->opens), layer_title(subject->top)),
+                            "Open it once, and keep it open between uses."});
 }
 
 void advise_on_requests(const struct subject *subject)

@@ -53,12 +53,13 @@ const char *job_command(const struct profile *profile)
                                            : "";
 }
 
-const char *job_outline(const struct profile *profile)
+const char *job_outline(text_pool *texts, const struct profile *profile)
 {
     const struct roster *roster = &profile->roster;
-    return words("%s on %s, %s%s",
-                 roster->ranks ? counted(roster->ranks, "rank", "ranks")
-                               : counted(roster->processes, "process", "processes"),
-                 counted(roster->hosts, "host", "hosts"), time_text(roster->duration),
-                 roster_is_complete(roster) ? "" : ", cut short");
+    return pool_format(texts, "%s on %s, %s%s",
+                       roster->ranks ? counted(texts, roster->ranks, "rank", "ranks")
+                                     : counted(texts, roster->processes, "process", "processes"),
+                       counted(texts, roster->hosts, "host", "hosts"),
+                       time_text(texts, roster->duration),
+                       roster_is_complete(roster) ? "" : ", cut short");
 }

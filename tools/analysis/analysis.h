@@ -26,6 +26,6 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
 const char *job_command(const struct profile *profile);
 
 /* "4 ranks on 1 host, 1.20 s" */
-const char *job_outline(const struct profile *profile);
+const char *job_outline(text_pool *texts, const struct profile *profile);
 
 #endif

@@ -64,35 +64,39 @@ const char *route_key(enum route route)
     return (const char *const[ROUTES]){NULL, "entry", "imports", "link-time"}[route];
 }
 
-const char *library_text(const struct attachment_row *attachment)
+const char *library_text(text_pool *texts, const struct attachment_row *attachment)
 {
     const char *version = attachment->version.text;
-    return words("%s%s%s",
-                 attachment->library.text[0] ? attachment->library.text
-                                             : layer_title((enum layer)attachment->layer),
-                 version[0] ? " " : "", version);
+    return pool_format(texts, "%s%s%s",
+                       attachment->library.text[0] ? attachment->library.text
+                                                   : layer_title((enum layer)attachment->layer),
+                       version[0] ? " " : "", version);
 }
 
-const char *obstacle_evidence(const struct attachment_row *attachment)
+const char *obstacle_evidence(text_pool *texts, const struct attachment_row *attachment)
 {
     enum obstacle obstacle = (enum obstacle)attachment->obstacle;
     bool needs_patching = obstacle >= OBSTACLE_IMPORTS_CHOSEN && obstacle <= OBSTACLE_DEBUGGER &&
                           attachment->route == ROUTE_NONE;
-    return words("%s %s %s%s, but %s%s%s.", attachment->module.text,
-                 attachment->is_static               ? "contains"
-                 : obstacle >= OBSTACLE_FULLY_STATIC ? "uses"
-                                                     : "holds",
-                 library_text(attachment), attachment->is_static ? ", linked statically" : "",
-                 obstacles[obstacle].cause,
-                 obstacle == OBSTACLE_WRONG_SYMBOLS ? words(" (%s)", attachment->detail.text) : "",
-                 needs_patching ? ", and calls inside one file pass no import" : "");
+    return pool_format(
+        texts, "%s %s %s%s, but %s%s%s.", attachment->module.text,
+        attachment->is_static               ? "contains"
+        : obstacle >= OBSTACLE_FULLY_STATIC ? "uses"
+                                            : "holds",
+        library_text(texts, attachment), attachment->is_static ? ", linked statically" : "",
+        obstacles[obstacle].cause,
+        obstacle == OBSTACLE_WRONG_SYMBOLS ? pool_format(texts, " (%s)", attachment->detail.text)
+                                           : "",
+        needs_patching ? ", and calls inside one file pass no import" : "");
 }
 
-const char *obstacle_fix(const struct attachment_row *attachment)
+const char *obstacle_fix(text_pool *texts, const struct attachment_row *attachment)
 {
     if (obstacles[attachment->obstacle].fix)
         return obstacles[attachment->obstacle].fix;
-    return words("Name the unstripped file or its debug file from the same build: `ioledger run "
-                 "--symbols FILE -- %s`. Or relink before stripping: " RELINK ".",
-                 attachment->is_static ? quoted(attachment->module.text) : "COMMAND");
+    return pool_format(
+        texts,
+        "Name the unstripped file or its debug file from the same build: `ioledger run "
+        "--symbols FILE -- %s`. Or relink before stripping: " RELINK ".",
+        attachment->is_static ? quoted(texts, attachment->module.text) : "COMMAND");
 }

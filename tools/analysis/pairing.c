@@ -17,9 +17,9 @@ enum pass {
     PASSES
 };
 
-static const char *without_numbers(const char *name)
+static const char *without_numbers(text_pool *texts, const char *name)
 {
-    char *family = (char *)words("%s", name);
+    char *family = (char *)pool_format(texts, "%s", name);
     /* The 5 of ".h5" is no number. */
     const char *dot = strrchr(name, '.');
     const char *extension = dot && !strspn(dot + 1, DIGITS) ? dot : name + strlen(name);
@@ -35,6 +35,7 @@ static const char *without_numbers(const char *name)
 
 static uint64_t likeness(enum pass pass, const char *path)
 {
+    LOCAL_POOL(texts);
     const char *name = base_name(path);
     const char *directory = name > path ? name - 1 : path;
     while (directory > path && directory[-1] != '/')
@@ -43,7 +44,7 @@ static uint64_t likeness(enum pass pass, const char *path)
                         : pass == PASS_DIRECTORY_AND_NAME ? directory
                         : pass == PASS_NAME               ? name
                         : pass == PASS_LAST_ONES ? (strrchr(name, '.') ? strrchr(name, '.') : "")
-                                                 : without_numbers(name));
+                                                 : without_numbers(texts, name));
 }
 
 static bool is_match(enum pass pass, const struct pair *group)
@@ -135,10 +136,11 @@ void pairs_free(pair_list *pairs)
     free(pairs->items);
 }
 
-const char *side_path(file_list side)
+const char *side_path(text_pool *texts, file_list side)
 {
     if (side.count <= 1)
         return side.count ? side.items[0]->row.path.text : NULL;
     const char *path = side.items[0]->row.path.text;
-    return words("%.*s%s", (int)(base_name(path) - path), path, without_numbers(base_name(path)));
+    return pool_format(texts, "%.*s%s", (int)(base_name(path) - path), path,
+                       without_numbers(texts, base_name(path)));
 }

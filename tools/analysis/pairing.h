@@ -22,6 +22,6 @@ pair_list pair_files(const struct profile *before, const struct profile *after);
 void pairs_free(pair_list *pairs);
 
 /* A side's path; for several files, with # for their numbers. NULL for none. */
-const char *side_path(file_list side);
+const char *side_path(text_pool *texts, file_list side);
 
 #endif

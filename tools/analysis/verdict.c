@@ -46,7 +46,7 @@ void add_note(struct verdict *verdict, const char *note)
     APPEND(verdict->notes, copy);
 }
 
-const char *pending_text(const struct log_process *process)
+const char *pending_text(text_pool *texts, const struct log_process *process)
 {
     enum {
         MOST_CALLS = 6
@@ -64,17 +64,18 @@ const char *pending_text(const struct log_process *process)
              !goes_deeper && !path[0] && outer < count && calls[outer].thread == calls[i].thread;
              outer++)
             path = path_in_process(process, calls[outer].file);
-        text = words("%s%s%s%s%s", text ? text : "", calls[i].function.text, path[0] ? " on " : "",
-                     path,
-                     goes_deeper ? " > "
-                     : i         ? "; "
-                                 : "");
+        text = pool_format(texts, "%s%s%s%s%s", text ? text : "", calls[i].function.text,
+                           path[0] ? " on " : "", path,
+                           goes_deeper ? " > "
+                           : i         ? "; "
+                                       : "");
     }
     return text;
 }
 
 static void note_cut_short(struct verdict *verdict, const struct profile *profile)
 {
+    LOCAL_POOL(texts);
     uint64_t noted = 0;
     /* Those that were inside a call come first: they tell where a job was stuck. */
     for (int pass = 0; pass < 2; pass++) {
@@ -82,21 +83,23 @@ static void note_cut_short(struct verdict *verdict, const struct profile *profil
             const struct log_process *process = &profile->log->processes.items[i];
             const struct process_row *row = &process->row;
             const char *how = profile->roster.is_folded[i] ? NULL : how_cut_short(row);
-            const char *call = how ? pending_text(process) : NULL;
+            const char *call = how ? pending_text(texts, process) : NULL;
             if (!how || (pass == 0) != (call != NULL))
                 continue;
-            add_note(verdict, words("%s (%s%sprocess %" PRIu64
-                                    " on %s) %s%s%s. Every call that had returned is counted.",
-                                    row->program.text, row->ranks ? rank_text(row->rank) : "",
-                                    row->ranks ? ", " : "", row->pid, row->host.text, how,
-                                    call ? " inside " : "", call ? call : ""));
+            add_note(verdict,
+                     pool_format(texts,
+                                 "%s (%s%sprocess %" PRIu64
+                                 " on %s) %s%s%s. Every call that had returned is counted.",
+                                 row->program.text, row->ranks ? rank_text(texts, row->rank) : "",
+                                 row->ranks ? ", " : "", row->pid, row->host.text, how,
+                                 call ? " inside " : "", call ? call : ""));
             noted++;
         }
     }
     if (profile->roster.cut_short > noted)
-        add_note(verdict,
-                 words("%s cut short.", counted(profile->roster.cut_short - noted,
-                                                "more process was", "more processes were")));
+        add_note(verdict, pool_format(texts, "%s cut short.",
+                                      counted(texts, profile->roster.cut_short - noted,
+                                              "more process was", "more processes were")));
 }
 
 void verdict_reach(struct verdict *verdict, const struct profile *profile)

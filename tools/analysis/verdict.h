@@ -50,7 +50,7 @@ bool verdict_is_clean(const struct verdict *verdict);
 unsigned partial_layers(const struct verdict *verdict, const struct profile_file *file);
 
 /* The calls that a process was inside when it was last seen, in words; NULL if none. */
-const char *pending_text(const struct log_process *process);
+const char *pending_text(text_pool *texts, const struct log_process *process);
 
 /* For the witnesses, in verdict_files.c and verdict_processes.c. The finding's texts are copied. */
 void add_finding(struct verdict *verdict, struct finding finding);

@@ -49,6 +49,7 @@ static uint64_t unexplained_growth(const struct profile_file *file)
 static bool examine_bypasses(struct verdict *verdict, const struct profile *profile,
                              const struct profile_file *file)
 {
+    LOCAL_POOL(texts);
     bool has_bypass = false;
     uint64_t growth = unexplained_growth(file);
     for (size_t i = 0; i < sizeof bypasses / sizeof *bypasses; i++) {
@@ -60,10 +61,11 @@ static bool examine_bypasses(struct verdict *verdict, const struct profile *prof
             (struct finding){
                 bypasses[i].id, LAYER_POSIX, .bytes = growth ? growth : UNKNOWN,
                 .fix = bypasses[i].fix,
-                .evidence = words("%s%s", bypasses[i].evidence,
-                                  growth ? words(" It grew by %s more than counted writes explain.",
-                                                 size_text(growth))
-                                         : "")});
+                .evidence = pool_format(
+                    texts, "%s%s", bypasses[i].evidence,
+                    growth ? pool_format(texts, " It grew by %s more than counted writes explain.",
+                                         size_text(texts, growth))
+                           : "")});
     }
     return has_bypass;
 }
@@ -72,6 +74,7 @@ static bool examine_bypasses(struct verdict *verdict, const struct profile *prof
 static void examine_balance(struct verdict *verdict, const struct profile *profile,
                             const struct profile_file *file)
 {
+    LOCAL_POOL(texts);
     const struct file_totals *layers = file->layers;
     uint64_t growth = unexplained_growth(file);
     uint64_t from_mpiio = layers[LAYER_MPIIO].bytes[WRITING];
@@ -85,10 +88,10 @@ static void examine_balance(struct verdict *verdict, const struct profile *profi
         add_file_finding(
             verdict, profile, file,
             (struct finding){"nothing-below", LAYER_POSIX, .bytes = from_above,
-                             .evidence =
-                                 words("%s wrote %s to it, and no POSIX write was seen below.",
-                                       layer_title(from_mpiio ? LAYER_MPIIO : LAYER_HDF5),
-                                       size_text(from_above)),
+                             .evidence = pool_format(
+                                 texts, "%s wrote %s to it, and no POSIX write was seen below.",
+                                 layer_title(from_mpiio ? LAYER_MPIIO : LAYER_HDF5),
+                                 size_text(texts, from_above)),
                              .fix = "Its driver reaches the file another way. Choose a POSIX "
                                     "driver to see that layer: for ROMIO, "
                                     "put ufs: in front of the file's name."});
@@ -97,8 +100,9 @@ static void examine_balance(struct verdict *verdict, const struct profile *profi
             verdict, profile, file,
             (struct finding){
                 "unexplained-growth", LAYER_POSIX, .bytes = growth,
-                .evidence = words("It is %s long, which is %s more than the counted calls explain.",
-                                  size_text(file->row.final_size), size_text(growth)),
+                .evidence = pool_format(
+                    texts, "It is %s long, which is %s more than the counted calls explain.",
+                    size_text(texts, file->row.final_size), size_text(texts, growth)),
                 .fix = "Something wrote to it past libc, or from outside the job. `strace -f -P "
                        "FILE` shows what."});
     }
@@ -107,6 +111,7 @@ static void examine_balance(struct verdict *verdict, const struct profile *profi
 static void examine_unsized(struct verdict *verdict, const struct profile *profile,
                             const struct profile_file *file, enum layer layer)
 {
+    LOCAL_POOL(texts);
     static const char *const fixes[LAYERS] = {
         [LAYER_MPIIO] =
             "Complete read requests with MPI_Wait or MPI_Test, and do not free them. If a read "
@@ -119,13 +124,14 @@ static void examine_unsized(struct verdict *verdict, const struct profile *profi
             verdict, profile, file,
             (struct finding){
                 "unknown-size", layer, .bytes = UNKNOWN, .fix = fixes[layer],
-                .evidence =
-                    words("The size of %s could not be learnt without disturbing the program.",
-                          counted(file->layers[layer].unsized, "call", "calls"))});
+                .evidence = pool_format(
+                    texts, "The size of %s could not be learnt without disturbing the program.",
+                    counted(texts, file->layers[layer].unsized, "call", "calls"))});
 }
 
 void examine_files(struct verdict *verdict, const struct profile *profile)
 {
+    LOCAL_POOL(texts);
     bool is_all_in_sight = roster_is_complete(&profile->roster);
     for (size_t i = 0; i < profile->log->processes.count; i++)
         is_all_in_sight &= !has_layer(profile->processes[i].blocked, LAYER_POSIX) &&
@@ -147,6 +153,8 @@ void examine_files(struct verdict *verdict, const struct profile *profile)
     if (clones)
         add_note(
             verdict,
-            words("%s cloned from another: the file system shared its blocks, and no bytes moved.",
-                  counted(clones, "file was", "files were")));
+            pool_format(
+                texts,
+                "%s cloned from another: the file system shared its blocks, and no bytes moved.",
+                counted(texts, clones, "file was", "files were")));
 }

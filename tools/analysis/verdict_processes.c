@@ -120,6 +120,7 @@ static void examine_process(struct examination *examination, size_t index)
 
 static void report_blocked(const struct examination *examination, const struct fault *fault)
 {
+    LOCAL_POOL(texts);
     enum layer layer = (enum layer)fault->attachment.layer;
     const struct profile_file *likeliest = NULL;
     bool is_sure = false;
@@ -140,11 +141,12 @@ static void report_blocked(const struct examination *examination, const struct f
     uint64_t below =
         is_sure && layer == LAYER_HDF5 ? both_ways(likeliest->layers[LAYER_POSIX].bytes) : 0;
     add_finding(examination->verdict,
-                (struct finding){obstacle_key((enum obstacle)fault->attachment.obstacle), layer,
-                                 likeliest ? likeliest->row.path.text : NULL, fault->ranks,
-                                 below ? below : UNKNOWN,
-                                 words("%s %s", obstacle_evidence(&fault->attachment), use),
-                                 obstacle_fix(&fault->attachment)});
+                (struct finding){
+                    obstacle_key((enum obstacle)fault->attachment.obstacle), layer,
+                    likeliest ? likeliest->row.path.text : NULL, fault->ranks,
+                    below ? below : UNKNOWN,
+                    pool_format(texts, "%s %s", obstacle_evidence(texts, &fault->attachment), use),
+                    obstacle_fix(texts, &fault->attachment)});
 }
 
 static bool has_finding(const struct verdict *verdict, const char *id)
@@ -175,6 +177,7 @@ static void report_at_every_layer(const struct examination *examination, struct 
 /* Takes the fault's ranks over. */
 static void report_fault(const struct examination *examination, struct fault *fault)
 {
+    LOCAL_POOL(texts);
     struct verdict *verdict = examination->verdict;
     struct finding finding = {.layer = LAYER_POSIX, .ranks = fault->ranks, .bytes = UNKNOWN};
     switch (fault->kind) {
@@ -182,13 +185,14 @@ static void report_fault(const struct examination *examination, struct fault *fa
         report_blocked(examination, fault);
         return;
     case FAULT_REFUSED:
-        finding.evidence = words("%s was not patched, because %s.", fault->refusal.function.text,
-                                 fault->refusal.reason.text);
+        finding.evidence = pool_format(texts, "%s was not patched, because %s.",
+                                       fault->refusal.function.text, fault->refusal.reason.text);
         if (!fault->refusal.uncovered) {
-            add_note(
-                verdict,
-                words("%s Calls to it from other libraries were counted through their imports.",
-                      finding.evidence));
+            add_note(verdict,
+                     pool_format(
+                         texts,
+                         "%s Calls to it from other libraries were counted through their imports.",
+                         finding.evidence));
             break;
         }
         finding.id = "refused-hook";
@@ -199,9 +203,10 @@ static void report_fault(const struct examination *examination, struct fault *fa
     case FAULT_UNCOUNTED:
         finding.id = "uncounted-bytes";
         finding.bytes = both_ways(fault->bytes);
-        finding.evidence = words(
-            "The kernel counted %s read and %s written by %s that passed no hook.",
-            size_text(fault->bytes[READING]), size_text(fault->bytes[WRITING]), fault->program);
+        finding.evidence = pool_format(
+            texts, "The kernel counted %s read and %s written by %s that passed no hook.",
+            size_text(texts, fault->bytes[READING]), size_text(texts, fault->bytes[WRITING]),
+            fault->program);
         finding.fix = "The program makes system calls by itself. `strace -f -y -e trace=%desc` "
                       "shows on which files.";
         add_finding(verdict, finding);
@@ -212,8 +217,8 @@ static void report_fault(const struct examination *examination, struct fault *fa
         if (fault->kind == FAULT_KERNEL_AIO && has_finding(verdict, finding.id))
             break;
         finding.evidence =
-            words("%s used %s, whose transfers the kernel makes later, unseen.", fault->program,
-                  fault->kind == FAULT_IO_URING ? "io_uring" : "io_submit");
+            pool_format(texts, "%s used %s, whose transfers the kernel makes later, unseen.",
+                        fault->program, fault->kind == FAULT_IO_URING ? "io_uring" : "io_submit");
         finding.fix =
             "To have these bytes counted, choose synchronous or POSIX AIO calls in the program.";
         add_finding(verdict, finding);
@@ -221,9 +226,10 @@ static void report_fault(const struct examination *examination, struct fault *fa
         return;
     case FAULT_LOST_CALLS:
         finding.id = "lost-records";
-        finding.evidence =
-            words("Some records of %s were lost: its spool was full or damaged, or memory ran out.",
-                  fault->program);
+        finding.evidence = pool_format(
+            texts,
+            "Some records of %s were lost: its spool was full or damaged, or memory ran out.",
+            fault->program);
         finding.fix = "Set IOLEDGER_SPOOL_DIR to a local directory with more room.";
         report_at_every_layer(examination, finding);
         return;
@@ -233,13 +239,15 @@ static void report_fault(const struct examination *examination, struct fault *fa
 
 static void report_missing_ranks(const struct examination *examination)
 {
+    LOCAL_POOL(texts);
     const struct roster *roster = &examination->profile->roster;
     struct finding finding = {"missing-ranks", .bytes = UNKNOWN};
     EACH(rank, roster->missing_ranks)
         APPEND(finding.ranks, *rank);
-    finding.evidence = words(
-        "The launcher started %s, and %s never reported.", counted(roster->ranks, "rank", "ranks"),
-        ranks_text(finding.ranks.items, finding.ranks.count, roster->missing_count));
+    finding.evidence = pool_format(
+        texts, "The launcher started %s, and %s never reported.",
+        counted(texts, roster->ranks, "rank", "ranks"),
+        ranks_text(texts, finding.ranks.items, finding.ranks.count, roster->missing_count));
     finding.fix = "Put `ioledger run` after the launcher, in front of every program, and let all "
                   "hosts share the log's directory. If a host "
                   "was killed, `ioledger merge` can add what is left in its spool directory.";
@@ -248,25 +256,32 @@ static void report_missing_ranks(const struct examination *examination)
 
 static void add_notes(const struct examination *examination)
 {
+    LOCAL_POOL(texts);
     struct verdict *verdict = examination->verdict;
     if (examination->to_entries)
-        add_note(verdict, words("The import route was used (%s). It sees no stdio and no calls "
-                                "inside one library.%s",
-                                obstacle_key(examination->to_entries),
-                                examination->has_unwitnessed_stdio
-                                    ? " Because the program used stdio, the kernel's counts could "
-                                      "not serve as a witness."
-                                    : ""));
-    if (examination->memory_limit)
         add_note(verdict,
-                 words("A process reached the memory limit of %s. Its later files are counted "
-                       "together, as (files past the memory limit), and "
-                       "the totals are exact. Raise --memory or IOLEDGER_MEMORY to name them all.",
-                       size_text(examination->memory_limit)));
+                 pool_format(texts,
+                             "The import route was used (%s). It sees no stdio and no calls "
+                             "inside one library.%s",
+                             obstacle_key(examination->to_entries),
+                             examination->has_unwitnessed_stdio
+                                 ? " Because the program used stdio, the kernel's counts could "
+                                   "not serve as a witness."
+                                 : ""));
+    if (examination->memory_limit)
+        add_note(
+            verdict,
+            pool_format(texts,
+                        "A process reached the memory limit of %s. Its later files are counted "
+                        "together, as (files past the memory limit), and "
+                        "the totals are exact. Raise --memory or IOLEDGER_MEMORY to name them all.",
+                        size_text(texts, examination->memory_limit)));
     if (examination->events_dropped)
         add_note(verdict,
-                 words("The trace lacks %s; the counters do not. Raise --trace-limit to keep more.",
-                       counted(examination->events_dropped, "call", "calls")));
+                 pool_format(
+                     texts,
+                     "The trace lacks %s; the counters do not. Raise --trace-limit to keep more.",
+                     counted(texts, examination->events_dropped, "call", "calls")));
 }
 
 void examine_processes(struct verdict *verdict, const struct profile *profile)

@@ -39,27 +39,34 @@ static void print_json(const struct analysis *analysis, const struct advice_list
 
 static void print_text(const struct analysis *analysis, const struct advice_list *list)
 {
+    LOCAL_POOL(texts);
     if (unseen_layers(&analysis->verdict))
         print_wrapped(stdout, "", 0,
-                      words("%s No advice rests on what was not seen: see `ioledger check`.",
-                            verdict_sentence(&analysis->profile, &analysis->verdict)));
-    printf("%s, of which the slowest rank spent %s in I/O.\n", job_outline(&analysis->profile),
-           time_text(profile_slowest_time(&analysis->profile)));
+                      pool_format(texts,
+                                  "%s No advice rests on what was not seen: see `ioledger check`.",
+                                  verdict_sentence(texts, &analysis->profile, &analysis->verdict)));
+    printf("%s, of which the slowest rank spent %s in I/O.\n",
+           job_outline(texts, &analysis->profile),
+           time_text(texts, profile_slowest_time(&analysis->profile)));
     for (size_t i = 0; i < LESSER(list->advice.count, ADVICE_IN_TEXT); i++) {
         const struct advice *advice = &list->advice.items[i];
         printf("\n%zu. %s [%s]%s\n", i + 1, advice->id, severity_key(advice->severity),
-               advice->time ? words(", up to %s at stake", time_text(advice->time)) : "");
-        printf("   file:     %s%s\n", plain(advice->path),
-               advice->files > 1 ? words(" and %s like it", count_text(advice->files - 1)) : "");
+               advice->time
+                   ? pool_format(texts, ", up to %s at stake", time_text(texts, advice->time))
+                   : "");
+        printf("   file:     %s%s\n", plain(texts, advice->path),
+               advice->files > 1
+                   ? pool_format(texts, " and %s like it", count_text(texts, advice->files - 1))
+                   : "");
         if (advice->dataset)
-            printf("   dataset:  %s\n", plain(advice->dataset));
+            printf("   dataset:  %s\n", plain(texts, advice->dataset));
         if (advice->site)
-            printf("   from:     %s\n", plain(advice->site));
+            printf("   from:     %s\n", plain(texts, advice->site));
         print_wrapped(stdout, "   evidence:", 13, advice->evidence);
         print_wrapped(stdout, "   change:", 13, advice->fix);
     }
     if (list->advice.count > ADVICE_IN_TEXT)
-        printf("\n%s more: use --json.\n", count_text(list->advice.count - ADVICE_IN_TEXT));
+        printf("\n%s more: use --json.\n", count_text(texts, list->advice.count - ADVICE_IN_TEXT));
     if (!list->advice.count)
         puts("No rule found anything to change.");
 }

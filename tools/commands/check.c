@@ -24,13 +24,14 @@ static void print_json(const struct analysis *analysis, attachment_counts attach
 
 static void print_text(const struct analysis *analysis, attachment_counts attachments)
 {
+    LOCAL_POOL(texts);
     for (enum layer layer = LAYERS; layer-- > 0;)
-        printf("%s\n", layer_line(&analysis->profile, &analysis->verdict, layer));
+        printf("%s\n", layer_line(texts, &analysis->profile, &analysis->verdict, layer));
     puts(attachments.count ? "\nfound in the job:" : "");
     for (size_t i = 0; i < LESSER(attachments.count, FINDINGS_IN_TEXT); i++)
         print_attachment(stdout, &attachments.items[i].row);
     print_findings(stdout, &analysis->verdict, FINDINGS_IN_TEXT);
-    print_wrapped(stdout, "\n", 0, verdict_sentence(&analysis->profile, &analysis->verdict));
+    print_wrapped(stdout, "\n", 0, verdict_sentence(texts, &analysis->profile, &analysis->verdict));
 }
 
 static int run(struct invocation *invocation)

@@ -41,26 +41,27 @@ struct comparison {
     struct json *json; /* NULL for text */
 };
 
-static const char *value_text(enum unit unit, uint64_t value)
+static const char *value_text(text_pool *texts, enum unit unit, uint64_t value)
 {
-    return unit == UNIT_BYTES   ? size_text(value)
-           : unit == UNIT_COUNT ? count_text(value)
-                                : time_text(value);
+    return unit == UNIT_BYTES   ? size_text(texts, value)
+           : unit == UNIT_COUNT ? count_text(texts, value)
+                                : time_text(texts, value);
 }
 
-static const char *percent_text(uint64_t before, uint64_t after)
+static const char *percent_text(text_pool *texts, uint64_t before, uint64_t after)
 {
     if (before == after || !before || before == UNKNOWN || after == UNKNOWN)
         return "";
     return after && after < before / 100
                ? "< -99%"
-               : words("%+.0f%%", 100 * ((double)after / (double)before - 1));
+               : pool_format(texts, "%+.0f%%", 100 * ((double)after / (double)before - 1));
 }
 
 /* In JSON, the members of an object that the caller has opened. */
 static void show_figures(const struct comparison *comparison, const char *heading,
                          const struct figures sides[SIDES])
 {
+    LOCAL_POOL(texts);
     for (size_t side = 0; comparison->json && side < SIDES; side++) {
         json_object(comparison->json, side ? "after" : "before");
         for (size_t i = 0; i < MEASURES; i++)
@@ -69,14 +70,14 @@ static void show_figures(const struct comparison *comparison, const char *headin
         json_end(comparison->json);
     }
     if (!comparison->json)
-        printf("  %s\n", plain(heading));
+        printf("  %s\n", plain(texts, heading));
     for (size_t i = 0; !comparison->json && i < MEASURES; i++) {
         uint64_t before = sides[0].values[i];
         uint64_t after = sides[1].values[i];
         if ((before && before != UNKNOWN) || (after && after != UNKNOWN))
             printf("    %-14s%14s%14s%10s\n", measures[i].label,
-                   value_text(measures[i].unit, before), value_text(measures[i].unit, after),
-                   percent_text(before, after));
+                   value_text(texts, measures[i].unit, before),
+                   value_text(texts, measures[i].unit, after), percent_text(texts, before, after));
     }
 }
 
@@ -102,6 +103,7 @@ static void compare_layers(const struct comparison *comparison)
 
 static void compare_datasets(const struct comparison *comparison)
 {
+    LOCAL_POOL(texts);
     struct map slots = {0};
     ARRAY(const char *) names = {0};
     size_t most = comparison->summaries[0].datasets.count + comparison->summaries[1].datasets.count;
@@ -122,12 +124,13 @@ static void compare_datasets(const struct comparison *comparison)
             json_object(comparison->json, NULL);
             json_text(comparison->json, "name", names.items[i]);
         }
-        show_figures(comparison, words("dataset %s", names.items[i]), figures[i]);
+        show_figures(comparison, pool_format(texts, "dataset %s", names.items[i]), figures[i]);
         if (comparison->json)
             json_end(comparison->json);
     }
     if (!comparison->json && names.count > FILES_IN_TEXT)
-        printf("  and %s more datasets: use --json\n", count_text(names.count - FILES_IN_TEXT));
+        printf("  and %s more datasets: use --json\n",
+               count_text(texts, names.count - FILES_IN_TEXT));
     free(figures);
     free(names.items);
     map_free(&slots);
@@ -148,6 +151,7 @@ static const char *hint_value(const struct summary *summary, const char *key, bo
 
 static void compare_hints(const struct comparison *comparison)
 {
+    LOCAL_POOL(texts);
     const struct summary *summaries = comparison->summaries;
     if (!has_layer(summaries[0].touched & summaries[1].touched, LAYER_MPIIO))
         return;
@@ -159,8 +163,9 @@ static void compare_hints(const struct comparison *comparison)
             if (side ? before || !after : !before || (after && same_text(before, after)))
                 continue;
             if (!comparison->json) {
-                printf("  hint %s: %s -> %s\n", plain(hint->key.text),
-                       before ? plain(before) : "(none)", after ? plain(after) : "(none)");
+                printf("  hint %s: %s -> %s\n", plain(texts, hint->key.text),
+                       before ? plain(texts, before) : "(none)",
+                       after ? plain(texts, after) : "(none)");
                 continue;
             }
             json_object(comparison->json, NULL);
@@ -174,6 +179,7 @@ static void compare_hints(const struct comparison *comparison)
 
 static void compare_pair(struct comparison *comparison, const struct pair *pair)
 {
+    LOCAL_POOL(texts);
     static const struct {
         const char *key;
         void (*open)(struct json *, const char *);
@@ -191,12 +197,12 @@ static void compare_pair(struct comparison *comparison, const struct pair *pair)
             summarise_together(&comparison->summaries[side], &comparison->runs[side].profile,
                                files.items, files.count);
         if (json) {
-            json_text(json, side ? "path_after" : "path_before", side_path(files));
+            json_text(json, side ? "path_after" : "path_before", side_path(texts, files));
             json_number(json, side ? "files_after" : "files_before", files.count);
         } else {
-            printf("%s %s%s\n",
-                   side ? "B:" : "\nA:", files.count ? plain(side_path(files)) : "(no such file)",
-                   files.count > 1 ? words("  (%zu files)", files.count) : "");
+            printf("%s %s%s\n", side ? "B:" : "\nA:",
+                   files.count ? plain(texts, side_path(texts, files)) : "(no such file)",
+                   files.count > 1 ? pool_format(texts, "  (%zu files)", files.count) : "");
         }
     }
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -219,12 +225,15 @@ static uint64_t io_time(const struct analysis *analysis)
 
 static void show_run(const struct comparison *comparison, size_t side, const char *path)
 {
+    LOCAL_POOL(texts);
     const struct analysis *analysis = &comparison->runs[side];
     struct json *json = comparison->json;
     if (!json) {
-        printf("%c: %s (%s)\n", "AB"[side], plain(path), job_outline(&analysis->profile));
+        printf("%c: %s (%s)\n", "AB"[side], plain(texts, path),
+               job_outline(texts, &analysis->profile));
         if (!verdict_is_clean(&analysis->verdict))
-            print_wrapped(stdout, "", 3, verdict_sentence(&analysis->profile, &analysis->verdict));
+            print_wrapped(stdout, "", 3,
+                          verdict_sentence(texts, &analysis->profile, &analysis->verdict));
         return;
     }
     json_object(json, side ? "after" : "before");
@@ -239,6 +248,7 @@ static void show_run(const struct comparison *comparison, size_t side, const cha
 
 static void show(struct comparison *comparison, char **paths)
 {
+    LOCAL_POOL(texts);
     uint64_t times[SIDES] = {io_time(&comparison->runs[0]), io_time(&comparison->runs[1])};
     pair_list pairs = pair_files(&comparison->runs[0].profile, &comparison->runs[1].profile);
     show_run(comparison, 0, paths[0]);
@@ -247,21 +257,22 @@ static void show(struct comparison *comparison, char **paths)
         json_array(comparison->json, "files");
     else
         printf("\n%-18s%14s%14s%10s\n%-18s%14s%14s%10s\n", "", "A", "B", "change",
-               "slowest rank's I/O", time_text(times[0]), time_text(times[1]),
-               percent_text(times[0], times[1]));
+               "slowest rank's I/O", time_text(texts, times[0]), time_text(texts, times[1]),
+               percent_text(texts, times[0], times[1]));
     for (size_t i = 0; i < pairs.count && (comparison->json || i < FILES_IN_TEXT); i++)
         compare_pair(comparison, &pairs.items[i]);
     if (comparison->json) {
         json_end(comparison->json);
         json_end(comparison->json);
     } else if (pairs.count > FILES_IN_TEXT) {
-        printf("\nand %s more files: use --json\n", count_text(pairs.count - FILES_IN_TEXT));
+        printf("\nand %s more files: use --json\n", count_text(texts, pairs.count - FILES_IN_TEXT));
     }
     pairs_free(&pairs);
 }
 
 static int guard(const struct comparison *comparison, const uint64_t times[SIDES], double percent)
 {
+    LOCAL_POOL(texts);
     const struct analysis *runs = comparison->runs;
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         if (state_is_fault(runs[0].verdict.states[layer]) !=
@@ -274,8 +285,8 @@ static int guard(const struct comparison *comparison, const uint64_t times[SIDES
         return complain("the times cannot be compared: a run was cut short");
     if ((double)times[1] <= (double)times[0] * (1 + percent / 100))
         return 0;
-    complain("I/O is slower by more than %g%%: %s against %s", percent, time_text(times[1]),
-             time_text(times[0]));
+    complain("I/O is slower by more than %g%%: %s against %s", percent, time_text(texts, times[1]),
+             time_text(texts, times[0]));
     return STATUS_FOUND_FAULT;
 }
 

@@ -9,11 +9,14 @@
 
 static void add_notes(struct verdict *verdict, const struct prediction *prediction)
 {
+    LOCAL_POOL(texts);
     struct stat status;
     if (prediction->is_script)
-        add_note(verdict, words("This is a script, so its interpreter was inspected: %s. Inspect "
-                                "the programs that it runs too.",
-                                prediction->program));
+        add_note(verdict,
+                 pool_format(texts,
+                             "This is a script, so its interpreter was inspected: %s. Inspect "
+                             "the programs that it runs too.",
+                             prediction->program));
     if (verdict->states[LAYER_HDF5] == STATE_RUN_TIME)
         add_note(verdict, "The program loads libraries at run time. If HDF5 or MPI is among them, "
                           "it is hooked as it arrives.");
@@ -22,13 +25,16 @@ static void add_notes(struct verdict *verdict, const struct prediction *predicti
         add_note(verdict, "The program is setuid or setgid. That changes nothing for you, but for "
                           "other users the loader will ignore LD_PRELOAD.");
     EACH(name, prediction->absent_libraries)
-        add_note(verdict, words("It needs %s, which was not found, so what that contains is not "
-                                "known. Set LD_LIBRARY_PATH as the job does.",
-                                *name));
+        add_note(verdict,
+                 pool_format(texts,
+                             "It needs %s, which was not found, so what that contains is not "
+                             "known. Set LD_LIBRARY_PATH as the job does.",
+                             *name));
 }
 
 static void judge(struct verdict *verdict, const struct prediction *prediction)
 {
+    LOCAL_POOL(texts);
     *verdict = (struct verdict){0};
     EACH(attachment, prediction->attachments) {
         enum layer_state *state = &verdict->states[attachment->layer];
@@ -40,8 +46,8 @@ static void judge(struct verdict *verdict, const struct prediction *prediction)
         if (own == STATE_MISSED)
             add_finding(verdict, (struct finding){obstacle_key((enum obstacle)attachment->obstacle),
                                                   (enum layer)attachment->layer, .bytes = UNKNOWN,
-                                                  .evidence = obstacle_evidence(attachment),
-                                                  .fix = obstacle_fix(attachment)});
+                                                  .evidence = obstacle_evidence(texts, attachment),
+                                                  .fix = obstacle_fix(texts, attachment)});
     }
     bool is_unsure = prediction->loads_libraries || prediction->absent_libraries.count;
     if (is_unsure && verdict->states[LAYER_HDF5] == STATE_UNUSED &&
@@ -67,13 +73,14 @@ static void print_json(const struct prediction *prediction, const struct verdict
 
 static void print_text(const struct prediction *prediction, const struct verdict *verdict)
 {
+    LOCAL_POOL(texts);
     static const char *const outlooks[] = {[STATE_UNUSED] = "not in this program",
                                            [STATE_CAPTURED] = "will be captured",
                                            [STATE_PARTIAL] = "will be captured only in part",
                                            [STATE_MISSED] = "will be MISSED",
                                            [STATE_RUN_TIME] =
                                                "not linked; may be loaded at run time"};
-    printf("%s\n\n", plain(prediction->program));
+    printf("%s\n\n", plain(texts, prediction->program));
     for (enum layer layer = LAYERS; layer-- > 0;)
         printf("%-7s %s\n", layer_title(layer), outlooks[verdict->states[layer]]);
     puts("\nfound in the program:");

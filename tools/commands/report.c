@@ -21,8 +21,9 @@ bool report_shows(const struct report *report, const struct profile_file *file)
 
 static bool parse_layers(const char *list, unsigned *layers)
 {
+    LOCAL_POOL(texts);
     for (const char *item = list; item; item = next_item(item, ',')) {
-        const char *name = words("%.*s", (int)strcspn(item, ","), item);
+        const char *name = pool_format(texts, "%.*s", (int)strcspn(item, ","), item);
         enum layer layer = 0;
         while (layer < LAYERS && strcasecmp(name, layer_key(layer)) != 0 &&
                strcasecmp(name, layer_title(layer)) != 0)
@@ -36,6 +37,7 @@ static bool parse_layers(const char *list, unsigned *layers)
 
 static bool parse_ranks(const char *list, const struct roster *roster, rank_set *ranks)
 {
+    LOCAL_POOL(texts);
     for (const char *at = list; at; at = *at ? at + 1 : NULL) {
         struct rank_range range = {0};
         at = parse_number(at, &range.first);
@@ -46,7 +48,7 @@ static bool parse_ranks(const char *list, const struct roster *roster, rank_set 
             return !complain("--rank needs ranks such as 0 or 0-3,8, not '%s'", list);
         if (range.first >= GREATER(roster->ranks, 1))
             return !complain("there is no rank %" PRIu64 ": the job has %s", range.first,
-                             counted(roster->ranks, "rank", "ranks"));
+                             counted(texts, roster->ranks, "rank", "ranks"));
         APPEND(*ranks, range);
     }
     return true;

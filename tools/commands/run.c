@@ -23,12 +23,14 @@ static void warn(const char *problem, int error)
 
 static void start_collector(const struct job *job)
 {
+    LOCAL_POOL(texts);
     const char *symbols = getenv("IOLEDGER_SYMBOLS");
-    char *environment[] = {symbols ? (char *)words("IOLEDGER_SYMBOLS=%s", symbols) : NULL, NULL};
+    char *environment[] = {
+        symbols ? (char *)pool_format(texts, "IOLEDGER_SYMBOLS=%s", symbols) : NULL, NULL};
     int error = -job_spawn_collector(job, own_path(), environment);
     if (error)
         complain("no collector could start (%s); to get the log, run: ioledger merge -o LOG %s",
-                 strerror(error), quoted(job->directory));
+                 strerror(error), quoted(texts, job->directory));
 }
 
 static bool is_orphan(const char *directory)
@@ -49,6 +51,7 @@ static bool is_orphan(const char *directory)
 
 static void point_out_orphans(const struct job *job)
 {
+    LOCAL_POOL(texts);
     char seen[JOB_PLACES][JOB_PATH_SIZE];
     for (unsigned place = 0; place < JOB_PLACES; place++) {
         path_list jobs =
@@ -57,7 +60,7 @@ static void point_out_orphans(const struct job *job)
             if (ends_with(*directory, job->host) && is_orphan(*directory))
                 complain("an earlier job left records and no log; recover it with: ioledger merge "
                          "-o LOG %s",
-                         quoted(*directory));
+                         quoted(texts, *directory));
         }
         path_list_free(&jobs);
     }

@@ -103,6 +103,7 @@ static struct activity activity_of(const struct profile_file *file, const struct
 
 static void print_files(const struct sample *now, const struct sample *before)
 {
+    LOCAL_POOL(texts);
     ARRAY(struct activity) activities = {0};
     EACH(file, now->profile.files) {
         if (file_matters(file))
@@ -112,25 +113,26 @@ static void print_files(const struct sample *now, const struct sample *before)
     printf("  %-10s%16s%16s%16s%16s\n", "", "writing", "reading", "written", "read");
     for (size_t i = 0; i < LESSER(activities.count, FILES_SHOWN); i++) {
         const struct activity *activity = &activities.items[i];
-        printf("  %s\n", plain(activity->file->row.path.text));
+        printf("  %s\n", plain(texts, activity->file->row.path.text));
         for (enum layer layer = LAYERS; layer-- > 0;) {
             const uint64_t *bytes = activity->file->layers[layer].bytes;
             if (has_layer(activity->file->touched, layer))
                 printf("    %-8s%14s/s%14s/s%16s%16s\n", layer_title(layer),
-                       size_text(activity->rates[layer][WRITING]),
-                       size_text(activity->rates[layer][READING]), size_text(bytes[WRITING]),
-                       size_text(bytes[READING]));
+                       size_text(texts, activity->rates[layer][WRITING]),
+                       size_text(texts, activity->rates[layer][READING]),
+                       size_text(texts, bytes[WRITING]), size_text(texts, bytes[READING]));
             else if (has_layer(layers_out_of_sight(activity->file), layer))
                 printf("    %-8s%16s\n", layer_title(layer), "missed");
         }
     }
     if (activities.count > FILES_SHOWN)
-        printf("  and %s more files\n", count_text(activities.count - FILES_SHOWN));
+        printf("  and %s more files\n", count_text(texts, activities.count - FILES_SHOWN));
     free(activities.items);
 }
 
 static void print_long_calls(const struct sample *sample, uint64_t threshold)
 {
+    LOCAL_POOL(texts);
     size_t count = 0;
     for (size_t i = 0; i < sample->log.processes.count; i++) {
         const struct log_process *process = &sample->log.processes.items[i];
@@ -143,26 +145,28 @@ static void print_long_calls(const struct sample *sample, uint64_t threshold)
         if (longest && longest >= threshold && !sample->profile.roster.is_folded[i] &&
             count++ < CALLS_SHOWN)
             printf("  %s%sprocess %" PRIu64 " has been %s in %s\n",
-                   process->row.ranks ? rank_text(process->row.rank) : "",
-                   process->row.ranks ? ", " : "", process->row.pid, time_text(longest),
-                   plain(pending_text(process)));
+                   process->row.ranks ? rank_text(texts, process->row.rank) : "",
+                   process->row.ranks ? ", " : "", process->row.pid, time_text(texts, longest),
+                   plain(texts, pending_text(texts, process)));
     }
     if (count > CALLS_SHOWN)
-        printf("  and %s more processes are in long calls\n", count_text(count - CALLS_SHOWN));
+        printf("  and %s more processes are in long calls\n",
+               count_text(texts, count - CALLS_SHOWN));
 }
 
 static void print_jobs(sample_list now, sample_list before, const char *host, uint64_t threshold)
 {
+    LOCAL_POOL(texts);
     if (!now.count)
-        printf("No profiled job of yours is running on %s.\n", plain(host));
+        printf("No profiled job of yours is running on %s.\n", plain(texts, host));
     EACH(sample, now) {
         const struct sample *earlier = NULL;
         EACH(other, before)
             earlier = same_text((*other)->directory, (*sample)->directory) ? *other : earlier;
         const struct profile *profile = &(*sample)->profile;
-        printf("%s\n  %s on %s, for %s\n", plain(job_command(profile)),
-               counted(profile->roster.processes, "process", "processes"), plain(host),
-               time_text(profile->roster.duration));
+        printf("%s\n  %s on %s, for %s\n", plain(texts, job_command(profile)),
+               counted(texts, profile->roster.processes, "process", "processes"),
+               plain(texts, host), time_text(texts, profile->roster.duration));
         print_files(*sample, earlier);
         print_long_calls(*sample, threshold);
         putchar('\n');

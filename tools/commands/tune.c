@@ -93,10 +93,10 @@ static void plan(struct tuner *tuner, const struct profile *profile)
     }
 }
 
-static const char *hints_text(hint_list hints)
+static const char *hints_text(text_pool *texts, hint_list hints)
 {
     char *text = hints_as_text(hints, "=", " ");
-    const char *line = words("%s", hints.count ? text : "the program's own hints");
+    const char *line = pool_format(texts, "%s", hints.count ? text : "the program's own hints");
     free(text);
     return line;
 }
@@ -145,6 +145,7 @@ static bool run_command_once(struct tuner *tuner, const char *hints, const char 
 /* Adds one run's time to the setting. False if there is none. */
 static bool measure(struct tuner *tuner, struct setting *setting)
 {
+    LOCAL_POOL(texts);
     const char *hints =
         pool_format(&tuner->texts, "%s/%02" PRIu64 ".hints", tuner->directory, ++tuner->runs);
     const char *log =
@@ -156,7 +157,7 @@ static bool measure(struct tuner *tuner, struct setting *setting)
         !run_command_once(tuner, hints, log, transcript) || !analysis_open(&analysis, log)) {
         if (!tuner->interrupted_by)
             complain("run %" PRIu64 " failed, with %s; its output is in %s", tuner->runs,
-                     hints_text(setting->hints), transcript);
+                     hints_text(texts, setting->hints), transcript);
         return false;
     }
     bool is_seen = analysis.verdict.states[LAYER_MPIIO] == STATE_CAPTURED;
@@ -165,11 +166,11 @@ static bool measure(struct tuner *tuner, struct setting *setting)
     if (is_seen) {
         APPEND(setting->times, profile_slowest_time(&analysis.profile));
         complain("run %2" PRIu64 " of %" PRIu64 ": %9s  %s", tuner->runs, tuner->most_runs,
-                 time_text(setting->times.items[setting->times.count - 1]),
-                 hints_text(setting->hints));
+                 time_text(texts, setting->times.items[setting->times.count - 1]),
+                 hints_text(texts, setting->hints));
     } else {
         complain("hints cannot be tuned: MPI-IO was %s in run %" PRIu64 "; see ioledger check %s",
-                 state_key(analysis.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(log));
+                 state_key(analysis.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(texts, log));
     }
     analysis_close(&analysis);
     return is_seen;
@@ -253,42 +254,49 @@ static void search(struct tuner *tuner)
 
 static int conclude(struct tuner *tuner)
 {
+    LOCAL_POOL(texts);
     struct setting *best = &tuner->best;
     struct setting *defaults = &tuner->defaults;
     bool has_gain = best->hints.count && best->times.count > 1 &&
                     quantile(best, 0.8) < quantile(defaults, 0) &&
                     is_clearly_less(quantile(best, 0.5), quantile(defaults, 0.5));
     const char *before =
-        words("%s to %s in %s", time_text(quantile(defaults, 0)), time_text(quantile(defaults, 1)),
-              counted(defaults->times.count, "run", "runs"));
+        pool_format(texts, "%s to %s in %s", time_text(texts, quantile(defaults, 0)),
+                    time_text(texts, quantile(defaults, 1)),
+                    counted(texts, defaults->times.count, "run", "runs"));
     const char *verdict =
         has_gain
-            ? words("The slowest rank's I/O took %s to %s in %s with these hints, and %s without.",
-                    time_text(quantile(best, 0)), time_text(quantile(best, 1)),
-                    counted(best->times.count, "run", "runs"), before)
+            ? pool_format(
+                  texts,
+                  "The slowest rank's I/O took %s to %s in %s with these hints, and %s without.",
+                  time_text(texts, quantile(best, 0)), time_text(texts, quantile(best, 1)),
+                  counted(texts, best->times.count, "run", "runs"), before)
         : tuner->moves.count
-            ? words("No gain: no hints beat the noise. The slowest rank's I/O took %s without any.",
-                    before)
+            ? pool_format(
+                  texts,
+                  "No gain: no hints beat the noise. The slowest rank's I/O took %s without any.",
+                  before)
             : "No gain: hints act on collective calls and on views, and the program has neither.";
     if (!write_hints(tuner->output, verdict, has_gain ? best->hints : (hint_list){0}))
         return STATUS_ERROR;
     print_wrapped(stdout, tuner->interrupted_by ? "Interrupted. " : "", 0, verdict);
     if (has_gain)
         printf("Best hints: %s\nUse them with: ioledger run --hints %s -- ...\n",
-               hints_text(best->hints), plain(quoted(tuner->output)));
-    printf("Every run's log and output is in %s.\n", plain(tuner->directory));
+               hints_text(texts, best->hints), plain(texts, quoted(texts, tuner->output)));
+    printf("Every run's log and output is in %s.\n", plain(texts, tuner->directory));
     return 0;
 }
 
 static int describe_plan(const struct tuner *tuner, const char *log)
 {
+    LOCAL_POOL(texts);
     struct tuner planned = *tuner;
     struct analysis analysis;
     if (log && !analysis_open(&analysis, log))
         return STATUS_ERROR;
     printf(
         "Nothing was run. The first run would choose the hints to try; the best would go to %s.\n",
-        plain(tuner->output));
+        plain(texts, tuner->output));
     if (log) {
         plan(&planned, &analysis.profile);
         analysis_close(&analysis);
@@ -298,7 +306,7 @@ static int describe_plan(const struct tuner *tuner, const char *log)
     }
     EACH(move, planned.moves)
         printf("  would try %s=%s%s\n", move->pairs[0], move->pairs[1],
-               move->pairs[2] ? words(" %s=%s", move->pairs[2], move->pairs[3]) : "");
+               move->pairs[2] ? pool_format(texts, " %s=%s", move->pairs[2], move->pairs[3]) : "");
     free(planned.moves.items);
     pool_free(&planned.texts);
     return 0;

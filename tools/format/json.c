@@ -119,12 +119,17 @@ void json_seconds(struct json *json, const char *key, uint64_t nanoseconds)
 
 void json_signed(struct json *json, const char *key, int64_t number)
 {
-    json_literal(json, key, words("%" PRId64, number));
+    LOCAL_POOL(texts);
+    json_literal(json, key, pool_format(texts, "%" PRId64, number));
 }
 
 void json_real(struct json *json, const char *key, double number)
 {
-    json_literal(json, key, number > 0 ? words("%.12g", number) : number == 0 ? "0" : "null");
+    LOCAL_POOL(texts);
+    json_literal(json, key,
+                 number > 0    ? pool_format(texts, "%.12g", number)
+                 : number == 0 ? "0"
+                               : "null");
 }
 
 void json_bool(struct json *json, const char *key, bool value)

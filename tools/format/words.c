@@ -5,59 +5,42 @@
 
 #include <inttypes.h>
 
-static const char *keep(char *text)
+static const char *three_figures(text_pool *texts, double value, const char *unit)
 {
-    static char *recent[64];
-    static size_t next;
-    free(recent[next % COUNT_OF(recent)]);
-    return recent[next++ % COUNT_OF(recent)] = text;
+    return pool_format(texts, "%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
 }
 
-const char *words(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_text_from(format, arguments);
-    va_end(arguments);
-    return keep(text);
-}
-
-static const char *three_figures(double value, const char *unit)
-{
-    return words("%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
-}
-
-const char *size_text(uint64_t bytes)
+const char *size_text(text_pool *texts, uint64_t bytes)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     if (bytes == UNKNOWN || bytes < 1024)
-        return bytes == UNKNOWN ? "unknown" : words("%" PRIu64 " B", bytes);
+        return bytes == UNKNOWN ? "unknown" : pool_format(texts, "%" PRIu64 " B", bytes);
     size_t unit = 0;
     double value = (double)bytes / 1024;
     for (; value >= 1023.5 && unit + 1 < COUNT_OF(units); unit++)
         value /= 1024;
-    return three_figures(value, units[unit]);
+    return three_figures(texts, value, units[unit]);
 }
 
-const char *change_text(int64_t bytes)
+const char *change_text(text_pool *texts, int64_t bytes)
 {
-    return words("%c%s", bytes < 0 ? '-' : '+',
-                 size_text(bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes));
+    return pool_format(texts, "%c%s", bytes < 0 ? '-' : '+',
+                       size_text(texts, bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes));
 }
 
-const char *time_text(uint64_t nanoseconds)
+const char *time_text(text_pool *texts, uint64_t nanoseconds)
 {
     double value = (double)nanoseconds;
     if (nanoseconds == UNKNOWN || nanoseconds < 1000)
         return nanoseconds == UNKNOWN
                    ? "unknown"
-                   : words("%" PRIu64 " %s", nanoseconds, nanoseconds ? "ns" : "s");
-    return value < 999.5e3   ? three_figures(value / 1e3, "us")
-           : value < 999.5e6 ? three_figures(value / 1e6, "ms")
-                             : three_figures(value / 1e9, "s");
+                   : pool_format(texts, "%" PRIu64 " %s", nanoseconds, nanoseconds ? "ns" : "s");
+    return value < 999.5e3   ? three_figures(texts, value / 1e3, "us")
+           : value < 999.5e6 ? three_figures(texts, value / 1e6, "ms")
+                             : three_figures(texts, value / 1e9, "s");
 }
 
-const char *count_text(uint64_t count)
+const char *count_text(text_pool *texts, uint64_t count)
 {
     char buffer[32];
     char *at = buffer + sizeof buffer;
@@ -69,17 +52,17 @@ const char *count_text(uint64_t count)
             *--at = ',';
         *--at = (char)('0' + count % 10);
     }
-    return words("%s", at);
+    return pool_format(texts, "%s", at);
 }
 
-const char *counted(uint64_t count, const char *one, const char *many)
+const char *counted(text_pool *texts, uint64_t count, const char *one, const char *many)
 {
-    return words("%s %s", count_text(count), count == 1 ? one : many);
+    return pool_format(texts, "%s %s", count_text(texts, count), count == 1 ? one : many);
 }
 
-const char *rank_text(uint64_t rank)
+const char *rank_text(text_pool *texts, uint64_t rank)
 {
-    return rank == NO_RANK ? "no rank" : words("rank %" PRIu64, rank);
+    return rank == NO_RANK ? "no rank" : pool_format(texts, "rank %" PRIu64, rank);
 }
 
 const char *size_class_text(unsigned index)
@@ -90,7 +73,7 @@ const char *size_class_text(unsigned index)
     return names[index];
 }
 
-const char *ranks_text(const uint64_t *ranks, size_t count, uint64_t total)
+const char *ranks_text(text_pool *texts, const uint64_t *ranks, size_t count, uint64_t total)
 {
     enum {
         MOST_RUNS = 8
@@ -101,22 +84,24 @@ const char *ranks_text(const uint64_t *ranks, size_t count, uint64_t total)
         size_t first = end++;
         while (end < count && ranks[end] == ranks[end - 1] + 1)
             end++;
-        text = words("%s%s %" PRIu64, text, runs ? "," : "", ranks[first]);
+        text = pool_format(texts, "%s%s %" PRIu64, text, runs ? "," : "", ranks[first]);
         if (end - first > 1)
-            text = words("%s-%" PRIu64, text, ranks[end - 1]);
+            text = pool_format(texts, "%s-%" PRIu64, text, ranks[end - 1]);
     }
-    return end < total ? words("%s and %s more", text, count_text(total - end)) : text;
+    return end < total ? pool_format(texts, "%s and %s more", text, count_text(texts, total - end))
+                       : text;
 }
 
-const char *site_text(const struct site_row *site)
+const char *site_text(text_pool *texts, const struct site_row *site)
 {
     const char *module = base_name(site->module.text);
     if (site->source.text[0])
-        return words("%s (%s)", site->function.text[0] ? site->function.text : module,
-                     base_name(site->source.text));
+        return pool_format(texts, "%s (%s)", site->function.text[0] ? site->function.text : module,
+                           base_name(site->source.text));
     if (site->function.text[0])
-        return words("%s (%s)", site->function.text, module);
-    return module[0] ? words("%s+0x%" PRIx64, module, site->address) : "(generated code)";
+        return pool_format(texts, "%s (%s)", site->function.text, module);
+    return module[0] ? pool_format(texts, "%s+0x%" PRIx64, module, site->address)
+                     : "(generated code)";
 }
 
 const char *exact_text(enum unit unit, uint64_t value, char buffer[static 32])
@@ -156,7 +141,7 @@ size_t character_at(const char *text, bool *is_control)
                                                                                         : length;
 }
 
-const char *plain(const char *text)
+const char *plain(text_pool *texts, const char *text)
 {
     char *copy = allocate(4 * strlen(text) + 1, 1);
     for (char *to = copy; *text;) {
@@ -169,24 +154,25 @@ const char *plain(const char *text)
                 to += snprintf(to, sizeof "\\x00", "\\x%02x", (unsigned char)*text);
         }
     }
-    return keep(copy);
+    return pool_adopt(texts, copy);
 }
 
-const char *quoted(const char *text)
+const char *quoted(text_pool *texts, const char *text)
 {
     size_t capacity = 4 * strlen(text) + 3;
     struct text word = text_in(allocate(capacity, 1), capacity);
     text_add_quoted(&word, text);
-    return keep(word.chars);
+    return pool_adopt(texts, word.chars);
 }
 
 void print_wrapped(FILE *stream, const char *lead, size_t indent, const char *text)
 {
+    LOCAL_POOL(texts);
     const char *last_line = strrchr(lead, '\n');
     size_t column = strlen(last_line ? last_line + 1 : lead);
     fputs(lead, stream);
     bool is_line_empty = true;
-    for (text = plain(text); *text; text += strspn(text, " ")) {
+    for (text = plain(texts, text); *text; text += strspn(text, " ")) {
         /* A command in backquotes stays on one line, so that it can be copied. */
         const char *closing = text[0] == '`' ? strchr(text + 1, '`') : NULL;
         size_t length =

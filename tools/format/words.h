@@ -1,7 +1,7 @@
 /* Numbers and names as people read them.
  *
- * The strings that these return stay valid for the next sixty calls, so several can go into one
- * printf. UNKNOWN is always "unknown". */
+ * The strings that these return are constant, or belong to the pool that they are given.
+ * UNKNOWN is always "unknown". */
 #ifndef IOLEDGER_FORMAT_WORDS_H
 #define IOLEDGER_FORMAT_WORDS_H
 
@@ -13,21 +13,20 @@ enum {
     LINE_WIDTH = 80
 };
 
-const char *words(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
-
-const char *size_text(uint64_t bytes);                                  /* 1.50 MiB */
-const char *change_text(int64_t bytes);                                 /* +1.50 MiB */
-const char *time_text(uint64_t nanoseconds);                            /* 12.3 ms */
-const char *count_text(uint64_t count);                                 /* 1,024 */
-const char *counted(uint64_t count, const char *one, const char *many); /* 1 rank, 2 ranks */
-const char *rank_text(uint64_t rank);                                   /* rank 3 */
-const char *size_class_text(unsigned index);                            /* 1-10 KiB */
+const char *size_text(text_pool *texts, uint64_t bytes);       /* 1.50 MiB */
+const char *change_text(text_pool *texts, int64_t bytes);      /* +1.50 MiB */
+const char *time_text(text_pool *texts, uint64_t nanoseconds); /* 12.3 ms */
+const char *count_text(text_pool *texts, uint64_t count);      /* 1,024 */
+const char *counted(text_pool *texts, uint64_t count, const char *one,
+                    const char *many);                  /* 1 rank, 2 ranks */
+const char *rank_text(text_pool *texts, uint64_t rank); /* rank 3 */
+const char *size_class_text(unsigned index);            /* 1-10 KiB */
 
 /* "ranks 0-3, 7", from a sorted list of which `total` is the full length. */
-const char *ranks_text(const uint64_t *ranks, size_t count, uint64_t total);
+const char *ranks_text(text_pool *texts, const uint64_t *ranks, size_t count, uint64_t total);
 
 /* "main (app.c:12)", or as much of that as is known. */
-const char *site_text(const struct site_row *site);
+const char *site_text(text_pool *texts, const struct site_row *site);
 
 /* A cell for programs: exact, with seconds to the nanosecond. It uses `buffer` only. */
 const char *exact_text(enum unit unit, uint64_t value, char buffer[static 32]);
@@ -37,10 +36,10 @@ const char *exact_text(enum unit unit, uint64_t value, char buffer[static 32]);
 size_t character_at(const char *text, bool *is_control);
 
 /* The user's text with control characters, and bytes that are not UTF-8, written as \xNN. */
-const char *plain(const char *text);
+const char *plain(text_pool *texts, const char *text);
 
 /* As one word of a shell command. */
-const char *quoted(const char *text);
+const char *quoted(text_pool *texts, const char *text);
 
 /* Prints `lead`, then `text` as plain lines that start at column `indent`. */
 void print_wrapped(FILE *stream, const char *lead, size_t indent, const char *text);

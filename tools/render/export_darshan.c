@@ -100,9 +100,10 @@ static struct record new_record(enum module module)
 
 static uint64_t name_id(struct export *export, uint64_t id, const char *name)
 {
+    LOCAL_POOL(texts);
     size_t known = export->named.count;
     if (map_intern(&export->named, id, "", known) == known) {
-        name = plain(name);
+        name = plain(texts, name);
         append_bytes(&export->names, &id, sizeof id);
         append_bytes(&export->names, name, strlen(name) + 1);
     }
@@ -214,6 +215,7 @@ static struct record mpiio_record(const struct summary *summary)
 static void put_hdf5(struct export *export, const struct summary *summary, uint64_t id,
                      int64_t rank)
 {
+    LOCAL_POOL(texts);
     enum {
         FILE_LAST_CLOSE = 3,
         FILE_META_TIME = 4,
@@ -230,7 +232,8 @@ static void put_hdf5(struct export *export, const struct summary *summary, uint6
         set_times(&record, row, dataset->time, dataset->meta_time);
         meta_time -= LESSER(dataset->meta_time, meta_time);
         put_record(export, &record,
-                   id_of(export, words("%s:%s", summary->file->row.path.text, dataset->name.text)),
+                   id_of(export, pool_format(texts, "%s:%s", summary->file->row.path.text,
+                                             dataset->name.text)),
                    rank, id);
     }
     SET(&file, 0, row->opens, row->syncs,
@@ -293,6 +296,7 @@ static void put_heat(struct export *export, enum layer layer, uint64_t id, const
 
 static byte_array job_record(const struct analysis *analysis)
 {
+    LOCAL_POOL(texts);
     const struct roster *roster = &analysis->profile.roster;
     const enum layer_state *states = analysis->verdict.states;
     uint64_t ended = roster->started + roster->duration;
@@ -308,12 +312,13 @@ static byte_array job_record(const struct analysis *analysis)
                               roster->main ? roster->main->pid : 0},
                  7 * sizeof(uint64_t));
     append_bytes(&job, metadata, sizeof metadata);
-    const char *command = words("%.1000s", plain(job_command(&analysis->profile)));
+    const char *command =
+        pool_format(texts, "%.1000s", plain(texts, job_command(&analysis->profile)));
     append_bytes(&job, command, strlen(command));
     struct map mounts = {0};
     EACH(file, analysis->profile.files) {
-        const char *line =
-            words("\n%s\t%s", plain(file->row.file_system.text), plain(file->row.mount_point.text));
+        const char *line = pool_format(texts, "\n%s\t%s", plain(texts, file->row.file_system.text),
+                                       plain(texts, file->row.mount_point.text));
         size_t known = mounts.count;
         if (file->row.mount_point.text[0] && job.count + strlen(line) < JOB_RECORD_SIZE &&
             map_intern(&mounts, 0, file->row.mount_point.text, known) == known)

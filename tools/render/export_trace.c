@@ -6,8 +6,10 @@
 
 static void write_microseconds(struct json *json, const char *key, uint64_t nanoseconds)
 {
-    json_literal(json, key,
-                 words("%" PRIu64 ".%03" PRIu64, nanoseconds / 1000, nanoseconds % 1000));
+    LOCAL_POOL(texts);
+    json_literal(
+        json, key,
+        pool_format(texts, "%" PRIu64 ".%03" PRIu64, nanoseconds / 1000, nanoseconds % 1000));
 }
 
 static void begin_event(struct json *json, const char *name, const char *phase, size_t process,
@@ -43,14 +45,15 @@ static void write_call(struct json *json, const struct event_row *event, size_t 
 
 static void write_process(struct json *json, const struct analysis *analysis, size_t index)
 {
+    LOCAL_POOL(texts);
     const struct log_process *process = &analysis->log.processes.items[index];
     const struct process_row *row = &process->row;
     uint64_t shift = row->started - LESSER(analysis->profile.roster.started, row->started);
     begin_event(json, "process_name", "M", index, 0, 0);
     json_object(json, "args");
     json_text(json, "name",
-              words("%s%s%s on %s", row->ranks ? rank_text(row->rank) : "", row->ranks ? ": " : "",
-                    base_name(row->program.text), row->host.text));
+              pool_format(texts, "%s%s%s on %s", row->ranks ? rank_text(texts, row->rank) : "",
+                          row->ranks ? ": " : "", base_name(row->program.text), row->host.text));
     json_end(json);
     json_end(json);
 
@@ -73,7 +76,8 @@ static void write_process(struct json *json, const struct analysis *analysis, si
     map_free(&paths);
     if (row->events_dropped) {
         begin_event(json,
-                    words("%s dropped from here on", counted(row->events_dropped, "call", "calls")),
+                    pool_format(texts, "%s dropped from here on",
+                                counted(texts, row->events_dropped, "call", "calls")),
                     "X", index, 0, shift + last);
         write_microseconds(json, "dur", row->ended - LESSER(last, row->ended));
         json_end(json);
@@ -82,6 +86,7 @@ static void write_process(struct json *json, const struct analysis *analysis, si
 
 void export_trace(FILE *stream, const struct analysis *analysis)
 {
+    LOCAL_POOL(texts);
     struct json json = json_document(stream, 2);
     uint64_t dropped = 0;
     json_array(&json, "traceEvents");
@@ -97,5 +102,5 @@ void export_trace(FILE *stream, const struct analysis *analysis)
     json_end(&json);
     if (dropped)
         complain("the trace lacks %s; raise --trace-limit to keep more",
-                 counted(dropped, "call", "calls"));
+                 counted(texts, dropped, "call", "calls"));
 }

@@ -4,8 +4,8 @@
 
 #include "tools/render/report.h"
 
-/* The user's text as HTML, cut in the middle if it is very long. As long-lived as words(). */
-const char *html(const char *text);
+/* The user's text as HTML, cut in the middle if it is very long. */
+const char *html(text_pool *texts, const char *text);
 
 /* A box in the place of a chart, for a layer that was missed. */
 void html_missed(FILE *stream, const struct verdict *verdict, enum layer layer);

@@ -28,6 +28,7 @@ static void bar(FILE *stream, const char *class, const char *label, double start
 
 static void ledger_bars(FILE *stream, const struct ledger *ledger)
 {
+    LOCAL_POOL(texts);
     uint64_t peak = 0;
     for (int draws = false; draws <= true; draws++) {
         for (const struct ledger_step *step = ledger->steps; step < ledger->steps + ledger->count;
@@ -41,23 +42,26 @@ static void ledger_bars(FILE *stream, const struct ledger *ledger)
                 peak = GREATER(peak, low + size);
                 if (draws && amount && (cause > CAUSE_FROM_MPIIO || step == ledger->steps))
                     bar(stream, cause > CAUSE_FROM_MPIIO ? "change" : "",
-                        cause > CAUSE_FROM_MPIIO ? cause_text(cause)
-                                                 : words("<b>%s</b>", layer_title(step->from)),
+                        cause > CAUSE_FROM_MPIIO
+                            ? cause_text(cause)
+                            : pool_format(texts, "<b>%s</b>", layer_title(step->from)),
                         percent(low, peak), percent(size, peak),
-                        cause > CAUSE_FROM_MPIIO ? change_text(amount) : size_text(size));
+                        cause > CAUSE_FROM_MPIIO ? change_text(texts, amount)
+                                                 : size_text(texts, size));
                 level = next;
             }
             if (draws)
-                bar(stream, "", words("<b>%s</b>", layer_title(step->to)), 0,
-                    percent(step->total, peak), size_text(step->total));
+                bar(stream, "", pool_format(texts, "<b>%s</b>", layer_title(step->to)), 0,
+                    percent(step->total, peak), size_text(texts, step->total));
         }
     }
 }
 
 void html_flow(FILE *stream, const struct report *report, const struct summary *summary)
 {
+    LOCAL_POOL(texts);
     unsigned partial = partial_layers(&report->analysis->verdict, summary->file);
-    fprintf(stream, "<figure><h3>%s</h3>\n", html(summary->file->row.path.text));
+    fprintf(stream, "<figure><h3>%s</h3>\n", html(texts, summary->file->row.path.text));
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer(summary->missed, layer))
             html_missed(stream, &report->analysis->verdict, layer);
@@ -79,8 +83,8 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
         for (enum layer layer = LAYERS; peak && !ledger.count && layer-- > 0;) {
             uint64_t bytes = summary->layers[layer].row.bytes[direction];
             if (has_layer(summary->touched & report->layers, layer))
-                bar(stream, "", words("<b>%s</b>", layer_title(layer)), 0, percent(bytes, peak),
-                    size_text(bytes));
+                bar(stream, "", pool_format(texts, "<b>%s</b>", layer_title(layer)), 0,
+                    percent(bytes, peak), size_text(texts, bytes));
         }
     }
     fputs("</figure>\n", stream);
@@ -97,6 +101,7 @@ static bool can_draw(FILE *stream, const struct report *report, enum layer layer
 
 void html_time_by_layer(FILE *stream, const struct report *report)
 {
+    LOCAL_POOL(texts);
     uint64_t times[LAYERS];
     uint64_t total = 0;
     for (enum layer layer = 0; layer < LAYERS; layer++) {
@@ -109,13 +114,14 @@ void html_time_by_layer(FILE *stream, const struct report *report)
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (can_draw(stream, report, layer))
             bar(stream, "", layer_title(layer), 0, percent(times[layer], total),
-                time_text(times[layer]));
+                time_text(texts, times[layer]));
     }
     fputs("</section>\n", stream);
 }
 
 static void heat_map(FILE *stream, const struct profile *profile, enum layer layer)
 {
+    LOCAL_POOL(texts);
     struct heat_map map = heat_map_of(profile, layer, MOST_HEAT_ROWS);
     uint64_t peak = 0;
     for (size_t cell = 0; cell < map.rows * HEAT_BINS; cell++) {
@@ -135,17 +141,17 @@ static void heat_map(FILE *stream, const struct profile *profile, enum layer lay
             fprintf(stream,
                     "<rect x=%zu y=%zu width=1 height=1 opacity=%.2f><title>%s</title></rect>",
                     cell % HEAT_BINS, cell / HEAT_BINS, 0.12 + 0.0088 * percent(bytes, peak),
-                    size_text(bytes));
+                    size_text(texts, bytes));
     }
     if (peak)
         fprintf(stream,
                 "</svg><div class=axis><span>0 s</span><span>%s</span></div><figcaption>Rank 0 is "
                 "at the top%s. The darkest cell is %s in %s.</figcaption>",
-                time_text(profile->roster.duration),
-                map.ranks_per_row > 1
-                    ? words("; each row folds %s ranks", count_text(map.ranks_per_row))
-                    : "",
-                size_text(peak), time_text(map.bin_width));
+                time_text(texts, profile->roster.duration),
+                map.ranks_per_row > 1 ? pool_format(texts, "; each row folds %s ranks",
+                                                    count_text(texts, map.ranks_per_row))
+                                      : "",
+                size_text(texts, peak), time_text(texts, map.bin_width));
     fputs(peak ? "</figure>\n" : "<p>No bytes moved.</p></figure>\n", stream);
     free(map.bytes);
 }
@@ -165,6 +171,7 @@ void html_heat_maps(FILE *stream, const struct report *report)
 void html_request_sizes(FILE *stream, const struct report *report,
                         const struct access_row totals[LAYERS])
 {
+    LOCAL_POOL(texts);
     fputs("<section><h2>Request sizes</h2><p>Calls on data files.</p><div class=columns>\n",
           stream);
     for (enum layer layer = LAYERS; layer-- > 0;) {
@@ -179,7 +186,7 @@ void html_request_sizes(FILE *stream, const struct report *report,
                 uint64_t calls = totals[layer].sizes[direction][i];
                 if (calls)
                     bar(stream, "", size_class_text(i), 0,
-                        percent(calls, totals[layer].calls[direction]), count_text(calls));
+                        percent(calls, totals[layer].calls[direction]), count_text(texts, calls));
             }
         }
         fputs("</figure>\n", stream);
@@ -189,6 +196,7 @@ void html_request_sizes(FILE *stream, const struct report *report,
 
 void html_rank_balance(FILE *stream, const struct report *report)
 {
+    LOCAL_POOL(texts);
     const struct profile *profile = &report->analysis->profile;
     uint64_t ranks = profile->roster.ranks;
     if (ranks < 2 || profile->roster.missing_count == ranks)
@@ -206,16 +214,19 @@ void html_rank_balance(FILE *stream, const struct report *report)
         peak = GREATER(peak, times[process->rank]);
     }
     fprintf(stream, "<section><h2>Rank balance</h2><p>Time in I/O on data files%s.</p>\n",
-            per_row > 1 ? words(", of the slowest in each %s ranks", count_text(per_row)) : "");
+            per_row > 1 ? pool_format(texts, ", of the slowest in each %s ranks",
+                                      count_text(texts, per_row))
+                        : "");
     for (uint64_t first = 0; first < ranks; first += per_row) {
         uint64_t end = LESSER(first + per_row, ranks);
         uint64_t slowest = has_reported[first / per_row] ? 0 : UNKNOWN;
         for (uint64_t rank = first; rank < end; rank++)
             slowest = GREATER(slowest, times[rank]);
         bar(stream, "",
-            per_row > 1 ? words("ranks %s-%s", count_text(first), count_text(end - 1))
-                        : rank_text(first),
-            0, percent(slowest, peak), time_text(slowest));
+            per_row > 1 ? pool_format(texts, "ranks %s-%s", count_text(texts, first),
+                                      count_text(texts, end - 1))
+                        : rank_text(texts, first),
+            0, percent(slowest, peak), time_text(texts, slowest));
     }
     fputs("</section>\n", stream);
     free(times);

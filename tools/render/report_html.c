@@ -25,13 +25,14 @@ enum {
     LONGEST_TEXT = 600,
 };
 
-const char *html(const char *text)
+const char *html(text_pool *texts, const char *text)
 {
     byte_array out = {0};
     size_t length = strlen(text);
     if (length > LONGEST_TEXT)
-        text = words("%.*s ... %s", LONGEST_TEXT / 2, text, text + length - LONGEST_TEXT / 2);
-    for (text = plain(text); *text; text++) {
+        text = pool_format(texts, "%.*s ... %s", LONGEST_TEXT / 2, text,
+                           text + length - LONGEST_TEXT / 2);
+    for (text = plain(texts, text); *text; text++) {
         const char *entity = *text == '&'   ? "&amp;"
                              : *text == '<' ? "&lt;"
                              : *text == '>' ? "&gt;"
@@ -40,18 +41,17 @@ const char *html(const char *text)
         append_bytes(&out, entity ? entity : text, entity ? strlen(entity) : 1);
     }
     APPEND(out, 0);
-    text = words("%s", (char *)out.items);
-    free(out.items);
-    return text;
+    return pool_adopt(texts, (char *)out.items);
 }
 
 void html_missed(FILE *stream, const struct verdict *verdict, enum layer layer)
 {
+    LOCAL_POOL(texts);
     const char *fix = "";
     EACH(finding, verdict->findings)
         fix = finding->layer == layer && !fix[0] ? finding->fix : fix;
     fprintf(stream, "<p class=missed><b>%s was missed, so its figures are unknown.</b> %s</p>\n",
-            layer_title(layer), html(fix));
+            layer_title(layer), html(texts, fix));
 }
 
 /* A table's rows, gathered while the files go by. */
@@ -85,7 +85,8 @@ static bool begin_row(struct listing *listing)
 
 static void text_cell(struct listing *listing, const char *text)
 {
-    fprintf(listing->rows, "<td>%s", html(text));
+    LOCAL_POOL(texts);
+    fprintf(listing->rows, "<td>%s", html(texts, text));
 }
 
 static void number_cell(struct listing *listing, uint64_t value, const char *text)
@@ -96,6 +97,7 @@ static void number_cell(struct listing *listing, uint64_t value, const char *tex
 static void list_file(struct listing *listing, const struct report *report,
                       const struct profile_file *file)
 {
+    LOCAL_POOL(texts);
     unsigned partial = partial_layers(&report->analysis->verdict, file);
     if (!begin_row(listing))
         return;
@@ -104,19 +106,20 @@ static void list_file(struct listing *listing, const struct report *report,
         for (enum layer layer = LAYERS; layer-- > 0;) {
             uint64_t bytes = file->layers[layer].bytes[direction];
             if (has_layer(file->touched, layer))
-                number_cell(
-                    listing, bytes,
-                    words("%s%s", has_layer(partial, layer) ? "&ge; " : "", size_text(bytes)));
+                number_cell(listing, bytes,
+                            pool_format(texts, "%s%s", has_layer(partial, layer) ? "&ge; " : "",
+                                        size_text(texts, bytes)));
             else
                 number_cell(listing, UNKNOWN,
                             has_layer(layers_out_of_sight(file), layer) ? "missed" : "&ndash;");
         }
     }
-    number_cell(listing, file_time(file), time_text(file_time(file)));
+    number_cell(listing, file_time(file), time_text(texts, file_time(file)));
 }
 
 static void list_details(struct listing *listings, const struct summary *summary)
 {
+    LOCAL_POOL(texts);
     const char *path = summary->file->row.path.text;
     struct listing *listing = &listings[DATASETS];
     EACH(dataset, summary->datasets) {
@@ -125,25 +128,26 @@ static void list_details(struct listing *listings, const struct summary *summary
         uint64_t time = both_ways(dataset->time) + dataset->meta_time;
         text_cell(listing, dataset->name.text);
         text_cell(listing, base_name(path));
-        text_cell(listing, words("%s %s %s", dataset->layout.text, dataset->chunk_shape.text,
-                                 dataset->filters.text));
-        number_cell(listing, dataset->bytes[WRITING], size_text(dataset->bytes[WRITING]));
-        number_cell(listing, dataset->bytes[READING], size_text(dataset->bytes[READING]));
-        number_cell(listing, both_ways(dataset->calls), count_text(both_ways(dataset->calls)));
+        text_cell(listing, pool_format(texts, "%s %s %s", dataset->layout.text,
+                                       dataset->chunk_shape.text, dataset->filters.text));
+        number_cell(listing, dataset->bytes[WRITING], size_text(texts, dataset->bytes[WRITING]));
+        number_cell(listing, dataset->bytes[READING], size_text(texts, dataset->bytes[READING]));
+        number_cell(listing, both_ways(dataset->calls),
+                    count_text(texts, both_ways(dataset->calls)));
         number_cell(listing, both_ways(dataset->posix_calls),
-                    count_text(both_ways(dataset->posix_calls)));
-        number_cell(listing, time, time_text(time));
+                    count_text(texts, both_ways(dataset->posix_calls)));
+        number_cell(listing, time, time_text(texts, time));
     }
     listing = &listings[SITES];
     EACH(site, summary->sites) {
         if (!begin_row(listing))
             continue;
-        text_cell(listing, site_text(site));
-        text_cell(listing, words("%s %s", base_name(path), site->dataset.text));
+        text_cell(listing, site_text(texts, site));
+        text_cell(listing, pool_format(texts, "%s %s", base_name(path), site->dataset.text));
         text_cell(listing, layer_title((enum layer)site->layer));
-        number_cell(listing, both_ways(site->bytes), size_text(both_ways(site->bytes)));
-        number_cell(listing, both_ways(site->calls), count_text(both_ways(site->calls)));
-        number_cell(listing, site->time, time_text(site->time));
+        number_cell(listing, both_ways(site->bytes), size_text(texts, both_ways(site->bytes)));
+        number_cell(listing, both_ways(site->calls), count_text(texts, both_ways(site->calls)));
+        number_cell(listing, site->time, time_text(texts, site->time));
     }
     listing = &listings[HINTS];
     EACH(hint, summary->hints) {
@@ -160,6 +164,7 @@ static void list_details(struct listing *listings, const struct summary *summary
 
 static void print_listing(FILE *stream, struct listing *listing)
 {
+    LOCAL_POOL(texts);
     fclose(listing->rows);
     if (listing->total) {
         fprintf(stream,
@@ -170,7 +175,7 @@ static void print_listing(FILE *stream, struct listing *listing)
             fprintf(stream,
                     "<p>Folded: these are the first %s of %s. <code>ioledger report --json</code> "
                     "has all.</p>\n",
-                    count_text(listing->shown), count_text(listing->total));
+                    count_text(texts, listing->shown), count_text(texts, listing->total));
         fputs("<div class=scroll><table><thead><tr>", stream);
         for (const char *heading = listing->headings; *heading; heading += *heading == '|') {
             bool is_number = *heading == '#';
@@ -186,23 +191,25 @@ static void print_listing(FILE *stream, struct listing *listing)
 
 static void print_verdict(FILE *stream, const struct report *report)
 {
+    LOCAL_POOL(texts);
     const struct analysis *analysis = report->analysis;
     const struct verdict *verdict = &analysis->verdict;
     fprintf(stream,
             "<header><h1>%s</h1><p>%s%s</p></header>\n<section><h2>%s</h2><div class=columns>\n",
-            html(job_command(&analysis->profile)), job_outline(&analysis->profile),
+            html(texts, job_command(&analysis->profile)), job_outline(texts, &analysis->profile),
             report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown",
-            verdict_sentence(&analysis->profile, verdict));
+            verdict_sentence(texts, &analysis->profile, verdict));
     for (enum layer layer = LAYERS; layer-- > 0;) {
         enum layer_state state = verdict->states[layer];
         struct layer_totals totals = totals_at(report->profile, verdict, layer);
         fprintf(stream, "<p class=\"card %s\"><b>%s: %s</b><br>%s</p>\n",
                 state_is_fault(state) ? "missed" : "", layer_title(layer), state_key(state),
-                state == STATE_UNUSED ? "The job did not call it."
-                : state == STATE_MISSED
-                    ? "Its bytes are unknown."
-                    : words("%s%s written, %s read", state == STATE_PARTIAL ? "At least " : "",
-                            size_text(totals.bytes[WRITING]), size_text(totals.bytes[READING])));
+                state == STATE_UNUSED   ? "The job did not call it."
+                : state == STATE_MISSED ? "Its bytes are unknown."
+                                        : pool_format(texts, "%s%s written, %s read",
+                                                      state == STATE_PARTIAL ? "At least " : "",
+                                                      size_text(texts, totals.bytes[WRITING]),
+                                                      size_text(texts, totals.bytes[READING])));
     }
     fputs("</div>\n", stream);
     for (size_t i = 0; i < LESSER(verdict->findings.count, MOST_FINDINGS); i++) {
@@ -210,19 +217,21 @@ static void print_verdict(FILE *stream, const struct report *report)
         fprintf(stream,
                 "<article><h3>%s: %s</h3><p class=where>%s</p><p>%s</p><p><b>Fix:</b> "
                 "%s</p></article>\n",
-                layer_title(finding->layer), finding->id, html(finding->path ? finding->path : ""),
-                html(finding->evidence), html(finding->fix));
+                layer_title(finding->layer), finding->id,
+                html(texts, finding->path ? finding->path : ""), html(texts, finding->evidence),
+                html(texts, finding->fix));
     }
     if (verdict->findings.count > MOST_FINDINGS)
         fprintf(stream, "<p>Folded: %s more findings. See <code>ioledger check</code>.</p>\n",
-                count_text(verdict->findings.count - MOST_FINDINGS));
+                count_text(texts, verdict->findings.count - MOST_FINDINGS));
     for (size_t i = 0; i < LESSER(verdict->notes.count, 2 * (size_t)MOST_FINDINGS); i++)
-        fprintf(stream, "<p>%s</p>\n", html(verdict->notes.items[i]));
+        fprintf(stream, "<p>%s</p>\n", html(texts, verdict->notes.items[i]));
     fputs("</section>\n", stream);
 }
 
 static void print_advice(FILE *stream, const struct analysis *analysis)
 {
+    LOCAL_POOL(texts);
     struct advice_list list;
     advise(&list, analysis);
     fprintf(stream, "<section><h2>Advice</h2>%s\n",
@@ -233,16 +242,20 @@ static void print_advice(FILE *stream, const struct analysis *analysis)
                 "<article><h3>%s <small>%s%s</small></h3><p class=where>%s%s %s "
                 "%s</p><p>%s</p><p><b>Change:</b> %s</p></article>\n",
                 advice->id, severity_key(advice->severity),
-                advice->time ? words(", up to %s at stake", time_text(advice->time)) : "",
-                html(advice->path),
-                advice->files > 1 ? words(" and %s like it", count_text(advice->files - 1)) : "",
-                html(advice->dataset ? advice->dataset : ""),
-                advice->site ? html(words("from %s", advice->site)) : "", html(advice->evidence),
-                html(advice->fix));
+                advice->time
+                    ? pool_format(texts, ", up to %s at stake", time_text(texts, advice->time))
+                    : "",
+                html(texts, advice->path),
+                advice->files > 1
+                    ? pool_format(texts, " and %s like it", count_text(texts, advice->files - 1))
+                    : "",
+                html(texts, advice->dataset ? advice->dataset : ""),
+                advice->site ? html(texts, pool_format(texts, "from %s", advice->site)) : "",
+                html(texts, advice->evidence), html(texts, advice->fix));
     }
     if (list.advice.count > MOST_ADVICE)
         fprintf(stream, "<p>Folded: %s more. See <code>ioledger advise</code>.</p>\n",
-                count_text(list.advice.count - MOST_ADVICE));
+                count_text(texts, list.advice.count - MOST_ADVICE));
     fputs("</section>\n", stream);
     advice_list_free(&list);
 }
@@ -251,6 +264,7 @@ static void print_advice(FILE *stream, const struct analysis *analysis)
 static uint64_t print_files(FILE *stream, const struct report *report, struct listing *listings,
                             struct access_row *totals)
 {
+    LOCAL_POOL(texts);
     struct summary summary = {0};
     uint64_t folded = 0;
     fputs("<section><h2>Flow of bytes</h2>\n", stream);
@@ -272,18 +286,20 @@ static uint64_t print_files(FILE *stream, const struct report *report, struct li
             html_missed(stream, &report->analysis->verdict, layer);
     }
     fprintf(stream, "<p>%s%s</p></section>\n",
-            !files ? "No data file was seen to be read or written. "
-            : files > MOST_FLOWS
-                ? words("Folded: %s more data files. ", count_text(files - MOST_FLOWS))
-                : "",
-            folded ? words("Folded: %s of the system's or MPI's own, or only looked at.",
-                           counted(folded, "file", "files"))
-                   : "");
+            !files               ? "No data file was seen to be read or written. "
+            : files > MOST_FLOWS ? pool_format(texts, "Folded: %s more data files. ",
+                                               count_text(texts, files - MOST_FLOWS))
+                                 : "",
+            folded
+                ? pool_format(texts, "Folded: %s of the system's or MPI's own, or only looked at.",
+                              counted(texts, folded, "file", "files"))
+                : "");
     return files;
 }
 
 void report_html(FILE *stream, const struct report *report)
 {
+    LOCAL_POOL(texts);
     struct listing listings[LISTINGS] = {
         {"Files", "File|#HDF5 written|#MPI-IO written|#POSIX written|#HDF5 read|#MPI-IO "
                   "read|#POSIX read|#Time"},
@@ -298,7 +314,7 @@ void report_html(FILE *stream, const struct report *report)
             "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
             "content=\"width=device-width\">\n"
             "<link rel=icon href=\"data:,\"><title>ioledger: %s</title>\n<style>\n%s</style>\n",
-            html(job_command(&report->analysis->profile)), page_style);
+            html(texts, job_command(&report->analysis->profile)), page_style);
     print_verdict(stream, report);
     print_advice(stream, report->analysis);
     if (print_files(stream, report, listings, totals)) {

@@ -9,6 +9,7 @@ static const unsigned all_layers = (1U << LAYERS) - 1;
 
 static void write_job(struct json *json, const struct analysis *analysis)
 {
+    LOCAL_POOL(texts);
     const struct profile *profile = &analysis->profile;
     const struct roster *roster = &profile->roster;
     json_object(json, "job");
@@ -38,7 +39,7 @@ static void write_job(struct json *json, const struct analysis *analysis)
         json_number(json, "pid", process->row.pid);
         json_number(json, "rank", rank_of(&process->row));
         json_text(json, "how", how_cut_short(&process->row));
-        json_text(json, "inside", pending_text(process));
+        json_text(json, "inside", pending_text(texts, process));
         json_end(json);
     }
     json_end(json);
@@ -103,6 +104,7 @@ static void write_ledger(struct json *json, const struct summary *summary)
 static void write_details(struct json *json, const struct report *report,
                           const struct summary *summary)
 {
+    LOCAL_POOL(texts);
     json_array(json, "datasets");
     for (size_t i = 0; has_layer(report->layers, LAYER_HDF5) && i < summary->datasets.count; i++) {
         const struct dataset_row *dataset = &summary->datasets.items[i];
@@ -111,7 +113,7 @@ static void write_details(struct json *json, const struct report *report,
         json_row(json, TABLE_DATASET, dataset, all_layers);
         json_text(json, "collective_broken_cause",
                   dataset->collective_broken && dataset->collective_broken != UNKNOWN
-                      ? broken_cause_text(dataset->broken_causes)
+                      ? broken_cause_text(texts, dataset->broken_causes)
                       : NULL);
         json_end(json);
     }

@@ -44,6 +44,7 @@ static const char *state_in_file(const struct report *report, const struct summa
 
 static void put_csv_text(FILE *stream, const char *text)
 {
+    LOCAL_POOL(texts);
     /* A spreadsheet would take what begins with one of these for a formula. */
     fputs(text[0] && strchr("=+-@\t\r", text[0]) ? "\"'" : "\"", stream);
     while (*text) {
@@ -54,7 +55,8 @@ static void put_csv_text(FILE *stream, const char *text)
         if (length && (!is_control || *text == '\n' || *text == '\t'))
             fwrite(text, 1, length, stream);
         else
-            fputs(plain(words("%.*s", (int)(length ? length : 1), text)), stream);
+            fputs(plain(texts, pool_format(texts, "%.*s", (int)(length ? length : 1), text)),
+                  stream);
         text += length ? length : 1;
     }
     fputs("\",", stream);
@@ -100,6 +102,7 @@ void report_csv(FILE *stream, const struct report *report)
 static void print_row_counters(FILE *stream, const char *kind, const char *subject,
                                enum table table, const void *row, unsigned layers)
 {
+    LOCAL_POOL(texts);
     const struct table_schema *schema = schema_of(table);
     const union cell *cells = row;
     for (size_t i = 0; i < schema->column_count; i++) {
@@ -107,7 +110,7 @@ static void print_row_counters(FILE *stream, const char *kind, const char *subje
         char buffer[32];
         if (column_is_shown(column, layers) && (column->unit != UNIT_TEXT || cells[i].text[0]))
             fprintf(stream, "%s\t%s\t%s\t%s\n", kind, column->name,
-                    column->unit == UNIT_TEXT ? plain(cells[i].text)
+                    column->unit == UNIT_TEXT ? plain(texts, cells[i].text)
                                               : exact_text(column->unit, cells[i].number, buffer),
                     subject);
     }
@@ -116,7 +119,8 @@ static void print_row_counters(FILE *stream, const char *kind, const char *subje
 static void print_counters(FILE *stream, const struct report *report, const struct summary *summary,
                            const char *rank)
 {
-    char *subject = format_text("%s\t%s", rank, plain(summary->file->row.path.text));
+    LOCAL_POOL(texts);
+    char *subject = format_text("%s\t%s", rank, plain(texts, summary->file->row.path.text));
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer((summary->touched | summary->missed) & report->layers, layer))
             fprintf(stream, "%s\tstate\t%s\t%s\n", layer_key(layer),
@@ -126,7 +130,8 @@ static void print_counters(FILE *stream, const struct report *report, const stru
                                &summary->layers[layer].row, 1U << layer);
     }
     for (size_t i = 0; has_layer(report->layers, LAYER_HDF5) && i < summary->datasets.count; i++) {
-        char *dataset = format_text("%s\t%s", subject, plain(summary->datasets.items[i].name.text));
+        char *dataset =
+            format_text("%s\t%s", subject, plain(texts, summary->datasets.items[i].name.text));
         print_row_counters(stream, "dataset", dataset, TABLE_DATASET, &summary->datasets.items[i],
                            UINT32_MAX);
         free(dataset);

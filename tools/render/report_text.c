@@ -24,24 +24,30 @@ struct sheet {
 };
 
 /* What one line shows of a layer that has rows; NULL if the line does not apply to it. */
-typedef const char *cell_text(const struct layer_summary *layer, enum direction direction);
+typedef const char *cell_text(text_pool *texts, const struct layer_summary *layer,
+                              enum direction direction);
 
-static const char *bytes_cell(const struct layer_summary *layer, enum direction direction)
+static const char *bytes_cell(text_pool *texts, const struct layer_summary *layer,
+                              enum direction direction)
 {
-    return size_text(layer->row.bytes[direction]);
+    return size_text(texts, layer->row.bytes[direction]);
 }
 
-static const char *calls_cell(const struct layer_summary *layer, enum direction direction)
+static const char *calls_cell(text_pool *texts, const struct layer_summary *layer,
+                              enum direction direction)
 {
     const struct access_row *row = &layer->row;
     uint64_t collective = row->collective_calls[direction];
     return collective
-               ? words("%s (%s coll.)", count_text(row->calls[direction]), count_text(collective))
-               : count_text(row->calls[direction]);
+               ? pool_format(texts, "%s (%s coll.)", count_text(texts, row->calls[direction]),
+                             count_text(texts, collective))
+               : count_text(texts, row->calls[direction]);
 }
 
-static const char *usual_size_cell(const struct layer_summary *layer, enum direction direction)
+static const char *usual_size_cell(text_pool *texts, const struct layer_summary *layer,
+                                   enum direction direction)
 {
+    (void)texts;
     const uint64_t *sizes = layer->row.sizes[direction];
     unsigned most = 0;
     for (unsigned i = 0; i < SIZE_CLASSES; i++)
@@ -49,54 +55,65 @@ static const char *usual_size_cell(const struct layer_summary *layer, enum direc
     return sizes[most] ? size_class_text(most) : NULL;
 }
 
-static const char *time_cell(const struct layer_summary *layer, enum direction direction)
+static const char *time_cell(text_pool *texts, const struct layer_summary *layer,
+                             enum direction direction)
 {
-    return time_text(layer->row.time[direction]);
+    return time_text(texts, layer->row.time[direction]);
 }
 
-static const char *meta_time_cell(const struct layer_summary *layer, enum direction unused)
-{
-    (void)unused;
-    return time_text(layer->row.meta_time);
-}
-
-static const char *own_time_cell(const struct layer_summary *layer, enum direction unused)
+static const char *meta_time_cell(text_pool *texts, const struct layer_summary *layer,
+                                  enum direction unused)
 {
     (void)unused;
-    return time_text(own_time(&layer->row));
+    return time_text(texts, layer->row.meta_time);
 }
 
-static const char *failures_cell(const struct layer_summary *layer, enum direction unused)
+static const char *own_time_cell(text_pool *texts, const struct layer_summary *layer,
+                                 enum direction unused)
 {
     (void)unused;
-    return count_text(layer->row.failed_calls);
+    return time_text(texts, own_time(&layer->row));
 }
 
-static const char *active_cell(const struct layer_summary *layer, enum direction unused)
+static const char *failures_cell(text_pool *texts, const struct layer_summary *layer,
+                                 enum direction unused)
 {
     (void)unused;
-    return words("%s of %s", count_text(layer->balance.active), count_text(layer->shares.count));
+    return count_text(texts, layer->row.failed_calls);
 }
 
-static const char *extreme_cell(const struct layer_summary *layer, enum direction is_slowest)
+static const char *active_cell(text_pool *texts, const struct layer_summary *layer,
+                               enum direction unused)
+{
+    (void)unused;
+    return pool_format(texts, "%s of %s", count_text(texts, layer->balance.active),
+                       count_text(texts, layer->shares.count));
+}
+
+static const char *extreme_cell(text_pool *texts, const struct layer_summary *layer,
+                                enum direction is_slowest)
 {
     const struct share *share = is_slowest ? layer->balance.slowest : layer->balance.fastest;
-    return share ? words("%s: %s", share->rank == NO_RANK ? "-" : count_text(share->rank),
-                         time_text(share_time(share)))
+    return share ? pool_format(texts, "%s: %s",
+                               share->rank == NO_RANK ? "-" : count_text(texts, share->rank),
+                               time_text(texts, share_time(share)))
                  : NULL;
 }
 
-static const char *spread_cell(const struct layer_summary *layer, enum direction unused)
+static const char *spread_cell(text_pool *texts, const struct layer_summary *layer,
+                               enum direction unused)
 {
     (void)unused;
     return layer->balance.active
-               ? time_text((uint64_t)fmin(sqrt(layer->balance.time_variance) * NANOSECONDS, 1e18))
+               ? time_text(texts,
+                           (uint64_t)fmin(sqrt(layer->balance.time_variance) * NANOSECONDS, 1e18))
                : NULL;
 }
 
 static void print_line(const struct sheet *sheet, const char *label, cell_text *cell,
                        enum direction direction)
 {
+    LOCAL_POOL(texts);
     fprintf(sheet->stream, "  %-*s", LABEL_WIDTH, label);
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (!has_layer(sheet->columns, layer))
@@ -104,12 +121,12 @@ static void print_line(const struct sheet *sheet, const char *label, cell_text *
         const char *text = !cell ? layer_title(layer)
                            : has_layer(sheet->summary->missed, layer)
                                ? "missed"
-                               : cell(&sheet->summary->layers[layer], direction);
+                               : cell(texts, &sheet->summary->layers[layer], direction);
         bool is_bound = text && cell == bytes_cell && has_layer(sheet->partial, layer) &&
                         !same_text(text, "unknown");
         fprintf(sheet->stream, " %*s", CELL_WIDTH - 1,
                 !text      ? "-"
-                : is_bound ? words(">= %s", text)
+                : is_bound ? pool_format(texts, ">= %s", text)
                            : text);
     }
     fputc('\n', sheet->stream);
@@ -151,6 +168,7 @@ static void print_layers(const struct sheet *sheet)
 
 static void print_ledger(const struct sheet *sheet, enum direction direction)
 {
+    LOCAL_POOL(texts);
     struct ledger ledger = ledger_of(sheet->summary, direction);
     if (ledger.count)
         fprintf(sheet->stream, "\n  ledger of bytes %s\n",
@@ -166,40 +184,43 @@ static void print_ledger(const struct sheet *sheet, enum direction direction)
                         : amount < 0 ? '-'
                                      : '+',
                         cause_text(cause),
-                        count_text(amount < 0 ? -(uint64_t)amount : (uint64_t)amount));
+                        count_text(texts, amount < 0 ? -(uint64_t)amount : (uint64_t)amount));
         }
         fprintf(sheet->stream, "    = %-38s %19s %12s\n", layer_title(step->to),
-                count_text(step->total), size_text(step->total));
+                count_text(texts, step->total), size_text(texts, step->total));
     }
 }
 
-static const char *traffic_text(uint64_t bytes, uint64_t calls)
+static const char *traffic_text(text_pool *texts, uint64_t bytes, uint64_t calls)
 {
     return calls == UNKNOWN ? "unknown"
-           : calls          ? words("%s / %s", size_text(bytes), count_text(calls))
-                            : "-";
+           : calls
+               ? pool_format(texts, "%s / %s", size_text(texts, bytes), count_text(texts, calls))
+               : "-";
 }
 
 static void print_dataset(const struct sheet *sheet, const struct dataset_row *dataset)
 {
-    const char *details = words("%s%s%s", dataset->shape.text, dataset->shape.text[0] ? " of " : "",
-                                dataset->file_type.text);
+    LOCAL_POOL(texts);
+    const char *details =
+        pool_format(texts, "%s%s%s", dataset->shape.text, dataset->shape.text[0] ? " of " : "",
+                    dataset->file_type.text);
     if (dataset->layout.text[0])
-        details = words("%s, %s%s%s%s%s", details, dataset->layout.text,
-                        dataset->chunk_shape.text[0] ? " " : "", dataset->chunk_shape.text,
-                        dataset->filters.text[0] ? ", " : "", dataset->filters.text);
-    fprintf(sheet->stream, "    %s%s\n", plain(dataset->name.text),
-            details[0] ? plain(words("  (%s)", details)) : "");
+        details = pool_format(texts, "%s, %s%s%s%s%s", details, dataset->layout.text,
+                              dataset->chunk_shape.text[0] ? " " : "", dataset->chunk_shape.text,
+                              dataset->filters.text[0] ? ", " : "", dataset->filters.text);
+    fprintf(sheet->stream, "    %s%s\n", plain(texts, dataset->name.text),
+            details[0] ? plain(texts, pool_format(texts, "  (%s)", details)) : "");
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
         if (!dataset->calls[direction] &&
             (!dataset->posix_calls[direction] || dataset->posix_calls[direction] == UNKNOWN))
             continue;
         fprintf(sheet->stream, "      %-8s%10s", direction == WRITING ? "written" : "read",
-                time_text(dataset->time[direction]));
+                time_text(texts, dataset->time[direction]));
         const char *cells[LAYERS] = {
-            traffic_text(dataset->posix_bytes[direction], dataset->posix_calls[direction]),
-            traffic_text(dataset->mpiio_bytes[direction], dataset->mpiio_calls[direction]),
-            traffic_text(dataset->bytes[direction], dataset->calls[direction])};
+            traffic_text(texts, dataset->posix_bytes[direction], dataset->posix_calls[direction]),
+            traffic_text(texts, dataset->mpiio_bytes[direction], dataset->mpiio_calls[direction]),
+            traffic_text(texts, dataset->bytes[direction], dataset->calls[direction])};
         for (enum layer layer = LAYERS; layer-- > 0;) {
             if (has_layer(sheet->columns, layer))
                 fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, cells[layer]);
@@ -208,20 +229,23 @@ static void print_dataset(const struct sheet *sheet, const struct dataset_row *d
     }
     if (dataset->collective_broken && dataset->collective_broken != UNKNOWN)
         print_wrapped(sheet->stream, "", 6,
-                      words("%s of %s collective calls were done independently: %s",
-                            count_text(dataset->collective_broken),
-                            count_text(dataset->collective_asked),
-                            broken_cause_text(dataset->broken_causes)));
+                      pool_format(texts, "%s of %s collective calls were done independently: %s",
+                                  count_text(texts, dataset->collective_broken),
+                                  count_text(texts, dataset->collective_asked),
+                                  broken_cause_text(texts, dataset->broken_causes)));
 }
 
 static void print_rest(const struct sheet *sheet, size_t count)
 {
+    LOCAL_POOL(texts);
     if (count > sheet->limit)
-        fprintf(sheet->stream, "    and %s more: use --all\n", count_text(count - sheet->limit));
+        fprintf(sheet->stream, "    and %s more: use --all\n",
+                count_text(texts, count - sheet->limit));
 }
 
 static void print_details(const struct sheet *sheet)
 {
+    LOCAL_POOL(texts);
     const struct summary *summary = sheet->summary;
     if (summary->datasets.count && has_layer(sheet->columns, LAYER_HDF5)) {
         fputs("\n  datasets, with the bytes / calls that each caused\n", sheet->stream);
@@ -234,9 +258,10 @@ static void print_details(const struct sheet *sheet)
         if (!has_layer(sheet->columns, (enum layer)site->layer) || sites++ >= sheet->limit)
             continue;
         fprintf(sheet->stream, "%s    %10s %18s  %s%s%s\n", sites == 1 ? "\n  call sites\n" : "",
-                time_text(site->time), traffic_text(both_ways(site->bytes), both_ways(site->calls)),
-                plain(site_text(site)), site->dataset.text[0] ? " on " : "",
-                plain(site->dataset.text));
+                time_text(texts, site->time),
+                traffic_text(texts, both_ways(site->bytes), both_ways(site->calls)),
+                plain(texts, site_text(texts, site)), site->dataset.text[0] ? " on " : "",
+                plain(texts, site->dataset.text));
     }
     print_rest(sheet, sites);
     size_t hints = 0;
@@ -247,28 +272,32 @@ static void print_details(const struct sheet *sheet)
                                                                              : "unknown";
         if (has_layer(sheet->columns, LAYER_MPIIO) && (asked[0] || sheet->report->shows_all))
             fprintf(sheet->stream, "%s    %-28s %s%s\n", hints++ ? "" : "\n  hints in effect\n",
-                    plain(hint->key.text), plain(in_effect),
-                    asked[0] ? plain(words("  (asked for: %s)", asked)) : "");
+                    plain(texts, hint->key.text), plain(texts, in_effect),
+                    asked[0] ? plain(texts, pool_format(texts, "  (asked for: %s)", asked)) : "");
     }
 }
 
 static void print_ranks(const struct sheet *sheet)
 {
+    LOCAL_POOL(texts);
     fprintf(sheet->stream, "\n  %-8s%-14s%12s%8s%12s%8s%12s\n", "by rank", "", "written", "calls",
             "read", "calls", "time");
     for (enum layer layer = LAYERS; layer-- > 0;) {
         EACH(share, sheet->summary->layers[layer].shares) {
             if (has_layer(sheet->columns, layer))
                 fprintf(sheet->stream, "    %-7s %-12s%12s %7s%12s %7s%12s\n", layer_title(layer),
-                        rank_text(share->rank), size_text(share->bytes[WRITING]),
-                        count_text(share->calls[WRITING]), size_text(share->bytes[READING]),
-                        count_text(share->calls[READING]), time_text(share_time(share)));
+                        rank_text(texts, share->rank), size_text(texts, share->bytes[WRITING]),
+                        count_text(texts, share->calls[WRITING]),
+                        size_text(texts, share->bytes[READING]),
+                        count_text(texts, share->calls[READING]),
+                        time_text(texts, share_time(share)));
         }
     }
 }
 
 static void print_file(FILE *stream, const struct report *report, const struct summary *summary)
 {
+    LOCAL_POOL(texts);
     const struct file_row *row = &summary->file->row;
     struct sheet sheet = {stream,
                           report,
@@ -276,13 +305,13 @@ static void print_file(FILE *stream, const struct report *report, const struct s
                           (summary->touched | summary->missed) & report->layers,
                           partial_layers(&report->analysis->verdict, summary->file),
                           report->shows_all ? SIZE_MAX : FEW};
-    fprintf(stream, "\n%s%s\n", plain(row->path.text),
+    fprintf(stream, "\n%s%s\n", plain(texts, row->path.text),
             row->kind == FILE_ABSENT    ? "  (no such file)"
             : row->flags & FILE_REMOVED ? "  (removed)"
                                         : "");
     if (row->kind == FILE_REGULAR && row->file_system.text[0])
-        fprintf(stream, "  %s at %s, blocks of %s\n", plain(row->file_system.text),
-                plain(row->mount_point.text), size_text(row->block_size));
+        fprintf(stream, "  %s at %s, blocks of %s\n", plain(texts, row->file_system.text),
+                plain(texts, row->mount_point.text), size_text(texts, row->block_size));
     print_layers(&sheet);
     for (enum direction direction = DIRECTIONS; report_has_ledger(report) && direction-- > 0;)
         print_ledger(&sheet, direction);
@@ -293,15 +322,17 @@ static void print_file(FILE *stream, const struct report *report, const struct s
 
 void report_text(FILE *stream, const struct report *report)
 {
+    LOCAL_POOL(texts);
     const struct analysis *analysis = report->analysis;
     print_wrapped(stream, "", 0, job_command(&analysis->profile));
-    fprintf(stream, "%s%s\n\n", job_outline(&analysis->profile),
+    fprintf(stream, "%s%s\n\n", job_outline(texts, &analysis->profile),
             report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown");
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (has_layer(report->layers, layer))
-            fprintf(stream, "  %s\n", layer_line(report->profile, &analysis->verdict, layer));
+            fprintf(stream, "  %s\n",
+                    layer_line(texts, report->profile, &analysis->verdict, layer));
     }
-    print_wrapped(stream, "\n", 0, verdict_sentence(&analysis->profile, &analysis->verdict));
+    print_wrapped(stream, "\n", 0, verdict_sentence(texts, &analysis->profile, &analysis->verdict));
     print_findings(stream, &analysis->verdict, FEW);
 
     struct summary summary = {0};
@@ -329,10 +360,11 @@ void report_text(FILE *stream, const struct report *report)
               stream);
     if (left_out)
         fprintf(stream, "\n%s not shown: use --top, --path or --all.\n",
-                counted(left_out, "more data file is", "more data files are"));
+                counted(texts, left_out, "more data file is", "more data files are"));
     if (folded)
         print_wrapped(
             stream, "\n", 0,
-            words("%s folded away (the system's, MPI's own, or only looked at): use --all.",
-                  counted(folded, "other file is", "other files are")));
+            pool_format(texts,
+                        "%s folded away (the system's, MPI's own, or only looked at): use --all.",
+                        counted(texts, folded, "other file is", "other files are")));
 }

@@ -6,50 +6,54 @@
 
 #include <unistd.h>
 
-const char *layer_line(const struct profile *profile, const struct verdict *verdict,
-                       enum layer layer)
+const char *layer_line(text_pool *texts, const struct profile *profile,
+                       const struct verdict *verdict, enum layer layer)
 {
     enum layer_state state = verdict->states[layer];
     struct layer_totals totals = totals_at(profile, verdict, layer);
     if (state == STATE_UNUSED || state == STATE_MISSED)
-        return words("%-7s %s", layer_title(layer),
-                     state == STATE_MISSED ? "MISSED    bytes unknown" : "unused");
-    return words("%-7s %-9s %s%s written, %s read", layer_title(layer),
-                 state == STATE_PARTIAL ? "PARTIAL" : "captured",
-                 state == STATE_PARTIAL ? "at least " : "", size_text(totals.bytes[WRITING]),
-                 size_text(totals.bytes[READING]));
+        return pool_format(texts, "%-7s %s", layer_title(layer),
+                           state == STATE_MISSED ? "MISSED    bytes unknown" : "unused");
+    return pool_format(
+        texts, "%-7s %-9s %s%s written, %s read", layer_title(layer),
+        state == STATE_PARTIAL ? "PARTIAL" : "captured", state == STATE_PARTIAL ? "at least " : "",
+        size_text(texts, totals.bytes[WRITING]), size_text(texts, totals.bytes[READING]));
 }
 
-const char *verdict_sentence(const struct profile *profile, const struct verdict *verdict)
+const char *verdict_sentence(text_pool *texts, const struct profile *profile,
+                             const struct verdict *verdict)
 {
     const char *faults = NULL;
     for (enum layer layer = LAYERS; layer-- > 0;) {
         if (state_is_fault(verdict->states[layer]))
-            faults =
-                words("%s%s%s was %s", faults ? faults : "", faults ? ", " : "", layer_title(layer),
-                      verdict->states[layer] == STATE_MISSED ? "missed" : "counted only in part");
+            faults = pool_format(texts, "%s%s%s was %s", faults ? faults : "", faults ? ", " : "",
+                                 layer_title(layer),
+                                 verdict->states[layer] == STATE_MISSED ? "missed"
+                                                                        : "counted only in part");
     }
-    return words("%s.%s", faults ? faults : "No layer was missed",
-                 roster_is_complete(&profile->roster) ? "" : " The job was cut short.");
+    return pool_format(texts, "%s.%s", faults ? faults : "No layer was missed",
+                       roster_is_complete(&profile->roster) ? "" : " The job was cut short.");
 }
 
 void print_findings(FILE *stream, const struct verdict *verdict, size_t limit)
 {
+    LOCAL_POOL(texts);
     for (size_t i = 0; i < verdict->findings.count && i < limit; i++) {
         const struct finding *finding = &verdict->findings.items[i];
         fprintf(stream, "\n%s: %s\n", layer_title(finding->layer), finding->id);
         if (finding->path)
-            fprintf(stream, "  file:     %s\n", plain(finding->path));
+            fprintf(stream, "  file:     %s\n", plain(texts, finding->path));
         if (finding->ranks.count)
-            print_wrapped(
-                stream, "  on:", 12,
-                ranks_text(finding->ranks.items, finding->ranks.count, finding->ranks.count));
+            print_wrapped(stream, "  on:", 12,
+                          ranks_text(texts, finding->ranks.items, finding->ranks.count,
+                                     finding->ranks.count));
         print_wrapped(stream, "  evidence:", 12, finding->evidence);
         print_wrapped(stream, "  fix:", 12, finding->fix);
     }
     if (verdict->findings.count > limit)
         fprintf(stream, "\n%s not shown: see `ioledger check --json`.\n",
-                counted(verdict->findings.count - limit, "more finding is", "more findings are"));
+                counted(texts, verdict->findings.count - limit, "more finding is",
+                        "more findings are"));
     EACH(note, verdict->notes)
         print_wrapped(stream, note == verdict->notes.items ? "\nnote:" : "note:", 6, *note);
 }
@@ -110,15 +114,17 @@ attachment_counts count_attachments(const struct profile *profile)
 
 void print_attachment(FILE *stream, const struct attachment_row *attachment)
 {
+    LOCAL_POOL(texts);
     const char *route = route_key((enum route)attachment->route);
-    fprintf(stream, "  %-7s %s, %s, %s\n          in %s\n",
-            layer_title((enum layer)attachment->layer), plain(library_text(attachment)),
-            attachment->is_static ? "static" : "shared",
-            route ? words("by the %s route", attachment->route == ROUTE_IMPORTS ? "import" : route)
-                  : "out of reach",
-            plain(attachment->module.text));
+    fprintf(
+        stream, "  %-7s %s, %s, %s\n          in %s\n", layer_title((enum layer)attachment->layer),
+        plain(texts, library_text(texts, attachment)), attachment->is_static ? "static" : "shared",
+        route ? pool_format(texts, "by the %s route",
+                            attachment->route == ROUTE_IMPORTS ? "import" : route)
+              : "out of reach",
+        plain(texts, attachment->module.text));
     if (route && attachment->detail.text[0])
-        fprintf(stream, "          with symbols from %s\n", plain(attachment->detail.text));
+        fprintf(stream, "          with symbols from %s\n", plain(texts, attachment->detail.text));
 }
 
 void json_attachment(struct json *json, const struct attachment_row *attachment)
@@ -145,8 +151,9 @@ static const char *shortest_name(const char *path)
 
 void print_closing(FILE *stream, const struct log *log, const char *path, const text_pool *problems)
 {
+    LOCAL_POOL(texts);
     EACH(problem, *problems)
-        fprintf(stream, "ioledger: %s\n", plain(*problem));
+        fprintf(stream, "ioledger: %s\n", plain(texts, *problem));
     if (!log)
         return;
     struct profile profile;
@@ -154,12 +161,14 @@ void print_closing(FILE *stream, const struct log *log, const char *path, const 
     profile_build(&profile, log, (rank_set){0});
     verdict_reach(&verdict, &profile);
     path = shortest_name(path);
-    fprintf(stream, "ioledger: wrote %s (%s)\n", plain(path), job_outline(&profile));
+    fprintf(stream, "ioledger: wrote %s (%s)\n", plain(texts, path), job_outline(texts, &profile));
     for (enum layer layer = LAYERS; layer-- > 0;)
-        fprintf(stream, "ioledger:   %s\n", layer_line(&profile, &verdict, layer));
+        fprintf(stream, "ioledger:   %s\n", layer_line(texts, &profile, &verdict, layer));
     bool has_more = !verdict_is_clean(&verdict) || verdict.notes.count;
-    fprintf(stream, "ioledger: %s%s\n", verdict_sentence(&profile, &verdict),
-            has_more ? plain(words(" See: ioledger check %s", quoted(path))) : "");
+    fprintf(stream, "ioledger: %s%s\n", verdict_sentence(texts, &profile, &verdict),
+            has_more
+                ? plain(texts, pool_format(texts, " See: ioledger check %s", quoted(texts, path)))
+                : "");
     verdict_free(&verdict);
     profile_free(&profile);
 }

@@ -6,11 +6,12 @@
 #include "tools/format/json.h"
 
 /* A layer's state and its bytes, on one line. */
-const char *layer_line(const struct profile *profile, const struct verdict *verdict,
-                       enum layer layer);
+const char *layer_line(text_pool *texts, const struct profile *profile,
+                       const struct verdict *verdict, enum layer layer);
 
 /* The verdict in a sentence. */
-const char *verdict_sentence(const struct profile *profile, const struct verdict *verdict);
+const char *verdict_sentence(text_pool *texts, const struct profile *profile,
+                             const struct verdict *verdict);
 
 /* At most `limit` findings, then the notes. */
 void print_findings(FILE *stream, const struct verdict *verdict, size_t limit);
