@@ -54,7 +54,9 @@ def test_the_counter_reference_is_current():
     ("report --rank 9 good.iol", 2, "no rank 9"), ("report --layer nfs good.iol", 2, "nfs"),
     ("report --html good.iol good.iol", 2, "is a log"), ("report --jsno good.iol", 2, "--jsno"),
     ("export --trace t.json good.iol", 2, "no trace"), ("merge -o a.iol text", 2, "not an"),
-    ("frobnicate", 2, "no command")])
+    ("frobnicate", 2, "no command"), ("run -x true", 2, "no option -x"),
+    ("report --json=1 good.iol", 2, "--json takes no value"), ("merge a -o", 2, "needs a value"),
+    ("report --path= good.iol", 2, "needs a value"), ("check -- a --json", 2, "too many")])
 def test_errors_take_one_line_and_name_the_cause(words, status, cause):
     whole = SAMPLE.read_bytes()
     for name, contents in [("text", b"words"), ("good.iol", whole), ("cut.iol", whole[:-9]),

@@ -2,6 +2,7 @@
 
 #include "tools/format/words.h"
 
+#include <getopt.h>
 #include <math.h>
 
 int complain(const char *format, ...)
@@ -64,79 +65,96 @@ void command_print_help(const struct command *command)
                   command->statuses);
 }
 
-/* Sets `*attached` to a value that is part of the word. */
-static const struct option_spec *find_option(const struct command *command, const char *word,
-                                             const char **attached)
+enum {
+    NOT_AN_OPTION = 1, /* what getopt_long() returns for a plain word */
+    FIRST_OPTION = 256,
+};
+
+/* A command's options as getopt_long() takes them. */
+struct option_tables {
+    struct option names[MOST_OPTIONS + 2];
+    char letters[2 * MOST_OPTIONS + sizeof "-:h"];
+};
+
+static struct option_tables option_tables_of(const struct command *command)
 {
-    size_t length = strcspn(word, "=");
-    for (const struct option_spec *spec = command->options; spec->name; spec++) {
-        if (word[1] == '-' && length == strlen(spec->name) + 2 &&
-            starts_with(word + 2, spec->name)) {
-            *attached = word[length] ? word + length + 1 : NULL;
-            return spec;
-        }
-        if (word[1] == spec->letter) {
-            *attached = word[2] ? word + 2 : NULL;
-            return spec;
-        }
+    struct option_tables tables = {{{"help", no_argument, NULL, 'h'}}};
+    struct text letters = TEXT_IN(tables.letters);
+    TEXT_ADD(&letters, command->most_words == COMMAND_LINE ? "+" : "-", ":h");
+    for (int i = 0; command->options[i].name; i++) {
+        const struct option_spec *spec = &command->options[i];
+        tables.names[i + 1] = (struct option){
+            spec->name, spec->value ? required_argument : no_argument, NULL, FIRST_OPTION + i};
+        if (spec->letter)
+            TEXT_ADD(&letters, (char[]){spec->letter, '\0'}, spec->value ? ":" : "");
+    }
+    return tables;
+}
+
+/* The option that getopt_long() means by this code, or NULL. */
+static const struct option_spec *option_of(const struct command *command, int code)
+{
+    for (int i = 0; code && command->options[i].name; i++) {
+        if (code == FIRST_OPTION + i || code == command->options[i].letter)
+            return &command->options[i];
     }
     return NULL;
 }
 
-/* Returns how many arguments it took, or 0 after a complaint. */
-static size_t take_option(struct invocation *invocation, char **arguments)
+/* False after a complaint. `word` is the argument that the code came from. */
+static bool take_option(struct invocation *invocation, int code, const char *word)
 {
     const struct command *command = invocation->command;
-    const char *value = NULL;
-    const struct option_spec *spec = find_option(command, arguments[0], &value);
+    bool is_refused = code == '?' || code == ':';
+    const struct option_spec *spec = option_of(command, is_refused ? optopt : code);
     if (!spec)
-        return !complain("%s has no option %s; see ioledger %s --help", command->name, arguments[0],
+        return !complain("%s has no option %s; see ioledger %s --help", command->name, word,
                          command->name);
-    size_t taken = spec->value && !value ? 2 : 1;
-    if (!spec->value && value)
+    if (!spec->value && is_refused)
         return !complain("--%s takes no value", spec->name);
-    value = taken == 2 ? arguments[1] : value;
-    if (spec->value && (!value || !value[0]))
+    if (spec->value && (is_refused || !optarg[0]))
         return !complain("--%s needs a value: %s", spec->name, spec->value);
     const char **slot = &invocation->values[spec - command->options];
     *slot = *slot && spec->separator
-                ? pool_format(&invocation->texts, "%s%c%s", *slot, spec->separator, value)
-            : value ? value
-                    : "";
-    return taken;
+                ? pool_format(&invocation->texts, "%s%c%s", *slot, spec->separator, optarg)
+            : spec->value ? optarg
+                          : "";
+    return true;
 }
 
-int command_invoke(const struct command *command, char **arguments)
+/* Returns the status to end with, or -1 if the command is to run. */
+static int parse_arguments(struct invocation *invocation, int count, char **arguments)
 {
-    struct invocation invocation = {command, .words = arguments};
-    bool takes_options = true;
-    int status = -1;
-    for (size_t taken = 1; status < 0 && *arguments; arguments += taken) {
-        const char *word = *arguments;
-        taken = 1;
-        if (takes_options && (same_text(word, "--help") || same_text(word, "-h"))) {
+    const struct command *command = invocation->command;
+    struct option_tables tables = option_tables_of(command);
+    for (int at = optind, code;
+         (code = getopt_long(count, arguments, tables.letters, tables.names, NULL)) != -1;
+         at = optind) {
+        if (code == 'h') {
             command_print_help(command);
-            status = 0;
-        } else if (takes_options && same_text(word, "--")) {
-            takes_options = false;
-        } else if (takes_options && word[0] == '-' && word[1]) {
-            taken = take_option(&invocation, arguments);
-            status = taken ? status : STATUS_ERROR;
-        } else {
-            invocation.words[invocation.count++] = *arguments;
-            takes_options &= command->most_words != COMMAND_LINE;
+            return 0;
         }
+        if (code == NOT_AN_OPTION)
+            invocation->words[invocation->count++] = optarg;
+        else if (!take_option(invocation, code, arguments[at]))
+            return STATUS_ERROR;
     }
-    if (status < 0 &&
-        (invocation.count < command->least_words || invocation.count > command->most_words))
-        status = complain("%s; usage: ioledger %s %s",
-                          invocation.count < command->least_words ? "too few arguments"
-                                                                  : "too many arguments",
-                          command->name, command->synopsis);
-    if (status < 0) {
-        invocation.words[invocation.count] = NULL;
+    while (optind < count)
+        invocation->words[invocation->count++] = arguments[optind++];
+    if (invocation->count >= command->least_words && invocation->count <= command->most_words)
+        return -1;
+    return complain("too %s arguments; usage: ioledger %s %s",
+                    invocation->count < command->least_words ? "few" : "many", command->name,
+                    command->synopsis);
+}
+
+int command_invoke(const struct command *command, int count, char **arguments)
+{
+    struct invocation invocation = {command, .words = allocate((size_t)count, sizeof(char *))};
+    int status = parse_arguments(&invocation, count, arguments);
+    if (status < 0)
         status = command->run(&invocation);
-    }
+    free(invocation.words);
     pool_free(&invocation.texts);
     return status;
 }

@@ -61,8 +61,8 @@ bool real_option(const struct invocation *invocation, const char *name, double *
  */
 int complain(const char *format, ...) PRINTF_LIKE(1);
 
-/* Parses the arguments behind the command's name, and runs it. */
-int command_invoke(const struct command *command, char **arguments);
+/* Parses the arguments, of which the first is the command's name, and runs it. */
+int command_invoke(const struct command *command, int count, char **arguments);
 void command_print_help(const struct command *command);
 
 /* The command's own path, and that of a file installed with it, such as "lib/libioledger.so". */

@@ -48,7 +48,7 @@ static void show_progress(const char *activity, uint64_t done, uint64_t total)
         fputs("\r\033[K", stderr);
 }
 
-static int dispatch(char **words)
+static int dispatch(int count, char **words)
 {
     bool wants_help =
         same_text(words[0], "--help") || same_text(words[0], "-h") || same_text(words[0], "help");
@@ -62,8 +62,12 @@ static int dispatch(char **words)
     }
     const char *name = words[wants_help];
     for (const struct command *const *command = commands; *command; command++) {
-        if (same_text((*command)->name, name))
-            return command_invoke(*command, wants_help ? (char *[]){"--help", NULL} : words + 1);
+        if (!same_text((*command)->name, name))
+            continue;
+        if (!wants_help)
+            return command_invoke(*command, count, words);
+        command_print_help(*command);
+        return 0;
     }
     return complain("there is no command '%s'; see ioledger --help", name);
 }
@@ -76,7 +80,7 @@ int main(int count, char **words)
     }
     if (isatty(STDERR_FILENO))
         log_progress = show_progress;
-    int status = dispatch(words + 1);
+    int status = dispatch(count - 1, words + 1);
     if (fflush(stdout) != 0 || ferror(stdout))
         return complain("cannot write the output: %s", strerror(errno));
     return status;
