@@ -1,15 +1,34 @@
 #include "base/heap.h"
 
+#include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
 
+static jmp_buf *on_exhaustion;
+
 static void *checked(void *memory)
 {
+    if (!memory && on_exhaustion)
+        longjmp(*on_exhaustion, 1);
     if (!memory) {
         fputs("ioledger: out of memory\n", stderr);
         _Exit(2);
     }
     return memory;
+}
+
+bool within_memory(void (*work)(void *data), void *data)
+{
+    jmp_buf *const outer = on_exhaustion;
+    jmp_buf here;
+    if (setjmp(here)) {
+        on_exhaustion = outer;
+        return false;
+    }
+    on_exhaustion = &here;
+    work(data);
+    on_exhaustion = outer;
+    return true;
 }
 
 void *allocate(size_t count, size_t size)
@@ -41,8 +60,10 @@ void *array_make_room(void *items, size_t *capacity, size_t needed, size_t item_
 {
     if (items && needed <= *capacity)
         return items;
-    *capacity = needed + needed / 2 + 4;
-    return checked(reallocarray(items, *capacity, item_size));
+    size_t larger = needed + needed / 2 + 4;
+    items = checked(reallocarray(items, larger, item_size));
+    *capacity = larger;
+    return items;
 }
 
 void append_bytes(byte_array *array, const void *bytes, size_t length)

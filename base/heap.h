@@ -1,6 +1,7 @@
 /* Heap memory and errors for the tools. Not for the runtime, which never calls malloc.
  *
- * Running out of memory ends the program with a message and status 2, so callers do not check. */
+ * Callers do not check for running out of memory. It ends the innermost within_memory(), or else
+ * the program, with a message and status 2. */
 #ifndef IOLEDGER_BASE_HEAP_H
 #define IOLEDGER_BASE_HEAP_H
 
@@ -16,6 +17,10 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* z
 char *copy_text(const char *string) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *format_text_from(const char *format, va_list arguments) __attribute__((returns_nonnull));
+
+/* Does the work. False if memory ran out and it was abandoned: what it holds then must be
+ * reachable from `data` to be freed. */
+bool within_memory(void (*work)(void *data), void *data);
 
 /* A growing array. All zeros is an empty one; free(array.items) releases it. */
 #define ARRAY(type)      \

@@ -1,15 +1,9 @@
 set(public_commands run report check advise diff tune inspect cc top merge export)
-set(command_sources ${public_commands} collect manual)
-list(TRANSFORM command_sources REPLACE "(.+)" "commands/\\1.c")
 
-add_library(tools STATIC command.c environment.c launch.c ${command_sources}
-  analysis/advice.c analysis/advice_hdf5.c analysis/advice_job.c analysis/advice_mpiio.c
-  analysis/advice_requests.c analysis/binary.c analysis/heat.c analysis/hints.c analysis/ledger.c
-  analysis/library_search.c analysis/obstacles.c analysis/pairing.c analysis/site_names.c
-  analysis/analysis.c analysis/verdict.c analysis/verdict_files.c analysis/verdict_processes.c
-  render/export_darshan.c render/export_trace.c render/html_charts.c format/json.c
-  render/report_html.c render/report_json.c render/report_table.c render/report_text.c
-  render/verdict_output.c format/words.c)
+file(GLOB sources CONFIGURE_DEPENDS format/*.c analysis/*.c render/*.c commands/*.c
+     ${PROJECT_SOURCE_DIR}/layers/*/analysis/*.c)
+list(FILTER sources EXCLUDE REGEX "_test\\.c$")
+add_library(tools STATIC command.c environment.c launch.c ${sources})
 target_link_libraries(tools PUBLIC reduce survey m)
 target_compile_definitions(tools PRIVATE IOLEDGER_HAS_DECODER=${IOLEDGER_HAS_DECODER}
                            IOLEDGER_SOURCE="${PROJECT_SOURCE_DIR}")

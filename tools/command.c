@@ -17,6 +17,12 @@ int complain(const char *format, ...)
     return STATUS_ERROR;
 }
 
+bool open_log(struct analysis *analysis, const char *path)
+{
+    struct error error;
+    return analysis_open(analysis, path, &error) || !complain("%s", error.message);
+}
+
 const char *option(const struct invocation *invocation, const char *name)
 {
     for (size_t i = 0; invocation->command->options[i].name; i++) {

@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "tools/analysis/analysis.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -60,6 +61,9 @@ bool real_option(const struct invocation *invocation, const char *name, double *
 /* Prints "ioledger: ..." on standard error, with control characters escaped. Returns STATUS_ERROR.
  */
 int complain(const char *format, ...) PRINTF_LIKE(1);
+
+/* Complains if it cannot. */
+bool open_log(struct analysis *analysis, const char *path);
 
 /* Parses the arguments, of which the first is the command's name, and runs it. */
 int command_invoke(const struct command *command, int count, char **arguments);

@@ -1,21 +1,25 @@
 #include "tools/analysis/analysis.h"
 
 #include "reduce/merge.h"
-#include "tools/command.h"
 #include "tools/format/words.h"
 
-bool analysis_open(struct analysis *analysis, const char *path)
+static void analyse(void *data)
 {
-    struct error error;
-    *analysis = (struct analysis){0};
-    if (!log_read(&analysis->log, path, &error)) {
-        log_free(&analysis->log);
-        return !complain("%s", error.message);
-    }
+    struct analysis *analysis = data;
     merge_processes(&analysis->log);
     profile_build(&analysis->profile, &analysis->log, (rank_set){0});
     verdict_reach(&analysis->verdict, &analysis->profile);
-    return true;
+}
+
+bool analysis_open(struct analysis *analysis, const char *path, struct error *error)
+{
+    *analysis = (struct analysis){0};
+    bool is_open = log_read(&analysis->log, path, error) &&
+                   (within_memory(analyse, analysis) ||
+                    FAIL(error, "cannot read %s: there is not enough memory to sum it up", path));
+    if (!is_open)
+        analysis_close(analysis);
+    return is_open;
 }
 
 void analysis_close(struct analysis *analysis)

@@ -11,8 +11,8 @@ struct analysis {
     struct verdict verdict;
 };
 
-/* Complains if it cannot. It must not be moved. */
-bool analysis_open(struct analysis *analysis, const char *path);
+/* An open analysis must not be moved. */
+bool analysis_open(struct analysis *analysis, const char *path, struct error *error);
 void analysis_close(struct analysis *analysis);
 
 /* The job's totals at one layer, over its data files. */

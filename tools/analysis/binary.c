@@ -1,9 +1,10 @@
 #include "tools/analysis/binary.h"
 
+#include "base/sys.h"
+#include "base/text.h"
 #include "job/job.h"
 #include "survey/survey.h"
 #include "tools/analysis/library_search.h"
-#include "tools/command.h"
 
 #include <sys/statvfs.h>
 #include <sys/xattr.h>

@@ -1,13 +1,15 @@
 /* Naming call sites, on the host and at the time that their modules are still there. */
 #include "base/map.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "survey/debug_file.h"
 #include "survey/survey.h"
 #include "tools/analysis/binary.h"
-#include "tools/command.h"
 
 #ifdef IOLEDGER_HAS_LIBDW
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <inttypes.h>
 #endif
 
 struct named_module {

@@ -75,7 +75,7 @@ static int run(struct invocation *invocation)
 {
     struct analysis analysis;
     struct advice_list list;
-    if (!analysis_open(&analysis, invocation->words[0]))
+    if (!open_log(&analysis, invocation->words[0]))
         return STATUS_ERROR;
     advise(&list, &analysis);
     (option(invocation, "json") ? print_json : print_text)(&analysis, &list);

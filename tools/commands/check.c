@@ -37,7 +37,7 @@ static void print_text(const struct analysis *analysis, attachment_counts attach
 static int run(struct invocation *invocation)
 {
     struct analysis analysis;
-    if (!analysis_open(&analysis, invocation->words[0]))
+    if (!open_log(&analysis, invocation->words[0]))
         return STATUS_ERROR;
     attachment_counts attachments = count_attachments(&analysis.profile);
     (option(invocation, "json") ? print_json : print_text)(&analysis, attachments);

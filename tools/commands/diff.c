@@ -295,8 +295,8 @@ static int run(struct invocation *invocation)
     static struct comparison comparison;
     double percent = -1;
     if (!real_option(invocation, "fail-if-slower", &percent) ||
-        !analysis_open(&comparison.runs[0], invocation->words[0]) ||
-        !analysis_open(&comparison.runs[1], invocation->words[1]))
+        !open_log(&comparison.runs[0], invocation->words[0]) ||
+        !open_log(&comparison.runs[1], invocation->words[1]))
         return STATUS_ERROR;
     uint64_t times[SIDES] = {profile_slowest_time(&comparison.runs[0].profile),
                              profile_slowest_time(&comparison.runs[1].profile)};

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "tools/command.h"
+#include "tools/format/words.h"
 
 static bool is_traced(const struct log *log)
 {
@@ -20,7 +21,7 @@ static int run(struct invocation *invocation)
     if (!darshan == !trace)
         return complain("export needs one of --darshan FILE and --trace FILE");
     struct analysis analysis;
-    if (!analysis_open(&analysis, log))
+    if (!open_log(&analysis, log))
         return STATUS_ERROR;
     struct output output;
     struct error error;
@@ -28,7 +29,13 @@ static int run(struct invocation *invocation)
                     FAIL(&error, "%s has no trace; make one with ioledger run --trace", log)) &&
                    output_open_apart(&output, trace ? trace : darshan, log, &error);
     if (is_done) {
-        (trace ? export_trace : export_darshan)(output.stream, &analysis);
+        LOCAL_POOL(texts);
+        uint64_t dropped = trace ? export_trace(output.stream, &analysis) : 0;
+        if (darshan)
+            export_darshan(output.stream, &analysis);
+        if (dropped)
+            complain("the trace lacks %s; raise --trace-limit to keep more",
+                     counted(texts, dropped, "call", "calls"));
         is_done = output_commit(&output, &error);
     }
     if (is_done && !verdict_is_clean(&analysis.verdict))

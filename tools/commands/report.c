@@ -8,17 +8,6 @@ enum {
     FILES_IN_TEXT = 10
 };
 
-bool report_shows(const struct report *report, const struct profile_file *file)
-{
-    const char *pattern = report->path_pattern;
-    const char *path = file->row.path.text;
-    if (report->layers != (1U << LAYERS) - 1 &&
-        !((file->touched | layers_out_of_sight(file)) & report->layers))
-        return false;
-    return !pattern || strstr(path, pattern) || matches_any(pattern, '\n', path) ||
-           matches_any(pattern, '\n', base_name(path));
-}
-
 static bool parse_layers(const char *list, unsigned *layers)
 {
     LOCAL_POOL(texts);
@@ -88,7 +77,7 @@ static int run(struct invocation *invocation)
         return complain("choose one of --json, --csv, --counters and --html");
     if (!parse_layers(option(invocation, "layer"), &report.layers) ||
         !whole_option(invocation, "top", &report.most_files) ||
-        !analysis_open(&analysis, invocation->words[0]))
+        !open_log(&analysis, invocation->words[0]))
         return STATUS_ERROR;
 
     rank_set ranks = {0};

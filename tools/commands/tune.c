@@ -154,7 +154,7 @@ static bool measure(struct tuner *tuner, struct setting *setting)
         pool_format(&tuner->texts, "%s/%02" PRIu64 ".out", tuner->directory, tuner->runs);
     struct analysis analysis;
     if (!write_hints(hints, "one run of ioledger tune", setting->hints) ||
-        !run_command_once(tuner, hints, log, transcript) || !analysis_open(&analysis, log)) {
+        !run_command_once(tuner, hints, log, transcript) || !open_log(&analysis, log)) {
         if (!tuner->interrupted_by)
             complain("run %" PRIu64 " failed, with %s; its output is in %s", tuner->runs,
                      hints_text(texts, setting->hints), transcript);
@@ -292,7 +292,7 @@ static int describe_plan(const struct tuner *tuner, const char *log)
     LOCAL_POOL(texts);
     struct tuner planned = *tuner;
     struct analysis analysis;
-    if (log && !analysis_open(&analysis, log))
+    if (log && !open_log(&analysis, log))
         return STATUS_ERROR;
     printf(
         "Nothing was run. The first run would choose the hints to try; the best would go to %s.\n",

@@ -7,6 +7,8 @@
 #include <stdio.h>
 
 void export_darshan(FILE *stream, const struct analysis *analysis);
-void export_trace(FILE *stream, const struct analysis *analysis);
+
+/* Returns how many calls the trace lacks. */
+uint64_t export_trace(FILE *stream, const struct analysis *analysis);
 
 #endif

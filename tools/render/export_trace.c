@@ -1,8 +1,11 @@
 /* The Trace Event format. A viewer nests the calls of a thread by their times. */
-#include "tools/command.h"
+#include "base/sys.h"
+#include "base/text.h"
 #include "tools/format/json.h"
 #include "tools/format/words.h"
 #include "tools/render/export.h"
+
+#include <inttypes.h>
 
 static void write_microseconds(struct json *json, const char *key, uint64_t nanoseconds)
 {
@@ -84,9 +87,8 @@ static void write_process(struct json *json, const struct analysis *analysis, si
     }
 }
 
-void export_trace(FILE *stream, const struct analysis *analysis)
+uint64_t export_trace(FILE *stream, const struct analysis *analysis)
 {
-    LOCAL_POOL(texts);
     struct json json = json_document(stream, 2);
     uint64_t dropped = 0;
     json_array(&json, "traceEvents");
@@ -100,7 +102,5 @@ void export_trace(FILE *stream, const struct analysis *analysis)
     json_text(&json, "displayTimeUnit", "ns");
     json_number(&json, "events_dropped", dropped);
     json_end(&json);
-    if (dropped)
-        complain("the trace lacks %s; raise --trace-limit to keep more",
-                 counted(texts, dropped, "call", "calls"));
+    return dropped;
 }

@@ -1,0 +1,67 @@
+"""The shape of the source: which part may use which."""
+
+import json
+import re
+from pathlib import Path
+
+from harness import BUILD, ROOT, execute
+
+# Each part, and those directly below it. It may use all that they may.
+BELOW = {
+    "base": [], "records": ["base"], "job": ["records"], "survey": ["records"],
+    "reduce": ["job", "survey"],
+    "tools/format": ["reduce"], "tools/analysis": ["tools/format"],
+    "tools/render": ["tools/analysis"], "tools": ["tools/render"],
+    "runtime/attach": ["survey"], "runtime/core": ["runtime/attach"],
+    "runtime/wrappers": ["runtime/core"], "runtime/process": ["runtime/wrappers", "job"]}
+# A layer's files plug into these parts. Its lists are data, which any part may expand.
+LAYER_PARTS = [(r"[^/]*\.def|[^/]*/[^/]*\.(def|h)", "base"), (r"[^/]*/detect\.c", "survey"),
+               (r"[^/]*/runtime/.*", "runtime/wrappers"), (r"[^/]*/analysis/.*", "tools/analysis")]
+
+
+def part_of(path):
+    if path.startswith("layers/"):
+        return next(part for pattern, part in LAYER_PARTS if re.fullmatch(pattern, path[7:]))
+    if path.endswith(".def"):
+        return "base"
+    return max((part for part in BELOW if path.startswith(f"{part}/")), key=len)
+
+
+def may_use(part, other):
+    return part == other or any(may_use(below, other) for below in BELOW[part])
+
+
+def sources():
+    folders = {part.split("/")[0] for part in BELOW} | {"layers"}
+    return sorted(str(path.relative_to(ROOT)) for folder in folders
+                  for path in (ROOT / folder).rglob("*")
+                  if path.suffix in (".c", ".h", ".def", ".inc", ".S") and "_test" not in path.name)
+
+
+def test_includes_run_one_way():
+    uses = [(path, included) for path in sources()
+            for included in re.findall(r'#include "(\w+/.*)"', (ROOT / path).read_text())
+            if (ROOT / included).exists() and not path.endswith(".def")]
+    assert len(uses) > 300
+    assert [use for use in uses if not may_use(*map(part_of, use))] == []
+
+
+def test_calls_run_one_way():
+    """A function that is declared low and defined high would get past the includes."""
+    defined, used = {}, []
+    for unit in json.loads((BUILD / "compile_commands.json").read_text()):
+        path = Path(unit["file"])
+        if ROOT not in path.parents or (path := str(path.relative_to(ROOT))) not in sources():
+            continue
+        program = "runtime" if "/runtime" in unit["directory"][len(str(BUILD)):] else "command"
+        target = Path(unit["directory"], re.search(r" -o (\S+)", unit["command"])[1])
+        for line in execute("nm", "-gP", target).stdout.splitlines():
+            name, kind = line.split()[:2]
+            if kind == "U":
+                used.append((path, program, name))
+            else:
+                defined[program, name] = path
+    uses = {(path, defined[program, name]) for path, program, name in used
+            if (program, name) in defined}
+    assert len(uses) > 300
+    assert [use for use in uses if not may_use(*map(part_of, use))] == []
