@@ -31,6 +31,7 @@ if(IOLEDGER_FUZZERS)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
 enable_testing()
 
 # Names the sources that the runtime is built from too. They use neither the heap nor libc's I/O.

@@ -24,7 +24,7 @@ static void show(struct log log)
     merge_processes(&analysis.log);
     profile_build(&analysis.profile, &analysis.log, (rank_set){0});
     verdict_reach(&analysis.verdict, &analysis.profile);
-    struct report report = {&analysis, &analysis.profile, NULL, (1U << LAYERS) - 1, true, false, 3};
+    struct report report = {&analysis, &analysis.profile, NULL, ALL_LAYERS, true, false, 3};
     report_text(nowhere, &report);
     report_json(nowhere, &report);
     report_csv(nowhere, &report);

@@ -79,10 +79,10 @@ static byte_array rows_of_rank(uint64_t rank, uint64_t ranks, const char *host)
                                   1700000000 * NANOSECONDS + rank,
                                   NANOSECONDS,
                                   ENDING_EXITED});
-    for (enum layer layer = 0; layer < LAYERS; layer++)
+    EACH_LAYER(layer)
         put_row(&rows, TABLE_ATTACHMENT,
                 &(struct attachment_row){layer, {.text = modules[layer]}, .route = ROUTE_ENTRY});
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         struct heat_row heat = {layer, NANOSECONDS / HEAT_BINS};
         heat.bytes[WRITING][8 + rank * 32 / ranks + hash_pair(rank, 2) % 8] =
             layer ? BYTES : 2 * BYTES;

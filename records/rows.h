@@ -4,18 +4,13 @@
 #ifndef IOLEDGER_RECORDS_ROWS_H
 #define IOLEDGER_RECORDS_ROWS_H
 
+#include "records/layers.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
 /* A counter whose value is not known. It stays so through every merge. */
 #define UNKNOWN UINT64_MAX
-
-enum layer {
-    LAYER_POSIX,
-    LAYER_MPIIO,
-    LAYER_HDF5,
-    LAYERS
-};
 
 /* The index into every PAIR. */
 enum direction {
@@ -212,17 +207,5 @@ static inline size_t row_size(enum table which)
 }
 
 #define POSIX_ROW_SIZE offsetof(struct access_row, lower_time)
-
-/* As in JSON keys and options. */
-static inline const char *layer_key(enum layer layer)
-{
-    return (const char *const[]){"posix", "mpiio", "hdf5"}[layer];
-}
-
-/* As in prose. */
-static inline const char *layer_title(enum layer layer)
-{
-    return (const char *const[]){"POSIX", "MPI-IO", "HDF5"}[layer];
-}
 
 #endif

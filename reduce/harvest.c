@@ -95,7 +95,7 @@ static void merge_group(struct harvest *harvest, enum table table)
 /* Each layer's rows have bins whose widths differ by powers of two. The widest takes them all. */
 static void fold_heat(struct harvest *harvest)
 {
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         struct heat_row total = {.layer = layer};
         EACH(row, harvest->group) {
             if (row->heat.layer == layer)

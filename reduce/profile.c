@@ -210,7 +210,7 @@ uint64_t file_time(const struct profile_file *file)
 static uint64_t most_bytes(const struct profile_file *file)
 {
     uint64_t most = 0;
-    for (enum layer layer = 0; layer < LAYERS; layer++)
+    EACH_LAYER(layer)
         most = GREATER(most, known_sum(file->layers[layer].bytes[READING],
                                        file->layers[layer].bytes[WRITING]));
     return most;

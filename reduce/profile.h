@@ -73,11 +73,6 @@ static inline const struct process_row *process_of(const struct profile *profile
     return &profile->log->processes.items[member->process].row;
 }
 
-static inline bool has_layer(unsigned layers, enum layer layer)
-{
-    return layers & (1U << layer);
-}
-
 /* Whether it is the program's data, and some of it moved or may have. */
 bool file_matters(const struct profile_file *file);
 

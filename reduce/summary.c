@@ -217,7 +217,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     summary->file = files[0];
     summary->touched = summary->missed = 0;
     summary->datasets.count = summary->sites.count = summary->hints.count = 0;
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         summary->layers[layer].row = (struct access_row){.layer = layer};
         summary->layers[layer].shares.count = 0;
     }
@@ -233,7 +233,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     }
     map_free(&slots);
     summary->missed &= ~summary->touched;
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         merge_shares(&summary->layers[layer]);
         weigh_balance(&summary->layers[layer]);
     }
@@ -283,7 +283,7 @@ void rank_views_free(struct rank_views *views)
 
 void summary_free(struct summary *summary)
 {
-    for (enum layer layer = 0; layer < LAYERS; layer++)
+    EACH_LAYER(layer)
         free(summary->layers[layer].shares.items);
     free(summary->datasets.items);
     free(summary->sites.items);

@@ -15,7 +15,7 @@ else()
 endif()
 
 get_property(shared_sources GLOBAL PROPERTY SHARED_WITH_RUNTIME)
-file(GLOB wrappers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/layers/*/runtime/*.c)
+layer_sources(wrappers runtime/*.c)
 add_library(runtime OBJECT ${shared_sources} ${wrappers} ${entry_route}
   attach/attach.c attach/gates.S attach/hooks.c attach/imports.c attach/libraries.c attach/module.c
   core/books.c core/files.c core/handles.c core/index.c core/lane.c core/paths.c core/runtime.c

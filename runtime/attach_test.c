@@ -80,7 +80,7 @@ START_TEST(the_catalog_finds_every_name_and_all_62_data_calls)
         const char *text = catalog[name].name;
         ck_assert_uint_eq(catalog_find(text), name);
         ck_assert_uint_lt(strlen(text), sizeof((struct link_entry *)0)->name);
-        data_calls += catalog[name].group == GROUP_MPIIO &&
+        data_calls += catalog[name].group == LAYER_MPIIO &&
                       (strstr(text, "read") || strstr(text, "write")) && strstr(text, "_File_");
     }
     ck_assert_uint_eq(data_calls, 62);

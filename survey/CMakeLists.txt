@@ -1,4 +1,5 @@
-set(sources catalog.c debug_file.c elf.c survey.c)
+layer_sources(detectors detect.c)
+set(sources catalog.c debug_file.c elf.c survey.c ${detectors})
 share_with_runtime(${sources})
 add_library(survey STATIC ${sources})
 target_link_libraries(survey PUBLIC records)

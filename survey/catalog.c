@@ -1,27 +1,26 @@
 #include "survey/catalog.h"
 
 #include "base/text.h"
+#include "survey/survey.h"
 
 const struct catalog_entry catalog[NAMES] = {
-#define CALL(name, flags, ...) {#name, GROUP, flags},
-#define HELPER(name) {#name, GROUP, IS_HELPER},
+#define NAMED(name, flags) {#name, THIS_LAYER, flags},
 #include "survey/catalog.def"
 };
 
 enum {
     SLOTS = 2048,
-    TELLING_LENGTH = 5, /* enough to tell H5Dwrite from H5D__write, and MPI_F from MPIR_ */
+    TELLING_LENGTH = 5, /* enough to tell a library's public names from its private ones */
     LONGEST_NAME = sizeof((struct link_entry *)0)->name,
 };
+
+_Static_assert(2 * NAMES < 3 * SLOTS / 4, "raise SLOTS");
+#define NAMED(name, flags) _Static_assert(sizeof #name <= LONGEST_NAME, #name " is too long");
+#include "survey/catalog.def"
 
 static uint16_t slots[SLOTS]; /* a name plus one */
 /* Turns most of a large symbol table away on its first characters. */
 static uint8_t beginnings[4096];
-
-static const char *without_profiling_prefix(const char *name)
-{
-    return name[0] == 'P' && name[1] == 'M' ? name + 1 : name;
-}
 
 static uint8_t *beginning_of(const char *name)
 {
@@ -31,24 +30,37 @@ static uint8_t *beginning_of(const char *name)
     return &beginnings[mixed % sizeof beginnings];
 }
 
-static uint16_t *slot_of(const char *name)
+const char *catalog_public_name(enum name name)
 {
-    size_t slot = hash_bytes(0, name, strnlen(name, LONGEST_NAME)) % SLOTS;
-    while (slots[slot] && !same_text(without_profiling_prefix(catalog[slots[slot] - 1].name), name))
+    const struct catalog_entry *entry = &catalog[name];
+    const char *prefix = entry->group < LAYERS ? detectors[entry->group]->profiling_prefix : NULL;
+    return entry->name + (prefix && starts_with(entry->name, prefix) ? strlen(prefix) : 0);
+}
+
+static uint16_t *slot_of(const char *text)
+{
+    size_t slot = hash_bytes(0, text, strnlen(text, LONGEST_NAME)) % SLOTS;
+    while (slots[slot] && !same_text(catalog[slots[slot] - 1].name, text) &&
+           !same_text(catalog_public_name(slots[slot] - 1U), text))
         slot = (slot + 1) % SLOTS;
     return &slots[slot];
+}
+
+static void index_as(enum name name, const char *text)
+{
+    *slot_of(text) = (uint16_t)(name + 1);
+    *beginning_of(text) = true;
 }
 
 enum name catalog_find(const char *name)
 {
     static bool is_indexed;
-    for (unsigned i = 0; !is_indexed && i < NAMES; i++) {
-        const char *known = without_profiling_prefix(catalog[i].name);
-        *slot_of(known) = (uint16_t)(i + 1);
-        *beginning_of(known) = true;
-        is_indexed = i == NAMES - 1;
+    for (enum name each = 0; !is_indexed && each < NAMES; each++) {
+        index_as(each, catalog[each].name);
+        if (catalog_public_name(each) != catalog[each].name)
+            index_as(each, catalog_public_name(each));
+        is_indexed = each == NAMES - 1;
     }
-    name = without_profiling_prefix(name);
     unsigned found = *beginning_of(name) ? *slot_of(name) : 0;
     return found ? (enum name)(found - 1) : NAMES;
 }

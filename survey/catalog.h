@@ -4,17 +4,14 @@
 
 #include "records/rows.h"
 
-enum group {
-    GROUP_POSIX = LAYER_POSIX,
-    GROUP_MPIIO = LAYER_MPIIO,
-    GROUP_HDF5 = LAYER_HDF5,
-    GROUP_PROCESS,
+/* A name belongs to a layer, or to this group: the calls by which a process begins and ends. */
+enum {
+    GROUP_PROCESS = LAYERS,
     GROUPS
 };
 
 enum name {
-#define CALL(name, ...) NAME_##name,
-#define HELPER(name) NAME_##name,
+#define NAMED(name, flags) NAME_##name,
 #include "survey/catalog.def"
     NAMES
 };
@@ -25,20 +22,25 @@ enum catalog_flag {
     NEVER_PATCH = 1 << 2,  /* others patch its entry, so it always takes the import route */
     PRIVATE = 1 << 3,      /* programs do not import it */
     ANYWHERE = 1 << 4,     /* hooked in whichever module defines it */
-    LABEL = 1 << 5,        /* private to HDF5: hooked only in versions known to agree on it */
-    IS_HELPER = 1 << 6,    /* used, never hooked */
-    DIRECT = 1 << 7,       /* its wrapper is a DIRECT_WRAPPER */
+    INTERNAL = 1 << 5,     /* hooked only in versions whose internals are known */
+    COPIED = 1 << 6,       /* data of which the loader may give the program a copy of its own */
+    /* These two follow from the kind of row. */
+    IS_NOT_HOOKED = 1 << 7,
+    IS_DIRECT = 1 << 8,
 };
 
 struct catalog_entry {
     const char *name;
     uint8_t group;
-    uint8_t flags;
+    uint16_t flags;
 };
 
 extern const struct catalog_entry catalog[NAMES];
 
-/* The entry of that name, or NAMES. MPI_x is found as PMPI_x. */
+/* The name that programs call it by: without its layer's profiling prefix. */
+const char *catalog_public_name(enum name name);
+
+/* The entry that has this name or public name, or NAMES. */
 enum name catalog_find(const char *name);
 
 /* What `ioledger cc` links into a program, so that stripping it loses nothing. */

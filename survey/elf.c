@@ -191,3 +191,26 @@ uint64_t elf_function_size(const struct elf *elf, uint64_t address)
     bool matches = fde_address + FDE_START_AT + signed_word_at(fde, FDE_START_AT) == address;
     return matches ? (uint32_t)signed_word_at(fde, FDE_SIZE_AT) : 0;
 }
+
+const char *span_after(struct span *strings, const char *label)
+{
+    size_t length = strlen(label);
+    const uint8_t *found =
+        strings->size ? memmem(strings->bytes, strings->size, label, length) : NULL;
+    if (!found)
+        return NULL;
+    strings->size -= (size_t)(found + length - strings->bytes);
+    strings->bytes = found + length;
+    return span_string(*strings, 0);
+}
+
+struct span elf_constants(const struct elf *elf)
+{
+    return elf->section_count ? elf_section(elf, ".rodata") : elf->file;
+}
+
+bool elf_has_constant(const struct elf *elf, const char *text)
+{
+    struct span constants = elf_constants(elf);
+    return span_after(&constants, text) != NULL;
+}

@@ -49,6 +49,13 @@ struct span elf_build_id(const struct elf *elf);
 /* The string at `offset`, or "" if it is not a whole one. */
 const char *span_string(struct span strings, uint64_t offset);
 
+/* The text that follows the next `label` in `strings`, which moves past it; or NULL. */
+const char *span_after(struct span *strings, const char *label);
+
+/* Where the file keeps its string constants, and whether one of them holds this text. */
+struct span elf_constants(const struct elf *elf);
+bool elf_has_constant(const struct elf *elf, const char *text);
+
 /* What the file holds from this address to the end of its segment. */
 struct span elf_at(const struct elf *elf, uint64_t address);
 

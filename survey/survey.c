@@ -3,6 +3,14 @@
 #include "base/sys.h"
 #include "survey/debug_file.h"
 
+#define LAYER(key, ...) extern const struct detector key##_detector;
+#include "layers/layers.def"
+
+const struct detector *const detectors[LAYERS] = {
+#define LAYER(key, ...) &key##_detector,
+#include "layers/layers.def"
+};
+
 const struct definition *survey_find(const struct survey *survey, enum name name)
 {
     for (size_t i = 0; i < survey->count; i++) {
@@ -20,14 +28,13 @@ bool is_c_library(const char *name)
 enum route survey_route(const struct survey *survey, enum layer layer, enum obstacle to_patching,
                         enum obstacle *obstacle)
 {
-    static const enum name telling[LAYERS] = {NAME_write, NAME_PMPI_File_open, NAME_H5open};
     *obstacle = survey->layers[layer].obstacle ? survey->layers[layer].obstacle : to_patching;
     if (survey->layers[layer].obstacle)
         return ROUTE_NONE;
     if (!to_patching)
         return survey->is_relinked ? ROUTE_LINK_TIME : ROUTE_ENTRY;
     /* Calls inside one module pass no import slot. */
-    const struct definition *definition = survey_find(survey, telling[layer]);
+    const struct definition *definition = survey_find(survey, detectors[layer]->telling_name);
     return survey->is_program || (definition && !definition->is_exported) ? ROUTE_NONE
                                                                           : ROUTE_IMPORTS;
 }
@@ -59,8 +66,8 @@ static void read_symbols(struct survey *survey, struct elf_symbols symbols, bool
             survey->is_imported[name] |= are_exported;
             if (are_exported && group < LAYERS && ELF64_ST_BIND(symbol->st_info) != STB_WEAK)
                 survey->imports[group] = true;
-        } else if (!survey->is_program || !starts_with(text, "MPI_")) {
-            /* In a program, an MPI_ name of its own is the user's wrapper. */
+        } else if (!survey->is_program || same_text(text, catalog[name].name)) {
+            /* In a program, a name without the profiling prefix is the user's own wrapper. */
             add_definition(
                 survey, (struct definition){name, are_exported, symbol->st_value, symbol->st_size});
         }
@@ -115,125 +122,43 @@ static void read_link_table(struct survey *survey, const struct elf *elf)
     }
 }
 
-/* The text that follows the next `label` in `strings`, which moves past it; or NULL. */
-static const char *next_after(struct span *strings, const char *label)
-{
-    size_t length = strlen(label);
-    const uint8_t *found =
-        strings->size ? memmem(strings->bytes, strings->size, label, length) : NULL;
-    if (!found)
-        return NULL;
-    strings->size -= (size_t)(found + length - strings->bytes);
-    strings->bytes = found + length;
-    return span_string(*strings, 0);
-}
-
-static struct span constants_of(const struct elf *elf)
-{
-    return elf->section_count ? elf_section(elf, ".rodata") : elf->file;
-}
-
-static bool has_constant(const struct elf *elf, const char *text)
-{
-    struct span constants = constants_of(elf);
-    return next_after(&constants, text) != NULL;
-}
-
-static void set_version(struct presence *presence, const char *text)
+void presence_set_version(struct presence *presence, const char *text)
 {
     struct text version = TEXT_IN(presence->version);
     text_add_bytes(&version, text, strspn(text, "0123456789.-abcr"));
 }
 
-static bool find_hdf5_version(struct presence *hdf5, const struct elf *elf)
+static void identify_layers(struct survey *survey, const struct elf *elf, const char *soname)
 {
-    /* Before 2.0 the string is a variable, and the constants hold only its format. */
-    struct span places[] = {elf_section(elf, ".data"), constants_of(elf)};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *text = NULL;
-        while ((text = next_after(&places[i], "HDF5 library version: "))) {
-            if (text[0] >= '1' && text[0] <= '9') {
-                set_version(hdf5, text);
-                return true;
-            }
-        }
+    EACH_LAYER(layer) {
+        survey->layers[layer].library = detectors[layer]->library;
+        detectors[layer]->identify(&survey->layers[layer], survey, elf, soname);
     }
-    return false;
-}
-
-static void identify_hdf5(struct survey *survey, const struct elf *elf)
-{
-    struct presence *hdf5 = &survey->layers[LAYER_HDF5];
-    hdf5->library = "HDF5";
-    hdf5->is_present = survey_find(survey, NAME_H5open) &&
-                       (survey_find(survey, NAME_H5Fopen) || survey_find(survey, NAME_H5Fcreate));
-    if (!hdf5->is_present)
-        return;
-    find_hdf5_version(hdf5, elf);
-    if (!matches_any("1.10.* 1.12.* 1.14.* 2.*", ' ', hdf5->version))
-        hdf5->obstacle = OBSTACLE_UNKNOWN_LIBRARY;
-    hdf5->has_known_labels = matches_any("1.* 2.0.* 2.1.* 2.2.*", ' ', hdf5->version) &&
-                             !matches_any("1.10.0* 1.10.1 1.10.1-*", ' ', hdf5->version);
-}
-
-static void identify_mpi(struct survey *survey, const struct elf *elf, const char *soname)
-{
-    struct presence *mpi = &survey->layers[LAYER_MPIIO];
-    const struct definition *version = NULL;
-    mpi->library = "MPI";
-    if (!survey_find(survey, NAME_PMPI_File_open))
-        return;
-    if (starts_with(soname, "libmpi_abi")) {
-        mpi->family = MPI_STANDARD_ABI;
-        mpi->library = "MPI standard ABI";
-    } else if (survey_find(survey, NAME_ompi_mpi_info_null)) {
-        mpi->family = MPI_OPEN_MPI;
-        mpi->library = "Open MPI";
-        version = survey_find(survey, NAME_ompi_version_string);
-    } else if (survey_find(survey, NAME_MPIR_Err_create_code)) {
-        mpi->family = MPI_MPICH;
-        mpi->library = "MPICH";
-        version = survey_find(survey, NAME_MPII_Version_string);
-    } else {
-        mpi->obstacle = OBSTACLE_UNKNOWN_LIBRARY;
-    }
-    /* A profiling tool may define PMPI_File_open too, but not the rest of MPI. */
-    mpi->is_present = mpi->family != MPI_UNKNOWN || survey_find(survey, NAME_PMPI_Comm_size);
-    if (version)
-        set_version(mpi, span_string(elf_at(elf, version->address), 0));
-}
-
-/* Whether strings that survive stripping show a layer whose functions were not found. */
-static bool is_hidden(struct survey *survey, const struct elf *elf, enum layer layer)
-{
-    if (survey->layers[layer].is_present || survey->imports[layer])
-        return false;
-    if (layer == LAYER_HDF5)
-        return has_constant(elf, "H5_init_library") &&
-               find_hdf5_version(&survey->layers[layer], elf);
-    return (has_constant(elf, "ROMIO_HINTS") && has_constant(elf, "ADIOI_")) ||
-           has_constant(elf, "mca_io_base");
 }
 
 static void look_for_hidden_layers(struct survey *survey, const struct elf *elf, const char *path,
                                    const char *offered)
 {
-    bool hidden[LAYERS] = {[LAYER_MPIIO] = is_hidden(survey, elf, LAYER_MPIIO),
-                           [LAYER_HDF5] = is_hidden(survey, elf, LAYER_HDF5)};
-    if (!hidden[LAYER_MPIIO] && !hidden[LAYER_HDF5])
+    layer_set hidden = 0;
+    EACH_LAYER(layer) {
+        struct presence *presence = &survey->layers[layer];
+        if (!presence->is_present && !survey->imports[layer] && detectors[layer]->is_hidden &&
+            detectors[layer]->is_hidden(presence, elf))
+            hidden |= 1U << layer;
+    }
+    if (!hidden)
         return;
     struct elf debug;
     struct text found = TEXT_IN(survey->symbol_file);
     bool has_symbols = debug_file_open(&debug, elf, path, offered, &found);
     if (has_symbols) {
         read_symbols(survey, elf_symbols(&debug, SHT_SYMTAB), false);
-        identify_mpi(survey, elf, "");
-        identify_hdf5(survey, elf);
+        identify_layers(survey, elf, "");
         elf_close(&debug);
     }
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         struct presence *presence = &survey->layers[layer];
-        if (hidden[layer] && !presence->is_present) {
+        if (has_layer(hidden, layer) && !presence->is_present) {
             presence->is_present = true;
             presence->obstacle =
                 found.length && !has_symbols ? OBSTACLE_WRONG_SYMBOLS : OBSTACLE_STRIPPED;
@@ -241,11 +166,30 @@ static void look_for_hidden_layers(struct survey *survey, const struct elf *elf,
     }
 }
 
-/* Both HDF5 and ROMIO call ftruncate, which spares most programs the search of their strings. */
-static bool may_hide_layers(const struct elf *elf)
+bool has_usual_import(bool (*has_import)(const void *module, const char *name), const void *module)
+{
+    const char *asked = "";
+    EACH_LAYER(layer) {
+        const char *name = detectors[layer]->usual_import;
+        if (name && !same_text(name, asked) && has_import(module, asked = name))
+            return true;
+    }
+    return false;
+}
+
+static bool may_import(const void *elf, const char *name)
 {
     struct span names = elf_section(elf, ".dynstr");
-    return names.size <= 1 || next_after(&names, "ftruncate");
+    return names.size <= 1 || span_after(&names, name);
+}
+
+static bool defines_an_upper_layer(const struct survey *survey)
+{
+    EACH_UPPER_LAYER(layer) {
+        if (survey_find(survey, detectors[layer]->telling_name))
+            return true;
+    }
+    return false;
 }
 
 static bool exports_everything(struct elf_symbols exported)
@@ -261,10 +205,12 @@ static bool exports_everything(struct elf_symbols exported)
  * count a part and show it as the whole. */
 static void keep_only_data(struct survey *survey)
 {
-    const struct definition *null_info = survey_find(survey, NAME_ompi_mpi_info_null);
-    if (null_info)
-        survey->definitions[0] = *null_info;
-    survey->count = null_info != NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        if (catalog[survey->definitions[i].name].flags & COPIED)
+            survey->definitions[kept++] = survey->definitions[i];
+    }
+    survey->count = kept;
 }
 
 void survey_file(struct survey *survey, const struct elf *elf, const char *path, bool is_program,
@@ -283,17 +229,11 @@ void survey_file(struct survey *survey, const struct elf *elf, const char *path,
     bool is_complete = survey->is_relinked || all.count;
     if (is_program && !is_complete && !exports_everything(exported))
         keep_only_data(survey);
-    bool is_libc = is_c_library(soname);
-    bool exports_a_layer = !is_program && (is_libc || survey_find(survey, NAME_PMPI_File_open) ||
-                                           survey_find(survey, NAME_H5open));
+    bool exports_a_layer = !is_program && (is_c_library(soname) || defines_an_upper_layer(survey));
     if (!survey->is_relinked && !exports_a_layer)
         read_symbols(survey, all, false);
 
-    struct presence *posix = &survey->layers[LAYER_POSIX];
-    posix->is_present = is_libc || survey->is_fully_static;
-    posix->library = "glibc";
-    identify_mpi(survey, elf, soname);
-    identify_hdf5(survey, elf);
-    if (!survey->is_relinked && !exports_a_layer && may_hide_layers(elf))
+    identify_layers(survey, elf, soname);
+    if (!survey->is_relinked && !exports_a_layer && has_usual_import(may_import, elf))
         look_for_hidden_layers(survey, elf, path, offered);
 }

@@ -7,13 +7,6 @@
 #include "survey/catalog.h"
 #include "survey/elf.h"
 
-enum mpi_family {
-    MPI_UNKNOWN,
-    MPI_MPICH,
-    MPI_OPEN_MPI,
-    MPI_STANDARD_ABI,
-};
-
 struct definition {
     enum name name;
     bool is_exported;
@@ -27,8 +20,8 @@ struct presence {
     enum obstacle obstacle;
     const char *library;
     char version[32];
-    enum mpi_family family; /* for MPI-IO */
-    bool has_known_labels;  /* for HDF5 */
+    unsigned variant;         /* of the implementation, in the layer's own terms */
+    bool has_known_internals; /* its INTERNAL calls may be hooked */
 };
 
 struct survey {
@@ -42,6 +35,35 @@ struct survey {
     size_t count;
     struct definition definitions[2 * NAMES]; /* a name has one for each symbol version */
 };
+
+/* How to recognise a layer. Each defines KEY_detector in its detect.c. All but the first three
+ * members may be left out. */
+struct detector {
+    const char *library;    /* what to call a copy of it that says no more */
+    enum name telling_name; /* a function that every copy has */
+    /* Sets `is_present` and what else it can tell, from the definitions found. */
+    void (*identify)(struct presence *presence, const struct survey *survey, const struct elf *elf,
+                     const char *soname);
+    /* Opening every library would cost more than all the rest. One is surveyed if its soname
+     * matches one of these space-separated patterns, or if it has the import that all copies do. */
+    const char *likely_sonames;
+    const char *usual_import;
+    const char *own_sonames; /* those that are surely this layer, even if they cannot be read */
+    /* Whether what survives stripping shows the layer. It may fill in the version. */
+    bool (*is_hidden)(struct presence *presence, const struct elf *elf);
+    /* Its calls.def has names with this in front, and programs may wrap those without. */
+    const char *profiling_prefix;
+    /* Whether a data file is in the layer's own format. */
+    bool (*has_signature)(int fd, uint64_t size);
+};
+
+extern const struct detector *const detectors[LAYERS];
+
+/* For detectors: copies the version number that `text` begins with. */
+void presence_set_version(struct presence *presence, const char *text);
+
+/* Whether `has_import` is true of some layer's usual import. */
+bool has_usual_import(bool (*has_import)(const void *module, const char *name), const void *module);
 
 /* `offered` lists symbol files as debug_file_open() takes them. */
 void survey_file(struct survey *survey, const struct elf *elf, const char *path, bool is_program,

@@ -36,14 +36,23 @@ static const char *keep_text(const char *text)
     return copy ? memcpy(copy, text, strlen(text) + 1) : "";
 }
 
-/* Opening every library would cost more than all the rest. HDF5 and ROMIO both import ftruncate. */
+static bool has_import(const void *module, const char *name)
+{
+    return module_imports(module, name);
+}
+
 static bool is_worth_surveying(const struct module *module)
 {
     if (module->is_program || is_c_library(module->soname))
         return true;
-    return state.plan->calls[GROUP_HDF5] &&
-           (matches_any("*mpi* *hdf5* libaio* liburing*", ' ', module->soname) ||
-            module_imports(module, "ftruncate"));
+    if (state.plan->only_c_library)
+        return false;
+    EACH_LAYER(layer) {
+        const char *sonames = detectors[layer]->likely_sonames;
+        if (sonames && matches_any(sonames, ' ', module->soname))
+            return true;
+    }
+    return has_usual_import(has_import, module);
 }
 
 static const char *path_of(const struct dl_phdr_info *loaded, bool is_program)
@@ -161,13 +170,13 @@ static word hear_loader(struct hook *hook, struct arguments *arguments)
 
 static void listen_to_loader(void)
 {
-    static const struct call call = {.wrapper = hear_loader};
+    static wrapper *const row = hear_loader;
     static struct library loader;
     struct module *module = &_r_debug ? (struct module *)module_at(_r_debug.r_brk) : NULL;
     if (!module || module->is_program)
         return;
     loader.module = module;
-    struct hook *hook = hook_create(&loader, &call, BEFORE, _r_debug.r_brk);
+    struct hook *hook = hook_create(&loader, &row, sizeof row, BEFORE, _r_debug.r_brk);
     state.hears_loader = hook && entries_patch(module, NULL) == OBSTACLE_NONE && !hook->refusal;
     if (!state.hears_loader)
         libraries_unhook(module);
@@ -202,7 +211,7 @@ void attach_start(const struct attach_plan *plan)
     scan(state.obstacle);
     state.has_started = true;
     state.loads_at_start = state.loads;
-    if (!state.obstacle && plan->calls[GROUP_HDF5])
+    if (!state.obstacle && !plan->only_c_library)
         listen_to_loader();
     unsigned long long settled_events = state.loader_events;
     dl_iterate_phdr(rebind_modules, &settled_events);

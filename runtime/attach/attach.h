@@ -5,9 +5,10 @@
 #include "runtime/attach/module.h"
 
 struct attach_plan {
-    const struct call *calls[GROUPS]; /* each is indexed by name; NULL leaves a group alone */
-    unsigned disabled;                /* bit n is set if the user has turned layer n off */
-    bool is_static;                   /* the runtime is part of a fully static program */
+    const struct call_table *calls[GROUPS];
+    bool only_c_library; /* the other libraries, and so the upper layers, are left alone */
+    layer_set disabled;  /* by the user */
+    bool is_static;      /* the runtime is part of a fully static program */
     bool imports_chosen;
     const char *symbol_files;
     void (*on_library)(struct library *library); /* called for each copy found, hooked or not */
@@ -32,8 +33,8 @@ bool attach_is_by_imports(void);
 /* How many libraries the program has loaded since it started. */
 uint64_t attach_late_libraries(void);
 
-/* Where the program has its own copy of Open MPI's null info object, or 0. */
-word attach_copied_null_info(void);
+/* Where the program has its own copy of a COPIED symbol, or 0. */
+word attach_program_copy(enum name name);
 
 /* Sets `row` to NULL and `name_in_spool` to nothing everywhere: they were in the parent's spool. */
 void attach_forget_spool(void);

@@ -1,7 +1,5 @@
-/* One intercepted call: a row of a layer's calls.def, and what its wrapper is given.
- *
- *   CALL(name, catalog flags, wrapper, fields of struct call)
- *   HELPER(name)
+/* One intercepted call: its row of a calls.def, which survey/catalog.def describes, and what its
+ * wrapper is given.
  *
  * All routes lead to the same wrapper. It gets the arguments as machine words, so one wrapper
  * serves every function whose row says where the file, the size and the offset are. */
@@ -42,49 +40,47 @@ typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, doub
         return body(hook, &arguments);                                                      \
     }
 void gate_direct(void);
-#define DIRECTLY(body) (wrapper *)(void (*)(void))body##_directly
 
-struct call {
-    wrapper *wrapper;
-    uint16_t counter; /* the offset in struct access_row of what the call counts as */
-    uint8_t direction;
-    uint8_t traits; /* each layer has its own */
-    bool large_count;
-    uint8_t skipped; /* arguments in front of those that the positions count from */
-    /* Positions of arguments, from 1; 0 where the function has none such. */
-    uint8_t handle, path, mode, offset, size, type, result;
-    uint8_t target, target_path, target_offset;
-    uint8_t words, environment;
+enum {
+    CALL_ROW_SIZE = 32
+};
+
+/* The rows of one calls.def, by name. Each layer has a structure of its own for them, which begins
+ * with the wrapper. call_table.inc makes the table. */
+struct call_table {
+    const void *rows;
+    size_t row_size;
 };
 
 #define READS .direction = READING
 #define WRITES .direction = WRITING
-#define COUNTS(field) .counter = offsetof(struct access_row, field)
 
 /* One copy of a layer in this process. */
 struct library {
     struct library *next;
     const struct module *module;
-    enum group group;
+    unsigned group; /* a layer, or GROUP_PROCESS */
     struct presence presence;
     enum route route;
     char detail[sizeof((struct survey *)0)->symbol_file];
     struct attachment_row *row;
-    bool has_labels; /* HDF5's private calls are hooked */
-    void *state;     /* the layer's own */
+    bool sees_internals; /* its INTERNAL calls are hooked at their entries */
+    void *state;         /* the layer's own */
     word addresses[NAMES];
 };
 
 struct hook {
     void (*gate)(void); /* the gates know these first two fields by their offsets */
-    wrapper *wrapper;
+    union {
+        wrapper *wrapper;
+        uint8_t row[CALL_ROW_SIZE]; /* a copy, to have it in the same cache line */
+    };
     function *real;
     struct library *library; /* NULL while the hook is free */
-    struct call call;
-    enum name name;
     union cell name_in_spool;
     word address;
     uint64_t size;
+    enum name name;
     bool by_imports;
     const char *refusal; /* why its entry was not patched */
 };
@@ -136,10 +132,8 @@ static inline word proceed(const struct hook *hook)
 /* A static link holds only what the program needed, so any helper may be absent. */
 #define HAS(library, name) ((library)->addresses[NAME_##name] != 0)
 
-/* Calls a helper with up to eight arguments. */
-#define ASK(library, name, ...) \
-    ASK_PADDED((function *)(library)->addresses[NAME_##name], __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0)
-#define ASK_PADDED(helper, a, b, c, d, e, f, g, h, ...) \
-    (helper)((word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), (word)(g), (word)(h))
+/* Calls a helper by the prototype of its row, which helper_types.inc has declared. */
+#define CALL_HELPER(library, name, ...) \
+    ((name##_helper *)(library)->addresses[NAME_##name])(__VA_ARGS__)
 
 #endif

@@ -1,16 +1,20 @@
 #include "runtime/attach/hooks.h"
 
+#include <string.h>
+
 _Static_assert(sizeof(struct hook) == HOOK_SIZE, "the stubs step through hooks by HOOK_SIZE");
+
+_Static_assert(2 * NAMES <= MOST_HOOKS, "raise MOST_HOOKS, to have room for two of each library");
 
 /* In gates.S */
 void gate_around(void);
 void gate_before(void);
 extern const char hook_stubs[];
 
-struct hook hooks[MOST_HOOKS];
+_Alignas(64) struct hook hooks[MOST_HOOKS];
 size_t hooks_used;
 
-struct hook *hook_create(struct library *library, const struct call *call, unsigned flags,
+struct hook *hook_create(struct library *library, const void *row, size_t row_size, unsigned flags,
                          word address)
 {
     struct hook *hook = hooks + hooks_used;
@@ -22,15 +26,14 @@ struct hook *hook_create(struct library *library, const struct call *call, unsig
                 return NULL;
         }
     }
-    *hook = (struct hook){.gate = flags & BEFORE   ? gate_before
-                                  : flags & DIRECT ? gate_direct
-                                                   : gate_around,
-                          .wrapper = call->wrapper,
+    *hook = (struct hook){.gate = flags & BEFORE      ? gate_before
+                                  : flags & IS_DIRECT ? gate_direct
+                                                      : gate_around,
                           .real = (function *)address,
                           .library = library,
-                          .call = *call,
                           .name = NAMES,
                           .address = address};
+    memcpy(hook->row, row, row_size);
     return hook;
 }
 

@@ -3,7 +3,7 @@
 #define IOLEDGER_ATTACH_HOOKS_H
 
 #define MOST_HOOKS 1536
-#define HOOK_SIZE 112
+#define HOOK_SIZE 96
 #define STUB_SIZE 16
 
 #ifndef __ASSEMBLER__
@@ -15,7 +15,7 @@ extern size_t hooks_used; /* those past it have never been used */
 #define EACH_HOOK(hook) for (struct hook *hook = hooks; hook < hooks + hooks_used; hook++)
 
 /* A hook that is ready, except that nothing leads to it yet. NULL if there are none left. */
-struct hook *hook_create(struct library *library, const struct call *call, unsigned flags,
+struct hook *hook_create(struct library *library, const void *row, size_t row_size, unsigned flags,
                          word address);
 
 /* The hook for the function at this address, or NULL. */

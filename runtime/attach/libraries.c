@@ -15,10 +15,10 @@ static struct {
     struct arena memory;
     struct survey survey;
     enum route libc_route;
-    word copied_null_info;
+    word program_copies[NAMES];
 } state;
 
-static struct library *add_library(const struct module *module, enum group group)
+static struct library *add_library(const struct module *module, unsigned group)
 {
     struct library *library = arena_allocate(&state.memory, sizeof *library, NULL);
     if (!library)
@@ -33,17 +33,17 @@ static struct library *add_library(const struct module *module, enum group group
 static bool is_hooked(const struct library *library, enum name name, bool is_anywhere)
 {
     unsigned flags = catalog[name].flags;
-    if (catalog[name].group != library->group || (flags & IS_HELPER) ||
+    if (catalog[name].group != library->group || (flags & IS_NOT_HOOKED) ||
         is_anywhere != ((flags & ANYWHERE) != 0))
         return false;
-    if (flags & LABEL)
-        return library->presence.has_known_labels;
+    if (flags & INTERNAL)
+        return library->presence.has_known_internals;
     return !(flags & IMPORTS_ONLY) || library->route == ROUTE_IMPORTS;
 }
 
 static void create_hooks(struct library *library, bool is_anywhere)
 {
-    const struct call *calls = state.plan->calls[library->group];
+    const struct call_table *calls = state.plan->calls[library->group];
     for (size_t i = 0; i < state.survey.count; i++) {
         const struct definition *definition = &state.survey.definitions[i];
         word address = library->module->bias + definition->address;
@@ -51,7 +51,9 @@ static void create_hooks(struct library *library, bool is_anywhere)
         library->addresses[definition->name] = address;
         if (!is_hooked(library, definition->name, is_anywhere) || hook_at(address))
             continue;
-        struct hook *hook = hook_create(library, &calls[definition->name], flags, address);
+        struct hook *hook =
+            hook_create(library, (const char *)calls->rows + definition->name * calls->row_size,
+                        calls->row_size, flags, address);
         if (!hook) {
             library->presence.obstacle = OBSTACLE_NO_RECORDS;
             return;
@@ -86,14 +88,14 @@ static void prepare_library(struct library *library, enum obstacle to_patching)
     }
     if (library->route != ROUTE_NONE && library->presence.is_present)
         create_hooks(library, false);
-    if (library->route != ROUTE_NONE && library->group == GROUP_POSIX)
+    if (library->route != ROUTE_NONE && library->group == LAYER_POSIX)
         create_hooks(library, true);
 }
 
-static bool has_anything_for(enum group group)
+static bool has_anything_for(unsigned group)
 {
     const struct survey *survey = &state.survey;
-    if (group == GROUP_POSIX && !survey->layers[LAYER_POSIX].is_present) {
+    if (group == LAYER_POSIX && !survey->layers[LAYER_POSIX].is_present) {
         for (size_t i = 0; i < survey->count; i++) {
             if (catalog[survey->definitions[i].name].flags & ANYWHERE)
                 return true;
@@ -105,6 +107,8 @@ static bool has_anything_for(enum group group)
 /* Hands refused functions to the import route, and publishes the libraries. */
 static void finish_libraries(const struct module *module)
 {
+    layer_set seen = 0;
+    layer_set unseen = 0;
     EACH_HOOK(hook) {
         if (!hook->library || hook->library->module != module)
             continue;
@@ -113,10 +117,12 @@ static void finish_libraries(const struct module *module)
             import_hooks.version++;
             import_hooks.go_beyond_mmap |= !(catalog[hook->name].flags & NEVER_PATCH);
         }
-        hook->library->has_labels |= hook->name == NAME_H5FD_write && !hook->by_imports;
+        if (catalog[hook->name].flags & INTERNAL)
+            *(hook->by_imports ? &unseen : &seen) |= 1U << hook->library->group;
     }
     for (struct library *library = libraries; library && library->module == module;
          library = library->next) {
+        library->sees_internals = has_layer(seen & ~unseen, library->group);
         if (library->group == GROUP_PROCESS)
             state.libc_route = library->route;
         else if (library->presence.is_present)
@@ -126,8 +132,9 @@ static void finish_libraries(const struct module *module)
 
 static void hook_module(struct module *module, const struct elf *file, enum obstacle to_patching)
 {
-    for (enum group group = 0; group < GROUPS; group++) {
-        if (state.plan->calls[group] && has_anything_for(group))
+    for (unsigned group = 0; group < GROUPS; group++) {
+        if (!(state.plan->only_c_library && has_layer(UPPER_LAYERS, group)) &&
+            has_anything_for(group))
             add_library(module, group);
     }
     for (int attempt = 0; attempt < 2; attempt++) {
@@ -141,19 +148,28 @@ static void hook_module(struct module *module, const struct elf *file, enum obst
     finish_libraries(module);
 }
 
-/* Notes that a library which is HDF5 or MPI by its name could not be looked into. */
+/* Notes that a library which is a layer by its name could not be looked into. */
 static void report_unreadable(const struct module *module)
 {
-    bool is_hdf5 =
-        matches_any("libhdf5.* libhdf5-* libhdf5_serial.* libhdf5_*mpi*.so*", ' ', module->soname);
-    if (!is_hdf5 && !matches_any("libmpi.* libmpich.* libmpi_abi.*", ' ', module->soname))
-        return;
-    struct library *library = add_library(module, is_hdf5 ? GROUP_HDF5 : GROUP_MPIIO);
-    if (library) {
-        library->presence = (struct presence){.is_present = true,
-                                              .obstacle = OBSTACLE_UNREADABLE,
-                                              .library = is_hdf5 ? "HDF5" : "MPI"};
-        state.plan->on_library(library);
+    EACH_LAYER(layer) {
+        const struct detector *detector = detectors[layer];
+        struct library *library =
+            detector->own_sonames && matches_any(detector->own_sonames, ' ', module->soname)
+                ? add_library(module, layer)
+                : NULL;
+        if (library) {
+            library->presence = (struct presence){true, OBSTACLE_UNREADABLE, detector->library};
+            state.plan->on_library(library);
+        }
+    }
+}
+
+static void note_program_copies(const struct module *program)
+{
+    for (size_t i = 0; i < state.survey.count; i++) {
+        const struct definition *definition = &state.survey.definitions[i];
+        if (catalog[definition->name].flags & COPIED)
+            state.program_copies[definition->name] = program->bias + definition->address;
     }
 }
 
@@ -168,9 +184,8 @@ void libraries_hook(struct module *module, const struct attach_plan *plan,
     if (elf_open(&file, path) == ELF_SOUND) {
         survey_file(&state.survey, &file, module->path, module->is_program,
                     state.plan->symbol_files);
-        const struct definition *null_info = survey_find(&state.survey, NAME_ompi_mpi_info_null);
-        if (module->is_program && null_info)
-            state.copied_null_info = module->bias + null_info->address;
+        if (module->is_program)
+            note_program_copies(module);
         hook_module(module, &file, to_patching);
     } else {
         report_unreadable(module);
@@ -189,9 +204,9 @@ bool attach_is_by_imports(void)
     return state.libc_route == ROUTE_IMPORTS;
 }
 
-word attach_copied_null_info(void)
+word attach_program_copy(enum name name)
 {
-    return state.copied_null_info;
+    return state.program_copies[name];
 }
 
 void libraries_forget_spool(void)

@@ -11,11 +11,11 @@ __asm__(".pushsection .ioledger,\"aw\"\n.balign 8\n"
         ".globl ioledger_link_table\n.hidden ioledger_link_table\nioledger_link_table:\n"
         ".popsection");
 
-#define CALL(name, ...) ENTRY(name)
-#define HELPER(name) ENTRY(name)
-#include "layers/hdf5/calls.def"
-#include "layers/mpiio/calls.def"
+#define NAMED(name, flags) ENTRY(name)
 #ifdef IOLEDGER_STATIC
-#include "layers/posix/calls.def"
-#include "runtime/process/calls.def"
+#include "survey/catalog.def"
+#else
+#include "survey/names.def"
+
+#include "generated/upper_calls.def"
 #endif

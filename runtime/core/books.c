@@ -42,8 +42,7 @@ struct books *books_open(struct lane *lane, struct file *file, enum layer layer)
 
 void books_name_hook(struct hook *hook)
 {
-    const char *name = catalog[hook->name].name;
-    hook->name_in_spool = spool_text(catalog[hook->name].group == GROUP_MPIIO ? name + 1 : name);
+    hook->name_in_spool = spool_text(catalog_public_name(hook->name));
 }
 
 /* When time outruns a row, the next has wider bins. The collector folds the rows together. */

@@ -48,7 +48,7 @@ static struct lane *make_lane(long thread)
         return NULL;
     struct lane *lane = (struct lane *)(memory + CACHE_LINE);
     lane->thread = thread;
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         struct pending_row pending = {.thread = (uint64_t)thread, .layer = layer};
         if (!(lane->pending[layer] = spool_add(TABLE_PENDING, &pending)))
             return NULL;

@@ -27,7 +27,7 @@ void record_library(struct library *library)
     if (library->group == GROUP_PROCESS || !presence->is_present || !library->module->is_loaded)
         return;
     const char *version =
-        library->group == GROUP_POSIX ? gnu_get_libc_version() : presence->version;
+        library->group == LAYER_POSIX ? gnu_get_libc_version() : presence->version;
     library->row = spool_add(TABLE_ATTACHMENT,
                              &(struct attachment_row){.layer = library->group,
                                                       .module = spool_text(library->module->path),

@@ -1,7 +1,6 @@
 #include "runtime/process/process.h"
 
-const struct call process_calls[] = {
-#define CALL(name, flags, function, ...) [NAME_##name] = {.wrapper = (function), __VA_ARGS__},
-#define HELPER(name)
-#include "runtime/process/calls.def"
-};
+#define LAYER_CALLS "runtime/process/calls.def"
+#define CALL_ROW struct process_call
+#define CALL_TABLE process_calls
+#include "runtime/attach/call_table.inc"

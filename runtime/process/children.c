@@ -9,17 +9,19 @@
 
 word process_share_memory(struct hook *hook, struct arguments *arguments)
 {
-    word flags = hook->call.mode ? argument(arguments, hook->call.mode) : CLONE_VM;
+    word flags = process_call_of(hook)->clone_flags
+                     ? argument(arguments, process_call_of(hook)->clone_flags)
+                     : CLONE_VM;
     if ((flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM && lane_current())
         lane_park(true);
     return proceed(hook);
 }
 
-static bool find_started_program(const struct call *call, struct arguments *arguments, char *path,
-                                 size_t capacity)
+static bool find_started_program(const struct process_call *call, struct arguments *arguments,
+                                 char *path, size_t capacity)
 {
     const char *name = call->path ? pointer_argument(arguments, call->path) : "";
-    int directory = call->handle ? int_argument(arguments, call->handle) : AT_FDCWD;
+    int directory = call->directory ? int_argument(arguments, call->directory) : AT_FDCWD;
     /* This also turns away a bad pointer, which is for the real call to report. */
     if (SYS(faccessat, AT_FDCWD, name, F_OK) == -EFAULT)
         return false;
@@ -39,7 +41,7 @@ static bool find_started_program(const struct call *call, struct arguments *argu
 }
 
 static __attribute__((noinline)) struct child_row *
-note_child(const struct call *call, struct arguments *arguments, long pid, uint64_t time)
+note_child(const struct process_call *call, struct arguments *arguments, long pid, uint64_t time)
 {
     static char *const nothing[] = {NULL};
     char path[JOB_PATH_SIZE];
@@ -53,19 +55,19 @@ note_child(const struct call *call, struct arguments *arguments, long pid, uint6
 
 word process_spawn(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct process_call *call = process_call_of(hook);
     if (!lane_current())
         return forward(hook, arguments);
     /* The caller need not ask for the process id, but we do. */
     pid_t own = 0;
-    if (call->result && !argument(arguments, call->result))
-        *argument_at(arguments, call->result) = (word)&own;
+    if (call->new_pid && !argument(arguments, call->new_pid))
+        *argument_at(arguments, call->new_pid) = (word)&own;
     uint64_t time = runtime_now();
     lane_park(false);
     word result = forward(hook, arguments);
     lane_unpark();
-    if ((int)result == 0 && call->result)
-        note_child(call, arguments, *(pid_t *)pointer_argument(arguments, call->result), time);
+    if ((int)result == 0 && call->new_pid)
+        note_child(call, arguments, *(pid_t *)pointer_argument(arguments, call->new_pid), time);
     return result;
 }
 
@@ -73,9 +75,9 @@ word process_exec(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = lane_current();
     bool is_vfork_child = !lane && this_thread.parked && this_thread.parked_by;
-    struct child_row *child = lane || is_vfork_child
-                                  ? note_child(&hook->call, arguments, SYS(getpid), runtime_now())
-                                  : NULL;
+    struct child_row *child = lane || is_vfork_child ? note_child(process_call_of(hook), arguments,
+                                                                  SYS(getpid), runtime_now())
+                                                     : NULL;
     if (child && lane)
         process_close_books(ENDING_EXEC);
     word result = forward(hook, arguments);

@@ -41,7 +41,7 @@ static void leave(int status, bool is_last_instruction)
 
 word process_exit(struct hook *hook, struct arguments *arguments)
 {
-    leave(int_argument(arguments, hook->call.mode), true);
+    leave(int_argument(arguments, 1), true);
     return proceed(hook);
 }
 

@@ -5,7 +5,18 @@
 #include "job/enrolment.h"
 #include "runtime/attach/call.h"
 
-extern const struct call process_calls[];
+/* A row of calls.def. */
+struct process_call {
+    wrapper *wrapper;
+    uint8_t traits;
+    /* Positions of arguments, from 1; 0 where the function has none such. */
+    uint8_t clone_flags, new_pid, directory, path, words, environment;
+};
+
+static inline const struct process_call *process_call_of(const struct hook *hook)
+{
+    return (const struct process_call *)hook->row;
+}
 extern struct job this_job;
 
 enum process_trait {

@@ -1,7 +1,5 @@
 /* The runtime's start, in a new program and in a forked child. */
 #include "base/text.h"
-#include "layers/hdf5/runtime/hdf5.h"
-#include "layers/mpiio/runtime/mpiio.h"
 #include "layers/posix/runtime/posix.h"
 #include "runtime/attach/attach.h"
 #include "runtime/core/books.h"
@@ -150,15 +148,19 @@ static void on_library(struct library *library)
         record_library(library);
 }
 
+#define LAYER(key, ...) extern const struct call_table key##_calls;
+#include "layers/layers.def"
+extern const struct call_table process_calls;
+
 static void attach(void)
 {
-    static struct attach_plan plan = {
-        .calls = {[GROUP_POSIX] = posix_calls, [GROUP_PROCESS] = process_calls},
-        .on_library = on_library};
-    if (!self.is_launcher) {
-        plan.calls[GROUP_MPIIO] = mpiio_calls;
-        plan.calls[GROUP_HDF5] = hdf5_calls;
-    }
+    static struct attach_plan plan = {.calls =
+                                          {
+#define LAYER(key, ...) &key##_calls,
+#include "layers/layers.def"
+                                              &process_calls},
+                                      .on_library = on_library};
+    plan.only_c_library = self.is_launcher;
 #ifdef IOLEDGER_STATIC
     plan.is_static = true;
 #endif
@@ -216,7 +218,7 @@ __attribute__((section(START_SECTION), used)) static void (*const starter)(int, 
  */
 word process_load(struct hook *hook, struct arguments *arguments)
 {
-    if (argument(arguments, hook->call.path) && lane_current())
+    if (argument(arguments, 1) && lane_current())
         __atomic_add_fetch(&runtime.process->libraries_loaded, 1, __ATOMIC_RELAXED);
     return proceed(hook);
 }
@@ -231,13 +233,13 @@ static word look_up_and_substitute(word handle, word name)
 /* A program that has loaded a library asks for a symbol before it can call it. */
 word process_look_up_symbol(struct hook *hook, struct arguments *arguments)
 {
-    void *handle = pointer_argument(arguments, hook->call.handle);
+    void *handle = pointer_argument(arguments, 1);
     int error = errno;
     attach_catch_up();
     errno = error;
     /* What the two special handles find depends on who asks, so it has to stay the caller. */
     if (handle == RTLD_DEFAULT || handle == RTLD_NEXT ||
-        catalog_find(pointer_argument(arguments, hook->call.path)) == NAMES)
+        catalog_find(pointer_argument(arguments, 2)) == NAMES)
         return proceed(hook);
     real_dlsym = hook->real;
     return (word)look_up_and_substitute;

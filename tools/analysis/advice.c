@@ -91,7 +91,7 @@ static void advise_on_file(struct subject subject, const struct analysis *analys
     const struct summary *summary = subject.summary;
     const struct access_row **rows[LAYERS] = {&subject.posix, &subject.mpiio, &subject.hdf5};
     subject.seen = summary->touched & ~partial_layers(&analysis->verdict, summary->file);
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         *rows[layer] = has_layer(subject.seen, layer) ? &summary->layers[layer].row : &nothing;
         subject.top = has_layer(subject.seen, layer) ? layer : subject.top;
         subject.sharers = GREATER(subject.sharers, summary->layers[layer].shares.count);

@@ -72,7 +72,7 @@ static void predict_for_module(struct prediction *prediction, const struct elf *
     else if (is_program && is_privileged(path))
         circumstances->to_loading = OBSTACLE_PRIVILEGED;
 
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         const struct presence *presence = &survey.layers[layer];
         if (!presence->is_present ||
             (layer == LAYER_POSIX && !is_program && !starts_with(base_name(path), "libc.")))

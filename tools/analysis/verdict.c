@@ -115,7 +115,7 @@ void verdict_reach(struct verdict *verdict, const struct profile *profile)
         blocked |= profile->roster.is_folded[i] ? 0 : profile->processes[i].blocked;
     EACH(finding, verdict->findings)
         faulty |= 1U << finding->layer;
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         bool is_used = has_layer(profile->used, layer);
         bool is_unseen = !is_used && (has_layer(blocked, layer) || !profile->roster.processes);
         verdict->states[layer] = !has_layer(faulty, layer)
@@ -133,7 +133,7 @@ bool verdict_is_clean(const struct verdict *verdict)
 unsigned partial_layers(const struct verdict *verdict, const struct profile_file *file)
 {
     unsigned layers = verdict->partial_everywhere | layers_out_of_sight(file);
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         if (map_get(&verdict->holes, layer, file->row.path.text) != MAP_ABSENT)
             layers |= 1U << layer;
     }

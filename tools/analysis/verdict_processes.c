@@ -161,7 +161,7 @@ static bool has_finding(const struct verdict *verdict, const char *id)
 static void report_at_every_layer(const struct examination *examination, struct finding finding)
 {
     rank_list ranks = finding.ranks;
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (layer != LAYER_POSIX && !has_layer(examination->profile->used, layer))
             continue;
         finding.layer = layer;

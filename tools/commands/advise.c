@@ -10,7 +10,7 @@ enum {
 static unsigned unseen_layers(const struct verdict *verdict)
 {
     unsigned layers = 0;
-    for (enum layer layer = 0; layer < LAYERS; layer++)
+    EACH_LAYER(layer)
         layers |= (unsigned)state_is_fault(verdict->states[layer]) << layer;
     return layers;
 }

@@ -84,7 +84,7 @@ static void show_figures(const struct comparison *comparison, const char *headin
 static void compare_layers(const struct comparison *comparison)
 {
     const struct summary *summaries = comparison->summaries;
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (!has_layer(summaries[0].touched | summaries[1].touched, layer))
             continue;
         struct figures sides[SIDES];
@@ -274,7 +274,7 @@ static int guard(const struct comparison *comparison, const uint64_t times[SIDES
 {
     LOCAL_POOL(texts);
     const struct analysis *runs = comparison->runs;
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         if (state_is_fault(runs[0].verdict.states[layer]) !=
             state_is_fault(runs[1].verdict.states[layer]))
             return complain("the times cannot be compared: only one of the runs captured %s",

@@ -81,10 +81,10 @@ static void print_text(const struct prediction *prediction, const struct verdict
                                            [STATE_RUN_TIME] =
                                                "not linked; may be loaded at run time"};
     printf("%s\n\n", plain(texts, prediction->program));
-    for (enum layer layer = LAYERS; layer-- > 0;)
+    EACH_LAYER_DOWNWARDS(layer)
         printf("%-7s %s\n", layer_title(layer), outlooks[verdict->states[layer]]);
     puts("\nfound in the program:");
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         EACH(attachment, prediction->attachments) {
             if (attachment->layer == layer)
                 print_attachment(stdout, attachment);

@@ -86,7 +86,7 @@ static void print_counter(const struct column *column)
     if (column->span > 1)
         printf(column->span == 2 ? ", `%s`" : " to `%s`", column[column->span - 1].name);
     printf(" | %s | %s | ", units[column->unit], rules[column->rule]);
-    for (enum layer layer = LAYERS; column->layers != (1U << LAYERS) - 1 && layer-- > 0;) {
+    for (enum layer layer = LAYERS; column->layers != ALL_LAYERS && layer-- > 0;) {
         if (column->layers & (1U << layer))
             printf("%s%s", layer_title(layer),
                    column->layers & ((1U << layer) - 1) ? " and " : " only. ");

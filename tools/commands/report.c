@@ -67,7 +67,7 @@ static int run(struct invocation *invocation)
     struct report report = {&analysis,
                             &analysis.profile,
                             option(invocation, "path"),
-                            (1U << LAYERS) - 1,
+                            ALL_LAYERS,
                             option(invocation, "per-rank") != NULL,
                             option(invocation, "all") != NULL};
     report.most_files = report.shows_all ? UINT64_MAX : FILES_IN_TEXT;

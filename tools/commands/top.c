@@ -85,7 +85,7 @@ static struct activity activity_of(const struct profile_file *file, const struct
 {
     struct activity activity = {file};
     size_t slot = before ? map_get(&before->paths, 0, file->row.path.text) : MAP_ABSENT;
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             uint64_t bytes = file->layers[layer].bytes[direction];
             uint64_t earlier =
@@ -114,7 +114,7 @@ static void print_files(const struct sample *now, const struct sample *before)
     for (size_t i = 0; i < LESSER(activities.count, FILES_SHOWN); i++) {
         const struct activity *activity = &activities.items[i];
         printf("  %s\n", plain(texts, activity->file->row.path.text));
-        for (enum layer layer = LAYERS; layer-- > 0;) {
+        EACH_LAYER_DOWNWARDS(layer) {
             const uint64_t *bytes = activity->file->layers[layer].bytes;
             if (has_layer(activity->file->touched, layer))
                 printf("    %-8s%14s/s%14s/s%16s%16s\n", layer_title(layer),

@@ -142,7 +142,7 @@ void json_layers(struct json *json, const char *key, unsigned layers)
     unsigned broken_depth = json->broken_depth;
     json_array(json, key);
     json->broken_depth = 0;
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (layers & (1U << layer))
             json_text(json, NULL, layer_key(layer));
     }

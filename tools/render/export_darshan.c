@@ -364,7 +364,7 @@ void export_darshan(FILE *stream, const struct analysis *analysis)
     byte_array body = {0};
     add_region(&body, job_record(analysis));
     header.names = add_region(&body, export.names);
-    for (enum layer layer = 0; layer < LAYERS; layer++)
+    EACH_LAYER(layer)
         header.partial |= analysis->verdict.states[layer] == STATE_PARTIAL ? modules_of[layer] : 0;
     for (size_t module = 0; module < MODULES; module++) {
         if (export.modules[module].count) {

@@ -62,7 +62,7 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
     LOCAL_POOL(texts);
     unsigned partial = partial_layers(&report->analysis->verdict, summary->file);
     fprintf(stream, "<figure><h3>%s</h3>\n", html(texts, summary->file->row.path.text));
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(summary->missed, layer))
             html_missed(stream, &report->analysis->verdict, layer);
         else if (has_layer(partial, layer))
@@ -75,7 +75,7 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
         struct ledger ledger =
             report_has_ledger(report) ? ledger_of(summary, direction) : (struct ledger){0};
         uint64_t peak = 0;
-        for (enum layer layer = 0; layer < LAYERS; layer++)
+        EACH_LAYER(layer)
             peak = GREATER(peak, summary->layers[layer].row.bytes[direction]);
         if (peak)
             fprintf(stream, "<h4>Bytes %s</h4>\n", direction == WRITING ? "written" : "read");
@@ -104,14 +104,14 @@ void html_time_by_layer(FILE *stream, const struct report *report)
     LOCAL_POOL(texts);
     uint64_t times[LAYERS];
     uint64_t total = 0;
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    EACH_LAYER(layer) {
         times[layer] = totals_at(report->profile, &report->analysis->verdict, layer).own_time;
         total += times[layer] == UNKNOWN ? 0 : times[layer];
     }
     fputs("<section><h2>Time by layer</h2><p>Each layer's own time on data files, without the "
           "layers below, summed over ranks.</p>\n",
           stream);
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (can_draw(stream, report, layer))
             bar(stream, "", layer_title(layer), 0, percent(times[layer], total),
                 time_text(texts, times[layer]));
@@ -161,7 +161,7 @@ void html_heat_maps(FILE *stream, const struct report *report)
     fputs("<section><h2>Bytes by rank and time</h2><p>Reads and writes together, of all "
           "files.</p><div class=columns>\n",
           stream);
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (can_draw(stream, report, layer))
             heat_map(stream, &report->analysis->profile, layer);
     }
@@ -174,7 +174,7 @@ void html_request_sizes(FILE *stream, const struct report *report,
     LOCAL_POOL(texts);
     fputs("<section><h2>Request sizes</h2><p>Calls on data files.</p><div class=columns>\n",
           stream);
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (!can_draw(stream, report, layer))
             continue;
         fprintf(stream, "<figure class=narrow><h3>%s</h3>%s\n", layer_title(layer),

@@ -21,7 +21,7 @@ bool report_shows(const struct report *report, const struct profile_file *file);
 /* Between ranks, bytes move unseen, so a ledger is of the whole job and all its layers. */
 static inline bool report_has_ledger(const struct report *report)
 {
-    return report->profile == &report->analysis->profile && report->layers == (1U << LAYERS) - 1;
+    return report->profile == &report->analysis->profile && report->layers == ALL_LAYERS;
 }
 
 void report_text(FILE *stream, const struct report *report);

@@ -103,7 +103,7 @@ static void list_file(struct listing *listing, const struct report *report,
         return;
     text_cell(listing, file->row.path.text);
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
-        for (enum layer layer = LAYERS; layer-- > 0;) {
+        EACH_LAYER_DOWNWARDS(layer) {
             uint64_t bytes = file->layers[layer].bytes[direction];
             if (has_layer(file->touched, layer))
                 number_cell(listing, bytes,
@@ -199,7 +199,7 @@ static void print_verdict(FILE *stream, const struct report *report)
             html(texts, job_command(&analysis->profile)), job_outline(texts, &analysis->profile),
             report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown",
             verdict_sentence(texts, &analysis->profile, verdict));
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         enum layer_state state = verdict->states[layer];
         struct layer_totals totals = totals_at(report->profile, verdict, layer);
         fprintf(stream, "<p class=\"card %s\"><b>%s: %s</b><br>%s</p>\n",
@@ -276,7 +276,7 @@ static uint64_t print_files(FILE *stream, const struct report *report, struct li
             html_flow(stream, report, &summary);
         list_file(&listings[FILES], report, file);
         list_details(listings, &summary);
-        for (enum layer layer = 0; layer < LAYERS; layer++)
+        EACH_LAYER(layer)
             row_merge(TABLE_ACCESS, &totals[layer], &summary.layers[layer].row);
     }
     summary_free(&summary);

@@ -5,7 +5,7 @@
 #include "tools/render/report.h"
 #include "tools/render/verdict_output.h"
 
-static const unsigned all_layers = (1U << LAYERS) - 1;
+static const unsigned all_layers = ALL_LAYERS;
 
 static void write_job(struct json *json, const struct analysis *analysis)
 {
@@ -21,7 +21,7 @@ static void write_job(struct json *json, const struct analysis *analysis)
     json_seconds(json, "started", roster->started);
     json_seconds(json, "seconds", roster->duration);
     json_object(json, "layers");
-    for (enum layer layer = 0; layer < LAYERS; layer++)
+    EACH_LAYER(layer)
         json_text(json, layer_key(layer), state_key(analysis->verdict.states[layer]));
     json_end(json);
     json_array(json, "missing_ranks");
@@ -151,7 +151,7 @@ static void write_ranks(struct json *json, const struct report *report,
         summarise(&summary, report->profile, view);
         json_object(json, NULL);
         json_number(json, "rank", rank_of(process_of(report->profile, view->members)));
-        for (enum layer layer = LAYERS; layer-- > 0;) {
+        EACH_LAYER_DOWNWARDS(layer) {
             if (!has_layer(summary.touched & report->layers, layer))
                 continue;
             json_object(json, layer_key(layer));
@@ -183,7 +183,7 @@ static void write_file(struct json *json, const struct report *report,
     json_layers(json, "partial",
                 partial_layers(&report->analysis->verdict, summary->file) & report->layers);
     json_object(json, "layers");
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(summary->touched & report->layers, layer))
             write_layer(json, &summary->layers[layer], layer);
     }

@@ -66,7 +66,7 @@ static void print_csv_rows(FILE *stream, const struct report *report, const stru
                            const char *rank)
 {
     const struct table_schema *schema = schema_of(TABLE_ACCESS);
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (!has_layer((summary->touched | summary->missed) & report->layers, layer))
             continue;
         put_csv_text(stream, summary->file->row.path.text);
@@ -121,7 +121,7 @@ static void print_counters(FILE *stream, const struct report *report, const stru
 {
     LOCAL_POOL(texts);
     char *subject = format_text("%s\t%s", rank, plain(texts, summary->file->row.path.text));
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer((summary->touched | summary->missed) & report->layers, layer))
             fprintf(stream, "%s\tstate\t%s\t%s\n", layer_key(layer),
                     state_in_file(report, summary, layer), subject);

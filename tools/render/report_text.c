@@ -115,7 +115,7 @@ static void print_line(const struct sheet *sheet, const char *label, cell_text *
 {
     LOCAL_POOL(texts);
     fprintf(sheet->stream, "  %-*s", LABEL_WIDTH, label);
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (!has_layer(sheet->columns, layer))
             continue;
         const char *text = !cell ? layer_title(layer)
@@ -221,7 +221,7 @@ static void print_dataset(const struct sheet *sheet, const struct dataset_row *d
             traffic_text(texts, dataset->posix_bytes[direction], dataset->posix_calls[direction]),
             traffic_text(texts, dataset->mpiio_bytes[direction], dataset->mpiio_calls[direction]),
             traffic_text(texts, dataset->bytes[direction], dataset->calls[direction])};
-        for (enum layer layer = LAYERS; layer-- > 0;) {
+        EACH_LAYER_DOWNWARDS(layer) {
             if (has_layer(sheet->columns, layer))
                 fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, cells[layer]);
         }
@@ -282,7 +282,7 @@ static void print_ranks(const struct sheet *sheet)
     LOCAL_POOL(texts);
     fprintf(sheet->stream, "\n  %-8s%-14s%12s%8s%12s%8s%12s\n", "by rank", "", "written", "calls",
             "read", "calls", "time");
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         EACH(share, sheet->summary->layers[layer].shares) {
             if (has_layer(sheet->columns, layer))
                 fprintf(sheet->stream, "    %-7s %-12s%12s %7s%12s %7s%12s\n", layer_title(layer),
@@ -327,7 +327,7 @@ void report_text(FILE *stream, const struct report *report)
     print_wrapped(stream, "", 0, job_command(&analysis->profile));
     fprintf(stream, "%s%s\n\n", job_outline(texts, &analysis->profile),
             report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown");
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(report->layers, layer))
             fprintf(stream, "  %s\n",
                     layer_line(texts, report->profile, &analysis->verdict, layer));

@@ -24,7 +24,7 @@ const char *verdict_sentence(text_pool *texts, const struct profile *profile,
                              const struct verdict *verdict)
 {
     const char *faults = NULL;
-    for (enum layer layer = LAYERS; layer-- > 0;) {
+    EACH_LAYER_DOWNWARDS(layer) {
         if (state_is_fault(verdict->states[layer]))
             faults = pool_format(texts, "%s%s%s was %s", faults ? faults : "", faults ? ", " : "",
                                  layer_title(layer),
@@ -61,7 +61,7 @@ void print_findings(FILE *stream, const struct verdict *verdict, size_t limit)
 void json_verdict(struct json *json, const struct verdict *verdict)
 {
     json_object(json, "layers");
-    for (enum layer layer = 0; layer < LAYERS; layer++)
+    EACH_LAYER(layer)
         json_text(json, layer_key(layer), state_key(verdict->states[layer]));
     json_end(json);
     json_array(json, "findings");
@@ -162,7 +162,7 @@ void print_closing(FILE *stream, const struct log *log, const char *path, const 
     verdict_reach(&verdict, &profile);
     path = shortest_name(path);
     fprintf(stream, "ioledger: wrote %s (%s)\n", plain(texts, path), job_outline(texts, &profile));
-    for (enum layer layer = LAYERS; layer-- > 0;)
+    EACH_LAYER_DOWNWARDS(layer)
         fprintf(stream, "ioledger:   %s\n", layer_line(texts, &profile, &verdict, layer));
     bool has_more = !verdict_is_clean(&verdict) || verdict.notes.count;
     fprintf(stream, "ioledger: %s%s\n", verdict_sentence(texts, &profile, &verdict),

@@ -1,7 +1,7 @@
 #include "layers/hdf5/runtime/hdf5.h"
 
-const struct call hdf5_calls[] = {
-#define CALL(name, flags, function, ...) [NAME_##name] = {.wrapper = (function), __VA_ARGS__},
-#define HELPER(name)
-#include "layers/hdf5/calls.def"
-};
+#define LAYER_CALLS "layers/hdf5/calls.def"
+#define CALL_ROW struct hdf5_call
+#define CALL_TABLE hdf5_calls
+#define COUNTS(field) .counter = offsetof(struct access_row, field)
+#include "runtime/attach/call_table.inc"

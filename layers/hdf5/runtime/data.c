@@ -35,7 +35,7 @@ ALWAYS_INLINE struct object *dataset_of(struct library *library, hdf5_id id)
 static void book_variable_lengths(const struct operation *operation, const struct part *part,
                                   struct dataset_books *books, uint64_t points)
 {
-    enum direction direction = operation->timed.hook->call.direction;
+    enum direction direction = hdf5_call_of(operation->timed.hook)->direction;
     uint64_t bytes = variable_bytes(operation->timed.hook->library, &books->last_type,
                                     part->memory_space, part->file_space, points, part->buffer);
     books->row->flags |= DATASET_VARIABLE_LENGTH | (bytes == UNKNOWN ? DATASET_NESTED_LENGTHS : 0);
@@ -81,10 +81,10 @@ static void book_collectivity(const struct operation *operation, hdf5_id list,
                               struct dataset_row *row)
 {
     const struct library *library = operation->timed.hook->library;
-    enum direction direction = operation->timed.hook->call.direction;
+    enum direction direction = hdf5_call_of(operation->timed.hook)->direction;
     int mode = 0;
-    if (!HAS(library, H5Pget_dxpl_mpio) || (int)ASK(library, H5Pget_dxpl_mpio, list, &mode) < 0 ||
-        mode != MODE_COLLECTIVE)
+    if (!HAS(library, H5Pget_dxpl_mpio) ||
+        CALL_HELPER(library, H5Pget_dxpl_mpio, list, &mode) < 0 || mode != MODE_COLLECTIVE)
         return;
     uint64_t collective = RISE(operation, direction, below_hdf5.collective_calls) -
                           RISE(operation, direction, metadata.collective_calls);
@@ -92,7 +92,7 @@ static void book_collectivity(const struct operation *operation, hdf5_id list,
                            RISE(operation, direction, metadata.calls) - collective;
     /* Without labels, independent calls beside collective ones are most likely metadata. */
     bool is_broken = RISE(operation, direction, mpiio.calls) && independent &&
-                     (library->has_labels || !collective);
+                     (library->sees_internals || !collective);
     count(&row->collective_asked, 1);
     count(&row->collective_done, collective && !is_broken);
     if (!is_broken)
@@ -100,7 +100,7 @@ static void book_collectivity(const struct operation *operation, hdf5_id list,
     uint32_t local = 0;
     uint32_t global = 0;
     if (HAS(library, H5Pget_mpio_no_collective_cause))
-        ASK(library, H5Pget_mpio_no_collective_cause, list, &local, &global);
+        CALL_HELPER(library, H5Pget_mpio_no_collective_cause, list, &local, &global);
     count(&row->collective_broken, 1);
     count(&row->broken_time, operation->timed.end - operation->timed.start);
     row->broken_causes |= local | global;
@@ -110,7 +110,7 @@ static void book_collectivity(const struct operation *operation, hdf5_id list,
 ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_books *books,
                              struct size size)
 {
-    enum direction direction = operation->timed.hook->call.direction;
+    enum direction direction = hdf5_call_of(operation->timed.hook)->direction;
     bool is_known = size.in_memory != UNKNOWN && size.stored != UNKNOWN;
     uint64_t bytes = is_known ? size.in_memory : UNKNOWN;
     struct transfer transfer = {direction, bytes, bytes,
@@ -125,7 +125,7 @@ ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_b
 static void book_failure(const struct operation *operation, const struct object *object)
 {
     const struct timed_call *timed = &operation->timed;
-    enum direction direction = timed->hook->call.direction;
+    enum direction direction = hdf5_call_of(timed->hook)->direction;
     struct dataset_row *row =
         object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
     book_failed_transfer(timed, direction);
@@ -217,7 +217,7 @@ static void book_many(struct operation *operation, struct arguments *arguments, 
             return;
         }
         if (books) {
-            book_dataset(books->row, timed->hook->call.direction, size,
+            book_dataset(books->row, hdf5_call_of(timed->hook)->direction, size,
                          (timed->end - timed->start) / parts);
             books->row->flags |= DATASET_SHARED_CALLS;
         }
@@ -251,12 +251,13 @@ word hdf5_transfer_many(struct hook *hook, struct arguments *arguments)
 
 word hdf5_transfer_chunk(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct hdf5_call *call = hdf5_call_of(hook);
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
     struct object *object = dataset_of(hook->library, id_argument(hook, arguments, 1));
-    const size_t *buffer_size = call->result ? pointer_argument(arguments, call->result) : NULL;
+    const size_t *buffer_size =
+        call->buffer_size ? pointer_argument(arguments, call->buffer_size) : NULL;
     size_t room = buffer_size && argument(arguments, 5) ? *buffer_size : 0;
     struct operation operation;
     word result = operate(&operation, lane, hook, arguments, object);
@@ -270,10 +271,10 @@ word hdf5_transfer_chunk(struct hook *hook, struct arguments *arguments)
     }
     /* Asking for a chunk's size would flush the dataset. A direct read reads just the chunk. */
     uint64_t raw = RISE(&operation, READING, raw.bytes);
-    uint64_t bytes = call->size    ? argument(arguments, call->size)
-                     : buffer_size ? *buffer_size
-                     : raw         ? raw
-                                   : UNKNOWN;
+    uint64_t bytes = call->chunk_size ? argument(arguments, call->chunk_size)
+                     : buffer_size    ? *buffer_size
+                     : raw            ? raw
+                                      : UNKNOWN;
     struct dataset_books *books = object ? dataset_books_of(lane, object->dataset) : NULL;
     if (object && !object->stored_size)
         describe_dataset(hook->library, object, books->row);
@@ -295,15 +296,15 @@ word hdf5_transfer_attribute(struct hook *hook, struct arguments *arguments)
         return result;
 
     struct access_row *row = books_of(lane, operation.timed.file, LAYER_HDF5)->row;
-    uint64_t *total = &row->attribute_bytes[hook->call.direction];
+    uint64_t *total = &row->attribute_bytes[hdf5_call_of(hook)->direction];
     uint64_t bytes = UNKNOWN;
     if (HAS(library, H5Aget_space) && HAS(library, H5Sclose) && HAS(library, H5Tget_size)) {
-        hdf5_id space = (hdf5_id)ASK(library, H5Aget_space, id);
+        hdf5_id space = CALL_HELPER(library, H5Aget_space, id);
         bytes = product(points_in_space(library, space),
-                        ASK(library, H5Tget_size, id_argument(hook, arguments, 2)));
-        ASK(library, H5Sclose, space);
+                        CALL_HELPER(library, H5Tget_size, id_argument(hook, arguments, 2)));
+        CALL_HELPER(library, H5Sclose, space);
     }
-    count(&row->attribute_calls[hook->call.direction], 1);
+    count(&row->attribute_calls[hdf5_call_of(hook)->direction], 1);
     *total = bytes == UNKNOWN || *total == UNKNOWN ? UNKNOWN : *total + bytes;
     return result;
 }

@@ -16,10 +16,10 @@ union cell describe_type(const struct library *library, hdf5_id type)
                                           "enum",     "variable-length", "array",    "complex"};
     if (!HAS(library, H5Tget_class) || !HAS(library, H5Tget_size))
         return (union cell){0};
-    unsigned class = (unsigned)ASK(library, H5Tget_class, type);
+    unsigned class = (unsigned)CALL_HELPER(library, H5Tget_class, type);
     char buffer[64];
     struct text text = TEXT_IN(buffer);
-    text_add_number(&text, ASK(library, H5Tget_size, type));
+    text_add_number(&text, CALL_HELPER(library, H5Tget_size, type));
     TEXT_ADD(&text, "-byte ", class < COUNT_OF(classes) ? classes[class] : "type");
     return spool_text(buffer);
 }
@@ -41,7 +41,7 @@ static void describe_chunks(const struct library *library, hdf5_id list,
 {
     uint64_t dimensions[MOST_DIMENSIONS];
     int rank = HAS(library, H5Pget_chunk)
-                   ? (int)ASK(library, H5Pget_chunk, list, MOST_DIMENSIONS, dimensions)
+                   ? CALL_HELPER(library, H5Pget_chunk, list, MOST_DIMENSIONS, dimensions)
                    : -1;
     row->chunk_shape = describe_shape(dimensions, rank);
     row->chunk_bytes = rank > 0 && object->stored_size != UNKNOWN ? object->stored_size : 0;
@@ -50,12 +50,12 @@ static void describe_chunks(const struct library *library, hdf5_id list,
 
     char buffer[256];
     struct text names = TEXT_IN(buffer);
-    int filters = HAS(library, H5Pget_nfilters) ? (int)ASK(library, H5Pget_nfilters, list) : 0;
+    int filters = HAS(library, H5Pget_nfilters) ? CALL_HELPER(library, H5Pget_nfilters, list) : 0;
     for (int i = 0; i < filters && HAS(library, H5Pget_filter2); i++) {
         char name[64] = "";
         size_t no_values = 0;
-        int id = (int)ASK(library, H5Pget_filter2, list, i, &(unsigned){0}, &no_values, NULL,
-                          sizeof name, name, NULL);
+        int id = CALL_HELPER(library, H5Pget_filter2, list, (unsigned)i, &(unsigned){0}, &no_values,
+                             NULL, sizeof name, name, NULL);
         TEXT_ADD(&names, i ? ", " : "", name[0] ? name : "filter ");
         if (!name[0])
             text_add_number(&names, (uint64_t)id);
@@ -69,8 +69,8 @@ static bool describe_space(const struct library *library, hdf5_id space, struct 
 {
     uint64_t dimensions[MOST_DIMENSIONS];
     uint64_t limits[MOST_DIMENSIONS];
-    int rank = (int)ASK(library, H5Sget_simple_extent_dims, space, dimensions, limits);
-    ASK(library, H5Sclose, space);
+    int rank = CALL_HELPER(library, H5Sget_simple_extent_dims, space, dimensions, limits);
+    CALL_HELPER(library, H5Sclose, space);
     row->shape = describe_shape(dimensions, rank);
     bool is_unlimited = false;
     for (int i = 0; i < rank; i++)
@@ -84,9 +84,9 @@ static bool may_grow_when_asked(const struct library *library, hdf5_id list,
     size_t mappings = 0;
     if (!HAS(library, H5Pget_virtual_count) || !HAS(library, H5Pget_virtual_vspace))
         return true;
-    ASK(library, H5Pget_virtual_count, list, &mappings);
+    CALL_HELPER(library, H5Pget_virtual_count, list, &mappings);
     return mappings &&
-           describe_space(library, (hdf5_id)ASK(library, H5Pget_virtual_vspace, list, 0), row);
+           describe_space(library, CALL_HELPER(library, H5Pget_virtual_vspace, list, 0), row);
 }
 
 static void describe_layout(const struct library *library, const struct object *object,
@@ -94,12 +94,12 @@ static void describe_layout(const struct library *library, const struct object *
 {
     static const char *const layouts[] = {"compact", "contiguous", "chunked", "virtual"};
     struct dataset *dataset = object->dataset;
-    hdf5_id list = (hdf5_id)ASK(library, H5Dget_create_plist, object->handle.key);
+    hdf5_id list = CALL_HELPER(library, H5Dget_create_plist, id_of(object));
     if (list < 0)
         return;
-    unsigned layout = (unsigned)ASK(library, H5Pget_layout, list);
-    bool is_external =
-        HAS(library, H5Pget_external_count) && (int)ASK(library, H5Pget_external_count, list) > 0;
+    unsigned layout = (unsigned)CALL_HELPER(library, H5Pget_layout, list);
+    bool is_external = HAS(library, H5Pget_external_count) &&
+                       CALL_HELPER(library, H5Pget_external_count, list) > 0;
     row->layout = spool_text(is_external                  ? "external"
                              : layout < COUNT_OF(layouts) ? layouts[layout]
                                                           : "");
@@ -110,8 +110,8 @@ static void describe_layout(const struct library *library, const struct object *
     dataset->may_grow_when_asked =
         layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list, row);
     if (!dataset->may_grow_when_asked)
-        describe_space(library, (hdf5_id)ASK(library, H5Dget_space, object->handle.key), row);
-    ASK(library, H5Pclose, list);
+        describe_space(library, CALL_HELPER(library, H5Dget_space, id_of(object)), row);
+    CALL_HELPER(library, H5Pclose, list);
 }
 
 void describe_dataset(const struct library *library, struct object *object, struct dataset_row *row)
@@ -119,11 +119,11 @@ void describe_dataset(const struct library *library, struct object *object, stru
     struct dataset *dataset = object->dataset;
     object->stored_size = UNKNOWN;
     if (HAS(library, H5Dget_type) && HAS(library, H5Tget_size) && HAS(library, H5Tclose)) {
-        hdf5_id type = (hdf5_id)ASK(library, H5Dget_type, object->handle.key);
-        object->stored_size = ASK(library, H5Tget_size, type);
+        hdf5_id type = CALL_HELPER(library, H5Dget_type, id_of(object));
+        object->stored_size = CALL_HELPER(library, H5Tget_size, type);
         if (!row->file_type.offset)
             row->file_type = describe_type(library, type);
-        ASK(library, H5Tclose, type);
+        CALL_HELPER(library, H5Tclose, type);
     }
     /* Datasets that share a row are described each time, and only the first's words are kept. */
     struct dataset_row scratch;

@@ -7,7 +7,22 @@
 
 #include "runtime/attach/call.h"
 
-extern const struct call hdf5_calls[];
+/* A row of calls.def. */
+struct hdf5_call {
+    wrapper *wrapper;
+    uint16_t counter; /* the offset in the layer's row of what the call counts as */
+    uint8_t direction;
+    uint8_t traits;
+    uint8_t skipped; /* arguments in front of those that the positions count from */
+    /* Positions of arguments, from 1; 0 where the function has none such. */
+    uint8_t path, chunk_size, buffer_size;
+    uint8_t kind, kinds, kind_count; /* raw data or metadata: of one block, or of each of several */
+};
+
+static inline const struct hdf5_call *hdf5_call_of(const struct hook *hook)
+{
+    return (const struct hdf5_call *)hook->row;
+}
 
 enum hdf5_trait {
     BY_NAME = 1 << 0, /* HDF5 knows the object's path afterwards, without searching for it */

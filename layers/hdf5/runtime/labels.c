@@ -14,13 +14,13 @@ static bool is_raw(int kind)
 }
 
 /* NULL for a vector that holds both. */
-static struct below_hdf5 *label_of(struct totals *totals, const struct call *call,
+static struct below_hdf5 *label_of(struct totals *totals, const struct hdf5_call *call,
                                    struct arguments *arguments)
 {
-    if (!call->size)
-        return is_raw(int_argument(arguments, call->type)) ? &totals->raw : &totals->metadata;
-    const int *kinds = pointer_argument(arguments, call->type);
-    unsigned length = kinds ? (unsigned)argument(arguments, call->size) : 0;
+    if (call->kind)
+        return is_raw(int_argument(arguments, call->kind)) ? &totals->raw : &totals->metadata;
+    const int *kinds = pointer_argument(arguments, call->kinds);
+    unsigned length = kinds ? (unsigned)argument(arguments, call->kind_count) : 0;
     for (unsigned i = 1; i < length && kinds[i] != KIND_SAME_AS_BEFORE; i++) {
         if (is_raw(kinds[i]) != is_raw(kinds[0]))
             return NULL;
@@ -40,8 +40,8 @@ static struct below_hdf5 unlabelled(const struct totals *totals)
 
 ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments *arguments)
 {
-    struct totals *totals = &lane->totals[hook->call.direction];
-    struct below_hdf5 *labelled = label_of(totals, &hook->call, arguments);
+    struct totals *totals = &lane->totals[hdf5_call_of(hook)->direction];
+    struct below_hdf5 *labelled = label_of(totals, hdf5_call_of(hook), arguments);
     struct below_hdf5 before = unlabelled(totals);
     uint64_t spent = lane->spent;
     word result = forward_hdf5(hook, arguments);

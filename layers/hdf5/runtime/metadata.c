@@ -28,10 +28,10 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
         return forward_long(hook, arguments);
     struct operation operation;
     word result = operate(&operation, lane, hook, arguments, NULL);
-    const char *name = (const char *)hdf5_argument(hook, arguments, hook->call.path);
+    const char *name = (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path);
     struct file *file = lane->inside[LAYER_HDF5].opened;
     operation.timed.file = file ? file : file_named(name_from_here(name), 0, &(struct stat){0});
-    if (hook->call.traits & GIVES_NO_ID) {
+    if (hdf5_call_of(hook)->traits & GIVES_NO_ID) {
         book_hdf5_operation(&operation, NULL, offsetof(struct access_row, other_calls),
                             (int)result < 0);
         return result;
@@ -44,7 +44,7 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
 
 word hdf5_open_object(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct hdf5_call *call = hdf5_call_of(hook);
     struct lane *lane = hdf5_lane(arguments);
     if (!lane)
         return forward_long(hook, arguments);
@@ -80,7 +80,7 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
     bool is_closed = !has_failed && (hook->name == NAME_H5Idec_ref
                                          ? (int)result == 0
                                          : !HAS(hook->library, H5Iis_valid) ||
-                                               (int)ASK(hook->library, H5Iis_valid, id) <= 0);
+                                               CALL_HELPER(hook->library, H5Iis_valid, id) <= 0);
     book_hdf5_operation(&operation, object,
                         !is_closed                    ? NO_COUNTER
                         : object->type == OBJECT_FILE ? offsetof(struct access_row, closes)
@@ -93,7 +93,7 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
 
 word hdf5_on_object(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct hdf5_call *call = hdf5_call_of(hook);
     struct library *library = hook->library;
     struct lane *lane = hdf5_lane(arguments);
     hdf5_id id = id_argument(hook, arguments, 1);

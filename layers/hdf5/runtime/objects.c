@@ -47,7 +47,7 @@ static void find_file(const struct library *library, struct object *object,
 {
     char name[PATH_MAX] = "";
     if (HAS(library, H5Fget_name))
-        ASK(library, H5Fget_name, object->handle.key, name, sizeof name);
+        CALL_HELPER(library, H5Fget_name, id_of(object), name, sizeof name);
     object->file_name = hash_file_name(name);
     if (parent && (!name[0] || parent->file_name == object->file_name))
         object->file = parent->file;
@@ -70,7 +70,7 @@ static void name_dataset(const struct library *library, struct object *object)
     char name[PATH_MAX] = "";
     /* For an object that was not opened by name, H5Iget_name would search the file. */
     if (object->is_named && HAS(library, H5Iget_name))
-        ASK(library, H5Iget_name, object->handle.key, name, sizeof name);
+        CALL_HELPER(library, H5Iget_name, id_of(object), name, sizeof name);
     else if (object->path)
         memcpy(name, object->path, strlen(object->path));
     bool is_shared = !name[0] || file_is_pool(object->file);
@@ -139,7 +139,7 @@ struct object *object_discover(struct library *library, hdf5_id id)
     int attribute = OBJECT_LAST_ATTRIBUTE - starts_with(library->presence.version, "1.10.");
     if (type != OBJECT_FILE && type != OBJECT_GROUP && type != OBJECT_DATASET && type != attribute)
         return NULL;
-    bool is_good = HAS(library, H5Iis_valid) ? (int)ASK(library, H5Iis_valid, id) > 0
+    bool is_good = HAS(library, H5Iis_valid) ? CALL_HELPER(library, H5Iis_valid, id) > 0
                                              : object_known(library, id) != NULL;
     return is_good ? object_opened(library, id, NULL, NULL) : NULL;
 }

@@ -6,7 +6,14 @@
 #include "runtime/core/books.h"
 #include "runtime/core/handles.h"
 
+#include <sys/types.h>
+
 typedef int64_t hdf5_id;
+typedef int element_function(void *element, hdf5_id type, unsigned rank, const uint64_t *point,
+                             void *data);
+
+#define LAYER_CALLS "layers/hdf5/calls.def"
+#include "runtime/attach/helper_types.inc"
 
 enum object_type {
     OBJECT_FILE = 1,
@@ -66,6 +73,11 @@ struct hdf5 {
     unsigned shapes_version;
     struct handles objects;
 };
+
+static inline hdf5_id id_of(const struct object *object)
+{
+    return (hdf5_id)object->handle.key;
+}
 
 /* NULL before the first id is seen. */
 static inline struct hdf5 *hdf5_of(const struct library *library)

@@ -13,7 +13,7 @@ struct operation {
 static inline word hdf5_argument(const struct hook *hook, struct arguments *arguments,
                                  unsigned position)
 {
-    return argument(arguments, hook->call.skipped + position);
+    return argument(arguments, hdf5_call_of(hook)->skipped + position);
 }
 
 static inline hdf5_id id_argument(const struct hook *hook, struct arguments *arguments,
@@ -36,9 +36,9 @@ ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struc
     operation->before[WRITING] = lane->totals[WRITING];
     operation->timed = timed_call_begin(lane, LAYER_HDF5, hook, arguments,
                                         object ? object->file : file_pool(POOL_NO_FILE));
-    if (hook->call.path) {
+    if (hdf5_call_of(hook)->path) {
         lane->inside[LAYER_HDF5].opening =
-            (const char *)hdf5_argument(hook, arguments, hook->call.path);
+            (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path);
         lane->inside[LAYER_HDF5].opened = NULL;
     }
     word result = forward_hdf5(hook, arguments);
@@ -65,7 +65,7 @@ ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum di
     }
     /* External storage goes past the drivers, and holds nothing but raw data. */
     if (unlabelled && dataset && (dataset->flags & DATASET_STORED_ELSEWHERE) &&
-        operation->timed.hook->library->has_labels)
+        operation->timed.hook->library->sees_internals)
         raw += unlabelled;
     else if (unlabelled)
         count(&row->unlabelled_bytes[direction], unlabelled);

@@ -31,29 +31,29 @@ static bool is_fixed_part(const struct library *library, hdf5_id part, unsigned 
                           uint64_t *size)
 {
     bool is_fixed = depth < DEEPEST_TYPE && kind_of(library, part, depth + 1) == LENGTH_FIXED;
-    *size = ASK(library, H5Tget_size, part);
-    ASK(library, H5Tclose, part);
+    *size = CALL_HELPER(library, H5Tget_size, part);
+    CALL_HELPER(library, H5Tclose, part);
     return is_fixed;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
 static enum length_kind kind_of(const struct library *library, hdf5_id type, unsigned depth)
 {
-    int class = (int)ASK(library, H5Tget_class, type);
+    int class = CALL_HELPER(library, H5Tget_class, type);
     uint64_t size = 0;
     if (class == CLASS_STRING)
-        return (int)ASK(library, H5Tis_variable_str, type) > 0 ? LENGTH_STRING : LENGTH_FIXED;
+        return CALL_HELPER(library, H5Tis_variable_str, type) > 0 ? LENGTH_STRING : LENGTH_FIXED;
     if (class == CLASS_SEQUENCE)
         return LENGTH_SEQUENCE;
     if (class == CLASS_ARRAY)
-        return is_fixed_part(library, (hdf5_id)ASK(library, H5Tget_super, type), depth, &size)
+        return is_fixed_part(library, CALL_HELPER(library, H5Tget_super, type), depth, &size)
                    ? LENGTH_FIXED
                    : LENGTH_NESTED;
     bool has_members = class == CLASS_COMPOUND && HAS(library, H5Tget_nmembers) &&
                        HAS(library, H5Tget_member_type);
-    for (int i = has_members ? (int)ASK(library, H5Tget_nmembers, type) : 0; i-- > 0;) {
-        if (!is_fixed_part(library, (hdf5_id)ASK(library, H5Tget_member_type, type, i), depth,
-                           &size))
+    for (int i = has_members ? CALL_HELPER(library, H5Tget_nmembers, type) : 0; i-- > 0;) {
+        if (!is_fixed_part(library, CALL_HELPER(library, H5Tget_member_type, type, (unsigned)i),
+                           depth, &size))
             return LENGTH_NESTED;
     }
     return LENGTH_FIXED;
@@ -65,20 +65,20 @@ void learn_memory_type(const struct library *library, hdf5_id id, struct memory_
         (struct memory_type){.id = id, .version = hdf5_of(library)->types_version, .size = UNKNOWN};
     if (!HAS(library, H5Tget_size))
         return;
-    type->size = ASK(library, H5Tget_size, id);
+    type->size = CALL_HELPER(library, H5Tget_size, id);
     if (!HAS(library, H5Tget_class) || !HAS(library, H5Tis_variable_str) ||
         !HAS(library, H5Tget_super) || !HAS(library, H5Tclose))
         return;
     type->kind = kind_of(library, id, 0);
     if (type->kind == LENGTH_SEQUENCE &&
-        !is_fixed_part(library, (hdf5_id)ASK(library, H5Tget_super, id), 0, &type->base_size))
+        !is_fixed_part(library, CALL_HELPER(library, H5Tget_super, id), 0, &type->base_size))
         type->kind = LENGTH_NESTED;
 }
 
 uint64_t points_in_space(const struct library *library, hdf5_id space)
 {
     int64_t points = HAS(library, H5Sget_select_npoints)
-                         ? (int64_t)ASK(library, H5Sget_select_npoints, space)
+                         ? CALL_HELPER(library, H5Sget_select_npoints, space)
                          : -1;
     return points < 0 ? UNKNOWN : (uint64_t)points;
 }
@@ -89,7 +89,7 @@ static hdf5_id whole_space(const struct library *library, const struct object *d
     if (dataset->dataset->may_grow_when_asked || !HAS(library, H5Dget_space) ||
         !HAS(library, H5Sclose))
         return -1;
-    return (hdf5_id)ASK(library, H5Dget_space, dataset->handle.key);
+    return CALL_HELPER(library, H5Dget_space, id_of(dataset));
 }
 
 /* HDF5 has no getter for a selection that a transfer list holds. */
@@ -124,7 +124,7 @@ uint64_t points_transferred(const struct library *library, struct object *datase
         dataset->points = space < 0 ? UNKNOWN : points_in_space(library, space);
         dataset->points_version = version;
         if (space >= 0)
-            ASK(library, H5Sclose, space);
+            CALL_HELPER(library, H5Sclose, space);
     }
     return dataset->points;
 }
@@ -165,7 +165,7 @@ uint64_t variable_bytes(const struct library *library, const struct memory_type 
     } else if (space == SPACE_IN_LIST || !HAS(library, H5Diterate)) {
         return UNKNOWN;
     } else {
-        ASK(library, H5Diterate, buffer, type->id, space, measure_element, &measure);
+        CALL_HELPER(library, H5Diterate, buffer, type->id, space, measure_element, &measure);
     }
     return measure.bytes;
 }

@@ -2,9 +2,16 @@
 #ifndef IOLEDGER_MPIIO_ABI_H
 #define IOLEDGER_MPIIO_ABI_H
 
+#include "layers/mpiio/family.h"
 #include "runtime/attach/call.h"
 
 #include <string.h>
+
+/* Wide enough for any implementation's. One that is an int fills the low half. */
+typedef word mpi_handle;
+
+#define LAYER_CALLS "layers/mpiio/calls.def"
+#include "runtime/attach/helper_types.inc"
 
 struct abi {
     size_t handle_size; /* of a request, a type or an info object */
@@ -25,7 +32,7 @@ static inline const struct abi *abi_of(const struct library *library)
         [MPI_OPEN_MPI] = {8, 0, 0, 0, 24, 16, 8, 128, 256},
         [MPI_STANDARD_ABI] = {8, 0x101, 0x130, 0, 32, 12, 8, 1, 64},
     };
-    return &known[library->presence.family];
+    return &known[library->presence.variant];
 }
 
 static inline word handle_in(const struct abi *abi, const void *array, size_t index)
@@ -63,11 +70,11 @@ static inline uint64_t status_bytes(const struct library *library, void *status,
         memcpy(field, &before, sizeof before);
         return UNKNOWN;
     }
-    if (library->presence.family == MPI_MPICH)
+    if (library->presence.variant == MPI_MPICH)
         return (count & UINT32_MAX) | count >> 33 << 32;
-    if (library->presence.family == MPI_STANDARD_ABI &&
+    if (library->presence.variant == MPI_STANDARD_ABI &&
         (!HAS(library, PMPI_Get_count_c) ||
-         (int)ASK(library, PMPI_Get_count_c, status, STANDARD_BYTE, &count)))
+         CALL_HELPER(library, PMPI_Get_count_c, status, STANDARD_BYTE, (int64_t *)&count)))
         return UNKNOWN;
     return count;
 }
@@ -78,8 +85,9 @@ static inline uint64_t type_size(const struct library *library, word type)
     int64_t size = -1;
     int small = -1;
     if (HAS(library, PMPI_Type_size_x))
-        ASK(library, PMPI_Type_size_x, type, &size);
-    else if (HAS(library, PMPI_Type_size) && (int)ASK(library, PMPI_Type_size, type, &small) == 0)
+        CALL_HELPER(library, PMPI_Type_size_x, type, &size);
+    else if (HAS(library, PMPI_Type_size) &&
+             CALL_HELPER(library, PMPI_Type_size, type, &small) == 0)
         size = small;
     return size < 0 ? UNKNOWN : (uint64_t)size;
 }

@@ -1,7 +1,7 @@
 #include "layers/mpiio/runtime/mpiio.h"
 
-const struct call mpiio_calls[] = {
-#define CALL(name, flags, function, ...) [NAME_##name] = {.wrapper = (function), __VA_ARGS__},
-#define HELPER(name)
-#include "layers/mpiio/calls.def"
-};
+#define LAYER_CALLS "layers/mpiio/calls.def"
+#define CALL_ROW struct mpiio_call
+#define CALL_TABLE mpiio_calls
+#define COUNTS(field) .counter = offsetof(struct access_row, field)
+#include "runtime/attach/call_table.inc"

@@ -8,7 +8,7 @@ static uint64_t end_of_element(const struct library *library, const struct mpi_f
     int64_t offset = (int64_t)element;
     if (open->has_view &&
         (!open->may_be_asked || !HAS(library, PMPI_File_get_byte_offset) ||
-         (int)ASK(library, PMPI_File_get_byte_offset, open->handle.key, element, &offset)))
+         CALL_HELPER(library, PMPI_File_get_byte_offset, open->handle.key, offset, &offset)))
         return UNKNOWN;
     return (uint64_t)offset + open->element_size;
 }
@@ -48,7 +48,7 @@ ALWAYS_INLINE bool may_overstate(const struct library *library, const struct mpi
                                  enum direction direction, unsigned traits)
 {
     return direction == READING && open && (open->has_view || (traits & COLLECTIVE)) &&
-           !(traits & SHARED_POINTER) && library->presence.family != MPI_OPEN_MPI;
+           !(traits & SHARED_POINTER) && library->presence.variant != MPI_OPEN_MPI;
 }
 
 /* The bytes that a successful call transferred, from those that its status reported. */
@@ -92,7 +92,7 @@ struct data_call {
 ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, struct hook *hook,
                                    struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct mpiio_call *call = mpiio_call_of(hook);
     struct mpi_file *open = data->open = mpi_file_of(hook, argument(arguments, 1));
     struct file *file = likely(open) ? open->file : file_pool(POOL_NO_FILE);
     uint64_t offset = UNKNOWN;
@@ -120,12 +120,14 @@ ALWAYS_INLINE bool end_data_call(struct data_call *data, struct arguments *argum
     const struct hook *hook = data->timed.hook;
     timed_call_end(&data->timed);
     if (unlikely((int)result != 0)) {
-        book_failed_transfer(&data->timed, hook->call.direction);
+        book_failed_transfer(&data->timed, mpiio_call_of(hook)->direction);
         return false;
     }
-    uint64_t elements = hook->call.large_count ? argument(arguments, hook->call.size)
-                                               : (unsigned)int_argument(arguments, hook->call.size);
-    uint64_t size = elements ? type_size(hook->library, argument(arguments, hook->call.type)) : 0;
+    uint64_t elements = mpiio_call_of(hook)->large_count
+                            ? argument(arguments, mpiio_call_of(hook)->count)
+                            : (unsigned)int_argument(arguments, mpiio_call_of(hook)->count);
+    uint64_t size =
+        elements ? type_size(hook->library, argument(arguments, mpiio_call_of(hook)->type)) : 0;
     data->started.requested = size == UNKNOWN ? UNKNOWN : elements * size;
     data->started.time = data->timed.start;
     return true;
@@ -152,7 +154,7 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
         count(&row->sieve_bytes, read_inside);
         count(&row->sieve_time, timed->end - timed->start);
     }
-    if (!timed->hook->call.offset && started->offset != UNKNOWN)
+    if (!mpiio_call_of(timed->hook)->offset && started->offset != UNKNOWN)
         data->open->pointer = started->offset + advance;
     return books;
 }
@@ -161,7 +163,7 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
 ALWAYS_INLINE void *choose_status(const struct hook *hook, struct arguments *arguments,
                                   struct status *own)
 {
-    word *status = argument_at(arguments, hook->call.result);
+    word *status = argument_at(arguments, mpiio_call_of(hook)->status);
     if (*status == abi_of(hook->library)->status_ignore)
         *status = (word)own;
     return *status ? (void *)*status : own;
@@ -186,7 +188,8 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
         /* A static link may lack the call that would say where in the view the file ended. */
         if (unlikely(lane->short_reads != short_reads) && bytes == data.started.requested &&
             data.open && data.open->has_view &&
-            may_overstate(hook->library, data.open, hook->call.direction, hook->call.traits) &&
+            may_overstate(hook->library, data.open, mpiio_call_of(hook)->direction,
+                          mpiio_call_of(hook)->traits) &&
             !HAS(hook->library, PMPI_File_get_byte_offset))
             bytes = UNKNOWN;
         struct books *books = book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);
@@ -224,8 +227,8 @@ word mpiio_start_request(struct hook *hook, struct arguments *arguments)
     if (!start(&data, hook, arguments, &result))
         return result;
     struct mpi *mpi = mpi_of(hook);
-    word handle =
-        handle_in(abi_of(hook->library), pointer_argument(arguments, hook->call.result), 0);
+    word handle = handle_in(abi_of(hook->library),
+                            pointer_argument(arguments, mpiio_call_of(hook)->new_request), 0);
     /* Requests that are complete from the start may all have one handle. */
     struct request *request = handle_find(&mpi->requests, handle);
     if (request)

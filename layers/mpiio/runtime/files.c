@@ -1,6 +1,17 @@
 /* Calls on a file that move no data. */
 #include "layers/mpiio/runtime/state.h"
 
+/* Positions of the arguments of MPI_File_open and MPI_File_set_view. */
+enum {
+    OPEN_COMMUNICATOR = 1,
+    OPEN_NAME = 2,
+    OPEN_MODE = 3,
+    OPEN_NEW_FILE = 5,
+    VIEW_DISPLACEMENT = 2,
+    VIEW_ELEMENT_TYPE = 3,
+    VIEW_FILE_TYPE = 4,
+};
+
 static struct mpi *make_mpi(struct library *library)
 {
     void *none = NULL;
@@ -15,7 +26,7 @@ static struct file *file_by_name(const struct library *library, const char *name
 {
     struct stat status = {0};
     const char *colon = name ? strchr(name, ':') : NULL;
-    if (colon && library->presence.family != MPI_OPEN_MPI &&
+    if (colon && library->presence.variant != MPI_OPEN_MPI &&
         SYS(newfstatat, AT_FDCWD, colon + 1, &status, 0) == 0)
         name = colon + 1;
     return file_named(name_from_here(name), 0, &status);
@@ -25,7 +36,7 @@ uint64_t ask_pointer(const struct library *library, const struct mpi_file *open)
 {
     int64_t position = -1;
     if (open->may_be_asked && HAS(library, PMPI_File_get_position))
-        ASK(library, PMPI_File_get_position, open->handle.key, &position);
+        CALL_HELPER(library, PMPI_File_get_position, open->handle.key, &position);
     return position < 0 ? UNKNOWN : (uint64_t)position * open->element_size;
 }
 
@@ -33,7 +44,8 @@ uint64_t ask_pointer(const struct library *library, const struct mpi_file *open)
 static word forward_with_hints(struct hook *hook, struct arguments *arguments, bool even_if_null,
                                word *applied)
 {
-    word *info = hook->call.mode ? argument_at(arguments, hook->call.mode) : NULL;
+    word *info =
+        mpiio_call_of(hook)->info ? argument_at(arguments, mpiio_call_of(hook)->info) : NULL;
     *applied = info && (even_if_null || !info_is_null(hook->library, *info))
                    ? hints_apply(hook->library, *info)
                    : 0;
@@ -47,21 +59,21 @@ static void register_file(struct hook *hook, struct arguments *arguments, struct
 {
     const struct library *library = hook->library;
     struct mpi *mpi = make_mpi(hook->library);
-    word handle = *(word *)pointer_argument(arguments, hook->call.result);
+    word handle = *(word *)pointer_argument(arguments, OPEN_NEW_FILE);
     struct mpi_file *open = mpi ? handle_add(&mpi->files, handle, sizeof *open) : NULL;
     if (!open)
         return;
-    int mode = int_argument(arguments, 3);
+    int mode = int_argument(arguments, OPEN_MODE);
     int rank = -1;
     if (HAS(library, PMPI_Comm_rank))
-        ASK(library, PMPI_Comm_rank, argument(arguments, hook->call.handle), &rank);
+        CALL_HELPER(library, PMPI_Comm_rank, argument(arguments, OPEN_COMMUNICATOR), &rank);
     open->file = file;
     open->is_for_hdf5 = is_for_hdf5;
     open->is_first_rank = rank == 0 || (rank < 0 && runtime.process->rank == 0);
     open->may_be_asked = !(mode & abi_of(library)->mode_sequential);
     open->element_size = 1;
     open->pointer = mode & abi_of(library)->mode_append ? ask_pointer(library, open) : 0;
-    hints_record(library, open, argument(arguments, hook->call.mode));
+    hints_record(library, open, argument(arguments, mpiio_call_of(hook)->info));
 }
 
 word mpiio_open(struct hook *hook, struct arguments *arguments)
@@ -69,7 +81,7 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
     struct lane *lane = mpiio_lane(arguments);
     if (!lane)
         return forward(hook, arguments);
-    const char *name = pointer_argument(arguments, hook->call.path);
+    const char *name = pointer_argument(arguments, OPEN_NAME);
     struct context *context = &lane->inside[LAYER_MPIIO];
     word applied = 0;
     struct timed_call timed =
@@ -104,7 +116,7 @@ static word act_on(struct lane *lane, struct hook *hook, struct arguments *argum
 word mpiio_close(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = mpiio_lane(arguments);
-    const word *handle = pointer_argument(arguments, hook->call.handle);
+    const word *handle = pointer_argument(arguments, 1);
     if (!lane || !handle)
         return forward(hook, arguments);
     struct mpi_file *open = mpi_file_of(hook, *handle);
@@ -120,7 +132,7 @@ word mpiio_delete(struct hook *hook, struct arguments *arguments)
     struct lane *lane = mpiio_lane(arguments);
     if (!lane)
         return forward(hook, arguments);
-    struct file *file = file_by_name(hook->library, pointer_argument(arguments, hook->call.path));
+    struct file *file = file_by_name(hook->library, pointer_argument(arguments, 1));
     return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls),
                   &(word){0});
 }
@@ -136,10 +148,10 @@ word mpiio_set_view(struct hook *hook, struct arguments *arguments)
     word result = act_on(lane, hook, arguments, open ? open->file : NULL,
                          offsetof(struct access_row, views), &applied);
     if ((int)result == 0 && open) {
-        uint64_t pattern_size = type_size(library, argument(arguments, hook->call.target));
-        open->element_size = type_size(library, argument(arguments, hook->call.type));
+        uint64_t pattern_size = type_size(library, argument(arguments, VIEW_FILE_TYPE));
+        open->element_size = type_size(library, argument(arguments, VIEW_ELEMENT_TYPE));
         /* MPI_DISPLACEMENT_CURRENT, which is negative, marks a sequential file. */
-        open->may_be_asked = (int64_t)argument(arguments, hook->call.offset) >= 0 && pattern_size &&
+        open->may_be_asked = (int64_t)argument(arguments, VIEW_DISPLACEMENT) >= 0 && pattern_size &&
                              pattern_size != UNKNOWN && open->element_size &&
                              open->element_size != UNKNOWN;
         open->has_view = true;
@@ -147,7 +159,7 @@ word mpiio_set_view(struct hook *hook, struct arguments *arguments)
         /* Offsets in another view say nothing of these. */
         uint64_t *previous_end = books_of(lane, open->file, LAYER_MPIIO)->previous_end;
         previous_end[READING] = previous_end[WRITING] = UNKNOWN;
-        word info = argument(arguments, hook->call.mode);
+        word info = argument(arguments, mpiio_call_of(hook)->info);
         if (!open->has_view_hints && !info_is_null(library, info)) {
             open->has_view_hints = true;
             /* HDF5 only repeats what it opened the file with. */
@@ -161,7 +173,7 @@ word mpiio_set_view(struct hook *hook, struct arguments *arguments)
 
 word mpiio_on_file(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct mpiio_call *call = mpiio_call_of(hook);
     struct lane *lane = mpiio_lane(arguments);
     if (!lane)
         return forward(hook, arguments);
@@ -171,8 +183,8 @@ word mpiio_on_file(struct hook *hook, struct arguments *arguments)
     if ((int)result == 0 && open) {
         if (call->offset)
             open->pointer = ask_pointer(hook->library, open);
-        if (call->mode)
-            hints_record(hook->library, open, argument(arguments, call->mode));
+        if (call->info)
+            hints_record(hook->library, open, argument(arguments, call->info));
         if (hook->name == NAME_PMPI_File_set_size)
             open->known_size = 0;
     }

@@ -19,7 +19,7 @@ bool info_is_null(const struct library *library, word info)
     if (abi->info_null)
         return !info || info == abi->info_null;
     return !info || info == library->addresses[NAME_ompi_mpi_info_null] ||
-           info == attach_copied_null_info();
+           info == attach_program_copy(NAME_ompi_mpi_info_null);
 }
 
 word hints_apply(const struct library *library, word info)
@@ -34,8 +34,8 @@ word hints_apply(const struct library *library, word info)
             "the hints are not applied: the program was linked without MPI's info functions", 0);
         return 0;
     }
-    if ((int)(info_is_null(library, info) ? ASK(library, PMPI_Info_create, &applied)
-                                          : ASK(library, PMPI_Info_dup, info, &applied)))
+    if ((info_is_null(library, info) ? CALL_HELPER(library, PMPI_Info_create, &applied)
+                                     : CALL_HELPER(library, PMPI_Info_dup, info, &applied)))
         return 0;
     for (const char *line = settings.hints; *line; line += *line == '\n') {
         char buffer[LONGEST_KEY + LONGEST_VALUE + 2];
@@ -47,7 +47,7 @@ word hints_apply(const struct library *library, word info)
         buffer[key_length] = '\0';
         if (!pair.truncated && key_length && key_length <= LONGEST_KEY && value_length &&
             value_length <= LONGEST_VALUE)
-            ASK(library, PMPI_Info_set, applied, buffer, buffer + key_length + 1);
+            CALL_HELPER(library, PMPI_Info_set, applied, buffer, buffer + key_length + 1);
     }
     return applied;
 }
@@ -55,20 +55,21 @@ word hints_apply(const struct library *library, word info)
 void hints_release(const struct library *library, word applied)
 {
     if (applied)
-        ASK(library, PMPI_Info_free, &applied);
+        CALL_HELPER(library, PMPI_Info_free, &applied);
 }
 
 static void record_each(const struct library *library, const struct file *file, word info,
                         bool is_in_effect)
 {
     int keys = 0;
-    ASK(library, PMPI_Info_get_nkeys, info, &keys);
+    CALL_HELPER(library, PMPI_Info_get_nkeys, info, &keys);
     for (int i = 0; i < keys; i++) {
         char key[KEY_BUFFER] = "";
         char value[LONGEST_VALUE + 1] = "";
         int is_set = 0;
-        if ((int)ASK(library, PMPI_Info_get_nthkey, info, i, key) ||
-            (int)ASK(library, PMPI_Info_get, info, key, LONGEST_VALUE, value, &is_set) || !is_set)
+        if (CALL_HELPER(library, PMPI_Info_get_nthkey, info, i, key) ||
+            CALL_HELPER(library, PMPI_Info_get, info, key, LONGEST_VALUE, value, &is_set) ||
+            !is_set)
             continue;
         struct hint_row hint = {.file = file->id, .key = spool_text(key)};
         *(is_in_effect ? &hint.in_effect : &hint.asked) = spool_text(value);
@@ -89,7 +90,7 @@ void hints_record(const struct library *library, const struct mpi_file *open, wo
         record_each(library, open->file, info, false);
     word in_effect = 0;
     if (HAS(library, PMPI_File_get_info) && HAS(library, PMPI_Info_free) &&
-        (int)ASK(library, PMPI_File_get_info, open->handle.key, &in_effect) == 0) {
+        CALL_HELPER(library, PMPI_File_get_info, open->handle.key, &in_effect) == 0) {
         record_each(library, open->file, in_effect, true);
         hints_release(library, in_effect);
         set_flags(&open->file->row->flags, FILE_HINTS_READ);

@@ -4,7 +4,22 @@
 
 #include "runtime/attach/call.h"
 
-extern const struct call mpiio_calls[];
+/* A row of calls.def. */
+struct mpiio_call {
+    wrapper *wrapper;
+    uint16_t counter; /* the offset in the layer's row of what the call counts as */
+    uint8_t direction;
+    uint8_t traits;
+    bool large_count;
+    /* Positions of arguments, from 1; 0 where the function has none such. */
+    uint8_t offset, count, type, status, new_request, info;
+    uint8_t requests, request_count, completed_count, completed_indices;
+};
+
+static inline const struct mpiio_call *mpiio_call_of(const struct hook *hook)
+{
+    return (const struct mpiio_call *)hook->row;
+}
 
 enum mpiio_trait {
     COLLECTIVE = 1 << 0,

@@ -37,13 +37,13 @@ static void take_requests(struct wait *wait, const struct hook *hook, const void
 }
 
 /* Which status belongs to the request at this index, or `status_count`. */
-static size_t status_of(const struct wait *wait, const struct call *call,
+static size_t status_of(const struct wait *wait, const struct mpiio_call *call,
                         struct arguments *arguments, size_t index)
 {
-    if (!call->target)
+    if (!call->completed_indices)
         return !wait->statuses ? wait->status_count : call->traits & MANY_STATUSES ? index : 0;
-    const int *completed = pointer_argument(arguments, call->mode);
-    const int *indices = pointer_argument(arguments, call->target);
+    const int *completed = pointer_argument(arguments, call->completed_count);
+    const int *indices = pointer_argument(arguments, call->completed_indices);
     for (int i = 0; wait->statuses && i < *completed; i++) {
         if ((size_t)indices[i] == index)
             return (size_t)i;
@@ -55,7 +55,7 @@ static bool has_failed(const struct wait *wait, const struct hook *hook, size_t 
 {
     const struct abi *abi = abi_of(hook->library);
     int error = (int)result;
-    if (error && (hook->call.traits & MANY_STATUSES) && status < wait->status_count)
+    if (error && (mpiio_call_of(hook)->traits & MANY_STATUSES) && status < wait->status_count)
         memcpy(&error, wait->statuses + status * abi->status_size + abi->error_offset,
                sizeof error);
     return error != 0;
@@ -66,7 +66,7 @@ static void settle(const struct wait *wait, struct timed_call whole, struct argu
 {
     const struct hook *hook = whole.hook;
     struct mpi *mpi = mpi_of(hook);
-    const void *handles = pointer_argument(arguments, hook->call.handle);
+    const void *handles = pointer_argument(arguments, mpiio_call_of(hook)->requests);
     uint64_t share = (whole.end - whole.start) / wait->awaited_count;
     for (size_t i = 0; i < wait->awaited_count; i++) {
         const struct awaited *awaited = &wait->awaited[i];
@@ -83,7 +83,7 @@ static void settle(const struct wait *wait, struct timed_call whole, struct argu
             continue;
         }
         __atomic_sub_fetch(&mpi->requests_in_flight, 1, __ATOMIC_RELAXED);
-        size_t status = status_of(wait, &hook->call, arguments, awaited->index);
+        size_t status = status_of(wait, mpiio_call_of(hook), arguments, awaited->index);
         book_completion(&timed, &awaited->started,
                         status < wait->status_count ? wait->reported[status] : UNKNOWN,
                         has_failed(wait, hook, status, result));
@@ -93,16 +93,16 @@ static void settle(const struct wait *wait, struct timed_call whole, struct argu
 static word complete(struct lane *lane, struct hook *hook, struct arguments *arguments,
                      size_t requests, char *memory)
 {
-    const struct call *call = &hook->call;
+    const struct mpiio_call *call = mpiio_call_of(hook);
     const struct abi *abi = abi_of(hook->library);
     struct wait wait = {.requests = requests, .awaited = (struct awaited *)memory};
     wait.unmarked = (uint64_t *)(wait.awaited + requests);
     wait.reported = wait.unmarked + requests;
-    take_requests(&wait, hook, pointer_argument(arguments, call->handle));
+    take_requests(&wait, hook, pointer_argument(arguments, call->requests));
     if (!wait.awaited_count)
         return forward(hook, arguments);
 
-    word *statuses = call->result ? argument_at(arguments, call->result) : NULL;
+    word *statuses = call->status ? argument_at(arguments, call->status) : NULL;
     if (statuses && *statuses == abi->status_ignore)
         *statuses = (word)(wait.reported + requests);
     wait.statuses = statuses ? (char *)*statuses : NULL;
@@ -128,8 +128,10 @@ static __attribute__((noinline)) word complete_any_number(struct hook *hook,
         PER_REQUEST = sizeof(struct awaited) + 2 * sizeof(uint64_t) + sizeof(struct status)
     };
     struct lane *lane = mpiio_lane(arguments);
-    int requests = hook->call.size ? int_argument(arguments, hook->call.size) : 1;
-    if (!lane || requests <= 0 || !argument(arguments, hook->call.handle))
+    int requests = mpiio_call_of(hook)->request_count
+                       ? int_argument(arguments, mpiio_call_of(hook)->request_count)
+                       : 1;
+    if (!lane || requests <= 0 || !argument(arguments, mpiio_call_of(hook)->requests))
         return forward(hook, arguments);
     if (requests <= FEW_REQUESTS) {
         uint64_t memory[(size_t)FEW_REQUESTS * PER_REQUEST / sizeof(uint64_t)];

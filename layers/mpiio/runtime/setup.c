@@ -9,8 +9,8 @@ static void learn_rank(const struct library *library)
     int rank = -1;
     int ranks = 0;
     if (world && HAS(library, PMPI_Comm_rank) && HAS(library, PMPI_Comm_size) &&
-        (int)ASK(library, PMPI_Comm_rank, world, &rank) == 0 &&
-        (int)ASK(library, PMPI_Comm_size, world, &ranks) == 0 &&
+        CALL_HELPER(library, PMPI_Comm_rank, world, &rank) == 0 &&
+        CALL_HELPER(library, PMPI_Comm_size, world, &ranks) == 0 &&
         (ranks > 1 || !runtime.process->ranks)) {
         runtime.process->ranks = (uint64_t)ranks;
         runtime.process->rank = (uint64_t)rank;
@@ -25,7 +25,7 @@ static void learn_version(const struct library *library)
     static char description[8192]; /* the largest MPI_MAX_LIBRARY_VERSION_STRING */
     int length = 0;
     if (!library->row || !HAS(library, PMPI_Get_library_version) ||
-        (int)ASK(library, PMPI_Get_library_version, description, &length))
+        CALL_HELPER(library, PMPI_Get_library_version, description, &length))
         return;
     description[strcspn(description, "\n")] = '\0';
     for (size_t i = 0; i < COUNT_OF(relatives); i++) {
@@ -46,7 +46,7 @@ word mpiio_start_or_finalize(struct hook *hook, struct arguments *arguments)
     if (!lane || lane->is_in_mpi_setup)
         return forward(hook, arguments);
     /* MPI_Finalize runs the program's callbacks, so what it opens may be the program's. */
-    bool starts = hook->call.traits & STARTS_MPI;
+    bool starts = mpiio_call_of(hook)->traits & STARTS_MPI;
     lane->is_in_mpi_setup = starts;
     word result = forward(hook, arguments);
     lane->is_in_mpi_setup = false;

@@ -43,8 +43,8 @@ static bool is_ring(int fd)
 word posix_notice_mapping(struct hook *hook, struct arguments *arguments)
 {
     word result = forward(hook, arguments);
-    int flags = int_argument(arguments, hook->call.mode);
-    int fd = int_argument(arguments, hook->call.handle);
+    int flags = int_argument(arguments, posix_call_of(hook)->flags);
+    int fd = int_argument(arguments, posix_call_of(hook)->descriptor);
     if ((flags & MAP_ANONYMOUS) || (void *)result == MAP_FAILED || !lane_current())
         return result;
     bool stores = (flags & MAP_SHARED) && (argument(arguments, 3) & PROT_WRITE);
@@ -58,7 +58,7 @@ word posix_notice_mapping(struct hook *hook, struct arguments *arguments)
 word posix_notice_clone(struct hook *hook, struct arguments *arguments)
 {
     word result = forward(hook, arguments);
-    unsigned request = (unsigned)argument(arguments, hook->call.mode);
+    unsigned request = (unsigned)argument(arguments, 2);
     if ((int)result == 0 && (request == (unsigned)CLONE_FILE || request == (unsigned)CLONE_RANGE))
         flag_descriptor(int_argument(arguments, 1), FILE_CLONED);
     return result;
@@ -86,7 +86,7 @@ static void notice_submission(word requests)
 
 word posix_notice_kernel_aio(struct hook *hook, struct arguments *arguments)
 {
-    notice_submission(argument(arguments, hook->call.result));
+    notice_submission(argument(arguments, 3));
     return proceed(hook);
 }
 
@@ -148,7 +148,7 @@ word posix_notice_stream(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!stream || !lane)
         return (word)stream;
-    if (!hook->call.handle)
+    if (!posix_call_of(hook)->descriptor)
         descriptors_forget((unsigned)stream->_fileno, (unsigned)stream->_fileno);
     flag_descriptor(stream->_fileno, FILE_STREAM | (lane->is_in_mpi_setup ? FILE_OF_MPI : 0));
     flag_process(PROCESS_USED_STDIO);
@@ -160,7 +160,8 @@ word posix_close_stream(struct hook *hook, struct arguments *arguments)
     FILE *stream = pointer_argument(arguments, 1);
     if (!stream)
         return forward(hook, arguments);
-    int fd = hook->call.traits & DIRECTORY_STREAM ? dirfd((DIR *)stream) : stream->_fileno;
+    int fd =
+        posix_call_of(hook)->traits & DIRECTORY_STREAM ? dirfd((DIR *)stream) : stream->_fileno;
     if ((stream == stdin || stream == stdout || stream == stderr) && lane_current())
         posix_notice_standard_streams();
     forget_descriptors((word)fd, (word)fd);

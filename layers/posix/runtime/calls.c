@@ -1,7 +1,7 @@
 #include "layers/posix/runtime/posix.h"
 
-const struct call posix_calls[] = {
-#define CALL(name, flags, function, ...) [NAME_##name] = {.wrapper = (function), __VA_ARGS__},
-#define HELPER(name)
-#include "layers/posix/calls.def"
-};
+#define LAYER_CALLS "layers/posix/calls.def"
+#define CALL_ROW struct posix_call
+#define CALL_TABLE posix_calls
+#define COUNTS(field) .counter = offsetof(struct access_row, field)
+#include "runtime/attach/call_table.inc"

@@ -61,8 +61,8 @@ ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments
     struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
-    book_data(&timed, open, hook->call.direction, (ssize_t)result, argument(arguments, 3),
-              hook->call.offset ? argument(arguments, 4) : UNKNOWN);
+    book_data(&timed, open, posix_call_of(hook)->direction, (ssize_t)result, argument(arguments, 3),
+              posix_call_of(hook)->offset ? argument(arguments, 4) : UNKNOWN);
     return result;
 }
 
@@ -70,7 +70,7 @@ DIRECT_WRAPPER(posix_transfer)
 
 word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct posix_call *call = posix_call_of(hook);
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
@@ -80,7 +80,7 @@ word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     /* Where the kernel lacks preadv2 and pwritev2, glibc has called an older form. */
-    bool may_delegate = hook->name == NAME_preadv2 || hook->name == NAME_preadv64v2 || call->mode;
+    bool may_delegate = hook->name == NAME_preadv2 || hook->name == NAME_preadv64v2 || call->flags;
     if (may_delegate && result && lane->witnessed[call->direction] - witnessed == result)
         return result;
 
@@ -88,7 +88,7 @@ word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
     uint64_t requested = 0;
     for (int i = 0; (ssize_t)result >= 0 && i < int_argument(arguments, 3); i++)
         requested += pieces[i].iov_len;
-    if (call->mode && (argument(arguments, call->mode) & RWF_APPEND))
+    if (call->flags && (argument(arguments, call->flags) & RWF_APPEND))
         set_flags(&open.file->row->flags, FILE_APPENDED);
     book_data_rarely(&timed, open, call->direction, (ssize_t)result, requested,
                      call->offset ? argument(arguments, call->offset) : UNKNOWN);
@@ -104,12 +104,12 @@ static uint64_t start_of_copy(struct arguments *arguments, unsigned position, ss
 
 word posix_copy(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct posix_call *call = posix_call_of(hook);
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct open_file source = descriptor_use(int_argument(arguments, call->handle));
-    struct open_file target = descriptor_use(int_argument(arguments, call->target));
+    struct open_file source = descriptor_use(int_argument(arguments, call->descriptor));
+    struct open_file target = descriptor_use(int_argument(arguments, call->target_descriptor));
     struct timed_call reading = timed_call_begin(lane, LAYER_POSIX, hook, arguments, target.file);
     uint64_t written = lane->witnessed[WRITING];
     ssize_t result = (ssize_t)forward(hook, arguments);
@@ -125,9 +125,9 @@ word posix_copy(struct hook *hook, struct arguments *arguments)
     reading.end = writing.start = reading.start + (reading.end - reading.start) / 2;
     /* Callers ask for "everything", so what was moved says more than what was requested. */
     book_data_rarely(&reading, source, READING, result, (uint64_t)result,
-                     start_of_copy(arguments, call->offset, result));
+                     start_of_copy(arguments, call->source_position, result));
     book_data_rarely(&writing, target, WRITING, result, (uint64_t)result,
-                     start_of_copy(arguments, call->target_offset, result));
+                     start_of_copy(arguments, call->target_position, result));
     for (int direction = 0;
          result > 0 && (call->traits & UNSEEN_BY_KERNEL_COUNTS) && direction < DIRECTIONS;
          direction++)

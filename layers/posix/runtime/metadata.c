@@ -23,7 +23,7 @@ word posix_seek(struct hook *hook, struct arguments *arguments)
 static word act_on(struct lane *lane, struct hook *hook, struct arguments *arguments,
                    struct file *file, size_t counter)
 {
-    const struct call *call = &hook->call;
+    const struct posix_call *call = posix_call_of(hook);
     struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
@@ -40,7 +40,7 @@ word posix_on_descriptor(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct file *file = descriptor_use(int_argument(arguments, 1)).file;
-    return act_on(lane, hook, arguments, file, hook->call.counter);
+    return act_on(lane, hook, arguments, file, posix_call_of(hook)->counter);
 }
 
 word posix_truncate(struct hook *hook, struct arguments *arguments)
@@ -49,25 +49,26 @@ word posix_truncate(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct file *file =
-        file_named(name_in_call(arguments, 0, hook->call.path), 0, &(struct stat){0});
+        file_named(name_in_call(arguments, 0, posix_call_of(hook)->path), 0, &(struct stat){0});
     return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
 }
 
-static struct file *file_of_stat(const struct call *call, struct arguments *arguments, int error)
+static struct file *file_of_stat(const struct posix_call *call, struct arguments *arguments,
+                                 int error)
 {
     const char *name = call->path ? pointer_argument(arguments, call->path) : NULL;
     if (error && error != ENOENT && error != ENOTDIR && error != EACCES)
         return file_pool(POOL_NO_FILE);
     if (!name || !name[0]) {
-        int fd = call->handle ? int_argument(arguments, call->handle) : -1;
-        return descriptor_use(fd).file;
+        unsigned position = call->descriptor ? call->descriptor : call->directory;
+        return descriptor_use(position ? int_argument(arguments, position) : -1).file;
     }
-    struct given_name given = name_in_call(arguments, call->handle, call->path);
+    struct given_name given = name_in_call(arguments, call->directory, call->path);
     if (error)
         return file_absent(given);
-    if (call->result)
-        return file_with_status(given, pointer_argument(arguments, call->result));
-    return file_named(given, int_argument(arguments, call->mode) & AT_SYMLINK_NOFOLLOW,
+    if (call->status)
+        return file_with_status(given, pointer_argument(arguments, call->status));
+    return file_named(given, int_argument(arguments, call->flags) & AT_SYMLINK_NOFOLLOW,
                       &(struct stat){0});
 }
 
@@ -83,7 +84,7 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
     timed_call_end(&timed);
     /* Which forms of stat call which others depends on the version of glibc. */
     if (lane->operations == operations) {
-        timed.file = file_of_stat(&hook->call, arguments, (int)result ? errno : 0);
+        timed.file = file_of_stat(posix_call_of(hook), arguments, (int)result ? errno : 0);
         book_operation(&timed, offsetof(struct access_row, stats), (int)result != 0);
     }
     return result;
@@ -100,8 +101,9 @@ word posix_remove(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct stat status;
-    struct file *file = file_named(name_in_call(arguments, hook->call.handle, hook->call.path),
-                                   AT_SYMLINK_NOFOLLOW, &status);
+    struct file *file = file_named(
+        name_in_call(arguments, posix_call_of(hook)->directory, posix_call_of(hook)->path),
+        AT_SYMLINK_NOFOLLOW, &status);
     word result = act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
     if ((int)result == 0 && is_last_name(&status))
         file_removed(file);
@@ -119,12 +121,12 @@ static void follow_move(const struct file *file, struct given_name given, uint64
 
 word posix_rename(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct posix_call *call = posix_call_of(hook);
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct given_name from = name_in_call(arguments, call->handle, call->path);
-    struct given_name to = name_in_call(arguments, call->target, call->target_path);
+    struct given_name from = name_in_call(arguments, call->directory, call->path);
+    struct given_name to = name_in_call(arguments, call->target_directory, call->target_path);
     struct stat status = {0};
     struct file *file = file_named(from, AT_SYMLINK_NOFOLLOW, &status);
     bool replaces = SYS(newfstatat, to.directory, to.name, &status, AT_SYMLINK_NOFOLLOW) == 0;
@@ -134,7 +136,7 @@ word posix_rename(struct hook *hook, struct arguments *arguments)
     word result = act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
     if ((int)result != 0)
         return result;
-    bool exchanges = call->mode && (argument(arguments, call->mode) & RENAME_EXCHANGE);
+    bool exchanges = call->flags && (argument(arguments, call->flags) & RENAME_EXCHANGE);
     if (replaced && exchanges)
         file_renamed(from);
     else if (replaced && replaced != file && is_last_name(&status))
@@ -152,7 +154,8 @@ word posix_link(struct hook *hook, struct arguments *arguments)
         timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     timed_call_end(&timed);
-    struct given_name given = name_in_call(arguments, hook->call.target, hook->call.target_path);
+    struct given_name given = name_in_call(arguments, posix_call_of(hook)->target_directory,
+                                           posix_call_of(hook)->target_path);
     timed.file = (int)result == 0 ? file_renamed(given) : file_named(given, 0, &(struct stat){0});
     book_operation(&timed, offsetof(struct access_row, other_calls), (int)result != 0);
     return result;

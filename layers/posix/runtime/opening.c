@@ -33,7 +33,7 @@ static struct file *register_open(struct lane *lane, struct arguments *arguments
 
 word posix_open(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct posix_call *call = posix_call_of(hook);
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
@@ -46,11 +46,11 @@ word posix_open(struct hook *hook, struct arguments *arguments)
     if (lane->operations != operations && fd >= 0 && descriptor_known(fd))
         return (word)fd;
 
-    struct given_name given = name_in_call(arguments, call->handle, call->path);
+    struct given_name given = name_in_call(arguments, call->directory, call->path);
     if (fd >= 0)
         timed.file =
             register_open(lane, arguments, fd, given,
-                          call->mode ? int_argument(arguments, call->mode) : O_WRONLY | O_CREAT);
+                          call->flags ? int_argument(arguments, call->flags) : O_WRONLY | O_CREAT);
     else if (errno == ENOENT)
         timed.file = file_absent(given);
     else
@@ -80,11 +80,13 @@ word posix_close(struct hook *hook, struct arguments *arguments)
 
 word posix_close_range(struct hook *hook, struct arguments *arguments)
 {
-    const struct call *call = &hook->call;
+    const struct posix_call *call = posix_call_of(hook);
     if (lane_current() &&
-        !(call->mode && (argument(arguments, call->mode) & ONLY_MARK_CLOSE_ON_EXEC)))
-        descriptors_forget((unsigned)argument(arguments, call->handle),
-                           call->size ? (unsigned)argument(arguments, call->size) : UINT32_MAX);
+        !(call->flags && (argument(arguments, call->flags) & ONLY_MARK_CLOSE_ON_EXEC)))
+        descriptors_forget((unsigned)argument(arguments, 1),
+                           call->last_descriptor
+                               ? (unsigned)argument(arguments, call->last_descriptor)
+                               : UINT32_MAX);
     return forward(hook, arguments);
 }
 
@@ -114,7 +116,7 @@ word posix_duplicate(struct hook *hook, struct arguments *arguments)
 
 word posix_control(struct hook *hook, struct arguments *arguments)
 {
-    switch (int_argument(arguments, hook->call.mode)) {
+    switch (int_argument(arguments, 2)) {
     case F_DUPFD:
     case F_DUPFD_CLOEXEC:
         return act_on_descriptor(hook, arguments, true);

@@ -4,7 +4,22 @@
 
 #include "runtime/attach/call.h"
 
-extern const struct call posix_calls[];
+/* A row of calls.def. */
+struct posix_call {
+    wrapper *wrapper;
+    uint16_t counter; /* the offset in the layer's row of what the call counts as */
+    uint8_t direction;
+    uint8_t traits;
+    /* Positions of arguments, from 1; 0 where the function has none such. */
+    uint8_t descriptor, last_descriptor, directory, path, flags, offset, size, status;
+    uint8_t source_position, target_position; /* pointers to offsets, which a copy advances */
+    uint8_t target_descriptor, target_directory, target_path;
+};
+
+static inline const struct posix_call *posix_call_of(const struct hook *hook)
+{
+    return (const struct posix_call *)hook->row;
+}
 
 /* Forgets which files the descriptors lead to: those records were the parent's. */
 void posix_after_fork(void);

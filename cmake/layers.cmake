@@ -1,0 +1,29 @@
+# The preprocessor cannot turn a row of layers/layers.def into an #include, so this does: for each
+# of a layer's lists it writes one that includes every layer's in turn, with THIS_LAYER defined.
+set(layer_table ${PROJECT_SOURCE_DIR}/layers/layers.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layer_table})
+file(STRINGS ${layer_table} layer_rows REGEX "^LAYER\\(")
+list(TRANSFORM layer_rows REPLACE "^LAYER\\( *([a-z0-9_]+).*" "\\1" OUTPUT_VARIABLE LAYER_KEYS)
+
+function(include_from_layers output list)
+  foreach(key ${ARGN})
+    string(TOUPPER ${key} tag)
+    string(APPEND text "#define THIS_LAYER LAYER_${tag}\n#include \"layers/${key}/${list}\"\n"
+                       "#undef THIS_LAYER\n")
+  endforeach()
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/${output} CONTENT "${text}")
+endfunction()
+
+list(SUBLIST LAYER_KEYS 1 -1 upper_keys)
+include_from_layers(upper_calls.def calls.def ${upper_keys})
+include_from_layers(layer_counters.def counters.def ${LAYER_KEYS})
+include_directories(${PROJECT_BINARY_DIR})
+
+# Sets VARIABLE to the files of every layer's folder that match PATTERN, without their tests.
+function(layer_sources variable pattern)
+  list(TRANSFORM LAYER_KEYS REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/layers/\\1/${pattern}"
+       OUTPUT_VARIABLE patterns)
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
+  list(FILTER files EXCLUDE REGEX "_test\\.c$")
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()

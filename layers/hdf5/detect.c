@@ -1,0 +1,63 @@
+#include "base/sys.h"
+#include "base/text.h"
+#include "survey/survey.h"
+
+static bool find_version(struct presence *hdf5, const struct elf *elf)
+{
+    /* Before 2.0 the string is a variable, and the constants hold only its format. */
+    struct span places[] = {elf_section(elf, ".data"), elf_constants(elf)};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *text = NULL;
+        while ((text = span_after(&places[i], "HDF5 library version: "))) {
+            if (text[0] >= '1' && text[0] <= '9') {
+                presence_set_version(hdf5, text);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void identify(struct presence *hdf5, const struct survey *survey, const struct elf *elf,
+                     const char *soname)
+{
+    (void)soname;
+    hdf5->is_present = survey_find(survey, NAME_H5open) &&
+                       (survey_find(survey, NAME_H5Fopen) || survey_find(survey, NAME_H5Fcreate));
+    if (!hdf5->is_present)
+        return;
+    find_version(hdf5, elf);
+    if (!matches_any("1.10.* 1.12.* 1.14.* 2.*", ' ', hdf5->version))
+        hdf5->obstacle = OBSTACLE_UNKNOWN_LIBRARY;
+    hdf5->has_known_internals = matches_any("1.* 2.0.* 2.1.* 2.2.*", ' ', hdf5->version) &&
+                                !matches_any("1.10.0* 1.10.1 1.10.1-*", ' ', hdf5->version);
+}
+
+static bool is_hidden(struct presence *hdf5, const struct elf *elf)
+{
+    return elf_has_constant(elf, "H5_init_library") && find_version(hdf5, elf);
+}
+
+/* The superblock is at the start, or behind a user block of 512 bytes or a power of two above. */
+static bool has_signature(int fd, uint64_t size)
+{
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    for (uint64_t at = 0; at < size && at <= 1 << 20; at = at ? at * 2 : 512) {
+        char found[sizeof signature] = "";
+        SYS(pread64, fd, found, sizeof found - 1, at);
+        if (same_text(found, signature))
+            return true;
+    }
+    return false;
+}
+
+const struct detector hdf5_detector = {
+    .library = "HDF5",
+    .telling_name = NAME_H5open,
+    .identify = identify,
+    .likely_sonames = "*hdf5*",
+    .usual_import = "ftruncate",
+    .own_sonames = "libhdf5.* libhdf5-* libhdf5_serial.* libhdf5_*mpi*.so*",
+    .is_hidden = is_hidden,
+    .has_signature = has_signature,
+};

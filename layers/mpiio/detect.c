@@ -1,0 +1,47 @@
+#include "base/text.h"
+#include "layers/mpiio/family.h"
+#include "survey/survey.h"
+
+static void identify(struct presence *mpi, const struct survey *survey, const struct elf *elf,
+                     const char *soname)
+{
+    const struct definition *version = NULL;
+    if (!survey_find(survey, NAME_PMPI_File_open))
+        return;
+    if (starts_with(soname, "libmpi_abi")) {
+        mpi->variant = MPI_STANDARD_ABI;
+        mpi->library = "MPI standard ABI";
+    } else if (survey_find(survey, NAME_ompi_mpi_info_null)) {
+        mpi->variant = MPI_OPEN_MPI;
+        mpi->library = "Open MPI";
+        version = survey_find(survey, NAME_ompi_version_string);
+    } else if (survey_find(survey, NAME_MPIR_Err_create_code)) {
+        mpi->variant = MPI_MPICH;
+        mpi->library = "MPICH";
+        version = survey_find(survey, NAME_MPII_Version_string);
+    } else {
+        mpi->obstacle = OBSTACLE_UNKNOWN_LIBRARY;
+    }
+    /* A profiling tool may define PMPI_File_open too, but not the rest of MPI. */
+    mpi->is_present = mpi->variant != MPI_UNKNOWN || survey_find(survey, NAME_PMPI_Comm_size);
+    if (version)
+        presence_set_version(mpi, span_string(elf_at(elf, version->address), 0));
+}
+
+static bool is_hidden(struct presence *mpi, const struct elf *elf)
+{
+    (void)mpi;
+    return (elf_has_constant(elf, "ROMIO_HINTS") && elf_has_constant(elf, "ADIOI_")) ||
+           elf_has_constant(elf, "mca_io_base");
+}
+
+const struct detector mpiio_detector = {
+    .library = "MPI",
+    .telling_name = NAME_PMPI_File_open,
+    .identify = identify,
+    .likely_sonames = "*mpi*",
+    .usual_import = "ftruncate",
+    .own_sonames = "libmpi.* libmpich.* libmpi_abi.*",
+    .is_hidden = is_hidden,
+    .profiling_prefix = "P",
+};

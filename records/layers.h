@@ -1,0 +1,87 @@
+/* The table of layers, and sets of them. POSIX is the bottom one; the others are upper layers. */
+#ifndef IOLEDGER_RECORDS_LAYERS_H
+#define IOLEDGER_RECORDS_LAYERS_H
+
+#include <stdbool.h>
+
+enum layer {
+#define LAYER(key, TAG, ...) LAYER_##TAG,
+#include "layers/layers.def"
+    LAYERS
+};
+
+/* A bit for each layer. */
+typedef unsigned layer_set;
+
+#define ON(TAG) (1U << LAYER_##TAG)
+#define ALL_LAYERS ((1U << LAYERS) - 1)
+#define UPPER_LAYERS (ALL_LAYERS & ~ON(POSIX))
+
+#define EACH_LAYER(name) for (enum layer name = 0; name < LAYERS; name++)
+#define EACH_UPPER_LAYER(name) for (enum layer name = LAYER_POSIX + 1; name < LAYERS; name++)
+#define EACH_LAYER_DOWNWARDS(name) for (enum layer name = LAYERS; name-- > 0;)
+
+enum layer_trait {
+    ALWAYS_LISTED = 1 << 0, /* outputs name it even for a job that does not have it */
+    BY_OFFSET = 1 << 1,     /* its calls address a file as a run of bytes */
+};
+
+_Static_assert(LAYER_POSIX == 0 && LAYERS < 16, "POSIX comes first, and a set has room for all");
+#define LAYER(key, TAG, title, below, traits)                                    \
+    _Static_assert((below) < ON(TAG) && ((below) || LAYER_##TAG == LAYER_POSIX), \
+                   #key " must call some layer, and come after those that it calls");
+#include "layers/layers.def"
+
+static inline bool has_layer(layer_set layers, enum layer layer)
+{
+    return layers & (1U << layer);
+}
+
+/* As in JSON keys and options. */
+static inline const char *layer_key(enum layer layer)
+{
+    static const char *const keys[] = {
+#define LAYER(key, ...) #key,
+#include "layers/layers.def"
+    };
+    return keys[layer];
+}
+
+/* As in prose. */
+static inline const char *layer_title(enum layer layer)
+{
+    static const char *const titles[] = {
+#define LAYER(key, TAG, title, ...) title,
+#include "layers/layers.def"
+    };
+    return titles[layer];
+}
+
+/* The layers that it may call directly. */
+static inline layer_set layer_callees(enum layer layer)
+{
+    static const layer_set callees[] = {
+#define LAYER(key, TAG, title, below, traits) below,
+#include "layers/layers.def"
+    };
+    return callees[layer];
+}
+
+static inline layer_set layers_with(enum layer_trait trait)
+{
+    return 0
+#define LAYER(key, TAG, title, below, traits) | ((traits)&trait ? ON(TAG) : 0)
+#include "layers/layers.def"
+        ;
+}
+
+/* The layers that its calls may reach, directly or through others. */
+static inline layer_set layers_below(enum layer layer)
+{
+    layer_set below = layer_callees(layer);
+    EACH_LAYER_DOWNWARDS(lower)
+        below |= has_layer(below, lower) ? layer_callees(lower) : 0;
+    return below;
+}
+
+#endif
