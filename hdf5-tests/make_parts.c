@@ -25,27 +25,41 @@ static void put_file(byte_array *rows, uint64_t rank, uint64_t id, const char *p
                                .mount_point.text = "/scratch",
                                .file_system.text = "lustre"});
     uint64_t time = 1000000 + hash_pair(rank, id) % 1000000;
-    for (enum layer layer = 0; layer <= top; layer++) {
-        struct access_row row = {
-            id,       layer, {0, BYTES}, {0, 1},     {0, time + 1000 * (uint64_t)layer},
-            time / 7, time,  3 * time,   .opens = 1, .closes = 1};
-        row.sizes[WRITING][size_class(BYTES)] = 1;
-        row.lower_time = layer ? time : 0;
-        row.for_mpiio[WRITING] = layer == LAYER_POSIX && top ? BYTES : 0;
-        row.for_hdf5[WRITING] = row.requested[WRITING] = layer == LAYER_MPIIO ? BYTES : 0;
-        row.stored_bytes[WRITING] = row.raw_bytes[WRITING] = layer == LAYER_HDF5 ? BYTES : 0;
-        put_row(rows, TABLE_ACCESS, &row);
+    EACH_LAYER(layer) {
+        if (layer != top && !has_layer(layers_below(top), layer))
+            continue;
+        union access_rows row = {.hdf5 = {{id,
+                                           layer,
+                                           {0, BYTES},
+                                           {0, 1},
+                                           {0, time + 1000 * (uint64_t)layer},
+                                           time / 7,
+                                           time,
+                                           3 * time,
+                                           .opens = 1,
+                                           .closes = 1,
+                                           .lower_time = layer ? time : 0}}};
+        row.access.sizes[WRITING][size_class(BYTES)] = 1;
+        if (layer == LAYER_MPIIO)
+            row.mpiio.requested[WRITING] = BYTES;
+        if (layer == LAYER_HDF5)
+            row.hdf5.stored_bytes[WRITING] = row.hdf5.raw_bytes[WRITING] = BYTES;
+        put_row(rows, table_for(TABLE_ACCESS, layer), &row);
     }
-    if (top == LAYER_HDF5)
-        put_row(rows, TABLE_DATASET,
-                &(struct dataset_row){id,
-                                      {.text = "/field"},
-                                      {0, BYTES},
-                                      {0, 1},
-                                      {0, time},
-                                      .stored_bytes = {0, BYTES},
-                                      .raw_bytes = {0, BYTES},
-                                      .layout.text = "contiguous"});
+    if (top == LAYER_HDF5) {
+        put_row(rows, TABLE_FLOW, &(struct flow_row){id, LAYER_POSIX, LAYER_MPIIO, {0, BYTES}});
+        put_row(rows, TABLE_FLOW, &(struct flow_row){id, LAYER_MPIIO, LAYER_HDF5, {0, BYTES}});
+        put_row(rows, TABLE_HDF5_DATASET,
+                &(struct hdf5_dataset_row){{id,
+                                            LAYER_HDF5,
+                                            {.text = "/field"},
+                                            {0, BYTES},
+                                            {0, 1},
+                                            {0, time},
+                                            .stored_bytes = {0, BYTES},
+                                            .layout.text = "contiguous"},
+                                           .raw_bytes = {0, BYTES}});
+    }
     put_row(rows, TABLE_SITE,
             &(struct site_row){id,
                                top,

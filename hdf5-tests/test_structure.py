@@ -65,3 +65,11 @@ def test_calls_run_one_way():
             if (program, name) in defined}
     assert len(uses) > 300
     assert [use for use in uses if not may_use(*map(part_of, use))] == []
+
+
+def test_few_shared_lines_name_an_upper_layer():
+    shared = [path for path in sources() if not re.match(
+        r"layers/(?!posix/)\w+/|layers/layers.def|tools/render/export_darshan.c", path)]
+    lines = [(path, line) for path in shared for line in (ROOT / path).read_text().splitlines()
+             if re.search(r"(?i:hdf5|mpi-?io)|\bH5[A-Z]|MPI_File", line)]
+    assert len(lines) <= 15, lines

@@ -12,8 +12,14 @@ struct reader {
     bool failed;
 };
 
+static inline struct reader reader_of(byte_array bytes)
+{
+    return (struct reader){bytes.items, bytes.count ? bytes.items + bytes.count : bytes.items};
+}
+
 void put_number(byte_array *out, uint64_t number);
 uint64_t take_number(struct reader *reader);
+const char *take_text(struct reader *reader);
 
 /* Takes a length and that many bytes. */
 struct reader take_section(struct reader *reader);
@@ -31,11 +37,9 @@ bool decode_row(struct reader body, enum table table, void *row);
  * at the first file. */
 bool next_process_row(struct reader *rows, enum table wanted, void *row);
 
-/* Appends the names of this version's tables and columns. */
-void put_layout(byte_array *out);
-
-/* Appends `rows`, which were written under another version's `layout`, as this version writes
- * them. Columns that the layout lacks become UNKNOWN; those that only it has are dropped. */
-bool translate_rows(struct reader layout, struct reader rows, byte_array *out);
+/* next_row() and decode_row() for another layout. Cells that the body lacks are left alone. */
+bool next_row_of(uint64_t tables, struct reader *rows, uint64_t *table, struct reader *body);
+bool decode_cells(struct reader body, const struct column *columns, size_t count,
+                  union cell *cells);
 
 #endif

@@ -10,6 +10,9 @@ enum layer {
     LAYERS
 };
 
+/* The bottom layer calls none, so as a caller its number stands for the program itself. */
+#define NO_CALLER LAYER_POSIX
+
 /* A bit for each layer. */
 typedef unsigned layer_set;
 
@@ -24,6 +27,7 @@ typedef unsigned layer_set;
 enum layer_trait {
     ALWAYS_LISTED = 1 << 0, /* outputs name it even for a job that does not have it */
     BY_OFFSET = 1 << 1,     /* its calls address a file as a run of bytes */
+    CALLS_OTHERS = 1 << 2,  /* follows from the row */
 };
 
 _Static_assert(LAYER_POSIX == 0 && LAYERS < 16, "POSIX comes first, and a set has room for all");
@@ -70,7 +74,8 @@ static inline layer_set layer_callees(enum layer layer)
 static inline layer_set layers_with(enum layer_trait trait)
 {
     return 0
-#define LAYER(key, TAG, title, below, traits) | ((traits)&trait ? ON(TAG) : 0)
+#define LAYER(key, TAG, title, below, traits) \
+    | (((traits) | ((below) ? CALLS_OTHERS : 0)) & trait ? ON(TAG) : 0)
 #include "layers/layers.def"
         ;
 }

@@ -8,7 +8,7 @@
 #include "records/codec.h"
 
 enum {
-    LOG_VERSION = 1,
+    LOG_VERSION = 2,
     LOG_MOST_PROCESSES = 10 * 1000 * 1000,
 };
 #define LOG_MOST_BYTES (UINT64_C(16) << 30) /* before compression */
@@ -27,7 +27,8 @@ struct log {
 /* Adds the process whose encoded rows these are, and takes the bytes over. */
 void log_add_process(struct log *log, byte_array rows);
 
-/* Adds the processes of a log file, or of its bytes. On failure `log` is as it was. */
+/* Adds the processes of a log file, or of its bytes. On failure, which running out of memory is
+ * too, `log` is as it was. */
 bool log_read(struct log *log, const char *path, struct error *error);
 bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error *error);
 

@@ -2,6 +2,8 @@
 #ifndef IOLEDGER_RECORDS_LOG_FORMAT_H
 #define IOLEDGER_RECORDS_LOG_FORMAT_H
 
+#include "base/heap.h"
+
 /* As in PNG, the line ends show up a transfer in text mode. */
 #define LOG_MAGIC "\x89IOL\r\n\x1a\n"
 
@@ -14,5 +16,11 @@ enum {
     HEADER_CHECKSUM = 32,        /* CRC-32 of the header before it */
     HEADER_SIZE = 36,
 };
+
+static inline void *allocate_for_zlib(void *unused, unsigned count, unsigned size)
+{
+    (void)unused;
+    return allocate(count, size);
+}
 
 #endif

@@ -1,6 +1,8 @@
 #include "base/sys.h"
+#include "records/layout.h"
 #include "records/log.h"
 #include "records/log_format.h"
+#include "records/translation.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +16,8 @@ enum {
     LARGEST_LAYOUT = 1 << 20,
     LARGEST_ROW = 1 << 20,
 };
+
+#define NO_MEMORY "there is not enough memory to hold it"
 
 void (*log_progress)(const char *activity, uint64_t done, uint64_t total);
 
@@ -40,7 +44,7 @@ static bool check_header(const uint8_t *bytes, size_t size, struct error *error)
     uint64_t version = load_little_endian(bytes + HEADER_VERSION, 4);
     uint64_t plain = load_little_endian(bytes + HEADER_PLAIN_SIZE, 8);
     uint64_t compressed = load_little_endian(bytes + HEADER_COMPRESSED_SIZE, 8);
-    if (version != LOG_VERSION)
+    if (!version || version > LOG_VERSION)
         return FAIL(error, "it has format version %" PRIu64 ", which needs a newer ioledger",
                     version);
     if (plain > LOG_MOST_BYTES || compressed > LOG_MOST_BYTES)
@@ -117,80 +121,113 @@ static bool take_rows(struct body *body, byte_array *rows)
     return size && rows->count == size;
 }
 
-static struct reader reader_of(const byte_array *bytes)
-{
-    return (struct reader){.at = bytes->items, .end = bytes->items + bytes->count};
-}
-
-static bool rows_are_sound(struct reader rows)
+/* NULL, or what is wrong with them. */
+static const char *fault_in(struct reader rows)
 {
     enum table table;
     struct reader body;
     union row row;
     size_t count = 0;
     for (; next_row(&rows, &table, &body); count++) {
-        if ((table == TABLE_PROCESS) != (count == 0) || !decode_row(body, table, &row) ||
-            !row_is_sound(table, &row))
-            return false;
+        if ((table == TABLE_PROCESS) != (count == 0))
+            return "its own row is not its first";
+        if (!decode_row(body, table, &row))
+            return "a row does not fit its table";
+        if (!row_is_sound(table, &row))
+            return "a row has an impossible rank or layer";
     }
-    return count && !rows.failed;
+    return count && !rows.failed ? NULL : "a row is of no table";
 }
 
 void log_add_process(struct log *log, byte_array rows)
 {
-    struct log_process process = {.rows = reader_of(&rows)};
+    struct log_process process = {.rows = reader_of(rows)};
     struct reader first = process.rows;
     enum table table;
     struct reader body;
     next_row(&first, &table, &body);
     decode_row(body, TABLE_PROCESS, &process.row);
+    RESERVE(log->buffers, 1);
     APPEND(log->processes, process);
     APPEND(log->buffers, rows.items);
 }
 
-static bool take_process(struct body *body, const byte_array *foreign_layout, struct log *log)
+/* All that reading holds, so that it can be given up at any point. */
+struct reading {
+    struct log *log;
+    struct error *error;
+    bool is_sound;
+    bool is_first_format;
+    struct body body;
+    struct translation translation;
+    bool is_our_layout;
+    byte_array rows;
+    byte_array translated;
+};
+
+static bool take_layout(struct reading *reading)
 {
-    byte_array rows = {0};
-    bool sound = take_rows(body, &rows);
-    if (sound && foreign_layout) {
-        byte_array theirs = rows;
-        rows = (byte_array){0};
-        RESERVE(rows, theirs.count);
-        sound = translate_rows(reader_of(foreign_layout), reader_of(&theirs), &rows);
-        free(theirs.items);
-    }
-    if (!sound || !rows_are_sound(reader_of(&rows))) {
-        free(rows.items);
+    byte_array *layout = &reading->rows;
+    uint64_t size = 0;
+    if (!take_length(&reading->body, layout, &size) || !size || size > LARGEST_LAYOUT)
         return false;
-    }
-    uint8_t *trimmed = realloc(rows.items, rows.count);
-    rows.items = trimmed ? trimmed : rows.items;
-    log_add_process(log, rows);
-    return true;
+    layout->count = 0;
+    if (!take(&reading->body, size, layout))
+        return false;
+    if (reading->is_first_format)
+        return translation_for_first_log(&reading->translation, reader_of(*layout));
+    reading->is_our_layout = size == our_layout_size && !memcmp(layout->items, our_layout, size);
+    return !layout->items[size - 1] &&
+           (reading->is_our_layout ||
+            translation_read_layout(&reading->translation, (const char *)layout->items));
 }
 
-static bool take_processes(struct body *body, struct log *log, struct error *error)
+/* NULL, or what is wrong with the process. */
+static const char *take_process(struct reading *reading)
 {
-    byte_array layout = {0};
-    byte_array ours = {0};
-    uint64_t size = 0;
-    bool sound = take_length(body, &layout, &size) && size <= LARGEST_LAYOUT;
-    layout.count = 0;
-    sound = sound && take(body, size, &layout);
-    put_layout(&ours);
-    bool native = sound && size == ours.count && memcmp(layout.items, ours.items, size) == 0;
+    byte_array *rows = reading->is_our_layout ? &reading->rows : &reading->translated;
+    reading->rows.count = reading->translated.count = 0;
+    if (!take_rows(&reading->body, &reading->rows))
+        return "its rows do not fill their section";
+    if (!reading->is_our_layout &&
+        !translate_process(&reading->translation, reader_of(reading->rows), rows))
+        return "a row does not fit the layout";
+    const char *fault = fault_in(reader_of(*rows));
+    if (fault)
+        return fault;
+    uint8_t *trimmed = realloc(rows->items, rows->count);
+    if (trimmed)
+        *rows = (byte_array){trimmed, rows->count, rows->count};
+    log_add_process(reading->log, *rows);
+    *rows = (byte_array){0};
+    return NULL;
+}
 
-    while (sound && body->taken < body->size && log->processes.count < LOG_MOST_PROCESSES) {
-        sound = take_process(body, native ? NULL : &layout, log);
+static bool take_body(struct reading *reading)
+{
+    const struct body *body = &reading->body;
+    if (!take_layout(reading))
+        return FAIL(reading->error, "it is corrupt: its layout makes no sense");
+    for (size_t number = 1; body->taken < body->size; number++) {
+        if (reading->log->processes.count >= LOG_MOST_PROCESSES)
+            return FAIL(reading->error, "it has more than the limit of %d processes",
+                        LOG_MOST_PROCESSES);
+        const char *fault = take_process(reading);
+        if (fault)
+            return FAIL(reading->error, "it is corrupt at its process number %zu: %s", number,
+                        fault);
         if (log_progress)
             log_progress("reading", body->taken, body->size);
     }
-    free(layout.items);
-    free(ours.items);
-    if (!sound)
-        return FAIL(error, "it is corrupt: its records make no sense");
-    return body->taken == body->size ||
-           FAIL(error, "it has more than the limit of %d processes", LOG_MOST_PROCESSES);
+    return true;
+}
+
+static void inflate_and_take(void *data)
+{
+    struct reading *reading = data;
+    reading->body.stream.zalloc = allocate_for_zlib;
+    inflateInit(&reading->body.stream);
+    reading->is_sound = take_body(reading);
 }
 
 bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error *error)
@@ -207,22 +244,25 @@ bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error
         crc32_z(0, bytes + HEADER_SIZE, size - HEADER_SIZE))
         return FAIL(error, "it is corrupt: it fails its checksum");
 
-    struct body *body = allocate(1, sizeof *body);
-    body->stream.next_in = bytes + HEADER_SIZE;
-    body->end = bytes + size;
-    body->size = load_little_endian(bytes + HEADER_PLAIN_SIZE, 8);
+    struct reading reading = {log, error,
+                              .is_first_format = load_little_endian(bytes + HEADER_VERSION, 4) == 1,
+                              .body = {.stream.next_in = bytes + HEADER_SIZE,
+                                       .end = bytes + size,
+                                       .size = load_little_endian(bytes + HEADER_PLAIN_SIZE, 8)}};
     size_t processes_before = log->processes.count;
     size_t buffers_before = log->buffers.count;
-    bool sound = inflateInit(&body->stream) == Z_OK ? take_processes(body, log, error)
-                                                    : FAIL(error, "out of memory");
-    inflateEnd(&body->stream);
-    free(body);
-    if (!sound) {
+    if (!within_memory(inflate_and_take, &reading))
+        describe_error(error, NO_MEMORY);
+    inflateEnd(&reading.body.stream);
+    translation_free(&reading.translation);
+    free(reading.rows.items);
+    free(reading.translated.items);
+    if (!reading.is_sound) {
         log->processes.count = processes_before;
         while (log->buffers.count > buffers_before)
             free(log->buffers.items[--log->buffers.count]);
     }
-    return sound;
+    return reading.is_sound;
 }
 
 /* Reads as much as the header promises and one byte more, so a huge file that is no log costs
@@ -242,18 +282,30 @@ static bool read_bytes(FILE *stream, byte_array *bytes, struct error *error)
     return !ferror(stream) || FAIL(error, "%s", strerror(errno));
 }
 
+struct loading {
+    FILE *stream;
+    byte_array bytes;
+    struct error cause;
+    bool is_loaded;
+};
+
+static void load(void *data)
+{
+    struct loading *loading = data;
+    loading->is_loaded = read_bytes(loading->stream, &loading->bytes, &loading->cause);
+}
+
 bool log_read(struct log *log, const char *path, struct error *error)
 {
-    FILE *stream = fopen(path, "re");
-    if (!stream)
+    struct loading loading = {fopen(path, "re"), .cause = {NO_MEMORY}};
+    if (!loading.stream)
         return FAIL(error, "cannot read %s: %s", path, strerror(errno));
-    byte_array bytes = {0};
-    struct error cause;
-    bool sound =
-        read_bytes(stream, &bytes, &cause) && log_decode(log, bytes.items, bytes.count, &cause);
-    fclose(stream);
-    free(bytes.items);
-    return sound || FAIL(error, "cannot read %s: %s", path, cause.message);
+    within_memory(load, &loading);
+    bool is_sound = loading.is_loaded &&
+                    log_decode(log, loading.bytes.items, loading.bytes.count, &loading.cause);
+    fclose(loading.stream);
+    free(loading.bytes.items);
+    return is_sound || FAIL(error, "cannot read %s: %s", path, loading.cause.message);
 }
 
 void log_free(struct log *log)

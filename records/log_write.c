@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "base/sys.h"
+#include "records/layout.h"
 #include "records/log.h"
 #include "records/log_format.h"
 
@@ -47,12 +48,6 @@ static void compress_section(z_stream *stream, const uint8_t *bytes, size_t size
     free(length.items);
 }
 
-static void *zlib_allocate(void *unused, unsigned count, unsigned size)
-{
-    (void)unused;
-    return allocate(count, size);
-}
-
 byte_array log_encode(const struct log *log)
 {
     uint64_t total = 0;
@@ -61,13 +56,10 @@ byte_array log_encode(const struct log *log)
 
     byte_array out = {0};
     append_bytes(&out, (uint8_t[HEADER_SIZE]){LOG_MAGIC}, HEADER_SIZE);
-    z_stream stream = {.zalloc = zlib_allocate};
+    z_stream stream = {.zalloc = allocate_for_zlib};
     deflateInit(&stream, total > LARGE_LOG ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION);
 
-    byte_array layout = {0};
-    put_layout(&layout);
-    compress_section(&stream, layout.items, layout.count, &out);
-    free(layout.items);
+    compress_section(&stream, (const uint8_t *)our_layout, our_layout_size, &out);
     EACH(process, log->processes) {
         compress_section(&stream, process->rows.at, (size_t)(process->rows.end - process->rows.at),
                          &out);

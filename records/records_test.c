@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "base/unit_test.h"
 #include "records/log.h"
+#include "records/translation.h"
 
 static uint64_t draw(void)
 {
@@ -19,11 +20,6 @@ static void fill_at_random(enum table table, union row *row)
         else
             row->cells[i].number = draw();
     }
-}
-
-static struct reader reader_of(byte_array bytes)
-{
-    return (struct reader){bytes.items, bytes.items + bytes.count};
 }
 
 START_TEST(rows_survive_encoding)
@@ -64,16 +60,20 @@ END_TEST
 
 START_TEST(another_versions_columns_are_matched_by_name)
 {
-    static const char layout[] = "\1access\0\2from_the_future\0\0bytes_written\0\1";
-    static const uint8_t rows[] = {0, 3, 3, 99, 42};
+    static const uint8_t rows[] = {0, 4, 7, 0, 99, 42};
+    struct translation translation = {0};
     byte_array ours = {0};
-    ck_assert(translate_rows(
-        (struct reader){(const uint8_t *)layout, (const uint8_t *)layout + sizeof layout - 1},
-        (struct reader){rows, rows + sizeof rows}, &ours));
+    ck_assert(translation_read_layout(
+        &translation,
+        "@layer:posix @table:access layer:LAYER from_the_future:COUNT bytes_written:BYTES"));
+    ck_assert(translate_process(&translation, (struct reader){rows, rows + sizeof rows}, &ours));
     struct reader reader = reader_of(ours);
-    struct access_row row;
-    ck_assert(next_process_row(&reader, TABLE_ACCESS, &row));
-    ck_assert(row.bytes[WRITING] == 42 && row.bytes[READING] == UNKNOWN);
+    union row row;
+    ck_assert(next_process_row(&reader, TABLE_POSIX, &row));
+    ck_assert(row.access.bytes[WRITING] == 42 && row.access.bytes[READING] == UNKNOWN);
+    ck_assert(next_process_row(&reader, TABLE_SKIPPED, &row));
+    ck_assert_str_eq(row.skipped.name.text, "from_the_future");
+    translation_free(&translation);
     free(ours.items);
 }
 END_TEST

@@ -1,6 +1,6 @@
 /* The rows of tables.def as structures, and the codes that they hold.
  *
- * Codes are written to logs: never renumber one. */
+ * Codes are written to logs: never renumber one. A log may hold codes past those listed here. */
 #ifndef IOLEDGER_RECORDS_ROWS_H
 #define IOLEDGER_RECORDS_ROWS_H
 
@@ -19,9 +19,11 @@ enum direction {
     DIRECTIONS
 };
 
+/* The lengths of series are macros, because the layout spells them out. */
+#define SIZE_CLASSES 10
+#define HEAT_BINS 64
+
 enum {
-    SIZE_CLASSES = 10,
-    HEAT_BINS = 64,
     MOST_RANKS = 100 * 1000 * 1000,
 };
 
@@ -41,6 +43,7 @@ enum ending {
     ENDING_EXEC,       /* it became another program */
     ENDING_CUT_SHORT,  /* by a signal or a crash */
     ENDING_UNPROFILED, /* it ran without the profiler; its parent's records tell of it */
+    ENDINGS
 };
 
 enum process_flag {
@@ -66,6 +69,7 @@ enum file_kind {
     FILE_DEVICE,
     FILE_OTHER,
     FILE_POOL, /* not a file: all pipes and sockets, all excluded files, and the like */
+    FILE_KINDS
 };
 
 /* The ids of the pools, which every process has. Real files come after them. */
@@ -87,23 +91,13 @@ enum file_flag {
     FILE_MAPPED_SHARED = 1 << 6, /* by mmap, so that stores reach the file */
     FILE_STREAM = 1 << 7,        /* opened with fopen, on the import route */
     FILE_CHECKED = 1 << 8,       /* final_size was looked up after the job */
-    FILE_IS_HDF5 = 1 << 9,       /* it has HDF5's signature */
-    FILE_KERNEL_AIO = 1 << 10,   /* named in io_submit */
-    FILE_OF_MPI = 1 << 11,       /* opened inside MPI_Init */
-    FILE_CLONED = 1 << 12,       /* it got another file's blocks without any data moving */
-    FILE_HINTS_READ = 1 << 13,   /* MPI was asked which hints were in effect for it */
-    FILE_RAW_CALLS = 1 << 14,    /* read or written through syscall() */
-    FILE_IS_NOT_HDF5 = 1 << 15,  /* it was searched for the signature in vain */
+    /* 1 << 9 and 1 << 15 were format 1's. */
+    FILE_KERNEL_AIO = 1 << 10, /* named in io_submit */
+    FILE_OF_LIBRARY = 1 << 11, /* opened while a library started up, as in MPI_Init */
+    FILE_CLONED = 1 << 12,     /* it got another file's blocks without any data moving */
+    FILE_HINTS_READ = 1 << 13, /* MPI was asked which hints were in effect for it */
+    FILE_RAW_CALLS = 1 << 14,  /* read or written through syscall() */
     FILE_BYPASSED = FILE_MAPPED | FILE_STREAM | FILE_KERNEL_AIO | FILE_RAW_CALLS,
-};
-
-enum dataset_flag {
-    DATASET_FILTERED = 1 << 0,
-    DATASET_VARIABLE_LENGTH = 1 << 1,
-    DATASET_STORED_ELSEWHERE = 1 << 2, /* virtual, or with external storage */
-    DATASET_NO_RAW_STORAGE = 1 << 3,   /* compact: its contents travel as metadata */
-    DATASET_SHARED_CALLS = 1 << 4,     /* one call moved it and others: lower layers are unknown */
-    DATASET_NESTED_LENGTHS = 1 << 5,   /* what its variable-length elements hold is unknown */
 };
 
 enum route {
@@ -134,6 +128,12 @@ enum obstacle {
     OBSTACLES
 };
 
+enum skipped {
+    SKIPPED_LAYER,
+    SKIPPED_TABLE,
+    SKIPPED_COLUMN,
+};
+
 enum outcome {
     OUTCOME_READ = READING,
     OUTCOME_WROTE = WRITING,
@@ -155,23 +155,26 @@ union cell {
 #define CELL_DATE uint64_t
 #define CELL_DURATION uint64_t
 #define CELL_INSTANT uint64_t
+#define CELL_LAYER uint64_t
+#define CELL_LAYERS uint64_t
 #define CELL_TEXT union cell
 
-#define TABLE(table, TAG, description) struct table##_row {
+#define TABLE(table, ...) struct table##_row {
+#define EXTENSION(table, TAG, base, ...) \
+    struct table##_row {                 \
+        struct base##_row base;
 #define ONE(field, name, unit, ...) CELL_##unit field;
 #define PAIR(field, ...) uint64_t field[DIRECTIONS];
-#define SERIES(field, reading, writing, length, ...) uint64_t field[DIRECTIONS][length];
+#define SERIES(field, first, second, length, ...) uint64_t field[2][length];
+#define BY_LAYER(field, ...) uint64_t field[LAYERS][DIRECTIONS];
 #define END_TABLE \
     }             \
     ;
 #include "records/tables.def"
 
 enum table {
-#define TABLE(table, TAG, description) TABLE_##TAG,
-#define ONE(...)
-#define PAIR(...)
-#define SERIES(...)
-#define END_TABLE
+#define TABLE(table, TAG, ...) TABLE_##TAG,
+#define EXTENSION TABLE
 #include "records/tables.def"
     TABLES
 };
@@ -183,29 +186,49 @@ enum {
 /* Room for a row of any table, seen as that table's structure or as cells. */
 union row {
     union cell cells[MOST_COLUMNS];
-#define TABLE(table, TAG, description) struct table##_row table;
-#define ONE(...)
-#define PAIR(...)
-#define SERIES(...)
-#define END_TABLE
+#define TABLE(table, ...) struct table##_row table;
+#define EXTENSION TABLE
 #include "records/tables.def"
 };
 
 _Static_assert(sizeof(union row) == MOST_COLUMNS * sizeof(union cell), "raise MOST_COLUMNS");
 
+/* Room for any layer's access row, and for any layer's dataset row. */
+#define ON_access(if_access, if_dataset) if_access
+#define ON_dataset(if_access, if_dataset) if_dataset
+union access_rows {
+    struct access_row access;
+#define EXTENSION(table, TAG, base, ...) ON_##base(struct table##_row table;, )
+#include "records/tables.def"
+};
+
+union dataset_rows {
+    struct dataset_row dataset;
+#define EXTENSION(table, TAG, base, ...) ON_##base(, struct table##_row table;)
+#include "records/tables.def"
+};
+
 static inline size_t row_size(enum table which)
 {
     static const size_t sizes[] = {
-#define TABLE(table, TAG, description) sizeof(struct table##_row),
-#define ONE(...)
-#define PAIR(...)
-#define SERIES(...)
-#define END_TABLE
+#define TABLE(table, ...) sizeof(struct table##_row),
+#define EXTENSION TABLE
 #include "records/tables.def"
     };
     return sizes[which];
 }
 
-#define POSIX_ROW_SIZE offsetof(struct access_row, lower_time)
+/* The table that holds a layer's rows of TABLE_ACCESS or TABLE_DATASET: its extension, if it has
+ * one. */
+static inline enum table table_for(enum table base, enum layer layer)
+{
+    static const enum table extensions[2][LAYERS] = {
+#define EXTENSION(table, TAG, base, ...) [ON_##base(0, 1)][THIS_LAYER] = TABLE_##TAG,
+#include "records/tables.def"
+    };
+    bool is_extensible = base == TABLE_ACCESS || base == TABLE_DATASET;
+    enum table extension = is_extensible ? extensions[base == TABLE_DATASET][layer] : 0;
+    return extension ? extension : base;
+}
 
 #endif

@@ -1,32 +1,43 @@
 #include "records/schema.h"
 
-#include "base/heap.h"
+#include "base/sys.h"
 
 #include <string.h>
 
-enum {
-    POSIX = 1 << LAYER_POSIX,
-    MPIIO = 1 << LAYER_MPIIO,
-    HDF5 = 1 << LAYER_HDF5,
-    UPPER = MPIIO | HDF5,
-    ANY = POSIX | UPPER,
-};
-
-/* One line of tables.def: a table's heading, or one or more columns. */
+/* One line of tables.def. */
 static const struct declaration {
-    bool is_table;
-    const char *names[DIRECTIONS];
-    unsigned series_length;
-    struct column column;
+    enum {
+        DECLARES_TABLE,
+        DECLARES_TRAIT,
+        DECLARES_COLUMNS,
+        DECLARES_SERIES,
+        DECLARES_BY_LAYER,
+    } kind;
+    const char *names[2];
+    struct column column; /* of a table: its description and layers */
+    enum scope scope;
+    enum table base;
+    enum layer_trait trait;
 } declarations[] = {
-#define TABLE(table, TAG, text) {true, {#table}, 0, {.description = text}},
-#define ONE(field, name, unit, rule, layers, text) \
-    {false, {name}, 0, {NULL, text, UNIT_##unit, RULE_##rule, layers, 1}},
-#define PAIR(field, reading, writing, unit, rule, layers, text) \
-    {false, {reading, writing}, 0, {NULL, text, UNIT_##unit, RULE_##rule, layers, 2}},
-#define SERIES(field, reading, writing, length, unit, layers, text) \
-    {false, {reading, writing}, length, {NULL, text, UNIT_##unit, RULE_SUM, layers, 2 * (length)}},
-#define END_TABLE
+#define TABLE(table, TAG, scope, text) \
+    {DECLARES_TABLE, {#table}, {NULL, text, .layers = ALL_LAYERS}, scope, TABLE_##TAG},
+#define EXTENSION(table, TAG, base, text)      \
+    {DECLARES_TABLE,                           \
+     {#table},                                 \
+     {NULL, text, .layers = 1U << THIS_LAYER}, \
+     OF_A_FILE,                                \
+     ON_##base(TABLE_ACCESS, TABLE_DATASET)},
+#define ONLY_FOR(which) {DECLARES_TRAIT, .trait = which},
+#define ONE(field, name, unit, rule, text) \
+    {DECLARES_COLUMNS, {name}, {NULL, text, UNIT_##unit, RULE_##rule, .span = 1}},
+#define PAIR(field, reading, writing, unit, rule, text) \
+    {DECLARES_COLUMNS, {reading, writing}, {NULL, text, UNIT_##unit, RULE_##rule, .span = 2}},
+#define SERIES(field, first, second, length, unit, text) \
+    {DECLARES_SERIES, {first, second}, {NULL, text, UNIT_##unit, RULE_SUM, .span = 2 * (length)}},
+#define BY_LAYER(field, reading, writing, unit, text) \
+    {DECLARES_BY_LAYER,                               \
+     {reading, writing},                              \
+     {NULL, text, UNIT_##unit, RULE_SUM, .span = 2 * LAYERS}},
 #include "records/tables.def"
 };
 
@@ -38,42 +49,85 @@ const char *size_class_name(unsigned index)
     return names[index];
 }
 
-static const char *column_name(const struct declaration *declaration, unsigned index)
+const char *series_name(text_pool *texts, const char *prefix, unsigned index, unsigned length)
 {
-    unsigned length = declaration->series_length;
-    if (!length)
-        return declaration->names[index];
-    const char *prefix = declaration->names[index / length];
-    return length == SIZE_CLASSES ? format_text("%s%s", prefix, size_class_name(index % length))
-                                  : format_text("%s%u", prefix, index % length);
+    return length == SIZE_CLASSES ? pool_format(texts, "%s%s", prefix, size_class_name(index))
+                                  : pool_format(texts, "%s%u", prefix, index);
+}
+
+static layer_set layers_above(enum layer layer)
+{
+    layer_set above = 0;
+    EACH_LAYER(upper)
+        above |= (layer_set)has_layer(layers_below(upper), layer) << upper;
+    return above;
+}
+
+static struct column column_of(const struct declaration *declaration, unsigned index,
+                               layer_set layers)
+{
+    static text_pool names;
+    struct column column = declaration->column;
+    unsigned length = column.span / 2;
+    column.layers = layers;
+    column.span = index ? 0 : column.span;
+    if (declaration->kind == DECLARES_SERIES) {
+        column.name =
+            series_name(&names, declaration->names[index / length], index % length, length);
+    } else if (declaration->kind == DECLARES_BY_LAYER) {
+        column.name =
+            pool_format(&names, "%s%s", layer_key(index / 2), declaration->names[index % 2]);
+        column.layers &= layers_above(index / 2);
+    } else {
+        column.name = declaration->names[index];
+    }
+    return column;
 }
 
 static void expand_declarations(struct table_schema *tables)
 {
-    size_t next_table = 0;
+    enum table next_table = 0;
     struct table_schema *table = tables;
-    for (size_t i = 0; i < sizeof declarations / sizeof *declarations; i++) {
-        const struct declaration *declaration = &declarations[i];
-        if (declaration->is_table) {
-            table = &tables[next_table++];
-            table->name = declaration->names[0];
-            table->description = declaration->column.description;
+    layer_set layers = 0;
+    for (const struct declaration *line = declarations;
+         line < declarations + COUNT_OF(declarations); line++) {
+        if (line->kind == DECLARES_TABLE) {
+            table = &tables[next_table];
+            if (line->base == next_table++)
+                table->column_count = 0;
+            else
+                *table = tables[line->base];
+            table->name = line->names[0];
+            table->description = line->column.description;
+            table->scope = line->scope;
+            table->base = line->base;
+            table->layers = layers = line->column.layers;
         }
-        for (unsigned index = 0; index < declaration->column.span; index++) {
-            struct column *column = &table->columns[table->column_count++];
-            *column = declaration->column;
-            column->name = column_name(declaration, index);
-            column->span = index ? 0 : column->span;
-        }
+        if (line->kind == DECLARES_TRAIT)
+            layers = table->layers & layers_with(line->trait);
+        for (unsigned index = 0; index < line->column.span; index++)
+            table->columns[table->column_count++] = column_of(line, index, layers);
     }
 }
 
 const struct table_schema *schema_of(enum table table)
 {
     static struct table_schema tables[TABLES];
-    if (!tables[0].name)
+    static bool is_expanded;
+    if (!is_expanded)
         expand_declarations(tables);
+    is_expanded = true;
     return &tables[table];
+}
+
+const struct column *column_named(enum table table, const char *name)
+{
+    const struct table_schema *schema = schema_of(table);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (strcmp(schema->columns[i].name, name) == 0)
+            return &schema->columns[i];
+    }
+    return NULL;
 }
 
 void row_clear(enum table table, void *row)
@@ -141,16 +195,14 @@ int row_compare(enum table table, const void *a, const void *b)
 
 bool row_is_sound(enum table table, const union row *row)
 {
-    const struct column *columns = schema_of(table)->columns;
-    for (size_t i = 0; columns[i].name && columns[i].rule == RULE_KEY; i++) {
-        if (columns[i].name[0] == 'l' && strcmp(columns[i].name, "layer") == 0 &&
-            row->cells[i].number >= LAYERS)
+    const struct table_schema *schema = schema_of(table);
+    for (size_t i = 0; i < schema->column_count && schema->columns[i].rule == RULE_KEY; i++) {
+        uint64_t layer = row->cells[i].number;
+        if (schema->columns[i].unit == UNIT_LAYER &&
+            (layer >= LAYERS || table_for(schema->base, (enum layer)layer) != table))
             return false;
     }
-    if (table == TABLE_PROCESS)
-        return row->process.ranks <= MOST_RANKS && row->process.ending <= ENDING_UNPROFILED &&
-               (row->process.rank < row->process.ranks || !row->process.rank);
-    if (table == TABLE_ATTACHMENT)
-        return row->attachment.route < ROUTES && row->attachment.obstacle < OBSTACLES;
-    return table != TABLE_FILE || row->file.kind <= FILE_POOL;
+    return table != TABLE_PROCESS ||
+           (row->process.ranks <= MOST_RANKS &&
+            (row->process.rank < row->process.ranks || !row->process.rank));
 }

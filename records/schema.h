@@ -2,6 +2,7 @@
 #ifndef IOLEDGER_RECORDS_SCHEMA_H
 #define IOLEDGER_RECORDS_SCHEMA_H
 
+#include "base/heap.h"
 #include "records/rows.h"
 
 #include <stdbool.h>
@@ -14,6 +15,15 @@ enum unit {
     UNIT_DURATION, /* clock ticks in a spool, nanoseconds in a log */
     UNIT_INSTANT,  /* likewise, and in a log counted from the start of the process; 0 is never */
     UNIT_DATE,     /* nanoseconds since 1970 */
+    UNIT_LAYER,    /* counted in the order of the writer's layout */
+    UNIT_LAYERS,   /* a bit for each, likewise */
+    UNITS
+};
+
+enum scope {
+    OF_THE_PROCESS, /* rows with equal keys merge */
+    OF_A_FILE,      /* likewise; the first column is the file, whose own row they follow in a log */
+    IN_SEQUENCE,    /* of the process, and never merged */
 };
 
 enum rule {
@@ -30,13 +40,16 @@ struct column {
     const char *description;
     enum unit unit;
     enum rule rule;
-    unsigned layers; /* bit n is set if the column means something for layer n */
-    unsigned span;   /* the columns that its declaration gave; 0 in all but the first of them */
+    layer_set layers; /* those in whose rows it means something */
+    unsigned span;    /* the columns that its declaration gave; 0 in all but the first of them */
 };
 
 struct table_schema {
     const char *name;
     const char *description;
+    enum scope scope;
+    enum table base;  /* the table that it extends, or itself */
+    layer_set layers; /* those whose rows it may hold */
     size_t column_count;
     struct column columns[MOST_COLUMNS];
 };
@@ -45,6 +58,18 @@ const struct table_schema *schema_of(enum table table);
 
 /* "0_100", "100_1k" and so on. */
 const char *size_class_name(unsigned index);
+
+/* The name of a series' column. */
+const char *series_name(text_pool *texts, const char *prefix, unsigned index, unsigned length);
+
+/* The column of that name, or NULL. */
+const struct column *column_named(enum table table, const char *name);
+
+/* Whether a missing value of this unit is UNKNOWN, and not 0. */
+static inline bool unit_is_measured(enum unit unit)
+{
+    return unit == UNIT_COUNT || unit == UNIT_BYTES || unit == UNIT_DURATION;
+}
 
 /* Makes every number 0 and every text empty. */
 void row_clear(enum table table, void *row);
@@ -55,7 +80,7 @@ void row_merge(enum table table, void *into, const void *from);
 /* Orders rows by their keys. */
 int row_compare(enum table table, const void *a, const void *b);
 
-/* Whether the codes that are used as indices are in range. */
+/* Whether its layers and ranks, which are used as indices, are in range. */
 bool row_is_sound(enum table table, const union row *row);
 
 /* A sum that stays UNKNOWN once either part is, and never wraps. */

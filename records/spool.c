@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "records/layout.h"
 
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -122,10 +123,9 @@ struct process_row *spool_create(struct spool_home home, enum clock_kind clock)
                                     .spilled = spool.spilled,
                                     .clock_kind = clock,
                                     .start = clock_mark(clock)};
-    for (enum table table = 0; table < TABLES; table++)
-        header->columns[table] = (uint16_t)(row_size(table) / sizeof(union cell));
     spool.header = header;
-    spool.process = spool_reserve(sizeof *spool.process);
+    spool_text(our_layout);
+    spool.process = spool_reserve(TABLE_PROCESS);
     spool.process->started = started;
     home.describe_process(home.owner, spool.process);
     spool_publish(spool.process, TABLE_PROCESS);
@@ -157,9 +157,9 @@ static void publish_entry(void *contents, uint16_t kind)
     __atomic_store_n(&((struct spool_entry *)contents - 1)->kind, kind, __ATOMIC_RELEASE);
 }
 
-void *spool_reserve(size_t size)
+void *spool_reserve(enum table table)
 {
-    return reserve_entry(size, NULL);
+    return reserve_entry(row_size(table), NULL);
 }
 
 void spool_publish(void *row, enum table table)
@@ -169,7 +169,7 @@ void spool_publish(void *row, enum table table)
 
 void *spool_add(enum table table, const void *row)
 {
-    void *copy = spool_reserve(row_size(table));
+    void *copy = spool_reserve(table);
     if (copy) {
         memcpy(copy, row, row_size(table));
         spool_publish(copy, table);

@@ -33,9 +33,8 @@ struct process_row *spool_create(struct spool_home home, enum clock_kind clock);
 /* Returns a locked file of `size` bytes, or a negative error number. */
 int spool_create_file(const char *directory, uint64_t size);
 
-/* A zeroed row, or its first `size` bytes. Readers ignore it until spool_publish(). NULL if there
- * is no memory. */
-void *spool_reserve(size_t size);
+/* A zeroed row. Readers ignore it until spool_publish(). NULL if there is no memory. */
+void *spool_reserve(enum table table);
 void spool_publish(void *row, enum table table);
 
 /* Adds a copy of a filled-in row, and returns the copy or NULL. */

@@ -1,20 +1,23 @@
 /* The layout of a spool: the memory-mapped file in which one process keeps its counters.
  *
- * A header is followed by entries, each a row or a text. Entries are only ever added, and one is
- * valid from the moment that its kind is set, so a spool can be read at any time: while the
- * process runs, or after it was killed. A spool never leaves its kind of machine, so its byte
- * order is the machine's. */
+ * A header is followed by entries, each a row or a text. The first is the writer's layout, because
+ * a relinked static program keeps its old runtime, and the second is the process's row.
+ *
+ * Entries are only ever added, and one is valid from the moment that its kind is set, so a spool
+ * can be read at any time: while the process runs, or after it was killed. A spool never leaves its
+ * kind of machine, so its byte order is the machine's. */
 #ifndef IOLEDGER_RECORDS_SPOOL_FORMAT_H
 #define IOLEDGER_RECORDS_SPOOL_FORMAT_H
 
 #include "records/clock.h"
 #include "records/rows.h"
 
-#define SPOOL_MAGIC UINT64_C(0x316c6f6f70736c69) /* "ilspool1" */
+#define SPOOL_MAGIC UINT64_C(0x326c6f6f70736c69)       /* "ilspool2" */
+#define FIRST_SPOOL_MAGIC UINT64_C(0x316c6f6f70736c69) /* "ilspool1" */
 #define SPOOL_SUFFIX ".spool"
 
 enum {
-    SPOOL_MOST_TABLES = 32,
+    FIRST_HEADER_EXCESS = 64, /* the first format's header is longer, and no layout follows it */
     SPOOL_LONGEST_TEXT = 16 * 1024,
     ENTRY_UNFINISHED = 0xfffe,
     ENTRY_TEXT = 0xffff,
@@ -31,7 +34,6 @@ struct spool_header {
     /* Renewed as the process ages, in turns, so that one is whole whenever it is killed. */
     struct clock_mark later[2];
     uint64_t later_count;
-    uint16_t columns[SPOOL_MOST_TABLES]; /* of each table, as the writer knew them */
 };
 
 /* Zeros between entries are padding. */

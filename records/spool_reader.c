@@ -1,7 +1,8 @@
 #include "records/spool_reader.h"
 
 #include "base/text.h"
-#include "records/schema.h"
+#include "records/layout.h"
+#include "records/translation.h"
 
 #include <sys/file.h>
 #include <unistd.h>
@@ -45,6 +46,13 @@ static bool entry_at(const struct spool_reader *spool, uint64_t offset, struct s
            entry->size % sizeof(uint64_t) == 0 && entry->size <= spool->size - offset;
 }
 
+/* The size of an entry's contents, or 0. */
+static size_t stored_size(const struct spool_reader *spool, uint64_t offset)
+{
+    struct spool_entry entry;
+    return entry_at(spool, offset, &entry) ? entry.size - sizeof entry : 0;
+}
+
 static const char *text_at(const struct spool_reader *spool, uint64_t offset)
 {
     struct spool_entry entry;
@@ -76,18 +84,17 @@ void spool_load(const struct spool_reader *spool, struct spool_item item, size_t
                 union row *row)
 {
     const struct table_schema *schema = schema_of(item.table);
-    struct spool_entry entry = {.size = sizeof entry};
-    size_t stored = entry_at(spool, item.offset, &entry) ? entry.size / sizeof(uint64_t) - 1 : 0;
+    size_t stored = stored_size(spool, item.offset) / sizeof(union cell);
     columns = LESSER(columns, schema->column_count);
     stored = LESSER(stored, columns);
-    memcpy(row, spool->bytes + item.offset + sizeof entry, stored * sizeof(union cell));
+    memcpy(row, spool->bytes + item.offset + sizeof(struct spool_entry),
+           stored * sizeof(union cell));
 
     for (size_t i = 0; i < columns; i++) {
         union cell *cell = &row->cells[i];
         enum unit unit = schema->columns[i].unit;
         if (i >= stored)
-            cell->number =
-                i >= spool->header.columns[item.table] && unit != UNIT_CODE ? UNKNOWN : 0;
+            cell->number = 0;
         if (unit == UNIT_TEXT)
             cell->text = text_at(spool, cell->offset);
         else if (unit == UNIT_DURATION && cell->number && cell->number != UNKNOWN)
@@ -112,13 +119,104 @@ static bool calibrate(struct spool_reader *spool)
     return true;
 }
 
+static bool is_padding(const struct spool_reader *spool, size_t offset)
+{
+    return memcmp(spool->bytes + offset, &(uint64_t){0}, sizeof(uint64_t)) == 0;
+}
+
+/* Lists the rows of a layout that has this many tables. */
+static bool list_rows(const struct spool_reader *spool, size_t tables, spool_items *items,
+                      struct error *error)
+{
+    size_t offset = spool->first_row;
+    size_t end = LESSER(spool->size, spool->header.size);
+    while (offset + sizeof(struct spool_entry) <= end) {
+        struct spool_entry entry;
+        if (is_padding(spool, offset)) {
+            offset += sizeof(uint64_t);
+            continue;
+        }
+        if (!entry_at(spool, offset, &entry) ||
+            (entry.kind >= tables && entry.kind < ENTRY_UNFINISHED)) {
+            /* In a live spool, an entry was begun behind us, in what we took for padding. */
+            return spool->is_alive || FAIL(error, "it is corrupt at byte %zu", offset);
+        }
+        if (entry.kind < tables)
+            APPEND(*items, (struct spool_item){entry.kind, offset});
+        offset += entry.size;
+    }
+    return true;
+}
+
+bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error)
+{
+    return list_rows(spool, TABLES, items, error);
+}
+
+static void append_entry(void *copy, enum table table, const union row *row)
+{
+    uint32_t size = (uint32_t)(sizeof(struct spool_entry) + row_size(table));
+    append_bytes(copy, &(struct spool_entry){size, (uint16_t)table, spool_entry_check(size)},
+                 sizeof(struct spool_entry));
+    append_bytes(copy, row, row_size(table));
+}
+
+/* Makes the reader read a copy, whose rows are in our layout. */
+static bool translate_spool(struct spool_reader *spool, struct translation *translation,
+                            struct error *error)
+{
+    spool_items items = {0};
+    bool is_sound = list_rows(spool, translation->tables.count, &items, error);
+    size_t size = spool->size / sizeof(uint64_t) * sizeof(uint64_t);
+    append_bytes(&spool->copy, spool->bytes, size);
+    EACH(item, items) {
+        union cell cells[MOST_FOREIGN_COLUMNS];
+        size_t width = translation->tables.items[item->table].columns.count * sizeof *cells;
+        size_t stored = stored_size(spool, item->offset);
+        memset(cells, 0, width);
+        memcpy(cells, spool->bytes + item->offset + sizeof(struct spool_entry),
+               LESSER(stored, width));
+        translate_row(translation, item->table, cells, append_entry, &spool->copy);
+    }
+    free(items.items);
+    translation_put_skipped(translation, &spool->skipped);
+    if (spool->is_mapped)
+        munmap((void *)spool->bytes, spool->size);
+    spool->is_mapped = false;
+    spool->bytes = spool->copy.items;
+    spool->size = spool->header.size = spool->copy.count;
+    spool->first_row = size;
+    return is_sound;
+}
+
+static bool read_layout(struct spool_reader *spool, struct error *error)
+{
+    struct translation translation = {0};
+    const char *layout = text_at(spool, sizeof spool->header);
+    bool is_sound = true;
+    if (spool->header.magic == FIRST_SPOOL_MAGIC) {
+        spool->first_row = sizeof spool->header + FIRST_HEADER_EXCESS;
+        translation_for_first_spool(&translation);
+    } else {
+        spool->first_row = sizeof spool->header + sizeof(struct spool_entry) +
+                           stored_size(spool, sizeof spool->header);
+        if (same_text(layout, our_layout))
+            return true;
+        is_sound = translation_read_layout(&translation, layout) ||
+                   FAIL(error, "it is corrupt: its layout makes no sense");
+    }
+    is_sound = is_sound && translate_spool(spool, &translation, error);
+    translation_free(&translation);
+    return is_sound;
+}
+
 static bool read_header(struct spool_reader *spool, struct error *error)
 {
     struct spool_header *header = &spool->header;
     if (spool->size < sizeof *header)
         return FAIL(error, "it is truncated inside its header");
     memcpy(header, spool->bytes, sizeof *header);
-    if (header->magic != SPOOL_MAGIC)
+    if (header->magic != SPOOL_MAGIC && header->magic != FIRST_SPOOL_MAGIC)
         return FAIL(error, "it is not an ioledger spool");
     if (!header->spilled && !spool->is_alive && spool->size < header->size)
         return FAIL(error, "it is truncated");
@@ -130,11 +228,13 @@ static bool read_header(struct spool_reader *spool, struct error *error)
         return FAIL(error, "it is corrupt: it fails its checksum");
 
     struct spool_entry first;
-    if (!calibrate(spool) || !entry_at(spool, sizeof *header, &first) ||
+    if (!read_layout(spool, error))
+        return false;
+    if (!calibrate(spool) || !entry_at(spool, spool->first_row, &first) ||
         first.kind != TABLE_PROCESS)
         return FAIL(error, "it is corrupt: its header makes no sense");
     union row row;
-    spool_load(spool, (struct spool_item){TABLE_PROCESS, sizeof *header}, MOST_COLUMNS, &row);
+    spool_load(spool, (struct spool_item){TABLE_PROCESS, spool->first_row}, MOST_COLUMNS, &row);
     spool->process = row.process;
     if (!row_is_sound(TABLE_PROCESS, &row))
         return FAIL(error, "it is corrupt: its process makes no sense");
@@ -145,7 +245,10 @@ bool spool_open_bytes(struct spool_reader *spool, const uint8_t *bytes, size_t s
                       struct error *error)
 {
     *spool = (struct spool_reader){.bytes = bytes, .size = size};
-    return read_header(spool, error);
+    if (read_header(spool, error))
+        return true;
+    spool_close(spool);
+    return false;
 }
 
 bool spool_open(struct spool_reader *spool, const char *path, struct error *error)
@@ -175,32 +278,7 @@ void spool_close(struct spool_reader *spool)
 {
     if (spool->is_mapped)
         munmap((void *)spool->bytes, spool->size);
-    spool->is_mapped = false;
-}
-
-static bool is_padding(const struct spool_reader *spool, size_t offset)
-{
-    return memcmp(spool->bytes + offset, &(uint64_t){0}, sizeof(uint64_t)) == 0;
-}
-
-bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error)
-{
-    size_t offset = sizeof(struct spool_header);
-    size_t end = LESSER(spool->size, spool->header.size);
-    while (offset + sizeof(struct spool_entry) <= end) {
-        struct spool_entry entry;
-        if (is_padding(spool, offset)) {
-            offset += sizeof(uint64_t);
-            continue;
-        }
-        if (!entry_at(spool, offset, &entry) ||
-            (entry.kind >= SPOOL_MOST_TABLES && entry.kind < ENTRY_UNFINISHED)) {
-            /* In a live spool, an entry was begun behind us, in what we took for padding. */
-            return spool->is_alive || FAIL(error, "it is corrupt at byte %zu", offset);
-        }
-        if (entry.kind < TABLES && entry.kind != TABLE_PROCESS)
-            APPEND(*items, (struct spool_item){entry.kind, offset});
-        offset += entry.size;
-    }
-    return true;
+    free(spool->copy.items);
+    free(spool->skipped.items);
+    *spool = (struct spool_reader){0};
 }

@@ -13,6 +13,9 @@ struct spool_reader {
     struct spool_header header;
     double tick_nanoseconds;
     struct process_row process;
+    size_t first_row;   /* the offset of its entry */
+    byte_array copy;    /* of a spool with another layout: its texts, then its rows in ours */
+    byte_array skipped; /* encoded rows that say what that left out */
 };
 
 /* Whether the process that writes this spool is alive; for a job's directory, its collector. */

@@ -21,15 +21,14 @@ struct harvest {
     struct process_row process;
     byte_array rows;
     ARRAY(union row) group;
-    bool lacks_hdf5;  /* it holds an HDF5 that could not be hooked */
-    bool names_sites; /* of the current file */
+    layer_set blocked; /* the layers that it holds and that could not be hooked */
+    bool names_sites;  /* of the current file */
     size_t files_checked;
 };
 
 static bool belongs_to_a_file(enum table table)
 {
-    return table == TABLE_FILE || table == TABLE_ACCESS || table == TABLE_DATASET ||
-           table == TABLE_HINT || table == TABLE_SITE;
+    return schema_of(table)->scope == OF_A_FILE;
 }
 
 static int by_file_and_table(const void *a, const void *b)
@@ -53,11 +52,10 @@ static int by_key(const void *a, const void *b, void *table)
 static void complete_row(struct harvest *harvest, enum table table, union row *row)
 {
     struct process_row *process = &harvest->process;
-    if (table == TABLE_ACCESS && process->ending != ENDING_EXITED)
+    if (schema_of(table)->base == TABLE_ACCESS && process->ending != ENDING_EXITED)
         process->ended = GREATER(process->ended, row->access.last_time);
-    if (table == TABLE_ATTACHMENT)
-        harvest->lacks_hdf5 |=
-            row->attachment.layer == LAYER_HDF5 && row->attachment.route == ROUTE_NONE;
+    if (table == TABLE_ATTACHMENT && row->attachment.route == ROUTE_NONE)
+        harvest->blocked |= 1U << row->attachment.layer;
     if (!harvest->binaries)
         return;
     if (table == TABLE_FILE) {
@@ -67,7 +65,7 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
                                                                !is_software(row->file.path.text));
         host_find_mount(&row->file);
         if (harvest->files_checked < MOST_FILES_CHECKED)
-            host_check_file(&row->file, harvest->lacks_hdf5);
+            host_check_file(&row->file, harvest->blocked);
         harvest->files_checked += (row->file.flags & FILE_CHECKED) != 0;
         row->file.inode = 0;
     }
@@ -130,7 +128,7 @@ static bool is_worth_keeping(const struct harvest *harvest, enum table table, co
 static bool harvest_group(struct harvest *harvest, const struct entry *entries, size_t count)
 {
     enum table table = entries->item.table;
-    bool merges = table != TABLE_EVENT && table != TABLE_PENDING && table != TABLE_CHILD;
+    bool merges = schema_of(table)->scope != IN_SEQUENCE;
     harvest->group.count = 0;
     for (size_t i = 0; i < count; i++) {
         RESERVE(harvest->group, 1);
@@ -163,7 +161,7 @@ static bool harvest_entries(struct harvest *harvest, const struct entry *entries
                             (end == count || entries[end].file != entry->file);
         file = is_file ? entry->file : file;
         /* A row without its file comes from a call that was under way during a fork. */
-        if (!is_idle_pool && entry->file == file &&
+        if (!is_idle_pool && entry->item.table != TABLE_PROCESS && entry->file == file &&
             (file || !belongs_to_a_file(entry->item.table)) &&
             !harvest_group(harvest, entry, end - first))
             return false;
@@ -209,6 +207,7 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool,
     if (is_sound) {
         byte_array all = {0};
         put_row(&all, TABLE_PROCESS, &harvest.process);
+        append_bytes(&all, spool->skipped.items, spool->skipped.count);
         append_bytes(&all, harvest.rows.items, harvest.rows.count);
         log_add_process(log, all);
     }

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "survey/survey.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -76,35 +77,35 @@ void host_find_mount(struct file_row *file)
     }
 }
 
-/* The superblock is at the start, or behind a user block of 512 bytes or a power of two above. */
-static bool has_hdf5_signature(const char *path, off_t size)
+static void seek_signatures(struct file_row *file, layer_set sought)
 {
-    static const char signature[] = "\x89HDF\r\n\x1a\n";
-    char found[sizeof signature - 1];
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    bool has_it = false;
-    for (off_t at = 0; fd >= 0 && !has_it && at < size && at <= 1 << 20; at = at ? at * 2 : 512)
-        has_it = pread(fd, found, sizeof found, at) == sizeof found &&
-                 memcmp(found, signature, sizeof found) == 0;
-    if (fd >= 0)
-        close(fd);
-    return has_it;
+    int fd = open(file->path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    file->signatures_sought = sought;
+    EACH_LAYER(layer) {
+        if (has_layer(sought, layer) && detectors[layer]->has_signature(fd, file->final_size))
+            file->signatures_found |= 1U << layer;
+    }
+    close(fd);
 }
 
-void host_check_file(struct file_row *file, bool looks_for_signature)
+void host_check_file(struct file_row *file, layer_set blocked)
 {
     struct stat status;
+    layer_set sought = 0;
+    EACH_LAYER(layer)
+        sought |= detectors[layer]->has_signature ? blocked & 1U << layer : 0;
     if (file->kind != FILE_REGULAR || (file->flags & FILE_REMOVED) ||
-        !(file->flags & (looks_for_signature ? FILE_OPENED | FILE_STREAM : FILE_WRITABLE)) ||
+        !(file->flags & (sought ? FILE_OPENED | FILE_STREAM : FILE_WRITABLE)) ||
         matches_any("/proc/* /sys/*", ' ', file->path.text) ||
         stat(file->path.text, &status) != 0 || !S_ISREG(status.st_mode) ||
         status.st_dev != file->device || status.st_ino != file->inode)
         return;
     file->final_size = (uint64_t)status.st_size;
     file->flags |= FILE_CHECKED;
-    if (looks_for_signature && status.st_size)
-        file->flags |=
-            has_hdf5_signature(file->path.text, status.st_size) ? FILE_IS_HDF5 : FILE_IS_NOT_HDF5;
+    if (sought && status.st_size)
+        seek_signatures(file, sought);
 }
 
 bool host_has_process(uint64_t pid)

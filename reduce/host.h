@@ -8,8 +8,9 @@
 
 void host_find_mount(struct file_row *file);
 
-/* Looks up the size of a file that could be written, and if asked, whether it is an HDF5 file. */
-void host_check_file(struct file_row *file, bool looks_for_signature);
+/* Looks up the size of a file that could be written, and whether a file is in the format of a layer
+ * that was `blocked`. */
+void host_check_file(struct file_row *file, layer_set blocked);
 
 /* False for a zombie too. */
 bool host_has_process(uint64_t pid);

@@ -156,13 +156,9 @@ static uint64_t add_to_totals(struct profile_file *file, const struct access_row
     uint64_t time = row->time[READING] + row->time[WRITING] + row->meta_time;
     uint64_t own_time = time - LESSER(row->lower_time, time);
     file->touched |= 1U << row->layer;
-    file->extent = GREATER(file->extent, row->extent[WRITING]);
-    file->sent_down +=
-        row->raw_bytes[WRITING] + row->metadata_bytes[WRITING] + row->unlabelled_bytes[WRITING];
     totals->own_time += own_time;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         totals->bytes[direction] = known_sum(totals->bytes[direction], row->bytes[direction]);
-        totals->for_above[direction] += row->for_hdf5[direction] + row->for_mpiio[direction];
         totals->unsized += row->unsized[direction];
     }
     return own_time;
@@ -177,11 +173,16 @@ static bool total_up(struct profile *profile, struct profile_file *file, uint64_
         struct reader rows = member->rows;
         enum table table;
         struct reader body;
-        struct access_row row;
+        union access_rows row;
         times[i] = 0;
-        while (next_row(&rows, &table, &body) && table == TABLE_ACCESS &&
-               decode_row(body, table, &row))
-            times[i] += add_to_totals(file, &row);
+        while (next_row(&rows, &table, &body)) {
+            file->has_skipped_layer |= table == TABLE_SKIPPED_LAYER;
+            if (schema_of(table)->base != TABLE_ACCESS || !decode_row(body, table, &row))
+                continue;
+            times[i] += add_to_totals(file, &row.access);
+            if (table == TABLE_POSIX)
+                file->extent = GREATER(file->extent, row.posix.extent[WRITING]);
+        }
         if (!profile->roster.is_folded[member->process]) {
             is_the_jobs = true;
             file->blocked |= profile->processes[member->process].blocked;
@@ -197,14 +198,16 @@ bool file_matters(const struct profile_file *file)
 {
     const struct file_totals *posix = &file->layers[LAYER_POSIX];
     uint64_t hidden = FILE_BYPASSED | FILE_WRITABLE;
-    return file->role == ROLE_DATA && (file->touched > 1U << LAYER_POSIX || posix->bytes[READING] ||
+    return file->role == ROLE_DATA && ((file->touched & UPPER_LAYERS) || posix->bytes[READING] ||
                                        posix->bytes[WRITING] || (file->row.flags & hidden));
 }
 
 uint64_t file_time(const struct profile_file *file)
 {
-    return file->layers[LAYER_POSIX].own_time + file->layers[LAYER_MPIIO].own_time +
-           file->layers[LAYER_HDF5].own_time;
+    uint64_t time = 0;
+    EACH_LAYER(layer)
+        time += file->layers[layer].own_time;
+    return time;
 }
 
 static uint64_t most_bytes(const struct profile_file *file)

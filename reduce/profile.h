@@ -16,7 +16,6 @@ struct member {
 
 struct file_totals {
     uint64_t bytes[DIRECTIONS]; /* leaving out calls of unknown size */
-    uint64_t for_above[DIRECTIONS];
     uint64_t unsized;
     uint64_t own_time;
 };
@@ -31,19 +30,19 @@ enum file_role {
 struct profile_file {
     struct file_row row;
     enum file_role role;
-    unsigned touched;   /* a bit for each layer that has rows for it */
-    unsigned blocked;   /* for each layer that was out of reach in a process that used it */
-    uint64_t extent;    /* of POSIX writes */
-    uint64_t sent_down; /* by HDF5, when writing */
+    layer_set touched;      /* the layers that have rows for it */
+    layer_set blocked;      /* those that were out of reach in a process that used it */
+    uint64_t extent;        /* of POSIX writes */
+    bool has_skipped_layer; /* one that this ioledger does not know used it too */
     struct file_totals layers[LAYERS];
     const struct member *members;
     size_t member_count;
 };
 
 struct profile_process {
-    unsigned attached; /* a bit for each layer */
-    unsigned blocked;
-    unsigned by_imports;
+    layer_set attached;
+    layer_set blocked;
+    layer_set by_imports;
     uint64_t io_time; /* in calls on data files, counted once however they nest */
 };
 
@@ -60,7 +59,7 @@ struct profile {
     struct profile_process *processes; /* as in the log */
     ARRAY(struct profile_file) files;  /* those that matter most come first */
     ARRAY(struct member) members;
-    unsigned used; /* a bit for each layer that has rows */
+    layer_set used; /* the layers that have rows */
     text_pool texts;
 };
 

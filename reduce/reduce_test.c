@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/unit_test.h"
 #include "reduce/merge.h"
-#include "reduce/summary.h"
+#include "reduce/profile.h"
 
 static uint64_t draw(uint64_t limit)
 {
@@ -27,8 +27,8 @@ static void add_process(struct log *log, uint64_t rank, uint64_t snapshot, const
                                   .ending = ENDING_EXITED});
     put_row(&rows, TABLE_FILE,
             &(struct file_row){FIRST_FILE_ID, {.text = path}, 10 * rank, identity, FILE_REGULAR});
-    put_row(&rows, TABLE_ACCESS,
-            &(struct access_row){FIRST_FILE_ID, LAYER_POSIX, {0, 100 * snapshot}});
+    put_row(&rows, TABLE_POSIX,
+            &(struct posix_row){{FIRST_FILE_ID, LAYER_POSIX, {0, 100 * snapshot}}});
     log_add_process(log, rows);
 }
 
@@ -75,7 +75,6 @@ START_TEST(a_file_is_known_by_its_identity_or_its_last_path)
 {
     struct log log = {0};
     struct profile profile;
-    struct summary summary = {0};
     add_process(&log, 0, 1, "/draft", 77);
     add_process(&log, 1, 2, "/final", 77);
     add_process(&log, 2, 4, "/final", 0);
@@ -83,11 +82,9 @@ START_TEST(a_file_is_known_by_its_identity_or_its_last_path)
     merge_processes(&log);
     profile_build(&profile, &log, (rank_set){0});
     ck_assert_uint_eq(profile.files.count, 2);
-    summarise(&summary, &profile, &profile.files.items[1]);
-    ck_assert_str_eq(summary.file->row.path.text, "/final");
-    ck_assert_uint_eq(summary.layers[LAYER_POSIX].row.bytes[WRITING], 700);
+    ck_assert_str_eq(profile.files.items[1].row.path.text, "/final");
+    ck_assert_uint_eq(profile.files.items[1].layers[LAYER_POSIX].bytes[WRITING], 700);
     ck_assert(profile.roster.missing_count == 12 && profile.roster.missing_ranks.items[0] == 4);
-    summary_free(&summary);
     profile_free(&profile);
     log_free(&log);
 }

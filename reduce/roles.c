@@ -8,7 +8,7 @@ static bool is_of_mpi(const struct profile_file *file)
     const char *name = base_name(path);
     if (strstr(name, ".shfp.") || strstr(name, ".locktest.") || ends_with(name, ".sm"))
         return true;
-    if ((file->row.flags & FILE_OF_MPI) ||
+    if ((file->row.flags & FILE_OF_LIBRARY) ||
         ((file->row.flags & FILE_MAPPED) &&
          matches_any("*/ompi.*/* */prte.*/* */pmix*", ' ', path)))
         return true;
@@ -52,7 +52,7 @@ enum file_role role_of(const struct profile_file *file)
 {
     if (file->row.kind == FILE_POOL)
         return ROLE_POOL;
-    if (file->touched > 1U << LAYER_POSIX)
+    if (file->touched & UPPER_LAYERS)
         return ROLE_DATA;
     return is_of_mpi(file) ? ROLE_MPI : is_of_the_system(file) ? ROLE_SYSTEM : ROLE_DATA;
 }

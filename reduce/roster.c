@@ -15,6 +15,8 @@ const char *how_cut_short(const struct process_row *process)
         return "was killed or crashed";
     if (process->ending == ENDING_RUNNING)
         return "was still running";
+    if (process->ending >= ENDINGS)
+        return "ended in a way that this ioledger does not know";
     if ((process->flags & (PROCESS_MPI_STARTED | PROCESS_MPI_FINALIZED)) == PROCESS_MPI_STARTED)
         return "ended without MPI_Finalize";
     return NULL;

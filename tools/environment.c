@@ -1,7 +1,6 @@
 #include "tools/environment.h"
 
-#include "records/rows.h"
-#include "tools/analysis/hints.h"
+#include "tools/analysis/layer.h"
 #include "tools/format/words.h"
 
 #include <unistd.h>
@@ -70,13 +69,10 @@ static bool apply_hints(const char *path, struct error *error)
 static bool apply_disabled(const char *list, struct error *error)
 {
     LOCAL_POOL(texts);
-    for (const char *item = list; item; item = next_item(item, ',')) {
-        const char *name = pool_format(texts, "%.*s", (int)strcspn(item, ","), item);
-        if (!matches_any("hdf5 mpiio posix", ' ', name))
-            return FAIL(error, "there is no layer '%s'; the layers are hdf5, mpiio and posix",
-                        name);
-    }
-    set("IOLEDGER_DISABLE", list);
+    layer_set layers = 0;
+    if (!parse_layers(list, &layers, error))
+        return false;
+    set("IOLEDGER_DISABLE", list ? layers_text(texts, layers, layer_key, ",", ",") : NULL);
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include "base/unit_test.h"
+#include "layers/mpiio/analysis/mpiio.h"
 #include "tools/analysis/hints.h"
 #include "tools/command.h"
 #include "tools/format/words.h"

@@ -54,6 +54,8 @@ struct call_table {
 
 #define READS .direction = READING
 #define WRITES .direction = WRITING
+#define COUNTS(field) .counter = offsetof(struct access_row, field)
+#define COUNTS_OWN(field) .counter = offsetof(OWN_ROW, field)
 
 /* One copy of a layer in this process. */
 struct library {

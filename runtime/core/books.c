@@ -1,29 +1,35 @@
 #include "runtime/core/books.h"
 
+#include "base/text.h"
+#include "runtime/core/index.h"
 #include "runtime/core/settings.h"
 
 enum {
     FIRST_BIN_SHIFT = 18 /* a tenth of a millisecond or so */
 };
 
+/* By their books and caller. */
+static struct index flows;
+
 /* Where counts go when there is no memory for them. The process is then flagged. */
 static struct books *lost_books(void)
 {
-    static struct access_row row;
-    static struct books books = {.row = &row};
+    static union access_rows row;
+    static struct books books = {.row = &row.access};
     return &books;
 }
 
 static struct books *make_books(struct lane *lane, struct file *file, enum layer layer)
 {
     struct books *books = runtime_allocate(sizeof *books);
-    struct access_row *row = spool_reserve(layer == LAYER_POSIX ? POSIX_ROW_SIZE : sizeof *row);
+    enum table table = table_for(TABLE_ACCESS, layer);
+    struct access_row *row = spool_reserve(table);
     if (!books || !row)
         return NULL;
     row->file = file->id;
     row->layer = layer;
-    spool_publish(row, TABLE_ACCESS);
-    *books = (struct books){file, lane, layer, row, .previous_end = {UNKNOWN, UNKNOWN}};
+    spool_publish(row, table);
+    *books = (struct books){file, lane, layer, .row = row, .previous_end = {UNKNOWN, UNKNOWN}};
     while (!__atomic_compare_exchange_n(&file->books, &books->next, books, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
         continue;
@@ -40,6 +46,25 @@ struct books *books_open(struct lane *lane, struct file *file, enum layer layer)
     return *recent_books(lane, file, layer) = books;
 }
 
+void books_find_flow(struct books *books, enum layer caller)
+{
+    static struct flow_row lost;
+    uint64_t key = hash_pair((word)books, caller);
+    struct flow_row *flow = index_get(&flows, key);
+    if (!flow &&
+        (flow = spool_add(TABLE_FLOW, &(struct flow_row){books->row->file, books->layer, caller})))
+        index_set(&flows, key, flow);
+    books->flow = flow ? flow : &lost;
+    atomic_signal_fence(memory_order_seq_cst);
+    books->caller = caller;
+}
+
+void books_after_fork(void)
+{
+    memset(&flows, 0, sizeof flows);
+    sites_after_fork();
+}
+
 void books_name_hook(struct hook *hook)
 {
     hook->name_in_spool = spool_text(catalog_public_name(hook->name));
@@ -51,7 +76,7 @@ static bool widen_heat(struct heat *heat, enum layer layer, uint64_t age)
     unsigned shift = FIRST_BIN_SHIFT;
     while (age >> shift >= HEAT_BINS)
         shift++;
-    struct heat_row *row = spool_reserve(sizeof *row);
+    struct heat_row *row = spool_reserve(TABLE_HEAT);
     if (!row)
         return false;
     row->layer = layer;

@@ -18,12 +18,17 @@ enum {
     NO_COUNTER = 0
 };
 
+/* Which of every layer's counters a call counts as. */
+#define COUNTER(field) offsetof(struct access_row, field)
+
 /* One lane's counters for one file at one layer. */
 struct books {
     const struct file *file;
     const struct lane *lane;
     enum layer layer;
-    struct access_row *row;
+    enum layer caller;                 /* the last layer that called this one, or NO_CALLER */
+    struct flow_row *flow;             /* from there */
+    struct access_row *row;            /* the start of the layer's own row */
     uint64_t previous_end[DIRECTIONS]; /* UNKNOWN before the first call */
     uint64_t site_key;
     struct site_row *site; /* where the last call came from */
@@ -45,8 +50,9 @@ struct transfer {
     enum direction direction;
     uint64_t bytes;
     uint64_t requested;
-    uint64_t offset;    /* or UNKNOWN */
-    bool is_by_program; /* and not by an upper layer: it has a call site */
+    uint64_t offset;   /* or UNKNOWN */
+    enum layer caller; /* with NO_CALLER, the call has a site instead of a flow */
+    bool is_collective;
     union cell dataset;
 };
 
@@ -54,12 +60,19 @@ struct transfer {
 struct books *books_open(struct lane *lane, struct file *file, enum layer layer);
 void books_name_hook(struct hook *hook);
 void books_find_site(struct books *books, word return_address, union cell dataset);
+void books_find_flow(struct books *books, enum layer caller);
 void books_spread_heat(struct lane *lane, enum layer layer, enum direction direction,
                        uint64_t bytes, uint64_t start, uint64_t end);
 void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer);
 
-/* Forgets the call sites, in a forked child. */
+/* Forgets the call sites and flows, in a forked child. */
 void books_after_fork(void);
+void sites_after_fork(void);
+
+/* A layer's header defines OWN_ROW as the structure of its counters.def, so that a wrapper can name
+ * its own counters and no other layer's. */
+#define OWN_COUNTER(field) offsetof(OWN_ROW, field)
+#define OWN(books) ((OWN_ROW *)(books)->row)
 
 /* A file's layers never share a slot, so the slot and the file imply the layer. */
 ALWAYS_INLINE struct books **recent_books(struct lane *lane, const struct file *file,
@@ -125,11 +138,12 @@ ALWAYS_INLINE struct books *book_time(const struct timed_call *timed, enum direc
     return books;
 }
 
-/* Books a call that moves no data. `counter` is an offset into the row, or NO_COUNTER. */
-ALWAYS_INLINE struct access_row *book_operation(const struct timed_call *timed, size_t counter,
-                                                bool has_failed)
+/* Books a call that moves no data. `counter` may be NO_COUNTER. */
+ALWAYS_INLINE struct books *book_operation(const struct timed_call *timed, size_t counter,
+                                           bool has_failed)
 {
-    struct access_row *row = book_time(timed, DIRECTIONS)->row;
+    struct books *books = book_time(timed, DIRECTIONS);
+    struct access_row *row = books->row;
     if (has_failed)
         count(&row->failed_calls, 1);
     else if (counter != NO_COUNTER)
@@ -139,7 +153,7 @@ ALWAYS_INLINE struct access_row *book_operation(const struct timed_call *timed, 
     if (unlikely(runtime.is_traced))
         books_trace(*timed, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER,
                     (struct transfer){.offset = UNKNOWN});
-    return row;
+    return books;
 }
 
 ALWAYS_INLINE void book_failed_transfer(const struct timed_call *timed, enum direction direction)
@@ -154,7 +168,7 @@ ALWAYS_INLINE void book_bytes(const struct timed_call *timed, struct access_row 
                               enum direction direction, uint64_t bytes)
 {
     count(&row->bytes[direction], bytes);
-    if (timed->file->id == POOL_PIPES || timed->lane->is_in_mpi_setup)
+    if (timed->file->id == POOL_PIPES || timed->lane->is_starting_library)
         return;
     const struct heat *heat = &timed->lane->heat[timed->layer];
     uint64_t bin = (timed->end - runtime.start) >> heat->shift;
@@ -182,6 +196,23 @@ ALWAYS_INLINE void book_site(const struct timed_call *timed, struct books *books
     count(&site->time, timed->end - timed->start);
 }
 
+/* Books what a layer did for another. */
+ALWAYS_INLINE void book_flow(const struct timed_call *timed, struct books *books, enum layer caller,
+                             enum direction direction, struct requests requests)
+{
+    struct totals *totals = &timed->lane->totals[direction];
+    if (unlikely(books->caller != caller))
+        books_find_flow(books, caller);
+    count(&books->flow->bytes[direction], requests.bytes);
+    count(&totals->done_by[timed->layer].bytes, requests.bytes);
+    count(&totals->done_by[timed->layer].calls, requests.calls);
+    count(&totals->asked_by[caller].bytes, requests.bytes);
+    count(&totals->asked_by[caller].calls, requests.calls);
+    if (requests.collective_calls)
+        count(&totals->asked_by[caller].collective_calls, requests.collective_calls);
+    timed->lane->last_asked_by[caller] = timed->file;
+}
+
 /* Books a data call that succeeded. Above POSIX, `bytes` and `requested` may be UNKNOWN. */
 ALWAYS_INLINE struct books *book_transfer(const struct timed_call *timed, struct transfer transfer)
 {
@@ -203,19 +234,14 @@ ALWAYS_INLINE struct books *book_transfer(const struct timed_call *timed, struct
         count(&row->consecutive[direction], transfer.offset == books->previous_end[direction]);
         books->previous_end[direction] = transfer.offset + transfer.bytes;
     }
-    if (transfer.is_by_program)
+    if (transfer.is_collective)
+        count(&row->collective_bytes[direction], transfer.bytes);
+    if (transfer.caller == NO_CALLER)
         book_site(timed, books, &transfer);
+    else
+        book_flow(timed, books, transfer.caller, direction,
+                  (struct requests){transfer.bytes, 1, transfer.is_collective});
     return books;
-}
-
-/* Tells the lane that HDF5 asked the layer directly below it for these bytes. */
-ALWAYS_INLINE void note_below_hdf5(const struct timed_call *timed, enum direction direction,
-                                   uint64_t bytes)
-{
-    struct below_hdf5 *below = &timed->lane->totals[direction].below_hdf5;
-    count(&below->bytes, bytes);
-    count(&below->calls, 1);
-    timed->lane->last_below_hdf5 = timed->file;
 }
 
 #endif

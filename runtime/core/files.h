@@ -11,10 +11,10 @@
 struct file {
     uint64_t id;
     struct file_row *row;
-    struct books *books; /* one for each lane and layer that used it */
-    uint32_t block_mask; /* 0 unless the block size is a power of two */
-    bool is_gone;        /* its inode may be another file's by now */
-    bool is_in_collective_call;
+    struct books *books;       /* one for each lane and layer that used it */
+    uint32_t block_mask;       /* 0 unless the block size is a power of two */
+    bool is_gone;              /* its inode may be another file's by now */
+    uint8_t collective_caller; /* the layer whose last call on it was collective, or NO_CALLER */
 };
 
 /* A name as a call gave it. */

@@ -1,4 +1,4 @@
-/* Records for handles that come and go, such as MPI requests and HDF5 ids, without a lock.
+/* Records for handles that come and go, such as a library's requests and ids, without a lock.
  *
  * A record's memory is reused but never freed, so the table stays as large as the most handles
  * that were open at once. All zeros is an empty table. */

@@ -34,7 +34,7 @@ static struct lane *take_over_lane(long thread)
             __atomic_compare_exchange_n(&lane->thread, &owner, thread, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_RELAXED)) {
             memset(lane->inside, 0, sizeof lane->inside);
-            lane->is_in_mpi_setup = false;
+            lane->is_starting_library = false;
             return lane;
         }
     }
@@ -123,20 +123,18 @@ void lanes_after_fork(void)
     this_thread = (struct thread_state){0};
 }
 
-unsigned lane_note_open(struct lane *lane, enum layer layer, const struct arguments *arguments,
-                        const char *name, struct file *file)
+enum layer lane_note_open(struct lane *lane, enum layer layer, const struct arguments *arguments,
+                          const char *name, struct file *file)
 {
-    unsigned owners = 0;
-    for (enum layer upper = layer + 1; upper < LAYERS; upper++) {
+    enum layer caller = NO_CALLER;
+    for (enum layer upper = LAYERS - 1; upper > layer; upper--) {
         struct context *context = &lane->inside[upper];
+        const char *const *names = context->opening;
         if (!lane_is_inside(lane, upper, arguments))
             continue;
-        owners |= 1U << upper;
-        /* ROMIO takes a prefix such as "ufs:" off the name. */
-        const char *colon = context->opening ? strchr(context->opening, ':') : NULL;
-        if (context->opening &&
-            (same_text(context->opening, name) || (colon && same_text(colon + 1, name))))
+        caller = has_layer(layer_callees(upper), layer) ? upper : caller;
+        if (names[0] && (same_text(names[0], name) || (names[1] && same_text(names[1], name))))
             context->opened = file;
     }
-    return owners;
+    return caller;
 }

@@ -1,8 +1,9 @@
 /* A lane: everything that one thread counts into, so that counting needs no lock.
  *
  * Layers learn what happened below them from the lane's running totals, by reading them before and
- * after the real call. No pointer into a wrapper's stack is ever written through, so a longjmp, an
- * exception or a cancellation can leave a wrapper at any point. */
+ * after the real call. A longjmp, an exception or a cancellation can leave a wrapper at any point,
+ * so the one pointer into a wrapper's stack, in struct context, is checked and never written
+ * through. */
 #ifndef IOLEDGER_CORE_LANE_H
 #define IOLEDGER_CORE_LANE_H
 
@@ -23,8 +24,9 @@ struct context {
     const struct arguments *arguments; /* NULL if there is none */
     word return_address;               /* to tell a frame that is still there from a stale one */
     word frame_pointer;
-    const char *opening; /* the name of the file that the call opens */
-    struct file *opened; /* what a lower layer found under that name */
+    /* The name of the file that the call opens, and another that it may pass down for it. */
+    const char *opening[2];
+    struct file *opened; /* what a lower layer found under either */
 };
 
 struct heat {
@@ -32,21 +34,17 @@ struct heat {
     unsigned shift; /* from ticks to bins */
 };
 
-/* What HDF5 has asked of the layer directly below it. */
-struct below_hdf5 {
+/* What a layer has asked of those directly below it. */
+struct requests {
     uint64_t bytes;
     uint64_t calls;
     uint64_t collective_calls;
 };
 
-/* Running totals, in one direction, of the work done for upper layers. */
+/* Running totals, in one direction, of the flows between layers. */
 struct totals {
-    struct traffic posix; /* through descriptors that an upper layer opened */
-    struct traffic mpiio;
-    struct below_hdf5 below_hdf5;
-    struct below_hdf5 raw; /* the parts of it that HDF5 has labelled */
-    struct below_hdf5 metadata;
-    uint64_t metadata_time;
+    struct traffic done_by[LAYERS]; /* for any other layer */
+    struct requests asked_by[LAYERS];
 };
 
 struct lane {
@@ -55,9 +53,9 @@ struct lane {
     uint64_t short_reads;           /* for upper layers: they met the end of a file */
     uint64_t witnessed[DIRECTIONS]; /* bytes that the kernel's own counters include too */
     struct totals totals[DIRECTIONS];
-    struct file *last_below_hdf5;
+    struct file *last_asked_by[LAYERS];
     struct context inside[LAYERS];
-    bool is_in_mpi_setup;
+    bool is_starting_library; /* what is opened now is that library's own */
 
     struct pending_row *pending[LAYERS];
     struct heat heat[LAYERS];
@@ -116,7 +114,7 @@ static inline void lane_enter(struct lane *lane, enum layer layer,
     struct context *context = &lane->inside[layer];
     context->return_address = arguments->return_address;
     context->frame_pointer = arguments->frame_pointer;
-    context->opening = NULL;
+    context->opening[0] = NULL;
     context->arguments = arguments;
 }
 
@@ -125,14 +123,19 @@ static inline void lane_leave(struct lane *lane, enum layer layer)
     lane->inside[layer].arguments = NULL;
 }
 
-/* Tells the upper layers that `name` led to `file`. Returns a bit for each that the call is in. */
-unsigned lane_note_open(struct lane *lane, enum layer layer, const struct arguments *arguments,
-                        const char *name, struct file *file);
-
-static inline void traffic_count(struct traffic *traffic, uint64_t bytes)
+/* Says, inside a call, which file it opens. `other_name` may be NULL. */
+static inline void lane_expect_open(struct lane *lane, enum layer layer, const char *name,
+                                    const char *other_name)
 {
-    count(&traffic->bytes, bytes);
-    count(&traffic->calls, 1);
+    struct context *context = &lane->inside[layer];
+    context->opened = NULL;
+    context->opening[1] = other_name;
+    context->opening[0] = name;
 }
+
+/* Tells the upper layers that `name` led to `file`. Returns the layer from inside which this one
+ * was called, or NO_CALLER: what goes through the new handle flows from there. */
+enum layer lane_note_open(struct lane *lane, enum layer layer, const struct arguments *arguments,
+                          const char *name, struct file *file);
 
 #endif

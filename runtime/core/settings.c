@@ -49,7 +49,7 @@ static unsigned read_disabled(const char *list)
     for (enum layer layer = 0; list && layer < LAYERS; layer++)
         disabled |= (unsigned)matches_any(list, ',', layer_key(layer)) << layer;
     if (list && !disabled)
-        warn_of("IOLEDGER_DISABLE", "a list such as hdf5,mpiio,posix");
+        warn_of("IOLEDGER_DISABLE", "a list of layers, with commas");
     return disabled;
 }
 

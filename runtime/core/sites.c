@@ -14,7 +14,7 @@ enum {
 /* Sites by their books and address, and the spool's copy of each module's path. */
 static struct index known;
 
-void books_after_fork(void)
+void sites_after_fork(void)
 {
     memset(&known, 0, sizeof known);
 }

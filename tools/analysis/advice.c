@@ -2,6 +2,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "tools/analysis/layer.h"
 #include "tools/format/words.h"
 
 const char *severity_key(enum severity severity)
@@ -9,21 +10,38 @@ const char *severity_key(enum severity severity)
     return (const char *const[]){"info", "medium", "high"}[severity];
 }
 
-struct stack stack_of(const struct profile *profile)
+struct stack stack_of(const struct process_row *process)
 {
-    struct stack stack = {0};
-    EACH(process, profile->log->processes) {
-        struct reader rows = process->rows;
-        struct attachment_row row;
-        while (&process->row == profile->roster.main &&
-               next_process_row(&rows, TABLE_ATTACHMENT, &row)) {
-            stack.is_open_mpi |= same_text(row.library.text, "Open MPI");
-            stack.has_old_hdf5 |=
-                row.layer == LAYER_HDF5 && matches_any("1.10.* 1.12.*", ' ', row.version.text);
-            stack.has_hdf5_2 |= row.layer == LAYER_HDF5 && starts_with(row.version.text, "2.");
-        }
+    struct stack stack;
+    struct attachment_row row;
+    struct reader rows = process ? ((const struct log_process *)process)->rows : (struct reader){0};
+    EACH_LAYER(layer)
+        stack.libraries[layer] = stack.versions[layer] = "";
+    while (next_process_row(&rows, TABLE_ATTACHMENT, &row)) {
+        stack.libraries[row.layer] = row.library.text;
+        stack.versions[row.layer] = row.version.text;
     }
     return stack;
+}
+
+bool was_advised(const struct subject *subject, const char *id)
+{
+    EACH(given, subject->list->ids_for_file) {
+        if (same_text(*given, id))
+            return true;
+    }
+    return false;
+}
+
+uint64_t overhead_calls(const struct subject *subject, enum direction direction)
+{
+    uint64_t calls = 0;
+    EACH_LAYER(layer) {
+        if (has_layer(subject->seen, layer) && layer_analyses[layer]->overhead_calls)
+            calls = known_sum(calls,
+                              layer_analyses[layer]->overhead_calls(subject->summary, direction));
+    }
+    return calls;
 }
 
 static enum severity severity_of(uint64_t time, uint64_t duration)
@@ -53,6 +71,8 @@ void add_advice(const struct subject *subject, struct advice advice)
         locate(texts, subject->summary, &advice);
     advice.time = advice.time == UNKNOWN ? 0 : advice.time / GREATER(subject->sharers, 1);
     advice.files = 1;
+    if (!was_advised(subject, advice.id))
+        APPEND(list->ids_for_file, advice.id);
     /* A file for each rank or step, all written by one line, is one fault. */
     uint64_t key = hash_text(hash_text(hash_text(0, advice.site   ? advice.site
                                                     : advice.path ? advice.path
@@ -89,15 +109,18 @@ static void advise_on_file(struct subject subject, const struct analysis *analys
 {
     static const struct access_row nothing;
     const struct summary *summary = subject.summary;
-    const struct access_row **rows[LAYERS] = {&subject.posix, &subject.mpiio, &subject.hdf5};
     subject.seen = summary->touched & ~partial_layers(&analysis->verdict, summary->file);
     EACH_LAYER(layer) {
-        *rows[layer] = has_layer(subject.seen, layer) ? &summary->layers[layer].row : &nothing;
+        subject.rows[layer] =
+            has_layer(subject.seen, layer) ? &summary->layers[layer].row : &nothing;
         subject.top = has_layer(subject.seen, layer) ? layer : subject.top;
         subject.sharers = GREATER(subject.sharers, summary->layers[layer].shares.count);
     }
-    advise_on_hdf5(&subject);
-    advise_on_mpiio(&subject);
+    subject.list->ids_for_file.count = 0;
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (has_layer(subject.seen, layer) && layer_analyses[layer]->advise)
+            layer_analyses[layer]->advise(&subject);
+    }
     advise_on_requests(&subject);
 }
 
@@ -105,10 +128,10 @@ void advise(struct advice_list *list, const struct analysis *analysis)
 {
     const struct profile *profile = &analysis->profile;
     struct summary summary = {0};
-    struct subject subject = {list, profile, &summary, stack_of(profile)};
+    struct subject subject = {list, profile, &summary, stack_of(profile->roster.main)};
     *list = (struct advice_list){0};
     EACH(file, profile->files) {
-        if (!file_matters(file))
+        if (!file_matters(file) || file->has_skipped_layer)
             continue;
         summarise(&summary, profile, file);
         advise_on_file(subject, analysis);
@@ -125,6 +148,7 @@ void advise(struct advice_list *list, const struct analysis *analysis)
 void advice_list_free(struct advice_list *list)
 {
     free(list->advice.items);
+    free(list->ids_for_file.items);
     pool_free(&list->texts);
     map_free(&list->slots);
 }

@@ -26,6 +26,7 @@ struct advice_list {
     ARRAY(struct advice) advice;
     text_pool texts;
     struct map slots;
+    ARRAY(const char *) ids_for_file; /* of the advice on the file at hand */
 };
 
 void advise(struct advice_list *list, const struct analysis *analysis);
@@ -33,35 +34,42 @@ void advice_list_free(struct advice_list *list);
 
 const char *severity_key(enum severity severity);
 
-/* HDF5's reasons for not doing a transfer collectively, in words. */
-const char *broken_cause_text(text_pool *texts, uint64_t causes);
-
-/* The libraries that the job used, which its advice has to fit. */
+/* The libraries that a process used, which advice has to fit. Texts are empty where not known. */
 struct stack {
-    bool is_open_mpi;
-    bool has_old_hdf5; /* before 1.14 */
-    bool has_hdf5_2;
+    const char *libraries[LAYERS];
+    const char *versions[LAYERS];
 };
-struct stack stack_of(const struct profile *profile);
+struct stack stack_of(const struct process_row *process);
 
-/* What a rule is given. A layer that was not wholly seen in this file has an empty row. */
+/* What a rule is given. */
 struct subject {
     struct advice_list *list;
     const struct profile *profile;
     const struct summary *summary; /* NULL for rules about the whole job */
     struct stack stack;
-    unsigned seen;
-    const struct access_row *posix, *mpiio, *hdf5;
-    enum layer top; /* the layer that the program called */
+    layer_set seen;                        /* wholly, in this file */
+    const struct access_row *rows[LAYERS]; /* empty for the other layers */
+    enum layer top;                        /* the highest of them */
     uint64_t sharers;
 };
 
 /* Takes `time` as summed over the ranks that share the file. Fills in the path and the site. */
 void add_advice(const struct subject *subject, struct advice advice);
 
+/* Whether this file has had advice with this id, perhaps from a layer above. */
+bool was_advised(const struct subject *subject, const char *id);
+
+/* Whether `top` is the layer that the program called: none above it is unseen. */
+static inline bool sees_the_program(const struct subject *subject)
+{
+    return subject->seen &&
+           (subject->summary->missed | subject->summary->touched) >> subject->top == 1;
+}
+
+/* The calls that the upper layers made below for their own structures, or UNKNOWN. */
+uint64_t overhead_calls(const struct subject *subject, enum direction direction);
+
 void advise_on_requests(const struct subject *subject); /* advice_requests.c */
-void advise_on_mpiio(const struct subject *subject);    /* advice_mpiio.c */
-void advise_on_hdf5(const struct subject *subject);     /* advice_hdf5.c */
 void advise_on_job(const struct subject *subject);      /* advice_job.c */
 
 static inline uint64_t part_of(uint64_t time, uint64_t part, uint64_t whole)

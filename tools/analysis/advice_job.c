@@ -40,7 +40,7 @@ static void check_file_count(const struct subject *subject)
                     texts,
                     "The job used %s files like this one, with less than 1 MiB moved in each.",
                     count_text(texts, files)),
-                "Put them in one file, as records or as HDF5 datasets. Each file costs a parallel "
+                "Put them in one file, as records or as datasets. Each file costs a parallel "
                 "file system's metadata server several requests.",
                 .path = first->row.path.text});
 }

@@ -1,7 +1,7 @@
 /* Rules on the size, order and number of a file's calls, at whichever layer the program made them.
  */
 #include "base/sys.h"
-#include "tools/analysis/advice.h"
+#include "tools/analysis/layer.h"
 #include "tools/format/words.h"
 
 enum {
@@ -19,27 +19,22 @@ static uint64_t small_calls(const struct access_row *row, enum direction directi
     return calls;
 }
 
-/* HDF5's metadata is small and scattered by nature, and has rules of its own. */
+/* A library's metadata is small and scattered by nature, and has rules of its own. */
 static uint64_t metadata_calls(const struct subject *subject, enum direction direction)
 {
-    uint64_t calls = subject->hdf5->metadata_calls[direction];
+    uint64_t calls = overhead_calls(subject, direction);
     return calls == UNKNOWN ? 0 : calls;
 }
 
 static bool check_small(const struct subject *subject, enum layer layer, enum direction direction)
 {
     LOCAL_POOL(texts);
-    static const char *const fixes[LAYERS] = {
-        "Gather the pieces in a buffer and move 1 MiB or more in each call. For stdio, "
-        "setvbuf(stream, buffer, _IOFBF, 1 << 20).",
-        "Move more in each call: describe the pieces with a derived type in MPI_File_set_view, and "
-        "make one collective call.",
-        "Move more in each call: gather the rows in memory, or join their selections with "
-        "H5Sselect_hyperslab(space, H5S_SELECT_OR, ...).",
-    };
+    const char *fix = layer_analyses[layer]->larger_requests_fix;
     const struct access_row *row = &subject->summary->layers[layer].row;
     uint64_t small = small_calls(row, direction);
-    small -= layer == LAYER_HDF5 ? 0 : LESSER(small, metadata_calls(subject, direction));
+    small -= layer_analyses[layer]->overhead_calls
+                 ? 0
+                 : LESSER(small, metadata_calls(subject, direction));
     /* One small call on each of many datasets, or on each of many ranks, cannot be gathered. */
     uint64_t least =
         MANY_CALLS + 4 * subject->sharers * GREATER(subject->summary->datasets.count, 1);
@@ -53,7 +48,7 @@ static bool check_small(const struct subject *subject, enum layer layer, enum di
                                layer_title(layer), direction_noun(direction),
                                size_text(texts, row->bytes[direction] / row->calls[direction])),
                    layer == subject->top
-                       ? fixes[layer]
+                       ? (fix ? fix : "Move more in each call.")
                        : "The program's own calls are larger, and were split into the "
                          "pieces that they select. Select contiguous ranges, or have "
                          "all ranks move the pieces in one collective call."});
@@ -63,43 +58,40 @@ static bool check_small(const struct subject *subject, enum layer layer, enum di
 static void check_offsets(const struct subject *subject, enum direction direction)
 {
     LOCAL_POOL(texts);
-    const struct access_row *posix = subject->posix;
-    uint64_t calls = posix->calls[direction];
+    const struct posix_row *posix = &subject->summary->layers[LAYER_POSIX].own.posix;
+    uint64_t calls = subject->rows[LAYER_POSIX]->calls[direction];
     uint64_t block = subject->summary->file->row.block_size;
     /* Reads inside writes are the read-modify-write rule's. */
     if (calls < MANY_CALLS + 4 * subject->sharers ||
         metadata_calls(subject, direction) > calls / 4 || !posix->extent[direction] ||
         posix->extent[direction] == UNKNOWN ||
-        (direction == READING && subject->mpiio->sieve_bytes))
+        (direction == READING && was_advised(subject, "read-modify-write")))
         return;
-    uint64_t mean = posix->bytes[direction] / calls;
-    uint64_t backwards = calls - LESSER(calls, posix->sequential[direction] + subject->sharers);
+    uint64_t mean = posix->access.bytes[direction] / calls;
+    uint64_t backwards =
+        calls - LESSER(calls, posix->access.sequential[direction] + subject->sharers);
     if (backwards >= calls / 3 && mean < LARGE_REQUEST)
-        add_advice(
-            subject,
-            (struct advice){"random-access", part_of(posix->time[direction], backwards, calls),
-                            pool_format(texts, "%s of its %s POSIX %s went backwards in the file.",
-                                        count_text(texts, backwards), count_text(texts, calls),
-                                        direction_noun(direction)),
-                            "Sort the requests by offset, so that the file system can read ahead "
-                            "and merge them."});
+        add_advice(subject,
+                   (struct advice){
+                       "random-access", part_of(posix->access.time[direction], backwards, calls),
+                       pool_format(texts, "%s of its %s POSIX %s went backwards in the file.",
+                                   count_text(texts, backwards), count_text(texts, calls),
+                                   direction_noun(direction)),
+                       "Sort the requests by offset, so that the file system can read ahead "
+                       "and merge them."});
     if (direction == WRITING && posix->misaligned[direction] >= calls / 4 * 3 && mean >= block &&
         mean < 16 * block)
         add_advice(
             subject,
             (struct advice){
-                "misaligned-access", part_of(posix->time[direction], block, mean + block),
+                "misaligned-access", part_of(posix->access.time[direction], block, mean + block),
                 pool_format(
                     texts,
                     "%s of its %s POSIX writes began inside one of the file system's blocks of %s.",
                     count_text(texts, posix->misaligned[direction]), count_text(texts, calls),
                     size_text(texts, block)),
-                subject->top == LAYER_HDF5
-                    ? pool_format(
-                          texts,
-                          "Call H5Pset_alignment(fapl, 1, %s) before creating the file, and "
-                          "write whole multiples of that.",
-                          pool_format(texts, "%ju", (uintmax_t)block))
+                layer_analyses[subject->top]->alignment_fix
+                    ? layer_analyses[subject->top]->alignment_fix(texts, block)
                     : pool_format(
                           texts,
                           "Pad headers and records so that each write starts at a multiple of %s.",
@@ -113,9 +105,9 @@ static void check_repetition(const struct subject *subject, enum direction direc
         WORTH_CACHING = 256 << 10
     };
     const struct access_row *top = &subject->summary->layers[subject->top].row;
-    uint64_t extent = subject->posix->extent[direction];
+    uint64_t extent = subject->summary->layers[LAYER_POSIX].own.posix.extent[direction];
     /* Only what the program itself asked for again: what a library repeats has its own rule. */
-    uint64_t bytes = LESSER(subject->posix->bytes[direction], top->bytes[direction]);
+    uint64_t bytes = LESSER(subject->rows[LAYER_POSIX]->bytes[direction], top->bytes[direction]);
     if (extent && bytes >= WORTH_CACHING && bytes / 3 >= extent)
         add_advice(
             subject,
@@ -134,7 +126,7 @@ static void check_repetition(const struct subject *subject, enum direction direc
 static void check_counts(const struct subject *subject)
 {
     LOCAL_POOL(texts);
-    static const char *const flushes[LAYERS] = {"fsync", "MPI_File_sync", "H5Fflush"};
+    const char *flush = layer_analyses[subject->top]->flush_call;
     const struct access_row *top = &subject->summary->layers[subject->top].row;
     if (top->syncs / subject->sharers >= MANY_PER_RANK)
         add_advice(
@@ -146,7 +138,7 @@ static void check_counts(const struct subject *subject)
                             pool_format(texts,
                                         "Call %s only where a crash must not lose what went "
                                         "before, such as after a checkpoint.",
-                                        flushes[subject->top])});
+                                        flush ? flush : "the flush")});
     if (top->opens / subject->sharers >= MANY_PER_RANK)
         add_advice(
             subject,
@@ -160,8 +152,7 @@ static void check_counts(const struct subject *subject)
 void advise_on_requests(const struct subject *subject)
 {
     /* With a layer above unseen, it is not known what the program asked for. */
-    if (!subject->seen ||
-        (subject->summary->missed | subject->summary->touched) >> subject->top > 1)
+    if (!sees_the_program(subject))
         return;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (!check_small(subject, subject->top, direction) && subject->top != LAYER_POSIX)

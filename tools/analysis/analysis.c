@@ -38,14 +38,16 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
     EACH(file, profile->files) {
         if (file->role != ROLE_DATA && !file_pools_data(file))
             continue;
-        totals.own_time += file->layers[layer].own_time;
+        /* With the layer below it missed, that layer's time cannot be taken out of this one's. */
+        bool is_mixed =
+            has_layer(file->touched, layer) &&
+            lacks_next_layer(file->touched, layers_out_of_sight(file) & ~file->touched, layer);
+        totals.own_time =
+            known_sum(totals.own_time, is_mixed ? UNKNOWN : file->layers[layer].own_time);
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)
             totals.bytes[direction] =
                 known_sum(totals.bytes[direction], file->layers[layer].bytes[direction]);
     }
-    /* With the layer below it missed, that layer's time cannot be taken out of this one's. */
-    if (layer != LAYER_POSIX && totals.own_time && verdict->states[layer - 1] == STATE_MISSED)
-        totals.own_time = UNKNOWN;
     return totals;
 }
 

@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_ANALYSIS_ANALYSIS_H
 #define IOLEDGER_ANALYSIS_ANALYSIS_H
 
-#include "reduce/summary.h"
+#include "tools/analysis/summary.h"
 #include "tools/analysis/verdict.h"
 
 struct analysis {

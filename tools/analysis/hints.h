@@ -1,4 +1,4 @@
-/* MPI-IO hints: files of them, and which ones each MPI knows. */
+/* Hints: lists of them, and the files that users keep them in. */
 #ifndef IOLEDGER_ANALYSIS_HINTS_H
 #define IOLEDGER_ANALYSIS_HINTS_H
 
@@ -19,9 +19,10 @@ bool hints_read(hint_list *hints, const char *path, struct error *error);
 
 char *hints_as_text(hint_list hints, const char *between, const char *after);
 
-bool hint_is_known(const char *key);
-
-/* The known hint that this is a slip for, or NULL. */
-const char *hint_meant(const char *key);
+/* What `tune` tries in one go: one or two pairs of key and value. */
+struct hint_change {
+    const char *pairs[4];
+};
+typedef ARRAY(struct hint_change) hint_changes;
 
 #endif

@@ -1,54 +1,48 @@
-/* The ledger: how one layer's bytes became the next one's, in lines that add up exactly. */
+/* The ledger: for each flow, how one layer's bytes became the next one's, in lines that add up
+ * exactly. */
 #ifndef IOLEDGER_ANALYSIS_LEDGER_H
 #define IOLEDGER_ANALYSIS_LEDGER_H
 
-#include "reduce/summary.h"
+#include "tools/analysis/summary.h"
 
-/* X(tag, key in JSON, words) */
-#define EVERY_CAUSE(X)                                                     \
-    X(APPLICATION, "application_data", "application data")                 \
-    X(FROM_MPIIO, "mpiio_data", "MPI-IO data")                             \
-    X(CONVERSION, "type_conversion", "type conversion")                    \
-    X(COMPRESSION, "compression", "compression and other filters")         \
-    X(VARIABLE_LENGTH, "variable_length", "variable-length data")          \
-    X(COMPACT, "compact", "compact data, kept as metadata")                \
-    X(CACHING, "caching", "caching, fill values, unwritten data")          \
-    X(MIXED, "filters_and_caching", "filters, variable lengths, caching")  \
-    X(METADATA, "hdf5_metadata", "HDF5 metadata")                          \
-    X(UNLABELLED, "hdf5_unlabelled", "HDF5 metadata, filters and caching") \
-    X(OTHER_FILES, "other_files", "to or from other HDF5 files")           \
-    X(IN_MEMORY, "in_memory", "kept in memory")                            \
-    X(HDF5_DIRECT, "hdf5_without_mpiio", "HDF5 without MPI-IO")            \
-    X(READ_MODIFY_WRITE, "read_modify_write", "read-modify-write")         \
-    X(SIEVING, "data_sieving", "data sieving")                             \
-    X(COLLECTIVE, "collective_buffering", "collective buffering")          \
-    X(BYPASS, "bypass", "past the upper layers")                           \
-    X(UNEXPLAINED, "unexplained", "unexplained")
-
-enum cause {
-#define X(tag, key, text) CAUSE_##tag,
-    EVERY_CAUSE(X)
-#undef X
-    CAUSES
+enum {
+    MOST_LEDGER_LINES = 16 + 2 * LAYERS
 };
 
-const char *cause_key(enum cause cause);
-const char *cause_text(enum cause cause);
+struct cause {
+    const char *key; /* in JSON */
+    const char *text;
+};
 
-/* The amounts add up to `total`, which is the bytes of the layer `to`. */
+struct ledger_line {
+    struct cause cause;
+    int64_t amount;
+};
+
+/* The first line is the bytes of the layer `from`, and all add up to `total`: those of `to`. */
 struct ledger_step {
     enum layer from;
     enum layer to;
-    int64_t amounts[CAUSES];
     uint64_t total;
-};
-
-struct ledger {
     size_t count;
-    struct ledger_step steps[LAYERS - 1];
+    struct ledger_line lines[MOST_LEDGER_LINES]; /* only the first may have an amount of 0 */
 };
 
-/* No steps if the file has only one layer, moved nothing that way, or has unknown bytes. */
-struct ledger ledger_of(const struct summary *summary, enum direction direction);
+typedef ARRAY(struct ledger_step) ledger;
+
+/* From the top down. No steps if the file has only one layer, moved nothing that way, or has
+ * unknown bytes. The caller frees the items; what their causes point to belongs to the pool. */
+ledger ledger_of(text_pool *texts, const struct summary *summary, enum direction direction);
+
+/* For the layers: adds `plus - minus` to the cause's line. */
+void ledger_enter(struct ledger_step *step, const struct cause *cause, uint64_t plus,
+                  uint64_t minus);
+
+/* Whether the step begins where the one before it ended, so that its first line says nothing new.
+ */
+static inline bool step_continues(ledger steps, const struct ledger_step *step)
+{
+    return step != steps.items && step[-1].to == step->from;
+}
 
 #endif

@@ -6,7 +6,7 @@
     "put `ioledger cc` in front of its link command, as in `ioledger cc mpicc -o app app.o ...`"
 #define USE_SHARED "Link the library as a shared one, which the import route can reach"
 
-static const struct {
+static const struct explanation {
     const char *key;
     const char *cause;
     const char *fix;
@@ -54,14 +54,23 @@ static const struct {
                              "chooses where records are kept."},
 };
 
-const char *obstacle_key(enum obstacle obstacle)
+static const struct explanation *explanation_of(uint64_t obstacle)
 {
-    return obstacles[obstacle].key;
+    static const struct explanation unknown = {
+        "unknown", "something stood in the way that this ioledger does not know",
+        "Read the log with the ioledger that wrote it."};
+    return obstacle < OBSTACLES ? &obstacles[obstacle] : &unknown;
 }
 
-const char *route_key(enum route route)
+const char *obstacle_key(uint64_t obstacle)
 {
-    return (const char *const[ROUTES]){NULL, "entry", "imports", "link-time"}[route];
+    return explanation_of(obstacle)->key;
+}
+
+const char *route_key(uint64_t route)
+{
+    static const char *const keys[ROUTES] = {NULL, "entry", "imports", "link-time"};
+    return route < ROUTES ? keys[route] : "unknown";
 }
 
 const char *library_text(text_pool *texts, const struct attachment_row *attachment)
@@ -75,7 +84,7 @@ const char *library_text(text_pool *texts, const struct attachment_row *attachme
 
 const char *obstacle_evidence(text_pool *texts, const struct attachment_row *attachment)
 {
-    enum obstacle obstacle = (enum obstacle)attachment->obstacle;
+    uint64_t obstacle = attachment->obstacle;
     bool needs_patching = obstacle >= OBSTACLE_IMPORTS_CHOSEN && obstacle <= OBSTACLE_DEBUGGER &&
                           attachment->route == ROUTE_NONE;
     return pool_format(
@@ -84,7 +93,7 @@ const char *obstacle_evidence(text_pool *texts, const struct attachment_row *att
         : obstacle >= OBSTACLE_FULLY_STATIC ? "uses"
                                             : "holds",
         library_text(texts, attachment), attachment->is_static ? ", linked statically" : "",
-        obstacles[obstacle].cause,
+        explanation_of(obstacle)->cause,
         obstacle == OBSTACLE_WRONG_SYMBOLS ? pool_format(texts, " (%s)", attachment->detail.text)
                                            : "",
         needs_patching ? ", and calls inside one file pass no import" : "");
@@ -92,8 +101,8 @@ const char *obstacle_evidence(text_pool *texts, const struct attachment_row *att
 
 const char *obstacle_fix(text_pool *texts, const struct attachment_row *attachment)
 {
-    if (obstacles[attachment->obstacle].fix)
-        return obstacles[attachment->obstacle].fix;
+    if (explanation_of(attachment->obstacle)->fix)
+        return explanation_of(attachment->obstacle)->fix;
     return pool_format(
         texts,
         "Name the unstripped file or its debug file from the same build: `ioledger run "

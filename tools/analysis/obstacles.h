@@ -5,11 +5,11 @@
 #include "base/heap.h"
 #include "records/rows.h"
 
-const char *obstacle_key(enum obstacle obstacle);
-const char *route_key(enum route route); /* NULL for none */
+const char *obstacle_key(uint64_t obstacle);
+const char *route_key(uint64_t route); /* NULL for none */
 
 const char *library_text(text_pool *texts,
-                         const struct attachment_row *attachment); /* HDF5 1.14.6 */
+                         const struct attachment_row *attachment); /* with its version */
 const char *obstacle_evidence(text_pool *texts, const struct attachment_row *attachment);
 const char *obstacle_fix(text_pool *texts, const struct attachment_row *attachment);
 

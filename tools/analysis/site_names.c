@@ -6,10 +6,11 @@
 #include "survey/survey.h"
 #include "tools/analysis/binary.h"
 
+#include <inttypes.h>
+
 #ifdef IOLEDGER_HAS_LIBDW
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <inttypes.h>
 #endif
 
 struct named_module {

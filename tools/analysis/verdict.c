@@ -1,6 +1,6 @@
 #include "tools/analysis/verdict.h"
 
-#include "reduce/summary.h"
+#include "tools/analysis/summary.h"
 #include "tools/format/words.h"
 
 #include <inttypes.h>
@@ -108,9 +108,10 @@ void verdict_reach(struct verdict *verdict, const struct profile *profile)
     examine_files(verdict, profile);
     examine_processes(verdict, profile);
     note_cut_short(verdict, profile);
+    note_skipped(verdict, profile);
 
-    unsigned blocked = 0;
-    unsigned faulty = 0;
+    layer_set blocked = 0;
+    layer_set faulty = 0;
     for (size_t i = 0; i < profile->log->processes.count; i++)
         blocked |= profile->roster.is_folded[i] ? 0 : profile->processes[i].blocked;
     EACH(finding, verdict->findings)
@@ -130,9 +131,9 @@ bool verdict_is_clean(const struct verdict *verdict)
     return !verdict->findings.count;
 }
 
-unsigned partial_layers(const struct verdict *verdict, const struct profile_file *file)
+layer_set partial_layers(const struct verdict *verdict, const struct profile_file *file)
 {
-    unsigned layers = verdict->partial_everywhere | layers_out_of_sight(file);
+    layer_set layers = verdict->partial_everywhere | layers_out_of_sight(file);
     EACH_LAYER(layer) {
         if (map_get(&verdict->holes, layer, file->row.path.text) != MAP_ABSENT)
             layers |= 1U << layer;

@@ -28,9 +28,10 @@ struct finding {
 struct verdict {
     enum layer_state states[LAYERS];
     ARRAY(struct finding) findings;
-    ARRAY(const char *) notes;   /* worth knowing, and no fault */
-    unsigned partial_everywhere; /* layers whose holes may be in any file */
-    struct map holes;            /* the layers and paths of the findings */
+    ARRAY(const char *) notes;    /* worth knowing, and no fault */
+    bool has_skipped_layer;       /* the log holds one that this ioledger does not know */
+    layer_set partial_everywhere; /* layers whose holes may be in any file */
+    struct map holes;             /* the layers and paths of the findings */
     text_pool texts;
 };
 
@@ -44,18 +45,25 @@ static inline bool state_is_fault(enum layer_state state)
     return state == STATE_PARTIAL || state == STATE_MISSED;
 }
 
+/* Whether outputs name the layer. */
+static inline bool verdict_lists(const struct verdict *verdict, enum layer layer)
+{
+    return has_layer(layers_with(ALWAYS_LISTED), layer) || verdict->states[layer] != STATE_UNUSED;
+}
+
 bool verdict_is_clean(const struct verdict *verdict);
 
 /* The layers whose figures for this file are known to be only lower bounds. */
-unsigned partial_layers(const struct verdict *verdict, const struct profile_file *file);
+layer_set partial_layers(const struct verdict *verdict, const struct profile_file *file);
 
 /* The calls that a process was inside when it was last seen, in words; NULL if none. */
 const char *pending_text(text_pool *texts, const struct log_process *process);
 
-/* For the witnesses, in verdict_files.c and verdict_processes.c. The finding's texts are copied. */
+/* For the witnesses, in the other verdict_*.c. The finding's texts are copied. */
 void add_finding(struct verdict *verdict, struct finding finding);
 void add_note(struct verdict *verdict, const char *note);
 void sort_ranks(rank_list *ranks);
+void note_skipped(struct verdict *verdict, const struct profile *profile);
 void examine_files(struct verdict *verdict, const struct profile *profile);
 void examine_processes(struct verdict *verdict, const struct profile *profile);
 

@@ -1,6 +1,6 @@
 /* The witnesses that point at a file: how it was used, its size, and its layers against each other.
  */
-#include "tools/analysis/verdict.h"
+#include "tools/analysis/layer.h"
 #include "tools/format/words.h"
 
 #define USE_PLAIN_CALLS \
@@ -70,28 +70,43 @@ static bool examine_bypasses(struct verdict *verdict, const struct profile *prof
     return has_bypass;
 }
 
+/* The lowest upper layer that wrote bytes which POSIX never saw, and how many. */
+static uint64_t bytes_lost_below(const struct profile *profile, const struct profile_file *file,
+                                 enum layer *writer)
+{
+    if (file->layers[LAYER_POSIX].bytes[WRITING] || file->row.kind != FILE_REGULAR)
+        return 0;
+    EACH_UPPER_LAYER(layer) {
+        uint64_t owed = file->layers[layer].bytes[WRITING];
+        if (!owed)
+            continue;
+        if (layer_analyses[layer]->bytes_owed) {
+            struct summary summary = {0};
+            summarise(&summary, profile, file);
+            owed = layer_analyses[layer]->bytes_owed(&summary);
+            summary_free(&summary);
+        }
+        *writer = layer;
+        return owed;
+    }
+    return 0;
+}
+
 /* These hold only once every process has finished its calls, and none was out of sight. */
 static void examine_balance(struct verdict *verdict, const struct profile *profile,
                             const struct profile_file *file)
 {
     LOCAL_POOL(texts);
-    const struct file_totals *layers = file->layers;
     uint64_t growth = unexplained_growth(file);
-    uint64_t from_mpiio = layers[LAYER_MPIIO].bytes[WRITING];
-    bool has_nothing_below = !layers[LAYER_POSIX].bytes[WRITING] && file->row.kind == FILE_REGULAR;
-    /* Every new HDF5 file gets a superblock. An old one may be changed in memory alone. */
-    uint64_t from_above = from_mpiio ? from_mpiio
-                          : file->sent_down || file->row.size_explained
-                              ? 0
-                              : layers[LAYER_HDF5].bytes[WRITING];
-    if (has_nothing_below && from_above && (from_mpiio || (file->row.flags & FILE_WRITABLE))) {
+    enum layer writer = LAYER_POSIX;
+    uint64_t from_above = file->has_skipped_layer ? 0 : bytes_lost_below(profile, file, &writer);
+    if (from_above) {
         add_file_finding(
             verdict, profile, file,
             (struct finding){"nothing-below", LAYER_POSIX, .bytes = from_above,
                              .evidence = pool_format(
                                  texts, "%s wrote %s to it, and no POSIX write was seen below.",
-                                 layer_title(from_mpiio ? LAYER_MPIIO : LAYER_HDF5),
-                                 size_text(texts, from_above)),
+                                 layer_title(writer), size_text(texts, from_above)),
                              .fix = "Its driver reaches the file another way. Choose a POSIX "
                                     "driver to see that layer: for ROMIO, "
                                     "put ufs: in front of the file's name."});
@@ -112,18 +127,13 @@ static void examine_unsized(struct verdict *verdict, const struct profile *profi
                             const struct profile_file *file, enum layer layer)
 {
     LOCAL_POOL(texts);
-    static const char *const fixes[LAYERS] = {
-        [LAYER_MPIIO] =
-            "Complete read requests with MPI_Wait or MPI_Test, and do not free them. If a read "
-            "through a view passed the end of the file, link MPI as a shared library.",
-        [LAYER_HDF5] =
-            "Pass a dataspace to H5Dread and H5Dwrite, in the place of H5S_ALL or H5S_PLIST.",
-    };
+    const char *fix = layer_analyses[layer]->unsized_fix;
     if (file->layers[layer].unsized)
         add_file_finding(
             verdict, profile, file,
             (struct finding){
-                "unknown-size", layer, .bytes = UNKNOWN, .fix = fixes[layer],
+                "unknown-size", layer, .bytes = UNKNOWN,
+                .fix = fix ? fix : "Count them at the layer below.",
                 .evidence = pool_format(
                     texts, "The size of %s could not be learnt without disturbing the program.",
                     counted(texts, file->layers[layer].unsized, "call", "calls"))});
@@ -141,8 +151,8 @@ void examine_files(struct verdict *verdict, const struct profile *profile)
         if (file->role == ROLE_POOL && file->row.id == POOL_EXCLUDED)
             add_note(verdict, "Files that the include and exclude patterns left out are counted "
                               "together, as (excluded files).");
-        examine_unsized(verdict, profile, file, LAYER_MPIIO);
-        examine_unsized(verdict, profile, file, LAYER_HDF5);
+        EACH_UPPER_LAYER(layer)
+            examine_unsized(verdict, profile, file, layer);
         if (file->role != ROLE_DATA)
             continue;
         bool is_storage = file->row.kind == FILE_REGULAR || file->row.kind == FILE_DEVICE;

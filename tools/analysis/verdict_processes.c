@@ -2,9 +2,8 @@
  * ranks. A thousand ranks with one fault make one finding. */
 #include "base/sys.h"
 #include "base/text.h"
-#include "reduce/summary.h"
+#include "tools/analysis/layer.h"
 #include "tools/analysis/obstacles.h"
-#include "tools/analysis/verdict.h"
 #include "tools/format/words.h"
 
 enum {
@@ -12,8 +11,6 @@ enum {
     SLACK = 1024,
     /* The loader reads 832 bytes of a library's header, and then perhaps its notes. */
     READ_PER_LIBRARY = 2048,
-    /* Intel MPI reads /proc/self/environ with system calls of its own. */
-    READ_BY_INTEL_MPI = 128 << 10,
 };
 
 enum fault_kind {
@@ -44,7 +41,7 @@ struct examination {
     uint64_t memory_limit;
     uint64_t events_dropped;
     bool has_unwitnessed_stdio;
-    enum obstacle to_entries;
+    uint64_t to_entries;
 };
 
 static struct fault *fault_of(struct examination *examination, const struct process_row *process,
@@ -68,8 +65,10 @@ static void examine_kernel_counts(struct examination *examination,
     uint64_t slack[DIRECTIONS] = {SLACK + process->libraries_loaded * READ_PER_LIBRARY, SLACK};
     uint64_t holes[DIRECTIONS];
     struct attachment_row attachment;
-    while (next_process_row(&rows, TABLE_ATTACHMENT, &attachment))
-        slack[READING] += starts_with(attachment.library.text, "Intel") ? READ_BY_INTEL_MPI : 0;
+    while (next_process_row(&rows, TABLE_ATTACHMENT, &attachment)) {
+        if (layer_analyses[attachment.layer]->unhooked_reads)
+            slack[READING] += layer_analyses[attachment.layer]->unhooked_reads(&attachment);
+    }
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         uint64_t booked = process->booked_bytes[direction];
         uint64_t kernel = process->kernel_bytes[direction];
@@ -102,7 +101,7 @@ static void examine_process(struct examination *examination, size_t index)
                      hash_pair(attachment.layer, attachment.obstacle), attachment.module.text)
                 ->attachment = attachment;
         else if (attachment.route == ROUTE_IMPORTS)
-            examination->to_entries = (enum obstacle)attachment.obstacle;
+            examination->to_entries = attachment.obstacle;
     }
     for (struct reader rows = process->rows; next_process_row(&rows, TABLE_REFUSAL, &refusal);)
         fault_of(examination, row, FAULT_REFUSED, refusal.uncovered, refusal.function.text)
@@ -127,22 +126,22 @@ static void report_blocked(const struct examination *examination, const struct f
     EACH(file, examination->profile->files) {
         if (is_sure || !file_matters(file) || !has_layer(layers_out_of_sight(file), layer))
             continue;
-        /* Files that a layer opens through MPI-IO, or that lie below MPI-IO, show it at work. */
-        is_sure = layer == LAYER_HDF5    ? (file->row.flags & FILE_IS_HDF5) != 0
-                  : layer == LAYER_POSIX ? file->touched > 1U << LAYER_POSIX
-                                         : false;
+        is_sure = layer == LAYER_POSIX ? (file->touched & UPPER_LAYERS) != 0
+                                       : has_layer((layer_set)file->row.signatures_found, layer);
         likeliest = is_sure || !likeliest ? file : likeliest;
     }
-    const char *use =
-        !is_sure ? "Whether the program used it is not known."
-        : layer == LAYER_HDF5
-            ? "It was surely used: the program moved data in this file, which has HDF5's signature."
-            : "It was surely used: an upper layer moved data in this file.";
+    const char *use = !is_sure ? "Whether the program used it is not known."
+                      : layer == LAYER_POSIX
+                          ? "It was surely used: an upper layer moved data in this file."
+                          : pool_format(texts,
+                                        "It was surely used: the program moved data in this file, "
+                                        "which has %s's signature.",
+                                        layer_title(layer));
     uint64_t below =
-        is_sure && layer == LAYER_HDF5 ? both_ways(likeliest->layers[LAYER_POSIX].bytes) : 0;
+        is_sure && layer != LAYER_POSIX ? both_ways(likeliest->layers[LAYER_POSIX].bytes) : 0;
     add_finding(examination->verdict,
                 (struct finding){
-                    obstacle_key((enum obstacle)fault->attachment.obstacle), layer,
+                    obstacle_key(fault->attachment.obstacle), layer,
                     likeliest ? likeliest->row.path.text : NULL, fault->ranks,
                     below ? below : UNKNOWN,
                     pool_format(texts, "%s %s", obstacle_evidence(texts, &fault->attachment), use),
@@ -222,7 +221,7 @@ static void report_fault(const struct examination *examination, struct fault *fa
         finding.fix =
             "To have these bytes counted, choose synchronous or POSIX AIO calls in the program.";
         add_finding(verdict, finding);
-        verdict->partial_everywhere |= 1U << LAYER_POSIX;
+        verdict->partial_everywhere |= ON(POSIX);
         return;
     case FAULT_LOST_CALLS:
         finding.id = "lost-records";

@@ -7,11 +7,11 @@ enum {
     ADVICE_IN_TEXT = 20
 };
 
-static unsigned unseen_layers(const struct verdict *verdict)
+static layer_set unseen_layers(const struct verdict *verdict)
 {
-    unsigned layers = 0;
+    layer_set layers = 0;
     EACH_LAYER(layer)
-        layers |= (unsigned)state_is_fault(verdict->states[layer]) << layer;
+        layers |= (layer_set)state_is_fault(verdict->states[layer]) << layer;
     return layers;
 }
 
@@ -89,7 +89,7 @@ const struct command advise_command = {
     "[--json] LOG",
     "say what to change, ranked by the time at stake",
     "Each finding names the file, the dataset and the call site, gives its figures, and gives the "
-    "change to make for the MPI and HDF5 that the job used. "
+    "change to make for the libraries that the job used. "
     "A structural fault is listed however small the run; its severity follows the time at stake.",
     "0; 2 on error.",
     1,

@@ -109,14 +109,14 @@ static void compare_datasets(const struct comparison *comparison)
     size_t most = comparison->summaries[0].datasets.count + comparison->summaries[1].datasets.count;
     struct figures(*figures)[SIDES] = allocate(most, sizeof *figures);
     for (size_t side = 0; side < SIDES; side++) {
-        for (size_t i = 0;
-             i < most && comparison->runs[side].verdict.states[LAYER_HDF5] == STATE_MISSED; i++)
-            figures[i][side] = unknown;
-        EACH(dataset, comparison->summaries[side].datasets) {
-            size_t slot = map_intern(&slots, 0, dataset->name.text, names.count);
+        EACH(row, comparison->summaries[side].datasets) {
+            const struct dataset_row *dataset = &row->dataset;
+            size_t slot = map_intern(&slots, dataset->layer, dataset->name.text, names.count);
             if (slot == names.count)
                 APPEND(names, dataset->name.text);
             figures[slot][side] = FIGURES_OF(dataset);
+            if (comparison->runs[!side].verdict.states[dataset->layer] == STATE_MISSED)
+                figures[slot][!side] = unknown;
         }
     }
     for (size_t i = 0; i < names.count && (comparison->json || i < FILES_IN_TEXT); i++) {
@@ -153,14 +153,16 @@ static void compare_hints(const struct comparison *comparison)
 {
     LOCAL_POOL(texts);
     const struct summary *summaries = comparison->summaries;
-    if (!has_layer(summaries[0].touched & summaries[1].touched, LAYER_MPIIO))
+    layer_set shared = summaries[0].touched & summaries[1].touched;
+    if (!shared)
         return;
     bool by_effect = summaries[0].file->row.flags & summaries[1].file->row.flags & FILE_HINTS_READ;
     for (size_t side = 0; side < SIDES; side++) {
         EACH(hint, summaries[side].hints) {
             const char *before = hint_value(&summaries[0], hint->key.text, by_effect);
             const char *after = hint_value(&summaries[1], hint->key.text, by_effect);
-            if (side ? before || !after : !before || (after && same_text(before, after)))
+            if (!has_layer(shared, (enum layer)hint->layer) ||
+                (side ? before || !after : !before || (after && same_text(before, after))))
                 continue;
             if (!comparison->json) {
                 printf("  hint %s: %s -> %s\n", plain(texts, hint->key.text),

@@ -1,5 +1,6 @@
 #include "job/job.h"
 #include "tools/analysis/binary.h"
+#include "tools/analysis/layer.h"
 #include "tools/analysis/obstacles.h"
 #include "tools/command.h"
 #include "tools/format/words.h"
@@ -7,7 +8,8 @@
 
 #include <unistd.h>
 
-static void add_notes(struct verdict *verdict, const struct prediction *prediction)
+static void add_notes(struct verdict *verdict, const struct prediction *prediction,
+                      bool may_load_layers)
 {
     LOCAL_POOL(texts);
     struct stat status;
@@ -17,9 +19,11 @@ static void add_notes(struct verdict *verdict, const struct prediction *predicti
                              "This is a script, so its interpreter was inspected: %s. Inspect "
                              "the programs that it runs too.",
                              prediction->program));
-    if (verdict->states[LAYER_HDF5] == STATE_RUN_TIME)
-        add_note(verdict, "The program loads libraries at run time. If HDF5 or MPI is among them, "
-                          "it is hooked as it arrives.");
+    if (may_load_layers)
+        add_note(verdict, pool_format(texts,
+                                      "The program loads libraries at run time. If %s is among "
+                                      "them, it is hooked as it arrives.",
+                                      layers_text(texts, UPPER_LAYERS, layer_title, ", ", " or ")));
     if (stat(prediction->program, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) &&
         verdict_is_clean(verdict))
         add_note(verdict, "The program is setuid or setgid. That changes nothing for you, but for "
@@ -44,16 +48,19 @@ static void judge(struct verdict *verdict, const struct prediction *prediction)
         if (!is_shadowed)
             *state = *state == STATE_UNUSED || *state == own ? own : STATE_PARTIAL;
         if (own == STATE_MISSED)
-            add_finding(verdict, (struct finding){obstacle_key((enum obstacle)attachment->obstacle),
+            add_finding(verdict, (struct finding){obstacle_key(attachment->obstacle),
                                                   (enum layer)attachment->layer, .bytes = UNKNOWN,
                                                   .evidence = obstacle_evidence(texts, attachment),
                                                   .fix = obstacle_fix(texts, attachment)});
     }
     bool is_unsure = prediction->loads_libraries || prediction->absent_libraries.count;
-    if (is_unsure && verdict->states[LAYER_HDF5] == STATE_UNUSED &&
-        verdict->states[LAYER_MPIIO] == STATE_UNUSED)
-        verdict->states[LAYER_HDF5] = verdict->states[LAYER_MPIIO] = STATE_RUN_TIME;
-    add_notes(verdict, prediction);
+    EACH_UPPER_LAYER(layer)
+        is_unsure &= verdict->states[layer] == STATE_UNUSED;
+    EACH_UPPER_LAYER(layer) {
+        if (is_unsure && verdict_lists(verdict, layer))
+            verdict->states[layer] = STATE_RUN_TIME;
+    }
+    add_notes(verdict, prediction, is_unsure);
 }
 
 static void print_json(const struct prediction *prediction, const struct verdict *verdict)
@@ -81,8 +88,10 @@ static void print_text(const struct prediction *prediction, const struct verdict
                                            [STATE_RUN_TIME] =
                                                "not linked; may be loaded at run time"};
     printf("%s\n\n", plain(texts, prediction->program));
-    EACH_LAYER_DOWNWARDS(layer)
-        printf("%-7s %s\n", layer_title(layer), outlooks[verdict->states[layer]]);
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (verdict_lists(verdict, layer))
+            printf("%-7s %s\n", layer_title(layer), outlooks[verdict->states[layer]]);
+    }
     puts("\nfound in the program:");
     EACH_LAYER_DOWNWARDS(layer) {
         EACH(attachment, prediction->attachments) {

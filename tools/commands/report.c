@@ -1,28 +1,13 @@
 #include "tools/render/report.h"
 
 #include "base/output.h"
+#include "tools/analysis/layer.h"
 #include "tools/command.h"
 #include "tools/format/words.h"
 
 enum {
     FILES_IN_TEXT = 10
 };
-
-static bool parse_layers(const char *list, unsigned *layers)
-{
-    LOCAL_POOL(texts);
-    for (const char *item = list; item; item = next_item(item, ',')) {
-        const char *name = pool_format(texts, "%.*s", (int)strcspn(item, ","), item);
-        enum layer layer = 0;
-        while (layer < LAYERS && strcasecmp(name, layer_key(layer)) != 0 &&
-               strcasecmp(name, layer_title(layer)) != 0)
-            layer++;
-        if (layer == LAYERS)
-            return !complain("there is no layer '%s'; the layers are hdf5, mpiio and posix", name);
-        *layers = (item == list ? 0 : *layers) | 1U << layer;
-    }
-    return true;
-}
 
 static bool parse_ranks(const char *list, const struct roster *roster, rank_set *ranks)
 {
@@ -75,8 +60,11 @@ static int run(struct invocation *invocation)
             !!option(invocation, "counters") + !!option(invocation, "html") >
         1)
         return complain("choose one of --json, --csv, --counters and --html");
-    if (!parse_layers(option(invocation, "layer"), &report.layers) ||
-        !whole_option(invocation, "top", &report.most_files) ||
+    const char *layers = option(invocation, "layer");
+    struct error error;
+    if (layers && !parse_layers(layers, &report.layers, &error))
+        return complain("%s", error.message);
+    if (!whole_option(invocation, "top", &report.most_files) ||
         !open_log(&analysis, invocation->words[0]))
         return STATUS_ERROR;
 
@@ -100,7 +88,7 @@ const struct command report_command = {
     "report",
     "[--json | --csv | --counters | --html FILE] [OPTIONS] LOG",
     "show bytes and time per file at every layer",
-    "Shows each file's HDF5, MPI-IO and POSIX figures side by side, with a ledger of how one "
+    "Shows each file's figures at every layer side by side, with a ledger of how one "
     "layer's bytes became the next one's, and its "
     "datasets and call sites. The text puts the files that matter first; JSON, CSV and counters "
     "list every file.",
@@ -112,7 +100,7 @@ const struct command report_command = {
      {"counters", NULL, "one counter to a line, for grep"},
      {"html", "FILE", "write a self-contained page"},
      {"path", "PATTERN", "only files whose path contains PATTERN, or matches it with * and ?"},
-     {"layer", "LAYERS", "only these of hdf5, mpiio and posix", .separator = ','},
+     {"layer", "LAYERS", "only these, by their keys in JSON", .separator = ','},
      {"rank", "RANKS", "only these ranks, as in 0 or 0-3,8", .separator = ','},
      {"per-rank", NULL, "give each rank's figures"},
      {"top", "N", "in text, show N files (10)"},

@@ -208,7 +208,7 @@ const struct command run_command = {
       "the unstripped or debug file of a stripped program, or a directory of such",
       .separator = ':'},
      {"attach", "ROUTE", "entry (the default), or imports, which patches no code"},
-     {"hints", "FILE", "apply these MPI-IO hints to every file"},
+     {"hints", "FILE", "apply these hints to every file"},
      {"trace", NULL, "also keep every call, for export --trace"},
      {"trace-limit", "N", "keep at most N calls of each process (1M)"},
      {"unwind", NULL, "find call sites in the program itself, through the libraries between"},

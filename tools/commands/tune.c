@@ -1,8 +1,7 @@
 /* The search changes one thing at a time, keeps a change only if it wins again when repeated, and
  * ends by running the best setting and the defaults in turns. */
 #include "base/output.h"
-#include "tools/analysis/advice.h"
-#include "tools/analysis/hints.h"
+#include "tools/analysis/layer.h"
 #include "tools/command.h"
 #include "tools/format/words.h"
 #include "tools/launch.h"
@@ -21,12 +20,6 @@ struct setting {
     ARRAY(uint64_t) times;
 };
 
-/* One change, as pairs of key and value. */
-struct move {
-    const char *pairs[4];
-};
-typedef ARRAY(struct move) move_list;
-
 struct tuner {
     char **command;
     const char *output;
@@ -38,59 +31,40 @@ struct tuner {
     int interrupted_by;
     struct setting defaults;
     struct setting best; /* without hints until something has won */
-    move_list moves;
+    hint_changes moves;
     text_pool texts;
 };
 
-static void add_move(struct tuner *tuner, bool applies, struct move move)
+/* The layers that take hints. */
+static layer_set tunable_layers(void)
 {
-    if (applies)
-        APPEND(tuner->moves, move);
+    layer_set layers = 0;
+    EACH_LAYER(layer)
+        layers |= layer_analyses[layer]->suggest_hints ? 1U << layer : 0;
+    return layers;
 }
 
-/* The moves that could matter to this profile, the likeliest first. */
 static void plan(struct tuner *tuner, const struct profile *profile)
 {
-    struct summary summary = {0};
-    struct access_row total = {0};
-    bool is_striped = false;
-    EACH(file, profile->files) {
-        if (!has_layer(file->touched, LAYER_MPIIO))
-            continue;
-        summarise(&summary, profile, file);
-        row_merge(TABLE_ACCESS, &total, &summary.layers[LAYER_MPIIO].row);
-        is_striped |= same_text(file->row.file_system.text, "lustre");
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (has_layer(tunable_layers() & profile->used, layer))
+            layer_analyses[layer]->suggest_hints(&tuner->moves, &tuner->texts, profile);
     }
-    summary_free(&summary);
-    bool is_romio = !stack_of(profile).is_open_mpi;
-    bool is_collective = both_ways(total.collective_calls);
-    const char *ranks = pool_format(&tuner->texts, "%" PRIu64, profile->roster.ranks);
-    const char *twice_hosts = pool_format(&tuner->texts, "%" PRIu64, 2 * profile->roster.hosts);
-    add_move(tuner, is_romio && total.collective_calls[WRITING],
-             (struct move){{"romio_cb_write", "enable"}});
-    add_move(tuner, is_romio && total.collective_calls[READING],
-             (struct move){{"romio_cb_read", "enable"}});
-    add_move(tuner, is_striped,
-             (struct move){{"striping_factor", twice_hosts, "striping_unit", "4194304"}});
+}
 
-    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "1048576"}});
-    add_move(tuner, is_collective && profile->roster.ranks > 2 * profile->roster.hosts,
-             (struct move){{"cb_nodes", twice_hosts, is_romio ? "cb_config_list" : NULL, "*:2"}});
-    add_move(tuner, is_collective && profile->roster.ranks > 1,
-             (struct move){{"cb_nodes", ranks, is_romio ? "cb_config_list" : NULL, "*:*"}});
-    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "4194304"}});
-    add_move(tuner, is_collective, (struct move){{"cb_buffer_size", "67108864"}});
-    /* The other way to deal with holes. Its hints act only once collective buffering is off. */
-    for (enum direction direction = DIRECTIONS; is_romio && total.views && direction-- > 0;) {
-        const char *buffering = direction == WRITING ? "romio_cb_write" : "romio_cb_read";
-        const char *sieving = direction == WRITING ? "romio_ds_write" : "romio_ds_read";
-        const char *size = direction == WRITING ? "ind_wr_buffer_size" : "ind_rd_buffer_size";
-        bool applies = total.calls[direction];
-        add_move(tuner, applies, (struct move){{sieving, "enable", buffering, "disable"}});
-        add_move(tuner, applies, (struct move){{sieving, "disable"}});
-        add_move(tuner, applies, (struct move){{size, "131072"}});
-        add_move(tuner, applies, (struct move){{size, "8388608"}});
+/* A layer that keeps the run from being tuned: one with a fault, or any if none was used. */
+static bool find_untunable(const struct verdict *verdict, enum layer *culprit)
+{
+    bool is_any_captured = false;
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (!has_layer(tunable_layers(), layer))
+            continue;
+        *culprit = layer;
+        if (state_is_fault(verdict->states[layer]))
+            return true;
+        is_any_captured |= verdict->states[layer] == STATE_CAPTURED;
     }
+    return !is_any_captured;
 }
 
 static const char *hints_text(text_pool *texts, hint_list hints)
@@ -160,7 +134,8 @@ static bool measure(struct tuner *tuner, struct setting *setting)
                      hints_text(texts, setting->hints), transcript);
         return false;
     }
-    bool is_seen = analysis.verdict.states[LAYER_MPIIO] == STATE_CAPTURED;
+    enum layer culprit = LAYER_POSIX;
+    bool is_seen = !find_untunable(&analysis.verdict, &culprit);
     if (tuner->runs == 1 && is_seen)
         plan(tuner, &analysis.profile);
     if (is_seen) {
@@ -169,8 +144,9 @@ static bool measure(struct tuner *tuner, struct setting *setting)
                  time_text(texts, setting->times.items[setting->times.count - 1]),
                  hints_text(texts, setting->hints));
     } else {
-        complain("hints cannot be tuned: MPI-IO was %s in run %" PRIu64 "; see ioledger check %s",
-                 state_key(analysis.verdict.states[LAYER_MPIIO]), tuner->runs, quoted(texts, log));
+        complain("hints cannot be tuned: %s was %s in run %" PRIu64 "; see ioledger check %s",
+                 layer_title(culprit), state_key(analysis.verdict.states[culprit]), tuner->runs,
+                 quoted(texts, log));
     }
     analysis_close(&analysis);
     return is_seen;
@@ -207,7 +183,7 @@ static void setting_free(struct setting *setting)
 }
 
 /* True if the move lost so narrowly that noise may have decided. */
-static bool try_move(struct tuner *tuner, const struct move *move, uint64_t reserve)
+static bool try_move(struct tuner *tuner, const struct hint_change *move, uint64_t reserve)
 {
     struct setting *leader = tuner->best.hints.count ? &tuner->best : &tuner->defaults;
     struct setting trial = {0};
@@ -234,7 +210,7 @@ static bool try_move(struct tuner *tuner, const struct move *move, uint64_t rese
 static void search(struct tuner *tuner)
 {
     uint64_t reserve = 2 * LESSER(tuner->most_runs / 8, FINAL_ROUNDS - 1);
-    move_list close = {0};
+    hint_changes close = {0};
     if (can_afford(tuner, 2))
         measure(tuner, &tuner->defaults);
     EACH(move, tuner->moves) {
@@ -300,9 +276,12 @@ static int describe_plan(const struct tuner *tuner, const char *log)
     if (log) {
         plan(&planned, &analysis.profile);
         analysis_close(&analysis);
-    } else {
-        puts("They are among romio_cb_write, romio_cb_read, romio_ds_write, romio_ds_read, their "
-             "buffer sizes,\ncb_buffer_size, cb_nodes, and on Lustre the striping.");
+    }
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (!log && has_layer(tunable_layers(), layer))
+            print_wrapped(stdout, "", 0,
+                          pool_format(texts, "For %s they are among %s.", layer_title(layer),
+                                      layer_analyses[layer]->tunable_hints));
     }
     EACH(move, planned.moves)
         printf("  would try %s=%s%s\n", move->pairs[0], move->pairs[1],
@@ -349,7 +328,7 @@ static int run(struct invocation *invocation)
 const struct command tune_command = {
     "tune",
     "[OPTIONS] [--] COMMAND...",
-    "search for better MPI-IO hints by rerunning a command",
+    "search for better hints by rerunning a command",
     "Runs the command again and again, so it must be safe to repeat. The first run's profile "
     "chooses which hints to try. Runs are repeated to tell a gain "
     "from noise, and the best hints are written to a file for `ioledger run --hints`. If it is "

@@ -100,7 +100,7 @@ void json_text(struct json *json, const char *key, const char *text)
         put_string(json->stream, text);
 }
 
-static void json_cell(struct json *json, const char *key, enum unit unit, uint64_t value)
+void json_cell(struct json *json, const char *key, enum unit unit, uint64_t value)
 {
     char buffer[32];
     bool is_null = value == UNKNOWN || (unit == UNIT_INSTANT && !value);
@@ -137,7 +137,7 @@ void json_bool(struct json *json, const char *key, bool value)
     json_literal(json, key, value ? "true" : "false");
 }
 
-void json_layers(struct json *json, const char *key, unsigned layers)
+void json_layers(struct json *json, const char *key, layer_set layers)
 {
     unsigned broken_depth = json->broken_depth;
     json_array(json, key);
@@ -148,19 +148,4 @@ void json_layers(struct json *json, const char *key, unsigned layers)
     }
     json_end(json);
     json->broken_depth = broken_depth;
-}
-
-void json_row(struct json *json, enum table table, const void *row, unsigned layers)
-{
-    const struct table_schema *schema = schema_of(table);
-    const union cell *cells = row;
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const struct column *column = &schema->columns[i];
-        if (!column_is_shown(column, layers))
-            continue;
-        if (column->unit == UNIT_TEXT)
-            json_text(json, column->name, cells[i].text[0] ? cells[i].text : NULL);
-        else
-            json_cell(json, column->name, column->unit, cells[i].number);
-    }
 }

@@ -30,6 +30,7 @@ void json_end(struct json *json);
 
 void json_text(struct json *json, const char *key, const char *text); /* NULL is null */
 void json_number(struct json *json, const char *key, uint64_t number);
+void json_cell(struct json *json, const char *key, enum unit unit, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t number);
 void json_seconds(struct json *json, const char *key, uint64_t nanoseconds);
 void json_real(struct json *json, const char *key, double number); /* negative is null */
@@ -37,15 +38,6 @@ void json_bool(struct json *json, const char *key, bool value);
 void json_literal(struct json *json, const char *key, const char *literal);
 
 /* An array of the keys of the layers whose bits are set. */
-void json_layers(struct json *json, const char *key, unsigned layers);
-
-/* The counters and texts of a row, leaving out keys, codes and what `layers` do not have. */
-void json_row(struct json *json, enum table table, const void *row, unsigned layers);
-
-/* Whether a column is one of those. */
-static inline bool column_is_shown(const struct column *column, unsigned layers)
-{
-    return column->rule != RULE_KEY && column->unit != UNIT_CODE && (column->layers & layers);
-}
+void json_layers(struct json *json, const char *key, layer_set layers);
 
 #endif

@@ -170,16 +170,17 @@ static struct record posix_record(const struct summary *summary)
         LAST_BYTES = 16,
         MISALIGNED = 25
     };
-    const struct access_row *row = &summary->layers[LAYER_POSIX].row;
+    const struct posix_row *posix = &summary->layers[LAYER_POSIX].own.posix;
+    const struct access_row *row = &posix->access;
     struct record record = layer_record(MODULE_POSIX, &summary->layers[LAYER_POSIX]);
     SET(&record, OPENS, row->opens);
-    SET(&record, DUPS, row->duplicates, row->calls[READING], row->calls[WRITING], row->seeks,
-        row->stats);
+    SET(&record, DUPS, posix->duplicates, row->calls[READING], row->calls[WRITING], row->seeks,
+        posix->stats);
     SET(&record, SYNCS, row->syncs);
-    SET(&record, LAST_BYTES, last_byte(row->extent[READING]), last_byte(row->extent[WRITING]),
+    SET(&record, LAST_BYTES, last_byte(posix->extent[READING]), last_byte(posix->extent[WRITING]),
         row->consecutive[READING], row->consecutive[WRITING], row->sequential[READING],
         row->sequential[WRITING]);
-    SET(&record, MISALIGNED, both_ways(row->misaligned), summary->file->row.block_size);
+    SET(&record, MISALIGNED, both_ways(posix->misaligned), summary->file->row.block_size);
     return record;
 }
 
@@ -192,23 +193,24 @@ static struct record mpiio_record(const struct summary *summary)
     };
     const struct layer_summary *layer = &summary->layers[LAYER_MPIIO];
     const struct access_row *row = &layer->row;
+    const struct mpiio_row *mpiio = &layer->own.mpiio;
     struct record record = layer_record(MODULE_MPIIO, layer);
     /* Darshan's kinds exclude one another. Ours do not say how many calls were of two at once. */
     uint64_t collective[DIRECTIONS];
     uint64_t independent[DIRECTIONS];
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-        bool is_sure = !row->nonblocking[direction] || !row->collective_calls[direction];
-        collective[direction] = is_sure ? row->collective_calls[direction] : UNKNOWN;
+        bool is_sure = !mpiio->nonblocking[direction] || !mpiio->collective_calls[direction];
+        collective[direction] = is_sure ? mpiio->collective_calls[direction] : UNKNOWN;
         independent[direction] =
-            is_sure ? row->calls[direction] - collective[direction] - row->nonblocking[direction]
+            is_sure ? row->calls[direction] - collective[direction] - mpiio->nonblocking[direction]
                     : UNKNOWN;
     }
     bool is_shared = summary->file->member_count > 1;
     SET(&record, OPENS, is_shared ? 0 : row->opens, is_shared ? row->opens : 0,
         independent[READING], independent[WRITING], collective[READING], collective[WRITING],
-        row->nonblocking[READING] ? UNKNOWN : 0, row->nonblocking[WRITING] ? UNKNOWN : 0);
-    SET(&record, NONBLOCKING, row->nonblocking[READING], row->nonblocking[WRITING], row->syncs);
-    SET(&record, VIEWS, row->views);
+        mpiio->nonblocking[READING] ? UNKNOWN : 0, mpiio->nonblocking[WRITING] ? UNKNOWN : 0);
+    SET(&record, NONBLOCKING, mpiio->nonblocking[READING], mpiio->nonblocking[WRITING], row->syncs);
+    SET(&record, VIEWS, mpiio->views);
     return record;
 }
 
@@ -224,11 +226,14 @@ static void put_hdf5(struct export *export, const struct summary *summary, uint6
     const struct access_row *row = &summary->layers[LAYER_HDF5].row;
     struct record file = new_record(MODULE_H5F);
     uint64_t meta_time = row->meta_time;
-    EACH(dataset, summary->datasets) {
+    EACH(each, summary->datasets) {
+        const struct dataset_row *dataset = &each->dataset;
+        if (dataset->layer != LAYER_HDF5)
+            continue;
         struct record record = new_record(MODULE_H5D);
         SET(&record, 0, dataset->opens, dataset->calls[READING], dataset->calls[WRITING], UNKNOWN,
             dataset->bytes[READING], dataset->bytes[WRITING]);
-        SET(&record, USES_COLLECTIVE, dataset->collective_asked != 0);
+        SET(&record, USES_COLLECTIVE, each->hdf5_dataset.collective_asked != 0);
         set_times(&record, row, dataset->time, dataset->meta_time);
         meta_time -= LESSER(dataset->meta_time, meta_time);
         put_record(export, &record,
@@ -248,8 +253,8 @@ static void put_hdf5(struct export *export, const struct summary *summary, uint6
 static void put_summary(struct export *export, const struct summary *summary, int64_t rank)
 {
     uint64_t id = id_of(export, summary->file->row.path.text);
-    for (enum layer layer = LAYER_POSIX; layer <= LAYER_MPIIO; layer++) {
-        if (has_layer(summary->touched, layer)) {
+    EACH_LAYER(layer) {
+        if (has_layer(summary->touched & (ON(POSIX) | ON(MPIIO)), layer)) {
             struct record record =
                 layer == LAYER_POSIX ? posix_record(summary) : mpiio_record(summary);
             put_record(export, &record, id, rank, 0);
@@ -265,7 +270,7 @@ static void put_file(struct export *export, const struct profile_file *file,
                      struct summary *summary)
 {
     const struct profile *profile = &export->analysis->profile;
-    struct rank_views views = split_by_rank(profile, file);
+    struct file_views views = split_by_rank(profile, file);
     if (views.files.count > 1 && views.files.count >= profile->roster.ranks) {
         summarise(summary, profile, file);
         put_summary(export, summary, ALL_RANKS);
@@ -275,7 +280,7 @@ static void put_file(struct export *export, const struct profile_file *file,
         summarise(summary, profile, view);
         put_summary(export, summary, (int64_t)process_of(profile, view->members)->rank);
     }
-    rank_views_free(&views);
+    file_views_free(&views);
 }
 
 static void put_heat(struct export *export, enum layer layer, uint64_t id, const char *name)
@@ -302,10 +307,12 @@ static byte_array job_record(const struct analysis *analysis)
     uint64_t ended = roster->started + roster->duration;
     byte_array job = {0};
     char metadata[1024] = "";
-    snprintf(metadata, sizeof metadata,
-             "lib_ver=ioledger-" IOLEDGER_VERSION "\nposix=%s\nmpiio=%s\nhdf5=%s\n",
-             state_key(states[LAYER_POSIX]), state_key(states[LAYER_MPIIO]),
-             state_key(states[LAYER_HDF5]));
+    struct text lines = TEXT_IN(metadata);
+    TEXT_ADD(&lines, "lib_ver=ioledger-" IOLEDGER_VERSION "\n");
+    EACH_LAYER(layer) {
+        if (verdict_lists(&analysis->verdict, layer))
+            TEXT_ADD(&lines, layer_key(layer), "=", state_key(states[layer]), "\n");
+    }
     append_bytes(&job,
                  (uint64_t[]){UNKNOWN, roster->started / NANOSECONDS, roster->started % NANOSECONDS,
                               ended / NANOSECONDS, ended % NANOSECONDS, GREATER(roster->ranks, 1),
@@ -358,8 +365,9 @@ void export_darshan(FILE *stream, const struct analysis *analysis)
     put_heat(&export, LAYER_MPIIO, UINT64_C(3668870418325792824), "heatmap:MPIIO");
     map_free(&export.named);
 
-    static const uint64_t modules_of[LAYERS] = {1 << MODULE_POSIX, 1 << MODULE_MPIIO,
-                                                1 << MODULE_H5F | 1 << MODULE_H5D};
+    static const uint64_t modules_of[LAYERS] = {[LAYER_POSIX] = 1 << MODULE_POSIX,
+                                                [LAYER_MPIIO] = 1 << MODULE_MPIIO,
+                                                [LAYER_HDF5] = 1 << MODULE_H5F | 1 << MODULE_H5D};
     struct header header = {"3.41", 6567223};
     byte_array body = {0};
     add_region(&body, job_record(analysis));

@@ -26,41 +26,50 @@ static void bar(FILE *stream, const char *class, const char *label, double start
             class, label, fmin(start, 99.4), width, figure);
 }
 
-static void ledger_bars(FILE *stream, const struct ledger *ledger)
+static uint64_t size_of(int64_t amount)
+{
+    return amount < 0 ? -(uint64_t)amount : (uint64_t)amount;
+}
+
+/* Where a line's bar begins: at the lower of the sums before and after it. */
+static uint64_t base_of(const struct ledger_step *step, size_t line)
+{
+    uint64_t level = 0;
+    for (size_t i = 0; i < line + (step->lines[line].amount < 0); i++)
+        level += (uint64_t)step->lines[i].amount;
+    return (int64_t)level < 0 ? 0 : level;
+}
+
+static void layer_bar(FILE *stream, enum layer layer, uint64_t bytes, uint64_t peak)
+{
+    LOCAL_POOL(texts);
+    bar(stream, "", pool_format(texts, "<b>%s</b>", layer_title(layer)), 0, percent(bytes, peak),
+        size_text(texts, bytes));
+}
+
+static void ledger_bars(FILE *stream, ledger steps)
 {
     LOCAL_POOL(texts);
     uint64_t peak = 0;
-    for (int draws = false; draws <= true; draws++) {
-        for (const struct ledger_step *step = ledger->steps; step < ledger->steps + ledger->count;
-             step++) {
-            uint64_t level = 0;
-            for (enum cause cause = 0; cause < CAUSES; cause++) {
-                int64_t amount = step->amounts[cause];
-                uint64_t next = level + (uint64_t)amount;
-                uint64_t low = (int64_t)LESSER(level, next) < 0 ? 0 : LESSER(level, next);
-                uint64_t size = amount < 0 ? -(uint64_t)amount : (uint64_t)amount;
-                peak = GREATER(peak, low + size);
-                if (draws && amount && (cause > CAUSE_FROM_MPIIO || step == ledger->steps))
-                    bar(stream, cause > CAUSE_FROM_MPIIO ? "change" : "",
-                        cause > CAUSE_FROM_MPIIO
-                            ? cause_text(cause)
-                            : pool_format(texts, "<b>%s</b>", layer_title(step->from)),
-                        percent(low, peak), percent(size, peak),
-                        cause > CAUSE_FROM_MPIIO ? change_text(texts, amount)
-                                                 : size_text(texts, size));
-                level = next;
-            }
-            if (draws)
-                bar(stream, "", pool_format(texts, "<b>%s</b>", layer_title(step->to)), 0,
-                    percent(step->total, peak), size_text(texts, step->total));
-        }
+    EACH(step, steps) {
+        for (size_t i = 0; i < step->count; i++)
+            peak = GREATER(peak, base_of(step, i) + size_of(step->lines[i].amount));
+    }
+    EACH(step, steps) {
+        if (!step_continues(steps, step) && step->lines[0].amount)
+            layer_bar(stream, step->from, (uint64_t)step->lines[0].amount, peak);
+        for (size_t i = 1; i < step->count; i++)
+            bar(stream, "change", step->lines[i].cause.text, percent(base_of(step, i), peak),
+                percent(size_of(step->lines[i].amount), peak),
+                change_text(texts, step->lines[i].amount));
+        layer_bar(stream, step->to, step->total, peak);
     }
 }
 
 void html_flow(FILE *stream, const struct report *report, const struct summary *summary)
 {
     LOCAL_POOL(texts);
-    unsigned partial = partial_layers(&report->analysis->verdict, summary->file);
+    layer_set partial = partial_layers(&report->analysis->verdict, summary->file);
     fprintf(stream, "<figure><h3>%s</h3>\n", html(texts, summary->file->row.path.text));
     EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(summary->missed, layer))
@@ -72,19 +81,19 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
                 layer_title(layer));
     }
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
-        struct ledger ledger =
-            report_has_ledger(report) ? ledger_of(summary, direction) : (struct ledger){0};
+        ledger steps =
+            report_has_ledger(report) ? ledger_of(texts, summary, direction) : (ledger){0};
         uint64_t peak = 0;
         EACH_LAYER(layer)
             peak = GREATER(peak, summary->layers[layer].row.bytes[direction]);
         if (peak)
             fprintf(stream, "<h4>Bytes %s</h4>\n", direction == WRITING ? "written" : "read");
-        ledger_bars(stream, &ledger);
-        for (enum layer layer = LAYERS; peak && !ledger.count && layer-- > 0;) {
+        ledger_bars(stream, steps);
+        free(steps.items);
+        for (enum layer layer = LAYERS; peak && !steps.count && layer-- > 0;) {
             uint64_t bytes = summary->layers[layer].row.bytes[direction];
             if (has_layer(summary->touched & report->layers, layer))
-                bar(stream, "", pool_format(texts, "<b>%s</b>", layer_title(layer)), 0,
-                    percent(bytes, peak), size_text(texts, bytes));
+                layer_bar(stream, layer, bytes, peak);
         }
     }
     fputs("</figure>\n", stream);

@@ -10,7 +10,7 @@ struct report {
     const struct analysis *analysis;
     const struct profile *profile; /* the whole job's, or one of only the chosen ranks */
     const char *path_pattern;      /* NULL for all */
-    unsigned layers;               /* a bit for each to show */
+    layer_set layers;              /* to show */
     bool shows_ranks;
     bool shows_all;
     uint64_t most_files; /* in text */

@@ -94,17 +94,32 @@ static void number_cell(struct listing *listing, uint64_t value, const char *tex
     fprintf(listing->rows, "<td data-value=%" PRId64 ">%s", (int64_t)value, text);
 }
 
+static const char *file_headings(text_pool *texts, const struct verdict *verdict)
+{
+    const char *headings = "File";
+    for (enum direction direction = DIRECTIONS; direction-- > 0;) {
+        EACH_LAYER_DOWNWARDS(layer) {
+            if (verdict_lists(verdict, layer))
+                headings = pool_format(texts, "%s|#%s %s", headings, layer_title(layer),
+                                       direction == WRITING ? "written" : "read");
+        }
+    }
+    return pool_format(texts, "%s|#Time", headings);
+}
+
 static void list_file(struct listing *listing, const struct report *report,
                       const struct profile_file *file)
 {
     LOCAL_POOL(texts);
-    unsigned partial = partial_layers(&report->analysis->verdict, file);
+    layer_set partial = partial_layers(&report->analysis->verdict, file);
     if (!begin_row(listing))
         return;
     text_cell(listing, file->row.path.text);
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
         EACH_LAYER_DOWNWARDS(layer) {
             uint64_t bytes = file->layers[layer].bytes[direction];
+            if (!verdict_lists(&report->analysis->verdict, layer))
+                continue;
             if (has_layer(file->touched, layer))
                 number_cell(listing, bytes,
                             pool_format(texts, "%s%s", has_layer(partial, layer) ? "&ge; " : "",
@@ -122,9 +137,10 @@ static void list_details(struct listing *listings, const struct summary *summary
     LOCAL_POOL(texts);
     const char *path = summary->file->row.path.text;
     struct listing *listing = &listings[DATASETS];
-    EACH(dataset, summary->datasets) {
+    EACH(row, summary->datasets) {
         if (!begin_row(listing))
             continue;
+        const struct dataset_row *dataset = &row->dataset;
         uint64_t time = both_ways(dataset->time) + dataset->meta_time;
         text_cell(listing, dataset->name.text);
         text_cell(listing, base_name(path));
@@ -134,8 +150,8 @@ static void list_details(struct listing *listings, const struct summary *summary
         number_cell(listing, dataset->bytes[READING], size_text(texts, dataset->bytes[READING]));
         number_cell(listing, both_ways(dataset->calls),
                     count_text(texts, both_ways(dataset->calls)));
-        number_cell(listing, both_ways(dataset->posix_calls),
-                    count_text(texts, both_ways(dataset->posix_calls)));
+        number_cell(listing, both_ways(dataset->lower_calls[LAYER_POSIX]),
+                    count_text(texts, both_ways(dataset->lower_calls[LAYER_POSIX])));
         number_cell(listing, time, time_text(texts, time));
     }
     listing = &listings[SITES];
@@ -201,6 +217,8 @@ static void print_verdict(FILE *stream, const struct report *report)
             verdict_sentence(texts, &analysis->profile, verdict));
     EACH_LAYER_DOWNWARDS(layer) {
         enum layer_state state = verdict->states[layer];
+        if (!verdict_lists(verdict, layer))
+            continue;
         struct layer_totals totals = totals_at(report->profile, verdict, layer);
         fprintf(stream, "<p class=\"card %s\"><b>%s: %s</b><br>%s</p>\n",
                 state_is_fault(state) ? "missed" : "", layer_title(layer), state_key(state),
@@ -301,8 +319,7 @@ void report_html(FILE *stream, const struct report *report)
 {
     LOCAL_POOL(texts);
     struct listing listings[LISTINGS] = {
-        {"Files", "File|#HDF5 written|#MPI-IO written|#POSIX written|#HDF5 read|#MPI-IO "
-                  "read|#POSIX read|#Time"},
+        {"Files", file_headings(texts, &report->analysis->verdict)},
         {"Datasets", "Dataset|File|Layout|#Written|#Read|#Calls|#POSIX calls|#Time"},
         {"Call sites", "Site|File|Layer|#Bytes|#Calls|#Time"},
         {"Hints", "Hint|File|Asked for|In effect"},

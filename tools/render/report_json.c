@@ -1,11 +1,35 @@
+#include "base/text.h"
 #include "reduce/roles.h"
-#include "tools/analysis/advice.h"
-#include "tools/analysis/ledger.h"
+#include "tools/analysis/layer.h"
 #include "tools/format/words.h"
+#include "tools/render/counters.h"
 #include "tools/render/report.h"
 #include "tools/render/verdict_output.h"
 
-static const unsigned all_layers = ALL_LAYERS;
+static void write_counters(struct json *json, const struct counters *counters)
+{
+    for (const struct counter *counter = counters->items;
+         counter < counters->items + counters->count; counter++) {
+        if (counter->unit == UNIT_TEXT)
+            json_text(json, counter->name, counter->value.text[0] ? counter->value.text : NULL);
+        else
+            json_cell(json, counter->name, counter->unit, counter->value.number);
+    }
+}
+
+static void write_row(struct json *json, enum table table, const void *row, uint64_t layer)
+{
+    struct counters counters;
+    list_row_counters(&counters, table_for(table, (enum layer)layer), row, (enum layer)layer);
+    write_counters(json, &counters);
+}
+
+static void write_layer_counters(struct json *json, const struct layer_summary *summary)
+{
+    struct counters counters;
+    list_layer_counters(&counters, summary);
+    write_counters(json, &counters);
+}
 
 static void write_job(struct json *json, const struct analysis *analysis)
 {
@@ -20,10 +44,7 @@ static void write_job(struct json *json, const struct analysis *analysis)
     json_bool(json, "complete", roster_is_complete(roster));
     json_seconds(json, "started", roster->started);
     json_seconds(json, "seconds", roster->duration);
-    json_object(json, "layers");
-    EACH_LAYER(layer)
-        json_text(json, layer_key(layer), state_key(analysis->verdict.states[layer]));
-    json_end(json);
+    json_states(json, &analysis->verdict);
     json_array(json, "missing_ranks");
     EACH(rank, roster->missing_ranks)
         json_number(json, NULL, *rank);
@@ -66,7 +87,7 @@ static void write_extreme(struct json *json, const char *key, const struct share
 static void write_layer(struct json *json, const struct layer_summary *summary, enum layer layer)
 {
     json_object(json, layer_key(layer));
-    json_row(json, TABLE_ACCESS, &summary->row, 1U << layer);
+    write_layer_counters(json, summary);
     json_seconds(json, "own_seconds", own_time(&summary->row));
     json_number(json, "ranks", summary->shares.count);
     json_number(json, "active_ranks", summary->balance.active);
@@ -79,45 +100,62 @@ static void write_layer(struct json *json, const struct layer_summary *summary, 
     json_end(json);
 }
 
-static void write_ledger(struct json *json, const struct summary *summary)
+static void write_ledger(struct json *json, const struct summary *summary, enum direction direction)
 {
-    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-        struct ledger ledger = ledger_of(summary, direction);
-        for (const struct ledger_step *step = ledger.steps; step < ledger.steps + ledger.count;
-             step++) {
+    LOCAL_POOL(texts);
+    ledger steps = ledger_of(texts, summary, direction);
+    EACH(step, steps) {
+        json_object(json, NULL);
+        json_text(json, "direction", direction == READING ? "read" : "write");
+        json_text(json, "from", layer_key(step->from));
+        json_text(json, "to", layer_key(step->to));
+        json_object(json, "lines");
+        for (size_t i = !step->lines[0].amount; i < step->count; i++)
+            json_signed(json, step->lines[i].cause.key, step->lines[i].amount);
+        json_end(json);
+        json_number(json, "total", step->total);
+        json_end(json);
+    }
+    free(steps.items);
+}
+
+/* The layers whose datasets go under the same key as this one's. */
+static layer_set layers_sharing_key(enum layer layer)
+{
+    const char *key = layer_analyses[layer]->datasets_key;
+    layer_set layers = 0;
+    EACH_LAYER(other) {
+        const char *others = layer_analyses[other]->datasets_key;
+        layers |= key && others && same_text(key, others) ? 1U << other : 0;
+    }
+    return layers;
+}
+
+static void write_datasets(struct json *json, const struct report *report,
+                           const struct summary *summary)
+{
+    EACH_LAYER_DOWNWARDS(layer) {
+        layer_set layers = layers_sharing_key(layer);
+        if (layers >> layer != 1)
+            continue;
+        json_array(json, layer_analyses[layer]->datasets_key);
+        EACH(row, summary->datasets) {
+            if (!has_layer(layers & report->layers, (enum layer)row->dataset.layer))
+                continue;
             json_object(json, NULL);
-            json_text(json, "direction", direction == READING ? "read" : "write");
-            json_text(json, "from", layer_key(step->from));
-            json_text(json, "to", layer_key(step->to));
-            json_object(json, "lines");
-            for (enum cause cause = 0; cause < CAUSES; cause++) {
-                if (step->amounts[cause])
-                    json_signed(json, cause_key(cause), step->amounts[cause]);
-            }
-            json_end(json);
-            json_number(json, "total", step->total);
+            json_text(json, "name", row->dataset.name.text);
+            json_text(json, "layer", layer_key((enum layer)row->dataset.layer));
+            write_row(json, TABLE_DATASET, row, row->dataset.layer);
             json_end(json);
         }
+        json_end(json);
     }
 }
 
 static void write_details(struct json *json, const struct report *report,
                           const struct summary *summary)
 {
-    LOCAL_POOL(texts);
-    json_array(json, "datasets");
-    for (size_t i = 0; has_layer(report->layers, LAYER_HDF5) && i < summary->datasets.count; i++) {
-        const struct dataset_row *dataset = &summary->datasets.items[i];
-        json_object(json, NULL);
-        json_text(json, "name", dataset->name.text);
-        json_row(json, TABLE_DATASET, dataset, all_layers);
-        json_text(json, "collective_broken_cause",
-                  dataset->collective_broken && dataset->collective_broken != UNKNOWN
-                      ? broken_cause_text(texts, dataset->broken_causes)
-                      : NULL);
-        json_end(json);
-    }
-    json_end(json);
+    write_datasets(json, report, summary);
     json_array(json, "sites");
     EACH(site, summary->sites) {
         if (!has_layer(report->layers, (enum layer)site->layer))
@@ -127,15 +165,17 @@ static void write_details(struct json *json, const struct report *report,
         json_text(json, "dataset", site->dataset.text[0] ? site->dataset.text : NULL);
         json_text(json, "module", site->module.text[0] ? site->module.text : NULL);
         json_number(json, "address", site->address);
-        json_row(json, TABLE_SITE, site, all_layers);
+        write_row(json, TABLE_SITE, site, site->layer);
         json_end(json);
     }
     json_end(json);
     json_array(json, "hints");
-    for (size_t i = 0; has_layer(report->layers, LAYER_MPIIO) && i < summary->hints.count; i++) {
+    EACH(hint, summary->hints) {
+        if (!has_layer(report->layers, (enum layer)hint->layer))
+            continue;
         json_object(json, NULL);
-        json_text(json, "key", summary->hints.items[i].key.text);
-        json_row(json, TABLE_HINT, &summary->hints.items[i], all_layers);
+        json_text(json, "key", hint->key.text);
+        write_row(json, TABLE_HINT, hint, hint->layer);
         json_end(json);
     }
     json_end(json);
@@ -144,7 +184,7 @@ static void write_details(struct json *json, const struct report *report,
 static void write_ranks(struct json *json, const struct report *report,
                         const struct profile_file *file)
 {
-    struct rank_views views = split_by_rank(report->profile, file);
+    struct file_views views = split_by_rank(report->profile, file);
     struct summary summary = {0};
     json_array(json, "per_rank");
     EACH(view, views.files) {
@@ -155,14 +195,14 @@ static void write_ranks(struct json *json, const struct report *report,
             if (!has_layer(summary.touched & report->layers, layer))
                 continue;
             json_object(json, layer_key(layer));
-            json_row(json, TABLE_ACCESS, &summary.layers[layer].row, 1U << layer);
+            write_layer_counters(json, &summary.layers[layer]);
             json_end(json);
         }
         json_end(json);
     }
     json_end(json);
     summary_free(&summary);
-    rank_views_free(&views);
+    file_views_free(&views);
 }
 
 static void write_file(struct json *json, const struct report *report,
@@ -173,7 +213,7 @@ static void write_file(struct json *json, const struct report *report,
     const struct file_row *row = &summary->file->row;
     json_object(json, NULL);
     json_text(json, row->kind == FILE_POOL ? "name" : "path", row->path.text);
-    json_text(json, "kind", kinds[row->kind]);
+    json_text(json, "kind", kinds[row->kind < FILE_KINDS ? row->kind : FILE_OTHER]);
     json_text(json, "role", role_key(summary->file->role));
     json_bool(json, "removed", row->flags & FILE_REMOVED);
     json_text(json, "mount_point", row->mount_point.text[0] ? row->mount_point.text : NULL);
@@ -189,8 +229,9 @@ static void write_file(struct json *json, const struct report *report,
     }
     json_end(json);
     json_array(json, "ledger");
-    if (report_has_ledger(report))
-        write_ledger(json, summary);
+    for (enum direction direction = 0; report_has_ledger(report) && direction < DIRECTIONS;
+         direction++)
+        write_ledger(json, summary, direction);
     json_end(json);
     write_details(json, report, summary);
     if (report->shows_ranks)

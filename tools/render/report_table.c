@@ -1,34 +1,61 @@
 /* The two flat forms of a report: a CSV table, and one counter to a line. */
+#include "base/sys.h"
 #include "base/text.h"
 #include "reduce/roles.h"
-#include "tools/format/json.h"
 #include "tools/format/words.h"
+#include "tools/render/counters.h"
 #include "tools/render/report.h"
 
+/* Scripts count on where a column is, so each that was ever published has its place here, and new
+ * ones go at the end. A * stands for all that match, in their table's order. */
+static const char csv_order[] =
+    "bytes_read bytes_written reads writes read_seconds write_seconds meta_seconds first_time "
+    "last_time sequential_reads sequential_writes consecutive_reads consecutive_writes read_extent "
+    "write_extent misaligned_reads misaligned_writes read_size_* write_size_* opens closes seeks "
+    "stats syncs duplicates other_calls failed_calls "
+    "bytes_read_for_hdf5 bytes_written_for_hdf5 bytes_read_for_mpiio bytes_written_for_mpiio "
+    "collective_bytes_read collective_bytes_written lower_seconds unsized_reads unsized_writes "
+    "collective_reads collective_writes bytes_requested_read bytes_requested_written "
+    "nonblocking_reads nonblocking_writes read_flight_seconds write_flight_seconds views "
+    "read_modify_write_bytes read_modify_write_seconds file_type_bytes_read "
+    "file_type_bytes_written "
+    "raw_bytes_read raw_bytes_written metadata_bytes_read metadata_bytes_written "
+    "unlabelled_bytes_read unlabelled_bytes_written attribute_reads attribute_writes "
+    "attribute_bytes_read attribute_bytes_written metadata_reads metadata_writes "
+    "metadata_read_seconds metadata_write_seconds collective_metadata_writes *";
+
+struct table_output {
+    FILE *stream;
+    const struct report *report;
+    ARRAY(const char *) columns;            /* the CSV's counters */
+    uint16_t places[LAYERS][MOST_COUNTERS]; /* of each layer's among them */
+};
+
 /* `rank` is "all", a number, or "none". */
-typedef void printer(FILE *stream, const struct report *report, const struct summary *summary,
+typedef void printer(const struct table_output *output, const struct summary *summary,
                      const char *rank);
 
-static void print_each_file(FILE *stream, const struct report *report, printer *print)
+static void print_each_file(const struct table_output *output, printer *print)
 {
+    const struct report *report = output->report;
     struct summary summary = {0};
     EACH(file, report->profile->files) {
         if (!report_shows(report, file))
             continue;
-        struct rank_views views =
-            report->shows_ranks ? split_by_rank(report->profile, file) : (struct rank_views){0};
+        struct file_views views =
+            report->shows_ranks ? split_by_rank(report->profile, file) : (struct file_views){0};
         if (!report->shows_ranks) {
             summarise(&summary, report->profile, file);
-            print(stream, report, &summary, "all");
+            print(output, &summary, "all");
         }
         EACH(view, views.files) {
             char buffer[32];
             uint64_t rank = rank_of(process_of(report->profile, view->members));
             summarise(&summary, report->profile, view);
-            print(stream, report, &summary,
+            print(output, &summary,
                   rank == NO_RANK ? "none" : exact_text(UNIT_COUNT, rank, buffer));
         }
-        rank_views_free(&views);
+        file_views_free(&views);
     }
     summary_free(&summary);
 }
@@ -59,88 +86,116 @@ static void put_csv_text(FILE *stream, const char *text)
                   stream);
         text += length ? length : 1;
     }
-    fputs("\",", stream);
+    fputc('"', stream);
 }
 
-static void print_csv_rows(FILE *stream, const struct report *report, const struct summary *summary,
+static void print_csv_rows(const struct table_output *output, const struct summary *summary,
                            const char *rank)
 {
-    const struct table_schema *schema = schema_of(TABLE_ACCESS);
+    FILE *stream = output->stream;
+    const struct counter **cells = allocate(output->columns.count, sizeof *cells);
     EACH_LAYER_DOWNWARDS(layer) {
-        if (!has_layer((summary->touched | summary->missed) & report->layers, layer))
+        if (!has_layer((summary->touched | summary->missed) & output->report->layers, layer))
             continue;
         put_csv_text(stream, summary->file->row.path.text);
-        fprintf(stream, "%s,%s,%s,%s", layer_key(layer), state_in_file(report, summary, layer),
-                rank, role_key(summary->file->role));
-        const union cell *cells = (const union cell *)&summary->layers[layer].row;
-        for (size_t i = 0; i < schema->column_count; i++) {
-            const struct column *column = &schema->columns[i];
+        fprintf(stream, ",%s,%s,%s,%s", layer_key(layer),
+                state_in_file(output->report, summary, layer), rank, role_key(summary->file->role));
+        struct counters counters;
+        list_layer_counters(&counters, &summary->layers[layer]);
+        for (size_t i = 0; has_layer(summary->touched, layer) && i < counters.count; i++)
+            cells[output->places[layer][i]] = &counters.items[i];
+        for (size_t i = 0; i < output->columns.count; cells[i++] = NULL) {
             char buffer[32];
-            if (!column_is_shown(column, UINT32_MAX))
-                continue;
             fputc(',', stream);
-            if (has_layer(column->layers & summary->touched, layer) && cells[i].number != UNKNOWN)
-                fputs(exact_text(column->unit, cells[i].number, buffer), stream);
+            if (cells[i] && cells[i]->unit == UNIT_TEXT)
+                put_csv_text(stream, cells[i]->value.text);
+            else if (cells[i] && cells[i]->value.number != UNKNOWN)
+                fputs(exact_text(cells[i]->unit, cells[i]->value.number, buffer), stream);
         }
         fputc('\n', stream);
+    }
+    free(cells);
+}
+
+/* Gives a column to each counter that matches and has none yet. */
+static void add_columns(struct table_output *output, struct map *places, const char *pattern)
+{
+    EACH_LAYER(layer) {
+        struct counters counters;
+        list_layer_counters(&counters, &(struct layer_summary){.row.layer = layer});
+        for (size_t i = 0; i < counters.count; i++) {
+            const char *name = counters.items[i].name;
+            if (!matches_any(pattern, ' ', name))
+                continue;
+            output->places[layer][i] = (uint16_t)map_intern(places, 0, name, output->columns.count);
+            if (output->places[layer][i] == output->columns.count)
+                APPEND(output->columns, name);
+        }
     }
 }
 
 void report_csv(FILE *stream, const struct report *report)
 {
-    const struct table_schema *schema = schema_of(TABLE_ACCESS);
+    LOCAL_POOL(texts);
+    struct table_output output = {stream, report};
+    struct map places = {0};
+    for (const char *word = csv_order; word; word = next_item(word, ' '))
+        add_columns(&output, &places, pool_format(texts, "%.*s", (int)strcspn(word, " "), word));
+    map_free(&places);
     fputs("path,layer,state,rank,role", stream);
-    for (size_t i = 0; i < schema->column_count; i++) {
-        if (column_is_shown(&schema->columns[i], UINT32_MAX))
-            fprintf(stream, ",%s", schema->columns[i].name);
-    }
+    EACH(name, output.columns)
+        fprintf(stream, ",%s", *name);
     fputc('\n', stream);
-    print_each_file(stream, report, print_csv_rows);
+    print_each_file(&output, print_csv_rows);
+    free(output.columns.items);
 }
 
 /* Each line is `kind`, the counter, its value, and `subject`. */
-static void print_row_counters(FILE *stream, const char *kind, const char *subject,
-                               enum table table, const void *row, unsigned layers)
+static void print_lines(FILE *stream, const char *kind, const char *subject,
+                        const struct counters *counters)
 {
     LOCAL_POOL(texts);
-    const struct table_schema *schema = schema_of(table);
-    const union cell *cells = row;
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const struct column *column = &schema->columns[i];
+    for (const struct counter *counter = counters->items;
+         counter < counters->items + counters->count; counter++) {
         char buffer[32];
-        if (column_is_shown(column, layers) && (column->unit != UNIT_TEXT || cells[i].text[0]))
-            fprintf(stream, "%s\t%s\t%s\t%s\n", kind, column->name,
-                    column->unit == UNIT_TEXT ? plain(texts, cells[i].text)
-                                              : exact_text(column->unit, cells[i].number, buffer),
+        if (counter->unit != UNIT_TEXT || counter->value.text[0])
+            fprintf(stream, "%s\t%s\t%s\t%s\n", kind, counter->name,
+                    counter->unit == UNIT_TEXT
+                        ? plain(texts, counter->value.text)
+                        : exact_text(counter->unit, counter->value.number, buffer),
                     subject);
     }
 }
 
-static void print_counters(FILE *stream, const struct report *report, const struct summary *summary,
+static void print_counters(const struct table_output *output, const struct summary *summary,
                            const char *rank)
 {
     LOCAL_POOL(texts);
-    char *subject = format_text("%s\t%s", rank, plain(texts, summary->file->row.path.text));
+    const struct report *report = output->report;
+    const char *subject =
+        pool_format(texts, "%s\t%s", rank, plain(texts, summary->file->row.path.text));
+    struct counters counters;
     EACH_LAYER_DOWNWARDS(layer) {
-        if (has_layer((summary->touched | summary->missed) & report->layers, layer))
-            fprintf(stream, "%s\tstate\t%s\t%s\n", layer_key(layer),
-                    state_in_file(report, summary, layer), subject);
-        if (has_layer(summary->touched & report->layers, layer))
-            print_row_counters(stream, layer_key(layer), subject, TABLE_ACCESS,
-                               &summary->layers[layer].row, 1U << layer);
+        if (!has_layer((summary->touched | summary->missed) & report->layers, layer))
+            continue;
+        fprintf(output->stream, "%s\tstate\t%s\t%s\n", layer_key(layer),
+                state_in_file(report, summary, layer), subject);
+        list_layer_counters(&counters, &summary->layers[layer]);
+        if (has_layer(summary->touched, layer))
+            print_lines(output->stream, layer_key(layer), subject, &counters);
     }
-    for (size_t i = 0; has_layer(report->layers, LAYER_HDF5) && i < summary->datasets.count; i++) {
-        char *dataset =
-            format_text("%s\t%s", subject, plain(texts, summary->datasets.items[i].name.text));
-        print_row_counters(stream, "dataset", dataset, TABLE_DATASET, &summary->datasets.items[i],
-                           UINT32_MAX);
-        free(dataset);
+    EACH(row, summary->datasets) {
+        enum layer layer = (enum layer)row->dataset.layer;
+        list_row_counters(&counters, table_for(TABLE_DATASET, layer), row, layer);
+        if (has_layer(report->layers, layer))
+            print_lines(output->stream, "dataset",
+                        pool_format(texts, "%s\t%s", subject, plain(texts, row->dataset.name.text)),
+                        &counters);
     }
-    free(subject);
 }
 
 void report_counters(FILE *stream, const struct report *report)
 {
     fputs("# layer\tcounter\tvalue\trank\tpath\tdataset\n", stream);
-    print_each_file(stream, report, print_counters);
+    print_each_file(&(struct table_output){stream, report}, print_counters);
 }

@@ -1,7 +1,6 @@
 #include "base/sys.h"
 #include "base/text.h"
-#include "tools/analysis/advice.h"
-#include "tools/analysis/ledger.h"
+#include "tools/analysis/layer.h"
 #include "tools/format/words.h"
 #include "tools/render/report.h"
 #include "tools/render/verdict_output.h"
@@ -18,8 +17,8 @@ struct sheet {
     FILE *stream;
     const struct report *report;
     const struct summary *summary;
-    unsigned columns;
-    unsigned partial;
+    layer_set columns;
+    layer_set partial;
     size_t limit;
 };
 
@@ -37,7 +36,9 @@ static const char *calls_cell(text_pool *texts, const struct layer_summary *laye
                               enum direction direction)
 {
     const struct access_row *row = &layer->row;
-    uint64_t collective = row->collective_calls[direction];
+    uint64_t collective = layer_analyses[row->layer]->collective_calls
+                              ? layer_analyses[row->layer]->collective_calls(layer, direction)
+                              : 0;
     return collective
                ? pool_format(texts, "%s (%s coll.)", count_text(texts, row->calls[direction]),
                              count_text(texts, collective))
@@ -154,7 +155,7 @@ static void print_layers(const struct sheet *sheet)
         print_line(sheet, "  time", time_cell, direction);
     }
     print_line(sheet, "time in other calls", meta_time_cell, READING);
-    if (sheet->summary->touched > 1U << LAYER_POSIX)
+    if (sheet->summary->touched & UPPER_LAYERS)
         print_line(sheet, "time less lower layers", own_time_cell, READING);
     if (failures)
         print_line(sheet, "failed calls", failures_cell, READING);
@@ -169,26 +170,26 @@ static void print_layers(const struct sheet *sheet)
 static void print_ledger(const struct sheet *sheet, enum direction direction)
 {
     LOCAL_POOL(texts);
-    struct ledger ledger = ledger_of(sheet->summary, direction);
-    if (ledger.count)
+    ledger steps = ledger_of(texts, sheet->summary, direction);
+    if (steps.count)
         fprintf(sheet->stream, "\n  ledger of bytes %s\n",
                 direction == WRITING ? "written" : "read");
-    for (const struct ledger_step *step = ledger.steps; step < ledger.steps + ledger.count;
-         step++) {
-        for (enum cause cause = 0; cause < CAUSES; cause++) {
-            int64_t amount = step->amounts[cause];
-            bool is_start = cause == CAUSE_APPLICATION || cause == CAUSE_FROM_MPIIO;
-            if (amount && !(cause == CAUSE_FROM_MPIIO && step != ledger.steps))
-                fprintf(sheet->stream, "    %c %-38s %19s\n",
-                        is_start     ? ' '
-                        : amount < 0 ? '-'
-                                     : '+',
-                        cause_text(cause),
-                        count_text(texts, amount < 0 ? -(uint64_t)amount : (uint64_t)amount));
+    EACH(step, steps) {
+        bool continues = step_continues(steps, step);
+        fputs(continues || step == steps.items ? "" : "\n", sheet->stream);
+        for (size_t i = continues || !step->lines[0].amount; i < step->count; i++) {
+            int64_t amount = step->lines[i].amount;
+            fprintf(sheet->stream, "    %c %-38s %19s\n",
+                    !i           ? ' '
+                    : amount < 0 ? '-'
+                                 : '+',
+                    step->lines[i].cause.text,
+                    count_text(texts, amount < 0 ? -(uint64_t)amount : (uint64_t)amount));
         }
         fprintf(sheet->stream, "    = %-38s %19s %12s\n", layer_title(step->to),
                 count_text(texts, step->total), size_text(texts, step->total));
     }
+    free(steps.items);
 }
 
 static const char *traffic_text(text_pool *texts, uint64_t bytes, uint64_t calls)
@@ -199,9 +200,11 @@ static const char *traffic_text(text_pool *texts, uint64_t bytes, uint64_t calls
                : "-";
 }
 
-static void print_dataset(const struct sheet *sheet, const struct dataset_row *dataset)
+static void print_dataset(const struct sheet *sheet, const union dataset_rows *row)
 {
     LOCAL_POOL(texts);
+    const struct dataset_row *dataset = &row->dataset;
+    enum layer own = (enum layer)dataset->layer;
     const char *details =
         pool_format(texts, "%s%s%s", dataset->shape.text, dataset->shape.text[0] ? " of " : "",
                     dataset->file_type.text);
@@ -212,27 +215,27 @@ static void print_dataset(const struct sheet *sheet, const struct dataset_row *d
     fprintf(sheet->stream, "    %s%s\n", plain(texts, dataset->name.text),
             details[0] ? plain(texts, pool_format(texts, "  (%s)", details)) : "");
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
-        if (!dataset->calls[direction] &&
-            (!dataset->posix_calls[direction] || dataset->posix_calls[direction] == UNKNOWN))
+        uint64_t caused = dataset->lower_calls[LAYER_POSIX][direction];
+        if (!dataset->calls[direction] && (!caused || caused == UNKNOWN))
             continue;
         fprintf(sheet->stream, "      %-8s%10s", direction == WRITING ? "written" : "read",
                 time_text(texts, dataset->time[direction]));
-        const char *cells[LAYERS] = {
-            traffic_text(texts, dataset->posix_bytes[direction], dataset->posix_calls[direction]),
-            traffic_text(texts, dataset->mpiio_bytes[direction], dataset->mpiio_calls[direction]),
-            traffic_text(texts, dataset->bytes[direction], dataset->calls[direction])};
         EACH_LAYER_DOWNWARDS(layer) {
+            const char *cell = layer == own ? traffic_text(texts, dataset->bytes[direction],
+                                                           dataset->calls[direction])
+                               : has_layer(layers_below(own), layer)
+                                   ? traffic_text(texts, dataset->lower_bytes[layer][direction],
+                                                  dataset->lower_calls[layer][direction])
+                                   : "-";
             if (has_layer(sheet->columns, layer))
-                fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, cells[layer]);
+                fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, cell);
         }
         fputc('\n', sheet->stream);
     }
-    if (dataset->collective_broken && dataset->collective_broken != UNKNOWN)
-        print_wrapped(sheet->stream, "", 6,
-                      pool_format(texts, "%s of %s collective calls were done independently: %s",
-                                  count_text(texts, dataset->collective_broken),
-                                  count_text(texts, dataset->collective_asked),
-                                  broken_cause_text(texts, dataset->broken_causes)));
+    const char *remark =
+        layer_analyses[own]->remark_on ? layer_analyses[own]->remark_on(texts, row) : NULL;
+    if (remark)
+        print_wrapped(sheet->stream, "", 6, remark);
 }
 
 static void print_rest(const struct sheet *sheet, size_t count)
@@ -247,12 +250,16 @@ static void print_details(const struct sheet *sheet)
 {
     LOCAL_POOL(texts);
     const struct summary *summary = sheet->summary;
-    if (summary->datasets.count && has_layer(sheet->columns, LAYER_HDF5)) {
-        fputs("\n  datasets, with the bytes / calls that each caused\n", sheet->stream);
-        for (size_t i = 0; i < LESSER(summary->datasets.count, sheet->limit); i++)
-            print_dataset(sheet, &summary->datasets.items[i]);
-        print_rest(sheet, summary->datasets.count);
+    size_t datasets = 0;
+    EACH(row, summary->datasets) {
+        if (!has_layer(sheet->columns, (enum layer)row->dataset.layer) ||
+            datasets++ >= sheet->limit)
+            continue;
+        fputs(datasets == 1 ? "\n  datasets, with the bytes / calls that each caused\n" : "",
+              sheet->stream);
+        print_dataset(sheet, row);
     }
+    print_rest(sheet, datasets);
     size_t sites = 0;
     EACH(site, summary->sites) {
         if (!has_layer(sheet->columns, (enum layer)site->layer) || sites++ >= sheet->limit)
@@ -270,7 +277,8 @@ static void print_details(const struct sheet *sheet)
         const char *in_effect = hint->in_effect.text[0]                      ? hint->in_effect.text
                                 : summary->file->row.flags & FILE_HINTS_READ ? "dropped"
                                                                              : "unknown";
-        if (has_layer(sheet->columns, LAYER_MPIIO) && (asked[0] || sheet->report->shows_all))
+        if (has_layer(sheet->columns, (enum layer)hint->layer) &&
+            (asked[0] || sheet->report->shows_all))
             fprintf(sheet->stream, "%s    %-28s %s%s\n", hints++ ? "" : "\n  hints in effect\n",
                     plain(texts, hint->key.text), plain(texts, in_effect),
                     asked[0] ? plain(texts, pool_format(texts, "  (asked for: %s)", asked)) : "");
@@ -327,11 +335,7 @@ void report_text(FILE *stream, const struct report *report)
     print_wrapped(stream, "", 0, job_command(&analysis->profile));
     fprintf(stream, "%s%s\n\n", job_outline(texts, &analysis->profile),
             report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown");
-    EACH_LAYER_DOWNWARDS(layer) {
-        if (has_layer(report->layers, layer))
-            fprintf(stream, "  %s\n",
-                    layer_line(texts, report->profile, &analysis->verdict, layer));
-    }
+    print_layer_lines(stream, "  ", report->profile, &analysis->verdict, report->layers);
     print_wrapped(stream, "\n", 0, verdict_sentence(texts, &analysis->profile, &analysis->verdict));
     print_findings(stream, &analysis->verdict, FEW);
 

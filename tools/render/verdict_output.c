@@ -6,8 +6,8 @@
 
 #include <unistd.h>
 
-const char *layer_line(text_pool *texts, const struct profile *profile,
-                       const struct verdict *verdict, enum layer layer)
+static const char *layer_line(text_pool *texts, const struct profile *profile,
+                              const struct verdict *verdict, enum layer layer)
 {
     enum layer_state state = verdict->states[layer];
     struct layer_totals totals = totals_at(profile, verdict, layer);
@@ -18,6 +18,16 @@ const char *layer_line(text_pool *texts, const struct profile *profile,
         texts, "%-7s %-9s %s%s written, %s read", layer_title(layer),
         state == STATE_PARTIAL ? "PARTIAL" : "captured", state == STATE_PARTIAL ? "at least " : "",
         size_text(texts, totals.bytes[WRITING]), size_text(texts, totals.bytes[READING]));
+}
+
+void print_layer_lines(FILE *stream, const char *lead, const struct profile *profile,
+                       const struct verdict *verdict, layer_set layers)
+{
+    LOCAL_POOL(texts);
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (has_layer(layers, layer) && verdict_lists(verdict, layer))
+            fprintf(stream, "%s%s\n", lead, layer_line(texts, profile, verdict, layer));
+    }
 }
 
 const char *verdict_sentence(text_pool *texts, const struct profile *profile,
@@ -31,7 +41,10 @@ const char *verdict_sentence(text_pool *texts, const struct profile *profile,
                                  verdict->states[layer] == STATE_MISSED ? "missed"
                                                                         : "counted only in part");
     }
-    return pool_format(texts, "%s.%s", faults ? faults : "No layer was missed",
+    return pool_format(texts, "%s.%s",
+                       faults                       ? faults
+                       : verdict->has_skipped_layer ? "No layer that this ioledger knows was missed"
+                                                    : "No layer was missed",
                        roster_is_complete(&profile->roster) ? "" : " The job was cut short.");
 }
 
@@ -58,12 +71,19 @@ void print_findings(FILE *stream, const struct verdict *verdict, size_t limit)
         print_wrapped(stream, note == verdict->notes.items ? "\nnote:" : "note:", 6, *note);
 }
 
-void json_verdict(struct json *json, const struct verdict *verdict)
+void json_states(struct json *json, const struct verdict *verdict)
 {
     json_object(json, "layers");
-    EACH_LAYER(layer)
-        json_text(json, layer_key(layer), state_key(verdict->states[layer]));
+    EACH_LAYER(layer) {
+        if (verdict_lists(verdict, layer))
+            json_text(json, layer_key(layer), state_key(verdict->states[layer]));
+    }
     json_end(json);
+}
+
+void json_verdict(struct json *json, const struct verdict *verdict)
+{
+    json_states(json, verdict);
     json_array(json, "findings");
     EACH(finding, verdict->findings) {
         json_object(json, NULL);
@@ -115,7 +135,7 @@ attachment_counts count_attachments(const struct profile *profile)
 void print_attachment(FILE *stream, const struct attachment_row *attachment)
 {
     LOCAL_POOL(texts);
-    const char *route = route_key((enum route)attachment->route);
+    const char *route = route_key(attachment->route);
     fprintf(
         stream, "  %-7s %s, %s, %s\n          in %s\n", layer_title((enum layer)attachment->layer),
         plain(texts, library_text(texts, attachment)), attachment->is_static ? "static" : "shared",
@@ -134,9 +154,8 @@ void json_attachment(struct json *json, const struct attachment_row *attachment)
     json_text(json, "version", attachment->version.text[0] ? attachment->version.text : NULL);
     json_text(json, "module", attachment->module.text);
     json_text(json, "linkage", attachment->is_static ? "static" : "shared");
-    json_text(json, "route", route_key((enum route)attachment->route));
-    json_text(json, "obstacle",
-              attachment->obstacle ? obstacle_key((enum obstacle)attachment->obstacle) : NULL);
+    json_text(json, "route", route_key(attachment->route));
+    json_text(json, "obstacle", attachment->obstacle ? obstacle_key(attachment->obstacle) : NULL);
 }
 
 static const char *shortest_name(const char *path)
@@ -162,8 +181,7 @@ void print_closing(FILE *stream, const struct log *log, const char *path, const 
     verdict_reach(&verdict, &profile);
     path = shortest_name(path);
     fprintf(stream, "ioledger: wrote %s (%s)\n", plain(texts, path), job_outline(texts, &profile));
-    EACH_LAYER_DOWNWARDS(layer)
-        fprintf(stream, "ioledger:   %s\n", layer_line(texts, &profile, &verdict, layer));
+    print_layer_lines(stream, "ioledger:   ", &profile, &verdict, ALL_LAYERS);
     bool has_more = !verdict_is_clean(&verdict) || verdict.notes.count;
     fprintf(stream, "ioledger: %s%s\n", verdict_sentence(texts, &profile, &verdict),
             has_more

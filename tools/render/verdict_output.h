@@ -5,9 +5,9 @@
 #include "tools/analysis/analysis.h"
 #include "tools/format/json.h"
 
-/* A layer's state and its bytes, on one line. */
-const char *layer_line(text_pool *texts, const struct profile *profile,
-                       const struct verdict *verdict, enum layer layer);
+/* Each layer's state and bytes, on a line that begins with `lead`. */
+void print_layer_lines(FILE *stream, const char *lead, const struct profile *profile,
+                       const struct verdict *verdict, layer_set layers);
 
 /* The verdict in a sentence. */
 const char *verdict_sentence(text_pool *texts, const struct profile *profile,
@@ -16,7 +16,8 @@ const char *verdict_sentence(text_pool *texts, const struct profile *profile,
 /* At most `limit` findings, then the notes. */
 void print_findings(FILE *stream, const struct verdict *verdict, size_t limit);
 
-/* The members "layers", "findings" and "notes". */
+/* The member "layers"; and that with "findings" and "notes". */
+void json_states(struct json *json, const struct verdict *verdict);
 void json_verdict(struct json *json, const struct verdict *verdict);
 
 /* How each layer was attached, once for each library and route, with how many processes had it. */

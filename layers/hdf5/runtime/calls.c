@@ -3,5 +3,4 @@
 #define LAYER_CALLS "layers/hdf5/calls.def"
 #define CALL_ROW struct hdf5_call
 #define CALL_TABLE hdf5_calls
-#define COUNTS(field) .counter = offsetof(struct access_row, field)
 #include "runtime/attach/call_table.inc"

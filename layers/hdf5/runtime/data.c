@@ -52,8 +52,8 @@ ALWAYS_INLINE struct size measure(const struct operation *operation, const struc
         describe_dataset(library, part->object, books->row);
     if (unlikely(type->id != part->type || type->version != hdf5_of(library)->types_version)) {
         learn_memory_type(library, part->type, type);
-        if (!books->row->memory_type.offset)
-            books->row->memory_type = describe_type(library, part->type);
+        if (!books->row->dataset.memory_type.offset)
+            books->row->dataset.memory_type = describe_type(library, part->type);
     }
     uint64_t points =
         points_transferred(library, part->object, part->memory_space, part->file_space, part->list);
@@ -62,23 +62,23 @@ ALWAYS_INLINE struct size measure(const struct operation *operation, const struc
     return (struct size){product(points, type->size), product(points, part->object->stored_size)};
 }
 
-ALWAYS_INLINE void book_dataset(struct dataset_row *row, enum direction direction, struct size size,
-                                uint64_t time)
+ALWAYS_INLINE void book_dataset(struct hdf5_dataset_row *row, enum direction direction,
+                                struct size size, uint64_t time)
 {
-    count(&row->calls[direction], 1);
-    count(&row->time[direction], time);
+    count(&row->dataset.calls[direction], 1);
+    count(&row->dataset.time[direction], time);
     if (unlikely(size.in_memory == UNKNOWN || size.stored == UNKNOWN)) {
-        count(&row->unsized[direction], 1);
+        count(&row->dataset.unsized[direction], 1);
         return;
     }
-    count(&row->bytes[direction], size.in_memory);
-    count(&row->stored_bytes[direction], size.stored);
+    count(&row->dataset.bytes[direction], size.in_memory);
+    count(&row->dataset.stored_bytes[direction], size.stored);
 }
 
 /* Whether a transfer was collective is taken from the MPI-IO calls that it made, because HDF5's
  * own account says so even when they were independent. */
 static void book_collectivity(const struct operation *operation, hdf5_id list,
-                              struct dataset_row *row)
+                              struct hdf5_dataset_row *row)
 {
     const struct library *library = operation->timed.hook->library;
     enum direction direction = hdf5_call_of(operation->timed.hook)->direction;
@@ -86,12 +86,12 @@ static void book_collectivity(const struct operation *operation, hdf5_id list,
     if (!HAS(library, H5Pget_dxpl_mpio) ||
         CALL_HELPER(library, H5Pget_dxpl_mpio, list, &mode) < 0 || mode != MODE_COLLECTIVE)
         return;
-    uint64_t collective = RISE(operation, direction, below_hdf5.collective_calls) -
-                          RISE(operation, direction, metadata.collective_calls);
-    uint64_t independent = RISE(operation, direction, below_hdf5.calls) -
-                           RISE(operation, direction, metadata.calls) - collective;
+    uint64_t collective = ASKED(operation, direction, collective_calls) -
+                          LABELLED(operation, direction, metadata.collective_calls);
+    uint64_t independent = ASKED(operation, direction, calls) -
+                           LABELLED(operation, direction, metadata.calls) - collective;
     /* Without labels, independent calls beside collective ones are most likely metadata. */
-    bool is_broken = RISE(operation, direction, mpiio.calls) && independent &&
+    bool is_broken = DONE(operation, direction, LAYER_MPIIO, calls) && independent &&
                      (library->sees_internals || !collective);
     count(&row->collective_asked, 1);
     count(&row->collective_done, collective && !is_broken);
@@ -113,9 +113,10 @@ ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_b
     enum direction direction = hdf5_call_of(operation->timed.hook)->direction;
     bool is_known = size.in_memory != UNKNOWN && size.stored != UNKNOWN;
     uint64_t bytes = is_known ? size.in_memory : UNKNOWN;
-    struct transfer transfer = {direction, bytes, bytes,
-                                UNKNOWN,   true,  books ? books->row->name : (union cell){0}};
-    struct access_row *row = book_transfer(&operation->timed, transfer)->row;
+    struct transfer transfer = {
+        direction, bytes,     bytes,
+        UNKNOWN,   NO_CALLER, .dataset = books ? books->row->dataset.name : (union cell){0}};
+    struct hdf5_row *row = OWN(book_transfer(&operation->timed, transfer));
     count(&row->stored_bytes[direction], is_known ? size.stored : 0);
     book_below(operation, row, books ? books->row : NULL);
     if (books)
@@ -126,13 +127,13 @@ static void book_failure(const struct operation *operation, const struct object 
 {
     const struct timed_call *timed = &operation->timed;
     enum direction direction = hdf5_call_of(timed->hook)->direction;
-    struct dataset_row *row =
+    struct hdf5_dataset_row *row =
         object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
     book_failed_transfer(timed, direction);
-    book_below(operation, books_of(timed->lane, timed->file, LAYER_HDF5)->row, row);
+    book_below(operation, OWN(books_of(timed->lane, timed->file, LAYER_HDF5)), row);
     if (row) {
-        count(&row->failed_calls, 1);
-        count(&row->time[direction], timed->end - timed->start);
+        count(&row->dataset.failed_calls, 1);
+        count(&row->dataset.time[direction], timed->end - timed->start);
     }
 }
 
@@ -173,8 +174,7 @@ ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
     /* A filter or a connector has called back in. The outer call must not book all this again. */
     if (unlikely(outer.arguments)) {
         lane->inside[LAYER_HDF5] = outer;
-        lane->totals[READING] = operation.before[READING];
-        lane->totals[WRITING] = operation.before[WRITING];
+        take_progress_back(&operation, lane);
     }
     errno = error;
     return result;
@@ -266,11 +266,11 @@ word hdf5_transfer_chunk(struct hook *hook, struct arguments *arguments)
         return result;
     }
     if (buffer_size && *buffer_size > room) { /* it only asked how much room it needs */
-        book_hdf5_operation(&operation, object, offsetof(struct access_row, other_calls), false);
+        book_hdf5_operation(&operation, object, COUNTER(other_calls), false);
         return result;
     }
     /* Asking for a chunk's size would flush the dataset. A direct read reads just the chunk. */
-    uint64_t raw = RISE(&operation, READING, raw.bytes);
+    uint64_t raw = LABELLED(&operation, READING, raw.bytes);
     uint64_t bytes = call->chunk_size ? argument(arguments, call->chunk_size)
                      : buffer_size    ? *buffer_size
                      : raw            ? raw
@@ -295,7 +295,7 @@ word hdf5_transfer_attribute(struct hook *hook, struct arguments *arguments)
     if ((int)result < 0)
         return result;
 
-    struct access_row *row = books_of(lane, operation.timed.file, LAYER_HDF5)->row;
+    struct hdf5_row *row = OWN(books_of(lane, operation.timed.file, LAYER_HDF5));
     uint64_t *total = &row->attribute_bytes[hdf5_call_of(hook)->direction];
     uint64_t bytes = UNKNOWN;
     if (HAS(library, H5Aget_space) && HAS(library, H5Sclose) && HAS(library, H5Tget_size)) {

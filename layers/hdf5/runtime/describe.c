@@ -37,16 +37,16 @@ static union cell describe_shape(const uint64_t *dimensions, int rank)
 }
 
 static void describe_chunks(const struct library *library, hdf5_id list,
-                            const struct object *object, struct dataset_row *row)
+                            const struct object *object, struct hdf5_dataset_row *row)
 {
     uint64_t dimensions[MOST_DIMENSIONS];
     int rank = HAS(library, H5Pget_chunk)
                    ? CALL_HELPER(library, H5Pget_chunk, list, MOST_DIMENSIONS, dimensions)
                    : -1;
-    row->chunk_shape = describe_shape(dimensions, rank);
-    row->chunk_bytes = rank > 0 && object->stored_size != UNKNOWN ? object->stored_size : 0;
+    row->dataset.chunk_shape = describe_shape(dimensions, rank);
+    row->dataset.chunk_bytes = rank > 0 && object->stored_size != UNKNOWN ? object->stored_size : 0;
     for (int i = 0; i < rank; i++)
-        row->chunk_bytes *= dimensions[i];
+        row->dataset.chunk_bytes *= dimensions[i];
 
     char buffer[256];
     struct text names = TEXT_IN(buffer);
@@ -60,18 +60,19 @@ static void describe_chunks(const struct library *library, hdf5_id list,
         if (!name[0])
             text_add_number(&names, (uint64_t)id);
     }
-    row->filters = spool_text(buffer);
+    row->dataset.filters = spool_text(buffer);
     object->dataset->flags |= filters > 0 ? DATASET_FILTERED : 0;
 }
 
 /* Takes the space over. Returns whether it is unlimited. */
-static bool describe_space(const struct library *library, hdf5_id space, struct dataset_row *row)
+static bool describe_space(const struct library *library, hdf5_id space,
+                           struct hdf5_dataset_row *row)
 {
     uint64_t dimensions[MOST_DIMENSIONS];
     uint64_t limits[MOST_DIMENSIONS];
     int rank = CALL_HELPER(library, H5Sget_simple_extent_dims, space, dimensions, limits);
     CALL_HELPER(library, H5Sclose, space);
-    row->shape = describe_shape(dimensions, rank);
+    row->dataset.shape = describe_shape(dimensions, rank);
     bool is_unlimited = false;
     for (int i = 0; i < rank; i++)
         is_unlimited |= limits[i] == UINT64_MAX;
@@ -79,7 +80,7 @@ static bool describe_space(const struct library *library, hdf5_id space, struct 
 }
 
 static bool may_grow_when_asked(const struct library *library, hdf5_id list,
-                                struct dataset_row *row)
+                                struct hdf5_dataset_row *row)
 {
     size_t mappings = 0;
     if (!HAS(library, H5Pget_virtual_count) || !HAS(library, H5Pget_virtual_vspace))
@@ -90,7 +91,7 @@ static bool may_grow_when_asked(const struct library *library, hdf5_id list,
 }
 
 static void describe_layout(const struct library *library, const struct object *object,
-                            struct dataset_row *row)
+                            struct hdf5_dataset_row *row)
 {
     static const char *const layouts[] = {"compact", "contiguous", "chunked", "virtual"};
     struct dataset *dataset = object->dataset;
@@ -100,9 +101,9 @@ static void describe_layout(const struct library *library, const struct object *
     unsigned layout = (unsigned)CALL_HELPER(library, H5Pget_layout, list);
     bool is_external = HAS(library, H5Pget_external_count) &&
                        CALL_HELPER(library, H5Pget_external_count, list) > 0;
-    row->layout = spool_text(is_external                  ? "external"
-                             : layout < COUNT_OF(layouts) ? layouts[layout]
-                                                          : "");
+    row->dataset.layout = spool_text(is_external                  ? "external"
+                                     : layout < COUNT_OF(layouts) ? layouts[layout]
+                                                                  : "");
     dataset->flags = (is_external || layout == LAYOUT_VIRTUAL ? DATASET_STORED_ELSEWHERE : 0) |
                      (layout == LAYOUT_COMPACT ? DATASET_NO_RAW_STORAGE : 0);
     if (layout == LAYOUT_CHUNKED)
@@ -114,23 +115,24 @@ static void describe_layout(const struct library *library, const struct object *
     CALL_HELPER(library, H5Pclose, list);
 }
 
-void describe_dataset(const struct library *library, struct object *object, struct dataset_row *row)
+void describe_dataset(const struct library *library, struct object *object,
+                      struct hdf5_dataset_row *row)
 {
     struct dataset *dataset = object->dataset;
     object->stored_size = UNKNOWN;
     if (HAS(library, H5Dget_type) && HAS(library, H5Tget_size) && HAS(library, H5Tclose)) {
         hdf5_id type = CALL_HELPER(library, H5Dget_type, id_of(object));
         object->stored_size = CALL_HELPER(library, H5Tget_size, type);
-        if (!row->file_type.offset)
-            row->file_type = describe_type(library, type);
+        if (!row->dataset.file_type.offset)
+            row->dataset.file_type = describe_type(library, type);
         CALL_HELPER(library, H5Tclose, type);
     }
     /* Datasets that share a row are described each time, and only the first's words are kept. */
-    struct dataset_row scratch;
+    struct hdf5_dataset_row scratch;
     if (!dataset->is_described && HAS(library, H5Dget_create_plist) &&
         HAS(library, H5Pget_layout) && HAS(library, H5Pclose) && HAS(library, H5Dget_space) &&
         HAS(library, H5Sget_simple_extent_dims))
-        describe_layout(library, object, row->layout.offset ? &scratch : row);
+        describe_layout(library, object, row->dataset.layout.offset ? &scratch : row);
     dataset->is_described = true;
     row->flags |= dataset->flags;
 }

@@ -7,6 +7,8 @@
 
 #include "runtime/attach/call.h"
 
+#define OWN_ROW struct hdf5_row
+
 /* A row of calls.def. */
 struct hdf5_call {
     wrapper *wrapper;

@@ -8,14 +8,16 @@ enum memory_kind {
     KIND_GLOBAL_HEAP = 4, /* variable-length data, which HDF5 itself treats as raw */
 };
 
+_Thread_local struct labelled labelled[DIRECTIONS];
+
 static bool is_raw(int kind)
 {
     return kind == KIND_RAW || kind == KIND_GLOBAL_HEAP;
 }
 
 /* NULL for a vector that holds both. */
-static struct below_hdf5 *label_of(struct totals *totals, const struct hdf5_call *call,
-                                   struct arguments *arguments)
+static struct requests *label_of(struct labelled *totals, const struct hdf5_call *call,
+                                 struct arguments *arguments)
 {
     if (call->kind)
         return is_raw(int_argument(arguments, call->kind)) ? &totals->raw : &totals->metadata;
@@ -29,28 +31,30 @@ static struct below_hdf5 *label_of(struct totals *totals, const struct hdf5_call
 }
 
 /* Drivers stack, so an inner call may have labelled some already. */
-static struct below_hdf5 unlabelled(const struct totals *totals)
+ALWAYS_INLINE struct requests unlabelled(const struct requests *asked,
+                                         const struct labelled *totals)
 {
-    return (struct below_hdf5){
-        totals->below_hdf5.bytes - totals->raw.bytes - totals->metadata.bytes,
-        totals->below_hdf5.calls - totals->raw.calls - totals->metadata.calls,
-        totals->below_hdf5.collective_calls - totals->raw.collective_calls -
-            totals->metadata.collective_calls};
+    return (struct requests){asked->bytes - totals->raw.bytes - totals->metadata.bytes,
+                             asked->calls - totals->raw.calls - totals->metadata.calls,
+                             asked->collective_calls - totals->raw.collective_calls -
+                                 totals->metadata.collective_calls};
 }
 
 ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments *arguments)
 {
-    struct totals *totals = &lane->totals[hdf5_call_of(hook)->direction];
-    struct below_hdf5 *labelled = label_of(totals, hdf5_call_of(hook), arguments);
-    struct below_hdf5 before = unlabelled(totals);
+    const struct hdf5_call *call = hdf5_call_of(hook);
+    const struct requests *asked = &lane->totals[call->direction].asked_by[LAYER_HDF5];
+    struct labelled *totals = &labelled[call->direction];
+    struct requests *kind = label_of(totals, call, arguments);
+    struct requests before = unlabelled(asked, totals);
     uint64_t spent = lane->spent;
     word result = forward_hdf5(hook, arguments);
-    struct below_hdf5 after = unlabelled(totals);
-    if (labelled && after.calls != before.calls) {
-        labelled->bytes += after.bytes - before.bytes;
-        labelled->calls += after.calls - before.calls;
-        labelled->collective_calls += after.collective_calls - before.collective_calls;
-        if (labelled == &totals->metadata)
+    struct requests after = unlabelled(asked, totals);
+    if (kind && after.calls != before.calls) {
+        kind->bytes += after.bytes - before.bytes;
+        kind->calls += after.calls - before.calls;
+        kind->collective_calls += after.collective_calls - before.collective_calls;
+        if (kind == &totals->metadata)
             totals->metadata_time += lane->spent - spent;
     }
     return result;
@@ -60,12 +64,13 @@ ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments 
 static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook *hook,
                                                   struct arguments *arguments)
 {
-    struct operation operation = {.before = {lane->totals[READING], lane->totals[WRITING]}};
-    lane->last_below_hdf5 = NULL;
+    struct operation operation;
+    note_progress(&operation, lane);
+    lane->last_asked_by[LAYER_HDF5] = NULL;
     operation.timed = timed_call_begin(lane, LAYER_HDF5, hook, arguments, file_pool(POOL_NO_FILE));
     word result = label(lane, hook, arguments);
     timed_call_end(&operation.timed);
-    operation.timed.file = lane->last_below_hdf5;
+    operation.timed.file = lane->last_asked_by[LAYER_HDF5];
     if (operation.timed.file)
         book_hdf5_operation(&operation, NULL, NO_COUNTER, false);
     return result;

@@ -12,12 +12,12 @@ void book_hdf5_operation(const struct operation *operation, const struct object 
                          size_t counter, bool has_failed)
 {
     const struct timed_call *timed = &operation->timed;
-    struct dataset_row *dataset =
+    struct hdf5_dataset_row *dataset =
         object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
-    book_below(operation, book_operation(timed, counter, has_failed), dataset);
+    book_below(operation, OWN(book_operation(timed, counter, has_failed)), dataset);
     if (dataset) {
-        count(&dataset->meta_time, timed->end - timed->start);
-        count(&dataset->failed_calls, has_failed);
+        count(&dataset->dataset.meta_time, timed->end - timed->start);
+        count(&dataset->dataset.failed_calls, has_failed);
     }
 }
 
@@ -32,11 +32,10 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
     struct file *file = lane->inside[LAYER_HDF5].opened;
     operation.timed.file = file ? file : file_named(name_from_here(name), 0, &(struct stat){0});
     if (hdf5_call_of(hook)->traits & GIVES_NO_ID) {
-        book_hdf5_operation(&operation, NULL, offsetof(struct access_row, other_calls),
-                            (int)result < 0);
+        book_hdf5_operation(&operation, NULL, COUNTER(other_calls), (int)result < 0);
         return result;
     }
-    book_hdf5_operation(&operation, NULL, offsetof(struct access_row, opens), (hdf5_id)result < 0);
+    book_hdf5_operation(&operation, NULL, COUNTER(opens), (hdf5_id)result < 0);
     if ((hdf5_id)result >= 0)
         file_opened(hook->library, (hdf5_id)result, name, operation.timed.file);
     return result;
@@ -59,7 +58,7 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
         operation.timed.file = object->file;
     book_hdf5_operation(&operation, object, call->counter, id < 0);
     if (object && object->dataset) {
-        count(&dataset_books_of(lane, object->dataset)->row->opens, 1);
+        count(&dataset_books_of(lane, object->dataset)->row->dataset.opens, 1);
         if (call->traits & CREATES)
             object->dataset->is_described = false;
     }
@@ -83,8 +82,8 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
                                                CALL_HELPER(hook->library, H5Iis_valid, id) <= 0);
     book_hdf5_operation(&operation, object,
                         !is_closed                    ? NO_COUNTER
-                        : object->type == OBJECT_FILE ? offsetof(struct access_row, closes)
-                                                      : offsetof(struct access_row, other_calls),
+                        : object->type == OBJECT_FILE ? COUNTER(closes)
+                                                      : COUNTER(other_calls),
                         has_failed);
     if (is_closed)
         handle_remove(&object->handle);

@@ -146,7 +146,7 @@ struct object *object_discover(struct library *library, hdf5_id id)
 
 struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *dataset)
 {
-    static struct dataset_row lost_row;
+    static struct hdf5_dataset_row lost_row;
     static struct dataset_books lost = {.row = &lost_row};
     struct dataset_books *books = __atomic_load_n(&dataset->books, __ATOMIC_ACQUIRE);
     while (books && books->lane != lane)
@@ -154,8 +154,9 @@ struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *data
     if (books)
         return books;
     books = runtime_allocate(sizeof *books);
-    struct dataset_row *row = spool_add(
-        TABLE_DATASET, &(struct dataset_row){.file = dataset->file->id, .name = dataset->name});
+    struct hdf5_dataset_row *row =
+        spool_add(TABLE_HDF5_DATASET,
+                  &(struct hdf5_dataset_row){{dataset->file->id, LAYER_HDF5, dataset->name}});
     if (!books || !row)
         return &lost;
     *books = (struct dataset_books){.lane = lane, .row = row};

@@ -2,6 +2,7 @@
 #ifndef IOLEDGER_HDF5_OBJECTS_H
 #define IOLEDGER_HDF5_OBJECTS_H
 
+#include "layers/hdf5/flags.h"
 #include "layers/hdf5/runtime/hdf5.h"
 #include "runtime/core/books.h"
 #include "runtime/core/handles.h"
@@ -40,7 +41,7 @@ struct memory_type {
 /* One lane's counters for one dataset. */
 struct dataset_books {
     const struct lane *lane;
-    struct dataset_row *row;
+    struct hdf5_dataset_row *row;
     struct memory_type last_type;
     struct dataset_books *next;
 };
@@ -120,7 +121,7 @@ static inline struct dataset_books *dataset_books_of(struct lane *lane, struct d
 
 /* describe.c: learns a dataset's type, layout and filters at an id's first transfer. */
 void describe_dataset(const struct library *library, struct object *object,
-                      struct dataset_row *row);
+                      struct hdf5_dataset_row *row);
 union cell describe_type(const struct library *library, hdf5_id type);
 
 /* sizes.c: each of these is UNKNOWN if HDF5 cannot be asked. */

@@ -4,10 +4,48 @@
 
 #include "layers/hdf5/runtime/objects.h"
 
+/* Running totals, in one direction, of the requests that HDF5 has labelled. */
+struct labelled {
+    struct requests raw;
+    struct requests metadata;
+    uint64_t metadata_time;
+};
+
+extern _Thread_local struct labelled labelled[DIRECTIONS]
+    __attribute__((tls_model("initial-exec")));
+
+/* Those of the running totals that concern this layer. */
+struct progress {
+    struct traffic done_by[LAYER_HDF5];
+    struct requests asked;
+    struct labelled labelled;
+};
+
 struct operation {
     struct timed_call timed;
-    struct totals before[DIRECTIONS];
+    struct progress before[DIRECTIONS];
 };
+
+ALWAYS_INLINE void note_progress(struct operation *operation, const struct lane *lane)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        struct progress *before = &operation->before[direction];
+        __builtin_memcpy(before->done_by, lane->totals[direction].done_by, sizeof before->done_by);
+        before->asked = lane->totals[direction].asked_by[LAYER_HDF5];
+        before->labelled = labelled[direction];
+    }
+}
+
+/* Sets the totals back, so that an outer call does not book what this one has. */
+static inline void take_progress_back(const struct operation *operation, struct lane *lane)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        const struct progress *before = &operation->before[direction];
+        __builtin_memcpy(lane->totals[direction].done_by, before->done_by, sizeof before->done_by);
+        lane->totals[direction].asked_by[LAYER_HDF5] = before->asked;
+        labelled[direction] = before->labelled;
+    }
+}
 
 /* An argument by its position in the call's plain form. */
 static inline word hdf5_argument(const struct hook *hook, struct arguments *arguments,
@@ -32,36 +70,41 @@ ALWAYS_INLINE word forward_hdf5(const struct hook *hook, struct arguments *argum
 ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struct hook *hook,
                            struct arguments *arguments, const struct object *object)
 {
-    operation->before[READING] = lane->totals[READING];
-    operation->before[WRITING] = lane->totals[WRITING];
+    note_progress(operation, lane);
     operation->timed = timed_call_begin(lane, LAYER_HDF5, hook, arguments,
                                         object ? object->file : file_pool(POOL_NO_FILE));
-    if (hdf5_call_of(hook)->path) {
-        lane->inside[LAYER_HDF5].opening =
-            (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path);
-        lane->inside[LAYER_HDF5].opened = NULL;
-    }
+    if (hdf5_call_of(hook)->path)
+        lane_expect_open(lane, LAYER_HDF5,
+                         (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path),
+                         NULL);
     word result = forward_hdf5(hook, arguments);
     timed_call_end(&operation->timed);
     return result;
 }
 
-/* How far a running total has risen during the call. */
-#define RISE(operation, direction, field) \
-    ((operation)->timed.lane->totals[direction].field - (operation)->before[direction].field)
+/* How far each kind of running total has risen during the call. */
+#define DONE(operation, direction, layer, field)                       \
+    ((operation)->timed.lane->totals[direction].done_by[layer].field - \
+     (operation)->before[direction].done_by[layer].field)
+#define ASKED(operation, direction, field)                                   \
+    ((operation)->timed.lane->totals[direction].asked_by[LAYER_HDF5].field - \
+     (operation)->before[direction].asked.field)
+#define LABELLED(operation, direction, field) \
+    (labelled[direction].field - (operation)->before[direction].labelled.field)
 
 ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum direction direction,
-                                      struct access_row *row, struct dataset_row *dataset)
+                                      struct hdf5_row *row, struct hdf5_dataset_row *dataset)
 {
-    uint64_t raw = RISE(operation, direction, raw.bytes);
-    uint64_t unlabelled = RISE(operation, direction, below_hdf5.bytes) - raw;
-    if (RISE(operation, direction, metadata.calls)) {
-        unlabelled -= RISE(operation, direction, metadata.bytes);
-        count(&row->metadata_bytes[direction], RISE(operation, direction, metadata.bytes));
-        count(&row->metadata_calls[direction], RISE(operation, direction, metadata.calls));
-        count(&row->metadata_time[direction], RISE(operation, direction, metadata_time));
+    uint64_t raw = LABELLED(operation, direction, raw.bytes);
+    uint64_t unlabelled = ASKED(operation, direction, bytes) - raw;
+    if (LABELLED(operation, direction, metadata.calls)) {
+        unlabelled -= LABELLED(operation, direction, metadata.bytes);
+        count(&row->metadata_bytes[direction], LABELLED(operation, direction, metadata.bytes));
+        count(&row->metadata_calls[direction], LABELLED(operation, direction, metadata.calls));
+        count(&row->metadata_time[direction], LABELLED(operation, direction, metadata_time));
         if (direction == WRITING)
-            count(&row->collective_metadata, RISE(operation, direction, metadata.collective_calls));
+            count(&row->collective_metadata,
+                  LABELLED(operation, direction, metadata.collective_calls));
     }
     /* External storage goes past the drivers, and holds nothing but raw data. */
     if (unlabelled && dataset && (dataset->flags & DATASET_STORED_ELSEWHERE) &&
@@ -70,21 +113,23 @@ ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum di
     else if (unlabelled)
         count(&row->unlabelled_bytes[direction], unlabelled);
     count(&row->raw_bytes[direction], raw);
-    if (dataset) {
-        count(&dataset->raw_bytes[direction], raw);
-        count(&dataset->mpiio_calls[direction], RISE(operation, direction, mpiio.calls));
-        count(&dataset->mpiio_bytes[direction], RISE(operation, direction, mpiio.bytes));
-        count(&dataset->posix_calls[direction], RISE(operation, direction, posix.calls));
-        count(&dataset->posix_bytes[direction], RISE(operation, direction, posix.bytes));
+    if (!dataset)
+        return;
+    count(&dataset->raw_bytes[direction], raw);
+    for (enum layer layer = 0; layer < LAYER_HDF5; layer++) {
+        count(&dataset->dataset.lower_calls[layer][direction],
+              DONE(operation, direction, layer, calls));
+        count(&dataset->dataset.lower_bytes[layer][direction],
+              DONE(operation, direction, layer, bytes));
     }
 }
 
 /* `dataset` may be NULL. */
-ALWAYS_INLINE void book_below(const struct operation *operation, struct access_row *row,
-                              struct dataset_row *dataset)
+ALWAYS_INLINE void book_below(const struct operation *operation, struct hdf5_row *row,
+                              struct hdf5_dataset_row *dataset)
 {
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-        if (RISE(operation, direction, posix.calls) || RISE(operation, direction, mpiio.calls))
+        if (DONE(operation, direction, LAYER_POSIX, calls) || ASKED(operation, direction, calls))
             book_one_way_below(operation, direction, row, dataset);
     }
 }

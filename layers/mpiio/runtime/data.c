@@ -65,22 +65,6 @@ ALWAYS_INLINE uint64_t transferred(const struct library *library, struct mpi_fil
     return reported;
 }
 
-ALWAYS_INLINE void book_purpose(const struct timed_call *timed, struct access_row *row,
-                                const struct started *started, uint64_t bytes)
-{
-    enum direction direction = started->direction;
-    struct totals *totals = &timed->lane->totals[direction];
-    bytes = bytes == UNKNOWN ? 0 : bytes;
-    traffic_count(&totals->mpiio, bytes);
-    if (started->traits & COLLECTIVE)
-        count(&row->collective_bytes[direction], bytes);
-    if (started->is_for_hdf5) {
-        count(&row->for_hdf5[direction], bytes);
-        note_below_hdf5(timed, direction, bytes);
-        count(&totals->below_hdf5.collective_calls, (started->traits & COLLECTIVE) != 0);
-    }
-}
-
 /* A data call on its way through a wrapper. */
 struct data_call {
     struct timed_call timed;
@@ -104,13 +88,16 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, st
             open->pointer = ask_pointer(hook->library, open);
         offset = open->pointer;
     }
-    bool is_collective = call->traits & COLLECTIVE;
-    if (file->is_in_collective_call != is_collective)
-        file->is_in_collective_call = is_collective;
-    data->started = (struct started){argument(arguments, 1),    file,
-                                     call->direction,           call->traits,
-                                     open && open->is_for_hdf5, .offset = offset};
-    data->posix_bytes_read = lane->totals[READING].posix.bytes;
+    uint8_t collective_caller = call->traits & COLLECTIVE ? LAYER_MPIIO : NO_CALLER;
+    if (file->collective_caller != collective_caller)
+        file->collective_caller = collective_caller;
+    data->started = (struct started){argument(arguments, 1),
+                                     file,
+                                     call->direction,
+                                     call->traits,
+                                     open ? open->caller : NO_CALLER,
+                                     .offset = offset};
+    data->posix_bytes_read = lane->totals[READING].done_by[LAYER_POSIX].bytes;
     data->timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file);
 }
 
@@ -141,12 +128,13 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
     enum direction direction = started->direction;
     struct books *books = book_transfer(
         timed, (struct transfer){direction, bytes, started->requested, started->offset,
-                                 .is_by_program = !started->is_for_hdf5});
-    struct access_row *row = books->row;
+                                 started->caller, started->traits & COLLECTIVE});
+    struct mpiio_row *row = OWN(books);
     count(&row->requested[direction], started->requested == UNKNOWN ? advance : started->requested);
     if (started->traits & COLLECTIVE)
         count(&row->collective_calls[direction], 1);
-    uint64_t read_inside = timed->lane->totals[READING].posix.bytes - data->posix_bytes_read;
+    uint64_t read_inside =
+        timed->lane->totals[READING].done_by[LAYER_POSIX].bytes - data->posix_bytes_read;
     /* ROMIO keeps the shared pointer in a file of its own. */
     if (started->traits & SHARED_POINTER)
         read_inside -= LESSER(read_inside, sizeof(int64_t));
@@ -192,8 +180,7 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
                           mpiio_call_of(hook)->traits) &&
             !HAS(hook->library, PMPI_File_get_byte_offset))
             bytes = UNKNOWN;
-        struct books *books = book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);
-        book_purpose(&data.timed, books->row, &data.started, bytes);
+        book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);
     }
     return result;
 }
@@ -213,10 +200,10 @@ static bool start(struct data_call *data, struct hook *hook, struct arguments *a
     const struct started *started = &data->started;
     uint64_t expected = started->requested == UNKNOWN ? 0 : started->requested;
     struct books *books = book_data_call(data, 0, expected);
-    count(&books->row->nonblocking[started->direction], 1);
+    count(&OWN(books)->nonblocking[started->direction], 1);
     if (started->offset != UNKNOWN)
         books->previous_end[started->direction] += expected;
-    data->started.site = started->is_for_hdf5 ? NULL : books->site;
+    data->started.site = started->caller == NO_CALLER ? books->site : NULL;
     return data->open != NULL;
 }
 
@@ -280,18 +267,19 @@ void book_completion(const struct timed_call *timed, const struct started *start
     }
     struct mpi_file *open = mpi_file_of(timed->hook, started->file_handle);
     uint64_t bytes = transferred(timed->hook->library, open, started, reported);
-    struct access_row *row = book_time(timed, direction)->row;
-    if (bytes == UNKNOWN)
-        count(&row->unsized[direction], 1);
-    else
-        book_bytes(timed, row, direction, bytes);
-    count(&row->flight_time[direction],
+    uint64_t known = bytes == UNKNOWN ? 0 : bytes;
+    struct books *books = book_time(timed, direction);
+    count(&books->row->unsized[direction], bytes == UNKNOWN);
+    book_bytes(timed, books->row, direction, known);
+    count(&OWN(books)->flight_time[direction],
           timed->end > started->time ? timed->end - started->time : 0);
-    book_purpose(timed, row, started, bytes);
+    if (started->traits & COLLECTIVE)
+        count(&books->row->collective_bytes[direction], known);
+    if (started->caller != NO_CALLER)
+        book_flow(timed, books, started->caller, direction, (struct requests){known});
     /* The site is the starting thread's, which may be another. */
     if (started->site) {
-        __atomic_add_fetch(&started->site->bytes[direction], bytes == UNKNOWN ? 0 : bytes,
-                           __ATOMIC_RELAXED);
+        __atomic_add_fetch(&started->site->bytes[direction], known, __ATOMIC_RELAXED);
         __atomic_add_fetch(&started->site->time, timed->end - timed->start, __ATOMIC_RELAXED);
     }
     if (runtime.is_traced)

@@ -1,4 +1,5 @@
 /* Calls on a file that move no data. */
+#include "base/text.h"
 #include "layers/mpiio/runtime/state.h"
 
 /* Positions of the arguments of MPI_File_open and MPI_File_set_view. */
@@ -55,7 +56,7 @@ static word forward_with_hints(struct hook *hook, struct arguments *arguments, b
 }
 
 static void register_file(struct hook *hook, struct arguments *arguments, struct file *file,
-                          bool is_for_hdf5)
+                          enum layer caller)
 {
     const struct library *library = hook->library;
     struct mpi *mpi = make_mpi(hook->library);
@@ -68,7 +69,7 @@ static void register_file(struct hook *hook, struct arguments *arguments, struct
     if (HAS(library, PMPI_Comm_rank))
         CALL_HELPER(library, PMPI_Comm_rank, argument(arguments, OPEN_COMMUNICATOR), &rank);
     open->file = file;
-    open->is_for_hdf5 = is_for_hdf5;
+    open->caller = caller;
     open->is_first_rank = rank == 0 || (rank < 0 && runtime.process->rank == 0);
     open->may_be_asked = !(mode & abi_of(library)->mode_sequential);
     open->element_size = 1;
@@ -86,17 +87,17 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
     word applied = 0;
     struct timed_call timed =
         timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
-    context->opening = name;
-    context->opened = NULL;
+    /* ROMIO takes a prefix such as "ufs:" off the name. */
+    lane_expect_open(lane, LAYER_MPIIO, name, name ? next_item(name, ':') : NULL);
     word result = forward_with_hints(hook, arguments, true, &applied);
     timed_call_end(&timed);
 
     int error = errno;
     timed.file = context->opened ? context->opened : file_by_name(hook->library, name);
-    book_operation(&timed, offsetof(struct access_row, opens), (int)result != 0);
+    book_operation(&timed, COUNTER(opens), (int)result != 0);
     if ((int)result == 0)
         register_file(hook, arguments, timed.file,
-                      lane_note_open(lane, LAYER_MPIIO, arguments, name, timed.file) != 0);
+                      lane_note_open(lane, LAYER_MPIIO, arguments, name, timed.file));
     hints_release(hook->library, applied);
     errno = error;
     return result;
@@ -124,7 +125,7 @@ word mpiio_close(struct hook *hook, struct arguments *arguments)
     /* Before the call, because afterwards the handle may be another thread's. */
     if (open)
         handle_remove(&open->handle);
-    return act_on(lane, hook, arguments, file, offsetof(struct access_row, closes), &(word){0});
+    return act_on(lane, hook, arguments, file, COUNTER(closes), &(word){0});
 }
 
 word mpiio_delete(struct hook *hook, struct arguments *arguments)
@@ -133,8 +134,7 @@ word mpiio_delete(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct file *file = file_by_name(hook->library, pointer_argument(arguments, 1));
-    return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls),
-                  &(word){0});
+    return act_on(lane, hook, arguments, file, COUNTER(other_calls), &(word){0});
 }
 
 word mpiio_set_view(struct hook *hook, struct arguments *arguments)
@@ -145,8 +145,8 @@ word mpiio_set_view(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     struct mpi_file *open = mpi_file_of(hook, argument(arguments, 1));
     word applied = 0;
-    word result = act_on(lane, hook, arguments, open ? open->file : NULL,
-                         offsetof(struct access_row, views), &applied);
+    word result =
+        act_on(lane, hook, arguments, open ? open->file : NULL, OWN_COUNTER(views), &applied);
     if ((int)result == 0 && open) {
         uint64_t pattern_size = type_size(library, argument(arguments, VIEW_FILE_TYPE));
         open->element_size = type_size(library, argument(arguments, VIEW_ELEMENT_TYPE));
@@ -162,8 +162,8 @@ word mpiio_set_view(struct hook *hook, struct arguments *arguments)
         word info = argument(arguments, mpiio_call_of(hook)->info);
         if (!open->has_view_hints && !info_is_null(library, info)) {
             open->has_view_hints = true;
-            /* HDF5 only repeats what it opened the file with. */
-            if (!open->is_for_hdf5)
+            /* An upper layer only repeats what it opened the file with. */
+            if (open->caller == NO_CALLER)
                 hints_record(library, open, info);
         }
     }

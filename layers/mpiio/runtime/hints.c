@@ -71,7 +71,7 @@ static void record_each(const struct library *library, const struct file *file, 
             CALL_HELPER(library, PMPI_Info_get, info, key, LONGEST_VALUE, value, &is_set) ||
             !is_set)
             continue;
-        struct hint_row hint = {.file = file->id, .key = spool_text(key)};
+        struct hint_row hint = {file->id, LAYER_MPIIO, .key = spool_text(key)};
         *(is_in_effect ? &hint.in_effect : &hint.asked) = spool_text(value);
         spool_add(TABLE_HINT, &hint);
     }

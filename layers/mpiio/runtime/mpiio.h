@@ -4,6 +4,8 @@
 
 #include "runtime/attach/call.h"
 
+#define OWN_ROW struct mpiio_row
+
 /* A row of calls.def. */
 struct mpiio_call {
     wrapper *wrapper;

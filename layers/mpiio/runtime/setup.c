@@ -43,13 +43,13 @@ static void learn_version(const struct library *library)
 word mpiio_start_or_finalize(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = lane_current();
-    if (!lane || lane->is_in_mpi_setup)
+    if (!lane || lane->is_starting_library)
         return forward(hook, arguments);
     /* MPI_Finalize runs the program's callbacks, so what it opens may be the program's. */
     bool starts = mpiio_call_of(hook)->traits & STARTS_MPI;
-    lane->is_in_mpi_setup = starts;
+    lane->is_starting_library = starts;
     word result = forward(hook, arguments);
-    lane->is_in_mpi_setup = false;
+    lane->is_starting_library = false;
     if ((int)result != 0 || hook->name == NAME_PMPI_Session_init)
         return result;
     int error = errno;

@@ -13,7 +13,7 @@ struct started {
     struct file *file;
     enum direction direction;
     uint8_t traits;
-    bool is_for_hdf5;
+    enum layer caller;
     uint64_t requested;
     uint64_t offset; /* in bytes of the view, or UNKNOWN */
     uint64_t time;
@@ -23,7 +23,7 @@ struct started {
 struct mpi_file {
     struct handle handle;
     struct file *file;
-    bool is_for_hdf5;
+    enum layer caller;  /* the layer that opened it, or NO_CALLER */
     bool is_first_rank; /* of those that opened it */
     bool has_view;
     bool may_be_asked;     /* about offsets: it is not sequential, and its view is not empty */

@@ -150,7 +150,8 @@ word posix_notice_stream(struct hook *hook, struct arguments *arguments)
         return (word)stream;
     if (!posix_call_of(hook)->descriptor)
         descriptors_forget((unsigned)stream->_fileno, (unsigned)stream->_fileno);
-    flag_descriptor(stream->_fileno, FILE_STREAM | (lane->is_in_mpi_setup ? FILE_OF_MPI : 0));
+    flag_descriptor(stream->_fileno,
+                    FILE_STREAM | (lane->is_starting_library ? FILE_OF_LIBRARY : 0));
     flag_process(PROCESS_USED_STDIO);
     return (word)stream;
 }

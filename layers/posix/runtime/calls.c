@@ -3,5 +3,4 @@
 #define LAYER_CALLS "layers/posix/calls.def"
 #define CALL_ROW struct posix_call
 #define CALL_TABLE posix_calls
-#define COUNTS(field) .counter = offsetof(struct access_row, field)
 #include "runtime/attach/call_table.inc"

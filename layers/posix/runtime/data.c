@@ -5,21 +5,6 @@
 #include <aio.h>
 #include <sys/uio.h>
 
-/* Books what the upper layers that own the descriptor got done through it. */
-ALWAYS_INLINE void book_for_owners(const struct timed_call *timed, struct access_row *row,
-                                   unsigned owners, enum direction direction, uint64_t bytes)
-{
-    traffic_count(&timed->lane->totals[direction].posix, bytes);
-    if (owners & (1U << LAYER_MPIIO)) {
-        count(&row->for_mpiio[direction], bytes);
-        if (timed->file->is_in_collective_call)
-            count(&row->collective_bytes[direction], bytes);
-    } else {
-        count(&row->for_hdf5[direction], bytes);
-        note_below_hdf5(timed, direction, bytes);
-    }
-}
-
 /* An `offset` of UNKNOWN stands for the descriptor's position. */
 ALWAYS_INLINE void book_data(const struct timed_call *timed, struct open_file open,
                              enum direction direction, ssize_t result, uint64_t requested,
@@ -32,17 +17,16 @@ ALWAYS_INLINE void book_data(const struct timed_call *timed, struct open_file op
     uint64_t bytes = (uint64_t)result;
     if (offset == UNKNOWN && (offset = *open.position) != UNKNOWN)
         *open.position = offset + bytes;
-    struct transfer transfer = {direction, bytes, requested, offset, .is_by_program = !open.owners};
-    struct access_row *row = book_transfer(timed, transfer)->row;
+    bool is_collective = open.caller != NO_CALLER && open.caller == timed->file->collective_caller;
+    struct posix_row *row = OWN(book_transfer(
+        timed, (struct transfer){direction, bytes, requested, offset, open.caller, is_collective}));
     count(&timed->lane->witnessed[direction], bytes);
     if (offset != UNKNOWN && bytes) {
         row->extent[direction] = GREATER(row->extent[direction], offset + bytes);
         count(&row->misaligned[direction], (offset & timed->file->block_mask) != 0);
     }
-    if (open.owners) {
-        book_for_owners(timed, row, open.owners, direction, bytes);
+    if (open.caller != NO_CALLER)
         timed->lane->short_reads += direction == READING && bytes < requested;
-    }
 }
 
 static void book_data_rarely(const struct timed_call *timed, struct open_file open,

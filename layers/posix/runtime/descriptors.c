@@ -54,7 +54,7 @@ static void forget(struct descriptor *descriptor)
     if (descriptor->has_duplicates)
         hand_over_position(descriptor);
     descriptor->file = NULL;
-    descriptor->owners = 0;
+    descriptor->caller = NO_CALLER;
 }
 
 void descriptors_forget(unsigned first, unsigned last)
@@ -65,7 +65,7 @@ void descriptors_forget(unsigned first, unsigned last)
     }
 }
 
-void descriptor_open(int fd, struct file *file, uint64_t position, unsigned owners)
+void descriptor_open(int fd, struct file *file, uint64_t position, enum layer caller)
 {
     struct descriptor *descriptor = make_slot(fd);
     if (!descriptor)
@@ -73,7 +73,7 @@ void descriptor_open(int fd, struct file *file, uint64_t position, unsigned owne
     forget(descriptor);
     descriptor->own_position = position;
     descriptor->position = &descriptor->own_position;
-    descriptor->owners = (uint8_t)owners;
+    descriptor->caller = (uint8_t)caller;
     __atomic_store_n(&descriptor->file, file, __ATOMIC_RELEASE);
 }
 
@@ -84,7 +84,7 @@ void descriptor_duplicate(int fd, int copy)
     descriptors_forget((unsigned)copy, (unsigned)copy);
     struct open_file original = descriptor_use(fd);
     struct descriptor *source = descriptor_known(fd);
-    descriptor_open(copy, original.file, UNKNOWN, original.owners);
+    descriptor_open(copy, original.file, UNKNOWN, original.caller);
     struct descriptor *duplicate = descriptor_known(copy);
     if (source && duplicate) {
         source->has_duplicates |= source->position == &source->own_position;
@@ -98,16 +98,16 @@ struct open_file descriptor_discover(int fd)
     no_position = UNKNOWN;
     struct stat status = {0};
     if (SYS(fstat, fd, &status) != 0)
-        return (struct open_file){file_pool(POOL_NO_FILE), &no_position, 0};
+        return (struct open_file){file_pool(POOL_NO_FILE), &no_position, NO_CALLER};
     struct file *file = file_of_descriptor(fd, &status, NULL, false);
     long position = S_ISREG(status.st_mode) ? SYS(lseek, fd, 0, SEEK_CUR) : -1;
     set_flags(&file->row->flags, FILE_INHERITED);
 
-    /* A forked child keeps the owners that its parent knew. */
+    /* A forked child keeps the caller that its parent knew. */
     struct descriptor *descriptor = make_slot(fd);
-    unsigned owners = descriptor ? descriptor->owners : 0;
-    descriptor_open(fd, file, position < 0 ? UNKNOWN : (uint64_t)position, owners);
-    return (struct open_file){file, descriptor ? descriptor->position : &no_position, owners};
+    enum layer caller = descriptor ? descriptor->caller : NO_CALLER;
+    descriptor_open(fd, file, position < 0 ? UNKNOWN : (uint64_t)position, caller);
+    return (struct open_file){file, descriptor ? descriptor->position : &no_position, caller};
 }
 
 void posix_after_fork(void)

@@ -14,7 +14,7 @@ struct descriptor {
     _Alignas(64) struct file *file; /* NULL until it is opened or first used */
     uint64_t *position;             /* duplicates share one; UNKNOWN where there is none */
     uint64_t own_position;
-    uint8_t owners; /* a bit for each upper layer that was opening a file when it was opened */
+    uint8_t caller; /* the layer that opened it, or NO_CALLER */
     bool has_duplicates;
 };
 
@@ -33,7 +33,7 @@ static inline struct descriptor *descriptor_known(int fd)
 struct open_file {
     struct file *file;
     uint64_t *position;
-    unsigned owners;
+    enum layer caller;
 };
 
 /* Asks the kernel about a descriptor that was not seen to be opened. */
@@ -43,11 +43,11 @@ static inline struct open_file descriptor_use(int fd)
 {
     const struct descriptor *known = descriptor_known(fd);
     struct file *file = known ? __atomic_load_n(&known->file, __ATOMIC_ACQUIRE) : NULL;
-    return likely(file) ? (struct open_file){file, known->position, known->owners}
+    return likely(file) ? (struct open_file){file, known->position, known->caller}
                         : descriptor_discover(fd);
 }
 
-void descriptor_open(int fd, struct file *file, uint64_t position, unsigned owners);
+void descriptor_open(int fd, struct file *file, uint64_t position, enum layer caller);
 void descriptor_duplicate(int fd, int copy);
 void descriptors_forget(unsigned first, unsigned last);
 

@@ -15,7 +15,7 @@ word posix_seek(struct hook *hook, struct arguments *arguments)
     timed_call_end(&timed);
     if ((off_t)result >= 0 && *open.position != UNKNOWN)
         *open.position = result;
-    book_operation(&timed, offsetof(struct access_row, seeks), (off_t)result < 0);
+    book_operation(&timed, COUNTER(seeks), (off_t)result < 0);
     return result;
 }
 
@@ -50,7 +50,7 @@ word posix_truncate(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     struct file *file =
         file_named(name_in_call(arguments, 0, posix_call_of(hook)->path), 0, &(struct stat){0});
-    return act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
+    return act_on(lane, hook, arguments, file, COUNTER(other_calls));
 }
 
 static struct file *file_of_stat(const struct posix_call *call, struct arguments *arguments,
@@ -85,7 +85,7 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
     /* Which forms of stat call which others depends on the version of glibc. */
     if (lane->operations == operations) {
         timed.file = file_of_stat(posix_call_of(hook), arguments, (int)result ? errno : 0);
-        book_operation(&timed, offsetof(struct access_row, stats), (int)result != 0);
+        book_operation(&timed, OWN_COUNTER(stats), (int)result != 0);
     }
     return result;
 }
@@ -104,7 +104,7 @@ word posix_remove(struct hook *hook, struct arguments *arguments)
     struct file *file = file_named(
         name_in_call(arguments, posix_call_of(hook)->directory, posix_call_of(hook)->path),
         AT_SYMLINK_NOFOLLOW, &status);
-    word result = act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
+    word result = act_on(lane, hook, arguments, file, COUNTER(other_calls));
     if ((int)result == 0 && is_last_name(&status))
         file_removed(file);
     return result;
@@ -133,7 +133,7 @@ word posix_rename(struct hook *hook, struct arguments *arguments)
     struct file *replaced = replaces ? file_with_status(to, &status) : NULL;
 
     uint64_t time = runtime_now();
-    word result = act_on(lane, hook, arguments, file, offsetof(struct access_row, other_calls));
+    word result = act_on(lane, hook, arguments, file, COUNTER(other_calls));
     if ((int)result != 0)
         return result;
     bool exchanges = call->flags && (argument(arguments, call->flags) & RENAME_EXCHANGE);
@@ -157,7 +157,7 @@ word posix_link(struct hook *hook, struct arguments *arguments)
     struct given_name given = name_in_call(arguments, posix_call_of(hook)->target_directory,
                                            posix_call_of(hook)->target_path);
     timed.file = (int)result == 0 ? file_renamed(given) : file_named(given, 0, &(struct stat){0});
-    book_operation(&timed, offsetof(struct access_row, other_calls), (int)result != 0);
+    book_operation(&timed, COUNTER(other_calls), (int)result != 0);
     return result;
 }
 

@@ -9,7 +9,8 @@ enum {
 static uint64_t flags_of_open(const struct lane *lane, int flags)
 {
     return FILE_OPENED | ((flags & O_ACCMODE) != O_RDONLY ? FILE_WRITABLE : 0) |
-           (flags & O_APPEND ? FILE_APPENDED : 0) | (lane->is_in_mpi_setup ? FILE_OF_MPI : 0);
+           (flags & O_APPEND ? FILE_APPENDED : 0) |
+           (lane->is_starting_library ? FILE_OF_LIBRARY : 0);
 }
 
 static struct file *register_open(struct lane *lane, struct arguments *arguments, int fd,
@@ -55,7 +56,7 @@ word posix_open(struct hook *hook, struct arguments *arguments)
         timed.file = file_absent(given);
     else
         timed.file = file_named(given, 0, &(struct stat){0});
-    book_operation(&timed, offsetof(struct access_row, opens), fd < 0);
+    book_operation(&timed, COUNTER(opens), fd < 0);
     return (word)fd;
 }
 
@@ -74,7 +75,7 @@ word posix_close(struct hook *hook, struct arguments *arguments)
         timed_call_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     timed_call_end(&timed);
-    book_operation(&timed, offsetof(struct access_row, closes), (int)result < 0);
+    book_operation(&timed, COUNTER(closes), (int)result < 0);
     return result;
 }
 
@@ -102,9 +103,7 @@ static word act_on_descriptor(struct hook *hook, struct arguments *arguments, bo
     timed_call_end(&timed);
     if (duplicates && (int)result >= 0)
         descriptor_duplicate(fd, (int)result);
-    book_operation(&timed,
-                   duplicates ? offsetof(struct access_row, duplicates)
-                              : offsetof(struct access_row, other_calls),
+    book_operation(&timed, duplicates ? OWN_COUNTER(duplicates) : COUNTER(other_calls),
                    (int)result < 0);
     return result;
 }

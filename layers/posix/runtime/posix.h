@@ -4,6 +4,8 @@
 
 #include "runtime/attach/call.h"
 
+#define OWN_ROW struct posix_row
+
 /* A row of calls.def. */
 struct posix_call {
     wrapper *wrapper;

@@ -1,6 +1,7 @@
 /* Rules on HDF5's collectives, chunks and metadata. */
 #include "base/sys.h"
-#include "tools/analysis/advice.h"
+#include "base/text.h"
+#include "layers/hdf5/analysis/hdf5.h"
 #include "tools/format/words.h"
 
 enum {
@@ -55,7 +56,7 @@ const char *broken_cause_text(text_pool *texts, uint64_t bits)
                   "chunk by chunk";
 }
 
-static void check_collective(const struct subject *subject, const struct dataset_row *dataset)
+static void check_collective(const struct subject *subject, const struct hdf5_dataset_row *dataset)
 {
     LOCAL_POOL(texts);
     if (!has_layer(subject->seen, LAYER_MPIIO) || !dataset->collective_broken)
@@ -73,31 +74,35 @@ static void check_collective(const struct subject *subject, const struct dataset
                 count_text(texts, dataset->collective_asked),
                 broken_cause_text(texts, dataset->broken_causes),
                 converts ? pool_format(texts, " (%s in memory, %s in the file)",
-                                       dataset->memory_type.text, dataset->file_type.text)
+                                       dataset->dataset.memory_type.text,
+                                       dataset->dataset.file_type.text)
                          : ""),
-            cause == COUNT_OF(causes) ? "Drop H5Pset_dxpl_mpio_collective_opt, and call "
-                                        "H5Pset_dxpl_mpio_chunk_opt(dxpl, H5FD_MPIO_CHUNK_ONE_IO)."
-                                      : pool_format(texts, "%s%s", causes[cause].fix,
-                                                    converts && subject->stack.has_old_hdf5
-                                                        ? " HDF5 1.14 can convert collectively."
-                                                        : ""),
-            dataset->name.text});
+            cause == COUNT_OF(causes)
+                ? "Drop H5Pset_dxpl_mpio_collective_opt, and call "
+                  "H5Pset_dxpl_mpio_chunk_opt(dxpl, H5FD_MPIO_CHUNK_ONE_IO)."
+                : pool_format(texts, "%s%s", causes[cause].fix,
+                              converts && matches_any("1.10.* 1.12.*", ' ',
+                                                      subject->stack.versions[LAYER_HDF5])
+                                  ? " HDF5 1.14 can convert collectively."
+                                  : ""),
+            dataset->dataset.name.text});
 }
 
-static void check_chunks(const struct subject *subject, const struct dataset_row *dataset)
+static void check_chunks(const struct subject *subject, const struct hdf5_dataset_row *dataset)
 {
     LOCAL_POOL(texts);
-    uint64_t chunk = dataset->chunk_bytes;
-    uint64_t asked = both_ways(dataset->stored_bytes);
-    uint64_t time = known_sum(both_ways(dataset->time), dataset->meta_time);
-    const uint64_t *below = has_layer(subject->summary->touched, LAYER_MPIIO)
-                                ? dataset->mpiio_calls
-                                : dataset->posix_calls;
+    uint64_t chunk = dataset->dataset.chunk_bytes;
+    uint64_t asked = both_ways(dataset->dataset.stored_bytes);
+    uint64_t time = known_sum(both_ways(dataset->dataset.time), dataset->dataset.meta_time);
+    const uint64_t *below =
+        dataset->dataset
+            .lower_calls[has_layer(subject->summary->touched, LAYER_MPIIO) ? LAYER_MPIIO
+                                                                           : LAYER_POSIX];
     if (!chunk || !asked || asked == UNKNOWN || both_ways(dataset->raw_bytes) == UNKNOWN ||
         below[READING] == UNKNOWN)
         return;
     if (chunk <= SMALL_CHUNK && asked / chunk >= MANY_CHUNKS &&
-        asked / both_ways(dataset->calls) >= WASTE * chunk) {
+        asked / both_ways(dataset->dataset.calls) >= WASTE * chunk) {
         add_advice(
             subject,
             (struct advice){
@@ -105,11 +110,11 @@ static void check_chunks(const struct subject *subject, const struct dataset_row
                 pool_format(
                     texts,
                     "Its chunks of %s hold %s each, so a call of %s on average touches %s of them.",
-                    dataset->chunk_shape.text, size_text(texts, chunk),
-                    size_text(texts, asked / both_ways(dataset->calls)),
-                    count_text(texts, asked / both_ways(dataset->calls) / chunk)),
+                    dataset->dataset.chunk_shape.text, size_text(texts, chunk),
+                    size_text(texts, asked / both_ways(dataset->dataset.calls)),
+                    count_text(texts, asked / both_ways(dataset->dataset.calls) / chunk)),
                 "Give H5Pset_chunk a shape like that of one call's selection, of about 1 MiB.",
-                dataset->name.text});
+                dataset->dataset.name.text});
         return;
     }
     /* A filtered chunk is always read whole, and is larger in memory than on disk. */
@@ -117,32 +122,49 @@ static void check_chunks(const struct subject *subject, const struct dataset_row
                           ? (dataset->raw_bytes[READING] ? below[READING] * chunk : 0)
                           : dataset->raw_bytes[READING];
     if (loaded / WASTE >= asked && below[READING] >= 16 + 8 * subject->sharers &&
-        both_ways(dataset->calls) >= 8 * subject->sharers)
-        add_advice(subject,
-                   (struct advice){
-                       "chunk-cache", part_of(time, loaded - asked, loaded),
-                       pool_format(texts,
-                                   "To move %s, HDF5 loaded about %s of chunks (%s, %s each): they "
-                                   "left the cache before they were used again.",
-                                   size_text(texts, asked), size_text(texts, loaded),
-                                   dataset->chunk_shape.text, size_text(texts, chunk)),
-                       pool_format(texts,
-                                   "Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room "
-                                   "for all the chunks that one call touches (the default is %s), "
-                                   "or shape the chunks like the calls.",
-                                   subject->stack.has_hdf5_2 ? "8 MiB" : "1 MiB"),
-                       dataset->name.text});
+        both_ways(dataset->dataset.calls) >= 8 * subject->sharers)
+        add_advice(
+            subject,
+            (struct advice){
+                "chunk-cache", part_of(time, loaded - asked, loaded),
+                pool_format(texts,
+                            "To move %s, HDF5 loaded about %s of chunks (%s, %s each): they "
+                            "left the cache before they were used again.",
+                            size_text(texts, asked), size_text(texts, loaded),
+                            dataset->dataset.chunk_shape.text, size_text(texts, chunk)),
+                pool_format(texts,
+                            "Call H5Pset_chunk_cache(dapl, 10007, BYTES, 0.75) with room "
+                            "for all the chunks that one call touches (the default is %s), "
+                            "or shape the chunks like the calls.",
+                            starts_with(subject->stack.versions[LAYER_HDF5], "2.") ? "8 MiB"
+                                                                                   : "1 MiB"),
+                dataset->dataset.name.text});
+}
+
+static uint64_t ranks_reading_much_metadata(const struct subject *subject)
+{
+    struct file_views views = split_by_rank(subject->profile, subject->summary->file);
+    struct summary summary = {0};
+    uint64_t readers = 0;
+    EACH(view, views.files) {
+        summarise(&summary, subject->profile, view);
+        readers += is_labelled(&summary) &&
+                   hdf5_in(&summary)->metadata_calls[READING] >= MANY_METADATA_CALLS;
+    }
+    summary_free(&summary);
+    file_views_free(&views);
+    return readers;
 }
 
 static void check_metadata(const struct subject *subject)
 {
     LOCAL_POOL(texts);
-    const struct access_row *hdf5 = subject->hdf5;
-    if (!subject->summary->is_labelled || subject->sharers < 2)
+    const struct hdf5_row *hdf5 = hdf5_in(subject->summary);
+    if (!is_labelled(subject->summary) || subject->sharers < 2)
         return;
-    uint64_t readers = 0;
-    EACH(share, subject->summary->layers[LAYER_HDF5].shares)
-        readers += share->metadata_reads >= MANY_METADATA_CALLS;
+    uint64_t readers = hdf5->metadata_calls[READING] > MANY_METADATA_CALLS * (subject->sharers / 2)
+                           ? ranks_reading_much_metadata(subject)
+                           : 0;
     if (readers > 1 && readers > subject->sharers / 2 && has_layer(subject->seen, LAYER_MPIIO))
         add_advice(subject,
                    (struct advice){
@@ -168,13 +190,13 @@ static void check_metadata(const struct subject *subject)
                 "collective write."});
 }
 
-void advise_on_hdf5(const struct subject *subject)
+void hdf5_advise(const struct subject *subject)
 {
-    if (!has_layer(subject->seen, LAYER_HDF5))
-        return;
-    EACH(dataset, subject->summary->datasets) {
-        check_collective(subject, dataset);
-        check_chunks(subject, dataset);
+    EACH(row, subject->summary->datasets) {
+        if (as_hdf5(row)) {
+            check_collective(subject, as_hdf5(row));
+            check_chunks(subject, as_hdf5(row));
+        }
     }
     check_metadata(subject);
 }

@@ -1,24 +1,32 @@
-#include "reduce/summary.h"
+#include "tools/analysis/summary.h"
 
 #include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "tools/analysis/layer.h"
 
-unsigned layers_out_of_sight(const struct profile_file *file)
+layer_set layers_out_of_sight(const struct profile_file *file)
 {
-    unsigned layers = file->blocked;
+    layer_set layers = file->blocked;
     if (file->role != ROLE_DATA ||
-        (file->row.kind != FILE_REGULAR && file->touched <= 1U << LAYER_POSIX))
-        layers &= 1U << LAYER_POSIX;
+        (file->row.kind != FILE_REGULAR && !(file->touched & UPPER_LAYERS)))
+        layers &= ON(POSIX);
     if (file->role == ROLE_DATA && file->row.kind == FILE_REGULAR &&
         (file->row.flags & FILE_BYPASSED))
-        layers |= 1U << LAYER_POSIX;
-    if (file->row.flags & FILE_IS_NOT_HDF5)
-        layers &= ~(1U << LAYER_HDF5);
-    return layers;
+        layers |= ON(POSIX);
+    return layers & ~(layer_set)(file->row.signatures_sought & ~file->row.signatures_found);
 }
 
-static void add_access(struct summary *summary, struct access_row *row,
+bool lacks_next_layer(layer_set touched, layer_set missed, enum layer layer)
+{
+    EACH_LAYER_DOWNWARDS(next) {
+        if (has_layer(layer_callees(layer) & (touched | missed), next))
+            return has_layer(missed, next);
+    }
+    return false;
+}
+
+static void add_access(struct summary *summary, enum table table, struct access_row *row,
                        const struct process_row *process, uint64_t job_start)
 {
     struct layer_summary *layer = &summary->layers[row->layer];
@@ -26,18 +34,26 @@ static void add_access(struct summary *summary, struct access_row *row,
     row->first_time += row->first_time ? shift : 0;
     row->last_time += row->last_time ? shift : 0;
     struct share share = {rank_of(process), .meta_time = row->meta_time,
-                          .collective_bytes = both_ways(row->collective_bytes),
-                          .metadata_reads = row->metadata_calls[READING]};
+                          .collective_bytes = both_ways(row->collective_bytes)};
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (row->unsized[direction])
-            row->bytes[direction] = row->stored_bytes[direction] = UNKNOWN;
+            row->bytes[direction] = UNKNOWN;
         share.bytes[direction] = row->bytes[direction];
         share.calls[direction] = row->calls[direction];
         share.time[direction] = row->time[direction];
     }
-    row_merge(TABLE_ACCESS, &layer->row, row);
+    row_merge(table, &layer->own, row);
     APPEND(layer->shares, share);
     summary->touched |= 1U << row->layer;
+}
+
+static void add_flow(struct summary *summary, const struct flow_row *flow)
+{
+    uint64_t *bytes = summary->layers[flow->layer].moved_for[flow->caller];
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        bytes[direction] = known_sum(bytes[direction], flow->bytes[direction]);
+    if (both_ways(bytes))
+        summary->callees[flow->caller] |= 1U << flow->layer;
 }
 
 /* Adds a row to an array of them, or merges it into the one with its key. */
@@ -45,7 +61,7 @@ static void add_access(struct summary *summary, struct access_row *row,
     do {                                                                                \
         size_t slot = map_intern(slots, hash_pair(table, number), text, (array).count); \
         if (slot == (array).count)                                                      \
-            APPEND(array, row);                                                         \
+            APPEND(array, *(__typeof__((array).items))&(row));                          \
         else                                                                            \
             row_merge(table, &(array).items[slot], &(row));                             \
     } while (0)
@@ -58,12 +74,17 @@ static void add_member(struct summary *summary, const struct profile *profile,
     struct reader body;
     union row row;
     while (next_row(&rows, &table, &body) && decode_row(body, table, &row)) {
-        if (table == TABLE_ACCESS)
-            add_access(summary, &row.access, process_of(profile, member), profile->roster.started);
-        else if (table == TABLE_DATASET)
-            MERGE_INTO(summary->datasets, slots, table, row.dataset, 0, row.dataset.name.text);
+        enum table base = schema_of(table)->base;
+        if (base == TABLE_ACCESS)
+            add_access(summary, table, &row.access, process_of(profile, member),
+                       profile->roster.started);
+        else if (table == TABLE_FLOW)
+            add_flow(summary, &row.flow);
+        else if (base == TABLE_DATASET)
+            MERGE_INTO(summary->datasets, slots, table, row, row.dataset.layer,
+                       row.dataset.name.text);
         else if (table == TABLE_HINT)
-            MERGE_INTO(summary->hints, slots, table, row.hint, 0, row.hint.key.text);
+            MERGE_INTO(summary->hints, slots, table, row.hint, row.hint.layer, row.hint.key.text);
         else if (table == TABLE_SITE)
             MERGE_INTO(summary->sites, slots, table, row.site,
                        hash_text(hash_pair(row.site.address, row.site.layer), row.site.module.text),
@@ -93,7 +114,6 @@ static void merge_shares(struct layer_summary *layer)
         }
         last->meta_time += share->meta_time;
         last->collective_bytes += share->collective_bytes;
-        last->metadata_reads += share->metadata_reads;
     }
     layer->shares.count = kept;
 }
@@ -129,72 +149,43 @@ static void weigh_balance(struct layer_summary *layer)
     layer->balance = balance;
 }
 
-static void set_unknown(uint64_t pair[DIRECTIONS])
-{
-    pair[READING] = pair[WRITING] = UNKNOWN;
-}
-
 static void mark_unknown_in_dataset(const struct summary *summary, struct dataset_row *dataset)
 {
-    bool is_shared = dataset->flags & DATASET_SHARED_CALLS;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (dataset->unsized[direction])
             dataset->bytes[direction] = dataset->stored_bytes[direction] = UNKNOWN;
     }
-    if (dataset->flags & DATASET_NESTED_LENGTHS)
-        set_unknown(dataset->variable_bytes);
-    if (is_shared || !summary->is_labelled)
-        set_unknown(dataset->raw_bytes);
-    if (is_shared || has_layer(summary->missed, LAYER_MPIIO)) {
-        set_unknown(dataset->mpiio_calls);
-        set_unknown(dataset->mpiio_bytes);
-    }
-    if (has_layer(summary->missed, LAYER_MPIIO) && dataset->collective_asked)
-        dataset->collective_done = dataset->collective_broken = dataset->broken_time = UNKNOWN;
-    if (is_shared || has_layer(summary->missed, LAYER_POSIX)) {
-        set_unknown(dataset->posix_calls);
-        set_unknown(dataset->posix_bytes);
+    EACH_LAYER(layer) {
+        if (has_layer(summary->missed, layer)) {
+            set_unknown(dataset->lower_calls[layer]);
+            set_unknown(dataset->lower_bytes[layer]);
+        }
     }
 }
 
-static void mark_unknown(struct summary *summary, bool is_by_imports)
+/* A flow that passed through a missed layer was booked as if it had come directly. */
+static bool is_flow_hidden(layer_set missed, enum layer caller, enum layer layer)
 {
-    struct access_row *posix = &summary->layers[LAYER_POSIX].row;
-    struct access_row *mpiio = &summary->layers[LAYER_MPIIO].row;
-    struct access_row *hdf5 = &summary->layers[LAYER_HDF5].row;
-    bool lacks_posix = has_layer(summary->missed, LAYER_POSIX);
-    bool lacks_mpiio = has_layer(summary->missed, LAYER_MPIIO);
-    bool lacks_next = lacks_mpiio || (lacks_posix && !has_layer(summary->touched, LAYER_MPIIO));
-    summary->is_labelled = !lacks_next && !is_by_imports && !both_ways(hdf5->unlabelled_bytes);
-    if (!summary->is_labelled) {
-        set_unknown(hdf5->raw_bytes);
-        set_unknown(hdf5->metadata_bytes);
-        set_unknown(hdf5->metadata_calls);
-        set_unknown(hdf5->metadata_time);
-        set_unknown(hdf5->unlabelled_bytes);
-        hdf5->collective_metadata = UNKNOWN;
+    bool is_hidden = has_layer(missed, caller);
+    EACH_LAYER(between)
+        is_hidden |= has_layer(missed & layer_callees(caller), between) &&
+                     has_layer(layers_below(between), layer);
+    return is_hidden;
+}
+
+static void mark_unknown(struct summary *summary)
+{
+    EACH_LAYER(layer) {
+        if (lacks_next_layer(summary->touched, summary->missed, layer))
+            summary->layers[layer].row.lower_time = UNKNOWN;
+        EACH_UPPER_LAYER(caller) {
+            if (has_layer(layer_callees(caller), layer) &&
+                is_flow_hidden(summary->missed, caller, layer))
+                set_unknown(summary->layers[layer].moved_for[caller]);
+        }
     }
-    /* Other descriptors and processes may have moved the position that the calls used. */
-    if (summary->file->row.flags & (FILE_INHERITED | FILE_APPENDED)) {
-        set_unknown(posix->sequential);
-        set_unknown(posix->consecutive);
-        set_unknown(posix->extent);
-        set_unknown(posix->misaligned);
-    }
-    if (lacks_next)
-        hdf5->lower_time = UNKNOWN;
-    if (lacks_posix)
-        mpiio->lower_time = mpiio->sieve_bytes = mpiio->sieve_time = UNKNOWN;
-    if (lacks_mpiio) {
-        set_unknown(posix->for_mpiio);
-        set_unknown(posix->collective_bytes);
-    }
-    if (has_layer(summary->missed, LAYER_HDF5))
-        set_unknown(mpiio->for_hdf5);
-    if (lacks_mpiio || has_layer(summary->missed, LAYER_HDF5))
-        set_unknown(posix->for_hdf5);
     EACH(dataset, summary->datasets)
-        mark_unknown_in_dataset(summary, dataset);
+        mark_unknown_in_dataset(summary, &dataset->dataset);
 }
 
 static int by_dataset_bytes(const void *a, const void *b)
@@ -215,19 +206,23 @@ void summarise_together(struct summary *summary, const struct profile *profile,
                         const struct profile_file *const *files, size_t count)
 {
     summary->file = files[0];
-    summary->touched = summary->missed = 0;
+    pool_free(&summary->texts);
+    summary->touched = summary->missed = summary->by_imports = 0;
     summary->datasets.count = summary->sites.count = summary->hints.count = 0;
     EACH_LAYER(layer) {
-        summary->layers[layer].row = (struct access_row){.layer = layer};
-        summary->layers[layer].shares.count = 0;
+        struct layer_summary *each = &summary->layers[layer];
+        row_clear(table_for(TABLE_ACCESS, layer), &each->own);
+        memset(each->moved_for, 0, sizeof each->moved_for);
+        each->row.layer = layer;
+        each->shares.count = 0;
+        summary->callees[layer] = 0;
     }
     struct map slots = {0};
-    bool is_by_imports = false;
     for (size_t i = 0; i < count; i++) {
         for (const struct member *member = files[i]->members;
              member < files[i]->members + files[i]->member_count; member++) {
             add_member(summary, profile, member, &slots);
-            is_by_imports |= has_layer(profile->processes[member->process].by_imports, LAYER_HDF5);
+            summary->by_imports |= profile->processes[member->process].by_imports;
         }
         summary->missed |= layers_out_of_sight(files[i]);
     }
@@ -237,8 +232,11 @@ void summarise_together(struct summary *summary, const struct profile *profile,
         merge_shares(&summary->layers[layer]);
         weigh_balance(&summary->layers[layer]);
     }
-    const struct access_row *hdf5 = &summary->layers[LAYER_HDF5].row;
-    mark_unknown(summary, is_by_imports && !both_ways(hdf5->metadata_calls));
+    mark_unknown(summary);
+    EACH_LAYER(layer) {
+        if (layer_analyses[layer]->complete)
+            layer_analyses[layer]->complete(summary);
+    }
     SORT(summary->datasets, by_dataset_bytes);
     SORT(summary->sites, by_site_time);
 }
@@ -257,17 +255,18 @@ static int by_member_rank(const void *a, const void *b, void *profile)
                : order_of(((const struct member *)a)->process, ((const struct member *)b)->process);
 }
 
-struct rank_views split_by_rank(const struct profile *profile, const struct profile_file *file)
+struct file_views split_by_rank(const struct profile *profile, const struct profile_file *file)
 {
-    struct rank_views views = {.members = allocate(file->member_count, sizeof *views.members)};
+    struct file_views views = {.members = allocate(file->member_count, sizeof *views.members)};
     memcpy(views.members, file->members, file->member_count * sizeof *views.members);
     qsort_r(views.members, file->member_count, sizeof *views.members, by_member_rank,
             (void *)profile);
     for (size_t i = 0; i < file->member_count; i++) {
         const struct member *member = &views.members[i];
         if (!i || rank_of(process_of(profile, member)) != rank_of(process_of(profile, member - 1)))
-            APPEND(views.files,
-                   (struct profile_file){file->row, file->role, file->touched, .members = member});
+            APPEND(views.files, (struct profile_file){file->row, file->role, file->touched,
+                                                      .has_skipped_layer = file->has_skipped_layer,
+                                                      .members = member});
         struct profile_file *view = &views.files.items[views.files.count - 1];
         view->blocked |= profile->processes[member->process].blocked;
         view->member_count++;
@@ -275,7 +274,7 @@ struct rank_views split_by_rank(const struct profile *profile, const struct prof
     return views;
 }
 
-void rank_views_free(struct rank_views *views)
+void file_views_free(struct file_views *views)
 {
     free(views->files.items);
     free(views->members);
@@ -288,5 +287,6 @@ void summary_free(struct summary *summary)
     free(summary->datasets.items);
     free(summary->sites.items);
     free(summary->hints.items);
+    pool_free(&summary->texts);
     *summary = (struct summary){0};
 }

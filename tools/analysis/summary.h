@@ -1,8 +1,8 @@
 /* Everything about one file, over all the ranks that used it.
  *
  * Counters that cannot be known, because a call had no size or a layer was missed, are UNKNOWN. */
-#ifndef IOLEDGER_REDUCE_SUMMARY_H
-#define IOLEDGER_REDUCE_SUMMARY_H
+#ifndef IOLEDGER_ANALYSIS_SUMMARY_H
+#define IOLEDGER_ANALYSIS_SUMMARY_H
 
 #include "reduce/profile.h"
 
@@ -14,7 +14,6 @@ struct share {
     uint64_t time[DIRECTIONS];
     uint64_t meta_time;
     uint64_t collective_bytes;
-    uint64_t metadata_reads;
 };
 
 /* Over the ranks that moved data. */
@@ -27,20 +26,26 @@ struct balance {
 };
 
 struct layer_summary {
-    struct access_row row; /* its instants count from the start of the job */
+    union {
+        struct access_row row; /* its instants count from the start of the job */
+        union access_rows own;
+    };
+    uint64_t moved_for[LAYERS][DIRECTIONS]; /* the flow from each layer that called it */
     ARRAY(struct share) shares;
     struct balance balance;
 };
 
 struct summary {
     const struct profile_file *file;
-    unsigned touched;
-    unsigned missed;  /* a bit for each layer that may have touched it unseen, and has no rows */
-    bool is_labelled; /* HDF5 told raw data from metadata */
+    layer_set touched;
+    layer_set missed;          /* those that may have touched it unseen, and have no rows */
+    layer_set by_imports;      /* those that some process reached by the import route */
+    layer_set callees[LAYERS]; /* to which each had a flow, even one that cannot be trusted */
     struct layer_summary layers[LAYERS];
-    ARRAY(struct dataset_row) datasets; /* by bytes, the most first */
+    ARRAY(union dataset_rows) datasets; /* by bytes, the most first */
     ARRAY(struct site_row) sites;       /* by time, the most first */
     ARRAY(struct hint_row) hints;
+    text_pool texts;
 };
 
 /* All zeros is ready for summarise(), and so is a summary of another file. */
@@ -52,17 +57,25 @@ void summarise_together(struct summary *summary, const struct profile *profile,
                         const struct profile_file *const *files, size_t count);
 
 /* The file as each rank used it: an array of files that have only that rank's members. */
-struct rank_views {
+struct file_views {
     ARRAY(struct profile_file) files;
     struct member *members;
 };
-struct rank_views split_by_rank(const struct profile *profile, const struct profile_file *file);
-void rank_views_free(struct rank_views *views);
+struct file_views split_by_rank(const struct profile *profile, const struct profile_file *file);
+void file_views_free(struct file_views *views);
 
 void summary_free(struct summary *summary);
 
 /* The layers that may have touched the file unseen. */
-unsigned layers_out_of_sight(const struct profile_file *file);
+layer_set layers_out_of_sight(const struct profile_file *file);
+
+/* Whether the layer that this one passed the file's calls on to may be one that was missed. */
+bool lacks_next_layer(layer_set touched, layer_set missed, enum layer layer);
+
+static inline void set_unknown(uint64_t pair[DIRECTIONS])
+{
+    pair[READING] = pair[WRITING] = UNKNOWN;
+}
 
 static inline uint64_t total_time(const struct access_row *row)
 {

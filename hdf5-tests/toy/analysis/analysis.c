@@ -1,0 +1,13 @@
+#include "tools/analysis/layer.h"
+
+static void explain(struct ledger_step *step, const struct summary *summary,
+                    enum direction direction, uint64_t sent)
+{
+    (void)sent;
+    if (direction == WRITING)
+        ledger_enter(step, &(struct cause){"toy_headers", "record headers"},
+                     summary->layers[LAYER_TOY].own.toy.header_bytes, 0);
+}
+
+const struct layer_analysis toy_analysis = {.explain = explain,
+                                            .larger_requests_fix = "Make the records longer."};

@@ -1,0 +1,90 @@
+/* From the program's elements to what HDF5 asked of the layers below. */
+#include "layers/hdf5/analysis/hdf5.h"
+
+enum {
+    CAUSE_CONVERSION,
+    CAUSE_COMPRESSION,
+    CAUSE_VARIABLE_LENGTH,
+    CAUSE_COMPACT,
+    CAUSE_CACHING,
+    CAUSE_MIXED,
+    CAUSE_METADATA,
+    CAUSE_UNLABELLED,
+    CAUSE_OTHER_FILES,
+    CAUSE_IN_MEMORY,
+    CAUSES
+};
+
+static const struct cause causes[CAUSES] = {
+    [CAUSE_CONVERSION] = {"type_conversion", "type conversion"},
+    [CAUSE_COMPRESSION] = {"compression", "compression and other filters"},
+    [CAUSE_VARIABLE_LENGTH] = {"variable_length", "variable-length data"},
+    [CAUSE_COMPACT] = {"compact", "compact data, kept as metadata"},
+    [CAUSE_CACHING] = {"caching", "caching, fill values, unwritten data"},
+    [CAUSE_MIXED] = {"filters_and_caching", "filters, variable lengths, caching"},
+    [CAUSE_METADATA] = {"hdf5_metadata", "HDF5 metadata"},
+    [CAUSE_UNLABELLED] = {"hdf5_unlabelled", "HDF5 metadata, filters and caching"},
+    [CAUSE_OTHER_FILES] = {"other_files", "to or from other HDF5 files"},
+    [CAUSE_IN_MEMORY] = {"in_memory", "kept in memory"},
+};
+
+static unsigned cause_in(const struct hdf5_dataset_row *dataset)
+{
+    return dataset->flags & DATASET_NO_RAW_STORAGE    ? CAUSE_COMPACT
+           : dataset->flags & DATASET_VARIABLE_LENGTH ? CAUSE_VARIABLE_LENGTH
+           : dataset->flags & DATASET_FILTERED        ? CAUSE_COMPRESSION
+                                                      : CAUSE_CACHING;
+}
+
+/* From the elements at their size in the file, to the raw data that HDF5 really moved. */
+static void explain_raw_data(struct ledger_step *step, const struct summary *summary,
+                             enum direction direction)
+{
+    const struct hdf5_row *hdf5 = hdf5_in(summary);
+    uint64_t amounts[CAUSES] = {0};
+    uint64_t rest = hdf5->raw_bytes[direction] - hdf5->stored_bytes[direction];
+    unsigned found = 0;
+    EACH(row, summary->datasets) {
+        const struct hdf5_dataset_row *dataset = as_hdf5(row);
+        if (!dataset)
+            continue;
+        uint64_t raw = dataset->raw_bytes[direction] == UNKNOWN ? 0 : dataset->raw_bytes[direction];
+        uint64_t stored = dataset->dataset.stored_bytes[direction];
+        unsigned cause = cause_in(dataset);
+        rest -= raw - stored;
+        amounts[cause] += raw - stored;
+        if (cause != CAUSE_COMPACT && (raw != stored || (cause != CAUSE_CACHING && stored)))
+            found |= 1U << cause;
+    }
+    /* What a file's flush or close wrote belongs to no dataset. It has a cause if all share one. */
+    unsigned common = !found                ? CAUSE_CACHING
+                      : found & (found - 1) ? CAUSE_MIXED
+                                            : (unsigned)__builtin_ctz(found);
+    for (unsigned cause = 0; cause < CAUSES; cause++)
+        ledger_enter(step, &causes[rest && cause != CAUSE_COMPACT ? common : cause], amounts[cause],
+                     0);
+    ledger_enter(step, &causes[common], rest, 0);
+}
+
+void hdf5_explain(struct ledger_step *step, const struct summary *summary, enum direction direction,
+                  uint64_t arrived)
+{
+    const struct hdf5_row *hdf5 = hdf5_in(summary);
+    uint64_t stored = hdf5->stored_bytes[direction];
+    ledger_enter(step, &causes[CAUSE_CONVERSION], stored, hdf5->access.bytes[direction]);
+    if (arrived == UNKNOWN)
+        return;
+    if (!is_labelled(summary)) {
+        ledger_enter(step, &causes[CAUSE_UNLABELLED], arrived, stored);
+        return;
+    }
+    uint64_t sent = hdf5->raw_bytes[direction] + hdf5->metadata_bytes[direction];
+    if (!sent && !arrived && direction == WRITING) {
+        if (summary->file->row.kind == FILE_ABSENT || summary->file->row.size_explained)
+            ledger_enter(step, &causes[CAUSE_IN_MEMORY], 0, stored);
+        return;
+    }
+    explain_raw_data(step, summary, direction);
+    ledger_enter(step, &causes[CAUSE_METADATA], hdf5->metadata_bytes[direction], 0);
+    ledger_enter(step, &causes[CAUSE_OTHER_FILES], arrived, sent);
+}

@@ -1,0 +1,74 @@
+#include "layers/mpiio/analysis/mpiio.h"
+
+enum {
+    /* Intel MPI reads /proc/self/environ with system calls of its own. */
+    READ_BY_INTEL_MPI = 128 << 10
+};
+
+static const struct cause read_modify_write = {"read_modify_write", "read-modify-write"};
+static const struct cause sieving = {"data_sieving", "data sieving"};
+static const struct cause buffering = {"collective_buffering", "collective buffering"};
+
+static void complete(struct summary *summary)
+{
+    struct mpiio_row *mpiio = &summary->layers[LAYER_MPIIO].own.mpiio;
+    if (has_layer(summary->missed, LAYER_POSIX))
+        mpiio->sieve_bytes = mpiio->sieve_time = UNKNOWN;
+    if (has_layer(summary->missed, LAYER_MPIIO))
+        set_unknown(summary->layers[LAYER_POSIX].row.collective_bytes);
+}
+
+static void explain(struct ledger_step *step, const struct summary *summary,
+                    enum direction direction, uint64_t sent)
+{
+    const struct mpiio_row *mpiio = mpiio_in(summary);
+    const struct access_row *posix = &summary->layers[LAYER_POSIX].row;
+    uint64_t inside_writes = direction == READING ? mpiio->sieve_bytes : 0;
+    uint64_t moved = sent - inside_writes;
+    uint64_t asked = mpiio->access.bytes[direction];
+    uint64_t collective = mpiio->access.collective_bytes[direction];
+    ledger_enter(step, &read_modify_write, inside_writes, 0);
+    if (moved == asked || !asked || (!moved && direction == WRITING))
+        return;
+    /* Only a view makes holes to sieve through. Collectives also merge what ranks both move. */
+    uint64_t sieved = (moved - posix->collective_bytes[direction]) - (asked - collective);
+    if (!collective && mpiio->views && moved > asked) {
+        ledger_enter(step, &sieving, moved, asked);
+    } else if (collective) {
+        bool is_separable =
+            collective != asked && !inside_writes && mpiio->views && (int64_t)sieved > 0;
+        ledger_enter(step, &sieving, is_separable ? sieved : 0, 0);
+        ledger_enter(step, &buffering, moved - (is_separable ? sieved : 0), asked);
+    }
+}
+
+static uint64_t unhooked_reads(const struct attachment_row *attachment)
+{
+    return starts_with(attachment->library.text, "Intel") ? READ_BY_INTEL_MPI : 0;
+}
+
+static uint64_t collective_calls(const struct layer_summary *layer, enum direction direction)
+{
+    return layer->own.mpiio.collective_calls[direction];
+}
+
+const struct layer_analysis mpiio_analysis = {
+    .complete = complete,
+    .explain = explain,
+    .unhooked_reads = unhooked_reads,
+    .unsized_fix =
+        "Complete read requests with MPI_Wait or MPI_Test, and do not free them. If a read "
+        "through a view passed the end of the file, link MPI as a shared library.",
+    .advise = mpiio_advise,
+    .larger_requests_fix =
+        "Move more in each call: describe the pieces with a derived type in MPI_File_set_view, and "
+        "make one collective call.",
+    .collective_fix =
+        "Describe each rank's pieces in MPI_File_set_view, and use MPI_File_write_all and "
+        "MPI_File_read_all.",
+    .flush_call = "MPI_File_sync",
+    .collective_calls = collective_calls,
+    .suggest_hints = mpiio_suggest_hints,
+    .tunable_hints = "romio_cb_write, romio_cb_read, romio_ds_write, romio_ds_read, their buffer "
+                     "sizes, cb_buffer_size, cb_nodes, and on Lustre the striping",
+};

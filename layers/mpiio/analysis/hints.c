@@ -1,0 +1,133 @@
+/* The hints that each MPI knows, and those worth trying. */
+#include "base/sys.h"
+#include "layers/mpiio/analysis/mpiio.h"
+
+#include <inttypes.h>
+
+enum {
+    LONGEST_KNOWN = 35
+};
+
+static const char *const known[] = {
+    "access_style",
+    "cb_block_size",
+    "cb_buffer_size",
+    "cb_config_list",
+    "cb_nodes",
+    "collective_buffering",
+    "direct_read",
+    "direct_write",
+    "file_perm",
+    "ind_rd_buffer_size",
+    "ind_wr_buffer_size",
+    "romio_cb_alltoall",
+    "romio_cb_ds_threshold",
+    "romio_cb_fr_alignment",
+    "romio_cb_fr_types",
+    "romio_cb_pfr",
+    "romio_cb_read",
+    "romio_cb_write",
+    "romio_ds_read",
+    "romio_ds_write",
+    "romio_min_fdomain_size",
+    "romio_no_indep_rw",
+    "romio_synchronized_flush",
+    "start_iodevice",
+    "stripe_size",
+    "stripe_width",
+    "striping_factor",
+    "striping_unit",
+};
+
+bool hint_is_known(const char *key)
+{
+    bool is_known = matches_any(
+        "romio_lustre_* romio_pvfs2_* romio_daos_* panfs_* cray_* mpi_* IBM_*", ' ', key);
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        is_known |= same_text(known[i], key);
+    return is_known;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t row[LONGEST_KNOWN + 1];
+    size_t length = strlen(b);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 0; a[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + ((a[i] | 0x20) != (b[j - 1] | 0x20));
+            diagonal = row[j];
+            row[j] = LESSER(replaced, LESSER(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const char *hint_meant(const char *key)
+{
+    const char *best = NULL;
+    size_t least = 4;
+    for (size_t i = 0; i < COUNT_OF(known) && !hint_is_known(key); i++) {
+        size_t distance =
+            ends_with(known[i], key) && strlen(key) > 6 ? 1 : edit_distance(key, known[i]);
+        if (distance < least) {
+            least = distance;
+            best = known[i];
+        }
+    }
+    return best;
+}
+
+static void suggest(hint_changes *changes, bool applies, struct hint_change change)
+{
+    if (applies)
+        APPEND(*changes, change);
+}
+
+void mpiio_suggest_hints(hint_changes *changes, text_pool *texts, const struct profile *profile)
+{
+    struct summary summary = {0};
+    struct mpiio_row total = {0};
+    bool is_striped = false;
+    EACH(file, profile->files) {
+        if (!has_layer(file->touched, LAYER_MPIIO))
+            continue;
+        summarise(&summary, profile, file);
+        row_merge(TABLE_MPIIO, &total, mpiio_in(&summary));
+        is_striped |= same_text(file->row.file_system.text, "lustre");
+    }
+    summary_free(&summary);
+    struct stack stack = stack_of(profile->roster.main);
+    bool is_romio = !is_open_mpi(&stack);
+    bool is_collective = both_ways(total.collective_calls);
+    const char *ranks = pool_format(texts, "%" PRIu64, profile->roster.ranks);
+    const char *twice_hosts = pool_format(texts, "%" PRIu64, 2 * profile->roster.hosts);
+    suggest(changes, is_romio && total.collective_calls[WRITING],
+            (struct hint_change){{"romio_cb_write", "enable"}});
+    suggest(changes, is_romio && total.collective_calls[READING],
+            (struct hint_change){{"romio_cb_read", "enable"}});
+    suggest(changes, is_striped,
+            (struct hint_change){{"striping_factor", twice_hosts, "striping_unit", "4194304"}});
+
+    suggest(changes, is_collective, (struct hint_change){{"cb_buffer_size", "1048576"}});
+    suggest(
+        changes, is_collective && profile->roster.ranks > 2 * profile->roster.hosts,
+        (struct hint_change){{"cb_nodes", twice_hosts, is_romio ? "cb_config_list" : NULL, "*:2"}});
+    suggest(changes, is_collective && profile->roster.ranks > 1,
+            (struct hint_change){{"cb_nodes", ranks, is_romio ? "cb_config_list" : NULL, "*:*"}});
+    suggest(changes, is_collective, (struct hint_change){{"cb_buffer_size", "4194304"}});
+    suggest(changes, is_collective, (struct hint_change){{"cb_buffer_size", "67108864"}});
+    /* The other way to deal with holes. Its hints act only once collective buffering is off. */
+    for (enum direction direction = DIRECTIONS; is_romio && total.views && direction-- > 0;) {
+        const char *buffering = direction == WRITING ? "romio_cb_write" : "romio_cb_read";
+        const char *sieving = direction == WRITING ? "romio_ds_write" : "romio_ds_read";
+        const char *size = direction == WRITING ? "ind_wr_buffer_size" : "ind_rd_buffer_size";
+        bool applies = total.access.calls[direction];
+        suggest(changes, applies, (struct hint_change){{sieving, "enable", buffering, "disable"}});
+        suggest(changes, applies, (struct hint_change){{sieving, "disable"}});
+        suggest(changes, applies, (struct hint_change){{size, "131072"}});
+        suggest(changes, applies, (struct hint_change){{size, "8388608"}});
+    }
+}

@@ -1,0 +1,27 @@
+/* What the parts of MPI-IO's analysis share. */
+#ifndef IOLEDGER_MPIIO_ANALYSIS_MPIIO_H
+#define IOLEDGER_MPIIO_ANALYSIS_MPIIO_H
+
+#include "base/text.h"
+#include "tools/analysis/layer.h"
+
+static inline const struct mpiio_row *mpiio_in(const struct summary *summary)
+{
+    return &summary->layers[LAYER_MPIIO].own.mpiio;
+}
+
+static inline bool is_open_mpi(const struct stack *stack)
+{
+    return same_text(stack->libraries[LAYER_MPIIO], "Open MPI");
+}
+
+/* advice.c */
+void mpiio_advise(const struct subject *subject);
+
+/* hints.c */
+bool hint_is_known(const char *key);
+/* The known hint that this is a slip for, or NULL. */
+const char *hint_meant(const char *key);
+void mpiio_suggest_hints(hint_changes *changes, text_pool *texts, const struct profile *profile);
+
+#endif

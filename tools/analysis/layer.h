@@ -1,0 +1,60 @@
+/* What the command knows of one layer beyond its counters. Each defines KEY_analysis in its folder
+ * analysis/, and shared code knows only this. Any member may be left out. */
+#ifndef IOLEDGER_ANALYSIS_LAYER_H
+#define IOLEDGER_ANALYSIS_LAYER_H
+
+#include "tools/analysis/advice.h"
+#include "tools/analysis/hints.h"
+#include "tools/analysis/ledger.h"
+
+struct layer_analysis {
+    /* Makes UNKNOWN those of its own counters that this file's circumstances hide, and fills in
+     * those that follow from others. */
+    void (*complete)(struct summary *summary);
+
+    /* Enters the lines that lead from its bytes to `sent`: what the layers below moved in this file
+     * at its request, or UNKNOWN. Without it, any difference is unexplained. */
+    void (*explain)(struct ledger_step *step, const struct summary *summary,
+                    enum direction direction, uint64_t sent);
+    const struct cause *opening; /* what the first line calls its bytes; by default KEY_data */
+
+    /* For the validator: of the bytes that it wrote, those that must have reached POSIX in this
+     * file. By default, all. */
+    uint64_t (*bytes_owed)(const struct summary *summary);
+    /* What a copy of it reads by system calls of its own, which is no hole in the program's I/O. */
+    uint64_t (*unhooked_reads)(const struct attachment_row *attachment);
+    const char *unsized_fix;
+
+    /* Its own rules, which run before those of the layers below. */
+    void (*advise)(const struct subject *subject);
+    /* The calls that it made below for its own structures, or UNKNOWN. Shared rules leave them out.
+     */
+    uint64_t (*overhead_calls)(const struct summary *summary, enum direction direction);
+    /* How the shared rules put a change to a program that calls this layer. */
+    const char *larger_requests_fix;
+    const char *collective_fix;
+    const char *(*alignment_fix)(text_pool *texts, uint64_t block_size);
+    const char *flush_call;
+
+    /* How many of its data calls were collective. */
+    uint64_t (*collective_calls)(const struct layer_summary *layer, enum direction direction);
+
+    /* If it has datasets: their key in JSON, and a sentence on one of them or NULL. */
+    const char *datasets_key;
+    const char *(*remark_on)(text_pool *texts, const union dataset_rows *dataset);
+
+    /* If it takes hints: adds the changes that `tune` should try, the likeliest first. */
+    void (*suggest_hints)(hint_changes *changes, text_pool *texts, const struct profile *profile);
+    const char *tunable_hints; /* all that it may suggest, in words */
+};
+
+extern const struct layer_analysis *const layer_analyses[LAYERS];
+
+/* The layers of a comma-separated list of keys or titles. An error lists those that there are. */
+bool parse_layers(const char *list, layer_set *layers, struct error *error);
+
+/* Their keys or titles from the top down, with `last` in front of the last: "a, b and c". */
+const char *layers_text(text_pool *texts, layer_set layers, const char *(*name)(enum layer),
+                        const char *between, const char *last);
+
+#endif
