@@ -79,20 +79,19 @@ static byte_array rows_of_rank(uint64_t rank, uint64_t ranks, const char *host)
                                                 "/opt/hdf5/lib/libhdf5.so.310"};
     byte_array rows = {0};
     put_row(&rows, TABLE_PROCESS,
-            &(struct process_row){hash_pair(rank, 1),
-                                  1,
-                                  1,
-                                  {.text = host},
-                                  1000 + rank,
-                                  1,
-                                  rank,
-                                  ranks,
-                                  0,
-                                  {.text = "/home/user/app"},
-                                  {.text = "./app"},
-                                  1700000000 * NANOSECONDS + rank,
-                                  NANOSECONDS,
-                                  ENDING_EXITED});
+            &(struct process_row){.id = hash_pair(rank, 1),
+                                  .job = 1,
+                                  .snapshot = 1,
+                                  .host.text = host,
+                                  .pid = 1000 + rank,
+                                  .parent = 1,
+                                  .rank = rank,
+                                  .ranks = ranks,
+                                  .program.text = "/home/user/app",
+                                  .command.text = "./app",
+                                  .started = 1700000000 * NANOSECONDS + rank,
+                                  .ended = NANOSECONDS,
+                                  .ending = ENDING_EXITED});
     EACH_LAYER(layer)
         put_row(&rows, TABLE_ATTACHMENT,
                 &(struct attachment_row){layer, {.text = modules[layer]}, .route = ROUTE_ENTRY});

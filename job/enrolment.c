@@ -1,6 +1,7 @@
 #include "job/enrolment.h"
 
 #include "base/text.h"
+#include "job/ancestors.h"
 
 /* Returns a locked file of `size` bytes, in the first place that has room, or the first error. */
 static int create_file(void *owner, uint64_t size)
@@ -32,7 +33,9 @@ static int create_file(void *owner, uint64_t size)
 static void describe_process(void *owner, struct process_row *process)
 {
     const struct job *job = owner;
+    struct ancestor self;
     process->pid = (uint64_t)SYS(getpid);
+    process->born = ancestor_read(process->pid, &self) ? self.born : 0;
     process->parent = (uint64_t)SYS(getppid);
     process->id = hash_text(hash_pair(process->started, process->pid), job->host);
     process->job = job->key;

@@ -2,13 +2,13 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "job/ancestors.h"
 #include "records/rows.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
 
 enum {
-    MOST_ANCESTORS = 32,
     /* Slurm gives the batch script and the interactive shell step ids above this. */
     SLURM_LAST_REAL_STEP = 0x7fffffff,
 };
@@ -128,52 +128,16 @@ bool job_key_from_run(struct job *job, char *const *environment)
     return number_in(environment, "IOLEDGER_JOB", &job->key);
 }
 
-struct ancestor {
-    uint64_t pid;
-    uint64_t parent;
-    uint64_t identity; /* no other process on any host has the same */
-    char name[17];
-};
-
-static size_t read_process_file(uint64_t pid, const char *name, char *buffer, size_t capacity)
+/* No other process on any host has the same. */
+static uint64_t identity_of(const struct job *job, const struct ancestor *process)
 {
-    char path[64];
-    struct text text = TEXT_IN(path);
-    TEXT_ADD(&text, "/proc/");
-    text_add_number(&text, pid);
-    TEXT_ADD(&text, "/", name);
-    return sys_read_file(path, buffer, capacity);
+    return hash_text(hash_pair(process->pid, process->born), job->host);
 }
 
-static bool read_ancestor(const struct job *job, uint64_t pid, struct ancestor *ancestor)
-{
-    enum {
-        PARENT_FIELD = 4,
-        START_FIELD = 22
-    };
-    char line[1024];
-    read_process_file(pid, "stat", line, sizeof line);
-    const char *name = strchr(line, '(');
-    const char *field = strrchr(line, ')');
-    if (!pid || !name || !field)
-        return false;
-    *ancestor = (struct ancestor){.pid = pid};
-    struct text text = TEXT_IN(ancestor->name);
-    text_add_bytes(&text, name + 1, (size_t)(field - name - 1));
-
-    uint64_t start = 0;
-    for (int number = 3; number <= START_FIELD && (field = strchr(field + 1, ' ')); number++) {
-        if (number == PARENT_FIELD || number == START_FIELD)
-            parse_number(field, number == PARENT_FIELD ? &ancestor->parent : &start);
-    }
-    ancestor->identity = hash_text(hash_pair(pid, start), job->host);
-    return true;
-}
-
-static bool find_launcher(const struct job *job, struct ancestor *launcher)
+static bool find_launcher(struct ancestor *launcher)
 {
     uint64_t pid = (uint64_t)SYS(getppid);
-    for (int depth = 0; depth < MOST_ANCESTORS && read_ancestor(job, pid, launcher); depth++) {
+    for (int depth = 0; depth < MOST_ANCESTORS && ancestor_read(pid, launcher); depth++) {
         if (is_launcher(launcher->name))
             return true;
         pid = launcher->parent;
@@ -185,7 +149,7 @@ static bool find_launcher(const struct job *job, struct ancestor *launcher)
 static uint64_t hash_control_port(uint64_t proxy)
 {
     char arguments[2048];
-    size_t size = read_process_file(proxy, "cmdline", arguments, sizeof arguments);
+    size_t size = ancestor_read_file(proxy, "cmdline", arguments, sizeof arguments);
     uint64_t hash = 0;
     for (size_t at = 0; at < size;) {
         const char *option = arguments + at;
@@ -208,11 +172,11 @@ bool job_key_from_launcher(struct job *job, char *const *environment)
     if (job->rank.ranks < 2 && !job->rank.local_ranks)
         return false;
     struct ancestor launcher = {0};
-    bool has_launcher = find_launcher(job, &launcher);
+    bool has_launcher = find_launcher(&launcher);
     uint64_t hash = 0;
     if (has_launcher && job->rank.local_ranks == job->rank.ranks &&
         environment_value(environment, "PMI_ID") == NULL)
-        hash = launcher.identity;
+        hash = identity_of(job, &launcher);
     job->may_recur = !hash;
     if (!hash && has_launcher)
         hash = hash_control_port(launcher.pid);
@@ -251,16 +215,16 @@ bool job_key_from_ancestors(struct job *job)
     struct ancestor ancestor;
     uint64_t self = (uint64_t)SYS(getpid);
     uint64_t pid = self;
-    for (int depth = 0; depth < MOST_ANCESTORS && read_ancestor(job, pid, &ancestor); depth++) {
+    for (int depth = 0; depth < MOST_ANCESTORS && ancestor_read(pid, &ancestor); depth++) {
         if (is_launcher(ancestor.name) && !job->rank.ranks)
             return false;
-        set_key(job, ancestor.identity);
+        set_key(job, identity_of(job, &ancestor));
         if (is_running_here(job))
             return true;
         pid = ancestor.parent;
     }
-    if (read_ancestor(job, self, &ancestor))
-        set_key(job, ancestor.identity);
+    if (ancestor_read(self, &ancestor))
+        set_key(job, identity_of(job, &ancestor));
     else
         job_key_anew(job);
     return true;

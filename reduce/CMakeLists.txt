@@ -1,4 +1,4 @@
-add_library(reduce STATIC collector.c harvest.c host.c merge.c profile.c publish.c roles.c roster.c)
+add_library(reduce STATIC collector.c harvest.c host.c lineage.c merge.c profile.c publish.c roles.c roster.c)
 target_link_libraries(reduce PUBLIC job survey)
 
 if(MPI_C_FOUND)

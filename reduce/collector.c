@@ -40,28 +40,40 @@ static uint64_t pid_in_name(const char *path)
     return pid;
 }
 
-static bool has_exited(const char *path)
+/* ENDING_RUNNING too if it cannot be read. */
+static enum ending ending_in(const char *path, bool *is_spilled)
 {
     struct spool_reader spool;
     if (!spool_open(&spool, path, &(struct error){{0}}))
-        return false;
-    bool is_done = spool.process.ending == ENDING_EXITED && !spool.header.spilled;
+        return ENDING_RUNNING;
+    enum ending ending = (enum ending)spool.process.ending;
+    *is_spilled = spool.header.spilled;
     spool_close(&spool);
-    return is_done;
+    return ending;
+}
+
+/* Whether the process is only on its way out. One that left before we were listening has not said
+ * so, and will not wait for the log. A process id alone may be another's by now. */
+static bool has_left(const struct collector *collector, const char *path)
+{
+    bool is_spilled = false;
+    if (!collector->gone.count || ending_in(path, &is_spilled) != ENDING_EXITED)
+        return false;
+    EACH(pid, collector->gone)
+        is_spilled &= *pid != pid_in_name(path);
+    return !is_spilled;
+}
+
+static bool is_being_born(const char *path)
+{
+    struct stat status;
+    return spool_is_unborn(path) && stat(path, &status) == 0 &&
+           host_has_process(pid_in_name(path), (uint64_t)(status.st_mtime + 1) * NANOSECONDS);
 }
 
 static bool is_alive(const struct collector *collector, const char *path)
 {
-    EACH(pid, collector->gone) {
-        if (*pid == pid_in_name(path))
-            return false;
-    }
-    bool is_locked = spool_is_locked(path);
-    /* One that left before we were listening may still be exiting, and will not wait for the log.
-     */
-    if (is_locked && collector->gone.count && has_exited(path))
-        return false;
-    return is_locked || (spool_is_unborn(path) && host_has_process(pid_in_name(path)));
+    return spool_is_locked(path) ? !has_left(collector, path) : is_being_born(path);
 }
 
 static bool is_new_spool(const struct collector *collector, const char *path)

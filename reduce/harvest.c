@@ -1,8 +1,8 @@
 #include "reduce/harvest.h"
 
-#include "base/map.h"
 #include "base/text.h"
 #include "reduce/host.h"
+#include "reduce/lineage.h"
 #include "reduce/roles.h"
 
 enum {
@@ -219,21 +219,22 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool,
 }
 
 static void add_silent_child(struct log *log, struct process_row parent,
-                             const struct child_row *child, const struct binary_reader *binaries)
+                             const struct child_row *child, size_t ordinal,
+                             const struct binary_reader *binaries)
 {
-    struct process_row process = {
-        .id = hash_text(hash_pair(parent.id, child->pid), child->program.text),
-        .job = parent.job,
-        .snapshot = 1,
-        .host = parent.host,
-        .pid = child->pid,
-        .parent = child->pid == parent.pid ? parent.parent : parent.pid,
-        .rank = child->rank < child->ranks ? child->rank : 0,
-        .ranks = child->ranks <= MOST_RANKS ? child->ranks : 0,
-        .program = child->program,
-        .command = child->command,
-        .started = parent.started + child->time,
-        .ending = ENDING_UNPROFILED};
+    struct process_row process = {.id =
+                                      hash_text(hash_pair(parent.id, ordinal), child->program.text),
+                                  .job = parent.job,
+                                  .snapshot = 1,
+                                  .host = parent.host,
+                                  .pid = child->pid,
+                                  .parent = child->pid == parent.pid ? parent.parent : parent.pid,
+                                  .rank = child->rank < child->ranks ? child->rank : 0,
+                                  .ranks = child->ranks <= MOST_RANKS ? child->ranks : 0,
+                                  .program = child->program,
+                                  .command = child->command,
+                                  .started = parent.started + child->time,
+                                  .ending = ENDING_UNPROFILED};
     process.rank = process.ranks ? process.rank : 0;
     bool is_helper = !(parent.flags & PROCESS_LAUNCHER);
     byte_array rows = {0};
@@ -247,32 +248,21 @@ static void add_silent_child(struct log *log, struct process_row parent,
 void harvest_silent_children(struct log *log, const struct binary_reader *binaries,
                              bool *is_running)
 {
-    /* For each process id, the last program that reported under it. */
-    struct map slots = {0};
-    uint64_t *latest = allocate(log->processes.count, sizeof *latest);
-    size_t count = log->processes.count;
-    for (size_t i = 0; i < count; i++) {
-        const struct process_row *process = &log->processes.items[i].row;
-        size_t slot = map_intern(&slots, process->pid, process->host.text, i);
-        if (!(process->flags & PROCESS_FORKED))
-            latest[slot] = GREATER(latest[slot], process->started);
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct log_process parent = log->processes.items[i];
+    struct lineage lineage;
+    lineage_build(&lineage, log);
+    EACH(announcement, lineage.announcements) {
+        struct process_row parent = log->processes.items[announcement->announcer].row;
         struct child_row child;
-        while (next_process_row(&parent.rows, TABLE_CHILD, &child)) {
-            size_t slot = map_get(&slots, child.pid, parent.row.host.text);
-            if (slot != MAP_ABSENT && latest[slot] > parent.row.started)
-                continue;
-            bool is_launchers_own =
-                (parent.row.flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER &&
-                !child.ranks;
-            if (is_running)
-                *is_running |= !is_launchers_own && host_has_process(child.pid);
-            else if (!is_launchers_own)
-                add_silent_child(log, parent.row, &child, binaries);
-        }
+        decode_row(announcement->row, TABLE_CHILD, &child);
+        bool is_launchers_own =
+            (parent.flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER &&
+            !child.ranks;
+        if (announcement->is_answered || is_launchers_own)
+            continue;
+        if (is_running)
+            *is_running |= host_has_process(child.pid, announcement->time);
+        else
+            add_silent_child(log, parent, &child, announcement->ordinal, binaries);
     }
-    free(latest);
-    map_free(&slots);
+    lineage_free(&lineage);
 }

@@ -3,9 +3,9 @@
 #include "base/heap.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "job/ancestors.h"
 #include "survey/survey.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -108,11 +108,13 @@ void host_check_file(struct file_row *file, layer_set blocked)
         seek_signatures(file, sought);
 }
 
-bool host_has_process(uint64_t pid)
+bool host_has_process(uint64_t pid, uint64_t born_by)
 {
-    char path[64];
-    char line[512];
-    snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", pid);
-    const char *state = sys_read_file(path, line, sizeof line) ? strrchr(line, ')') : NULL;
-    return state && state[1] && !strchr("ZX", state[2]);
+    /* The kernel's ticks are coarse, and a process is made a moment after it is announced. */
+    const uint64_t slack = NANOSECONDS;
+    struct ancestor process;
+    if (!ancestor_read(pid, &process) || strchr("ZX", process.state))
+        return false;
+    uint64_t booted = sys_clock(CLOCK_REALTIME) - sys_clock(CLOCK_BOOTTIME);
+    return booted + process.born * (NANOSECONDS / (uint64_t)sysconf(_SC_CLK_TCK)) < born_by + slack;
 }

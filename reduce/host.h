@@ -12,7 +12,7 @@ void host_find_mount(struct file_row *file);
  * that was `blocked`. */
 void host_check_file(struct file_row *file, layer_set blocked);
 
-/* False for a zombie too. */
-bool host_has_process(uint64_t pid);
+/* Whether the process that had this id at this time, since 1970, is still there and no zombie. */
+bool host_has_process(uint64_t pid, uint64_t born_by);
 
 #endif

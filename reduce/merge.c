@@ -1,8 +1,8 @@
 #include "reduce/merge.h"
 
-#include "base/map.h"
 #include "base/text.h"
 #include "job/job.h"
+#include "reduce/lineage.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -11,56 +11,42 @@ enum {
     DEEPEST_DIRECTORY = 2 /* a spool place, the user's directory in it, a job's in that */
 };
 
-static int by_start_then_latest(const void *a, const void *b)
-{
-    const struct log_process *left = a;
-    const struct log_process *right = b;
-    int order = order_of(left->row.started, right->row.started);
-    order = order ? order : order_of(left->row.id, right->row.id);
-    order = order ? order : order_of(right->row.snapshot, left->row.snapshot);
-    /* Two harvests of one spool may differ in what the host told. Any fixed choice will do. */
-    size_t size = (size_t)(left->rows.end - left->rows.at);
-    order = order ? order : order_of((size_t)(right->rows.end - right->rows.at), size);
-    return order ? order : memcmp(left->rows.at, right->rows.at, size);
-}
-
 /* A program that one collector found silent may have reported to another. And a process that seems
- * to have died may have called exec unseen. A later program under the same process id shows both.
- */
-static void follow_process_ids(struct log *log)
+ * to have died may have called exec unseen. */
+static void reconcile(struct log *log)
 {
-    struct map reported = {0};
-    size_t end = log->processes.count;
-    size_t first = end;
-    for (size_t i = end; i-- > 0;) {
-        struct log_process process = log->processes.items[i];
-        const struct process_row *row = &process.row;
-        if (row->ending == ENDING_CUT_SHORT &&
-            map_get(&reported, row->pid, row->host.text) != MAP_ABSENT)
-            process.row.ending = ENDING_EXEC;
-        if (row->ending != ENDING_UNPROFILED && !(row->flags & PROCESS_FORKED))
-            map_intern(&reported, row->pid, row->host.text, 0);
-        if (row->ending != ENDING_UNPROFILED ||
-            map_get(&reported, row->pid, row->host.text) == MAP_ABSENT)
-            log->processes.items[--first] = process;
+    struct lineage lineage;
+    struct log_process *processes = log->processes.items;
+    lineage_build(&lineage, log);
+    for (size_t i = 0; i < log->processes.count; i++) {
+        size_t previous = lineage.origins[i].previous;
+        if (previous != NO_IMAGE && processes[previous].row.ending == ENDING_CUT_SHORT)
+            processes[previous].row.ending = ENDING_EXEC;
     }
-    if (first)
-        memmove(log->processes.items, log->processes.items + first,
-                (end - first) * sizeof(struct log_process));
-    log->processes.count = end - first;
-    map_free(&reported);
+    size_t kept = 0;
+    EACH(process, log->processes) {
+        if (process->row.ending != ENDING_UNPROFILED ||
+            !lineage_has_answer(&lineage, &process->row))
+            processes[kept++] = *process;
+    }
+    log->processes.count = kept;
+    lineage_free(&lineage);
 }
 
 void merge_processes(struct log *log)
 {
     SORT(log->processes, by_start_then_latest);
-    follow_process_ids(log);
     size_t kept = 0;
+    bool is_in_doubt = false;
     EACH(process, log->processes) {
         if (!kept || log->processes.items[kept - 1].row.id != process->row.id)
             log->processes.items[kept++] = *process;
+        is_in_doubt |=
+            process->row.ending == ENDING_CUT_SHORT || process->row.ending == ENDING_UNPROFILED;
     }
     log->processes.count = kept;
+    if (is_in_doubt)
+        reconcile(log);
 }
 
 static int by_text(const void *a, const void *b)

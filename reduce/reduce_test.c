@@ -15,14 +15,13 @@ static void add_process(struct log *log, uint64_t rank, uint64_t snapshot, const
 {
     byte_array rows = {0};
     put_row(&rows, TABLE_PROCESS,
-            &(struct process_row){hash_pair(rank, 0),
-                                  1,
-                                  snapshot,
-                                  {.text = "host"},
-                                  rank + 1,
-                                  0,
-                                  rank,
-                                  16,
+            &(struct process_row){.id = hash_pair(rank, 0),
+                                  .job = 1,
+                                  .snapshot = snapshot,
+                                  .host.text = "host",
+                                  .pid = rank + 1,
+                                  .rank = rank,
+                                  .ranks = 16,
                                   .started = 1 + rank / 2,
                                   .ending = ENDING_EXITED});
     put_row(&rows, TABLE_FILE,

@@ -36,21 +36,19 @@ static bool is_idle_fork(const struct log_process *process)
 }
 
 /* Besides the launcher's programs, whatever they start without a rank is theirs: ssh, say. */
-static void find_launchers(struct roster *roster, const struct log *log)
+static void find_launchers(struct roster *roster, const struct log *log,
+                           const struct origin *origins)
 {
-    struct map launchers = {0};
+    bool *is_launchers = allocate(log->processes.count, sizeof(bool));
     for (size_t i = 0; i < log->processes.count; i++) {
         const struct process_row *process = &log->processes.items[i].row;
-        const char *host = process->host.text;
-        roster->is_folded[i] =
-            (process->flags & PROCESS_LAUNCHER) ||
-            (!process->ranks && (map_get(&launchers, process->pid, host) != MAP_ABSENT ||
-                                 map_get(&launchers, process->parent, host) != MAP_ABSENT));
-        if (roster->is_folded[i] && !(process->flags & PROCESS_WRAPPER))
-            map_intern(&launchers, process->pid, host, i);
+        size_t source = origins[i].previous != NO_IMAGE ? origins[i].previous : origins[i].parent;
+        roster->is_folded[i] = (process->flags & PROCESS_LAUNCHER) ||
+                               (!process->ranks && source != NO_IMAGE && is_launchers[source]);
+        is_launchers[i] = roster->is_folded[i] && !(process->flags & PROCESS_WRAPPER);
         roster->is_folded[i] |= is_idle_fork(&log->processes.items[i]);
     }
-    map_free(&launchers);
+    free(is_launchers);
 }
 
 static unsigned claim_to_name(const struct process_row *process)
@@ -60,12 +58,12 @@ static unsigned claim_to_name(const struct process_row *process)
     return 2U + 2U * (process->rank == 0) + ((process->flags & PROCESS_MPI_STARTED) != 0);
 }
 
-static void consider_as_main(struct roster *roster, const struct process_row *process)
+static void consider_as_main(struct roster *roster, const struct process_row *process,
+                             const struct process_row *previous)
 {
     const struct process_row *main = roster->main;
     /* `env app` and `sh -c app` become the program that matters. */
-    bool is_successor = main && main->ending == ENDING_EXEC && main->pid == process->pid &&
-                        !(main->flags & PROCESS_MPI_STARTED);
+    bool is_successor = main && main == previous && !(main->flags & PROCESS_MPI_STARTED);
     if (!main || is_successor || claim_to_name(process) > claim_to_name(main))
         roster->main = process;
 }
@@ -83,8 +81,9 @@ static void find_missing_ranks(struct roster *roster, const struct map *reported
 void roster_build(struct roster *roster, const struct log *log)
 {
     *roster = (struct roster){.is_folded = allocate(log->processes.count, sizeof(bool))};
-    find_launchers(roster, log);
-    struct map pids = {0};
+    struct lineage lineage;
+    lineage_build(&lineage, log);
+    find_launchers(roster, log, lineage.origins);
     struct map hosts = {0};
     struct map ranks = {0};
     uint64_t ended = 0;
@@ -98,18 +97,19 @@ void roster_build(struct roster *roster, const struct log *log)
         roster->ranks = GREATER(roster->ranks, process->ranks);
         if (roster->is_folded[i])
             continue;
-        map_intern(&pids, process->pid, process->host.text, 0);
+        size_t previous = lineage.origins[i].previous;
+        roster->processes += previous == NO_IMAGE || roster->is_folded[previous];
         map_intern(&hosts, 0, process->host.text, 0);
         if (process->ranks)
             map_intern(&ranks, process->rank, "", 0);
         roster->cut_short += how_cut_short(process) != NULL;
-        consider_as_main(roster, process);
+        consider_as_main(roster, process,
+                         previous == NO_IMAGE ? NULL : &log->processes.items[previous].row);
     }
-    roster->processes = pids.count;
     roster->hosts = hosts.count;
     roster->duration = ended > roster->started ? ended - roster->started : 0;
     find_missing_ranks(roster, &ranks);
-    map_free(&pids);
+    lineage_free(&lineage);
     map_free(&hosts);
     map_free(&ranks);
 }

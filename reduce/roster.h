@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_REDUCE_ROSTER_H
 #define IOLEDGER_REDUCE_ROSTER_H
 
-#include "records/log.h"
+#include "reduce/lineage.h"
 
 /* The rank of a process that has none. */
 #define NO_RANK UINT64_MAX
