@@ -22,7 +22,7 @@ static void show(struct log log)
     nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
     struct analysis analysis = {log};
     merge_processes(&analysis.log);
-    profile_build(&analysis.profile, &analysis.log, (rank_set){0});
+    profile_build(&analysis.profile, &analysis.log, NULL);
     verdict_reach(&analysis.verdict, &analysis.profile);
     struct report report = {&analysis, &analysis.profile, NULL, ALL_LAYERS, true, false, 3};
     report_text(nowhere, &report);

@@ -41,6 +41,8 @@ static void describe_process(void *owner, struct process_row *process)
     process->job = job->key;
     process->flags |= job->may_recur ? PROCESS_KEY_MAY_RECUR : 0;
     process->host = spool_text(job->host);
+    process->flags |= job->rank.is_spawned ? PROCESS_SPAWNED : 0;
+    process->step = job->rank.step;
     process->rank = job->rank.rank;
     process->ranks = job->rank.ranks;
     process->local_ranks = job->rank.local_ranks;
@@ -67,5 +69,7 @@ struct child_row *job_note_child(uint64_t pid, uint64_t time, const char *progra
                                          .command = spool_text(buffer),
                                          .rank = rank.rank,
                                          .ranks = rank.ranks,
+                                         .step = rank.step,
+                                         .spawned = rank.is_spawned,
                                          .preloaded = preload && strstr(preload, "libioledger")});
 }

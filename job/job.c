@@ -3,60 +3,9 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "job/ancestors.h"
-#include "records/rows.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
-
-enum {
-    /* Slurm gives the batch script and the interactive shell step ids above this. */
-    SLURM_LAST_REAL_STEP = 0x7fffffff,
-};
-
-static bool number_in(char *const *environment, const char *name, uint64_t *number)
-{
-    const char *value = name ? environment_value(environment, name) : NULL;
-    return value && parse_number(value, number);
-}
-
-static bool is_slurm_step(char *const *environment)
-{
-    uint64_t step = 0;
-    return number_in(environment, "SLURM_STEP_ID", &step) && step <= SLURM_LAST_REAL_STEP;
-}
-
-struct rank rank_from(char *const *environment)
-{
-    /* Slurm's come last: they are also set for the daemons that the others start through it. */
-    static const struct {
-        const char *rank, *ranks, *local_ranks;
-    } launchers[] = {
-        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-        {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
-        {"PMI_ID", NULL, "MPI_LOCALNRANKS"},
-        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL},
-    };
-    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        struct rank found = {0};
-        if (!number_in(environment, launchers[i].rank, &found.rank) || found.rank >= MOST_RANKS ||
-            (!launchers[i].local_ranks && !is_slurm_step(environment)))
-            continue;
-        number_in(environment, launchers[i].local_ranks, &found.local_ranks);
-        if (!number_in(environment, launchers[i].ranks, &found.ranks) ||
-            found.ranks <= found.rank || found.ranks > MOST_RANKS)
-            found.ranks = found.rank + 1;
-        return found;
-    }
-    return (struct rank){0};
-}
-
-bool is_launcher(const char *program)
-{
-    return matches_any("mpiexec mpiexec.* mpirun mpirun.* mpirun_rsh mpispawn hydra_pmi_proxy "
-                       "hydra_bstrap_pr* pmi_proxy orterun orted prterun prte prted srun aprun "
-                       "jsrun palsd",
-                       ' ', base_name(program));
-}
 
 static void make_absolute(struct text *path, const char *name)
 {
@@ -125,7 +74,8 @@ static void set_key(struct job *job, uint64_t hash)
 bool job_key_from_run(struct job *job, char *const *environment)
 {
     job->is_watched = environment_value(environment, "IOLEDGER_WATCHED") != NULL;
-    return number_in(environment, "IOLEDGER_JOB", &job->key);
+    const char *key = environment_value(environment, "IOLEDGER_JOB");
+    return key && parse_number(key, &job->key);
 }
 
 /* No other process on any host has the same. */
@@ -145,50 +95,17 @@ static bool find_launcher(struct ancestor *launcher)
     return false;
 }
 
-/* Hydra puts no job id in the environment, but its proxies all call home to the same port. */
-static uint64_t hash_control_port(uint64_t proxy)
+bool job_key_from_launcher(struct job *job)
 {
-    char arguments[2048];
-    size_t size = ancestor_read_file(proxy, "cmdline", arguments, sizeof arguments);
-    uint64_t hash = 0;
-    for (size_t at = 0; at < size;) {
-        const char *option = arguments + at;
-        at += strlen(option) + 1;
-        if (at < size && matches_any("--control-port --upstream-host --upstream-port", ' ', option))
-            hash = hash_text(hash, arguments + at);
-    }
-    return hash;
-}
-
-static uint64_t hash_variables(char *const *environment, const char *first, const char *second)
-{
-    const char *value = environment_value(environment, first);
-    const char *more = environment_value(environment, second);
-    return value ? hash_text(hash_text(0, value), more ? more : "") : 0;
-}
-
-bool job_key_from_launcher(struct job *job, char *const *environment)
-{
-    if (job->rank.ranks < 2 && !job->rank.local_ranks)
+    const struct rank *rank = &job->rank;
+    if (rank->ranks < 2 && !rank->local_ranks && !rank->is_size_guessed)
         return false;
-    struct ancestor launcher = {0};
-    bool has_launcher = find_launcher(&launcher);
-    uint64_t hash = 0;
-    if (has_launcher && job->rank.local_ranks == job->rank.ranks &&
-        environment_value(environment, "PMI_ID") == NULL)
-        hash = identity_of(job, &launcher);
-    job->may_recur = !hash;
-    if (!hash && has_launcher)
-        hash = hash_control_port(launcher.pid);
-    if (!hash)
-        hash = hash_variables(environment, "PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri");
-    if (!hash)
-        hash = hash_variables(environment, "SLURM_JOB_ID", "SLURM_STEP_ID");
-    if (!hash)
-        hash = hash_variables(environment, "PALS_APID", "ALPS_APP_ID");
-    set_key(job, hash);
-    job->may_recur &= hash != 0;
-    return hash != 0;
+    struct ancestor launcher;
+    bool is_all_here =
+        !rank->is_size_guessed && rank->local_ranks == rank->ranks && find_launcher(&launcher);
+    set_key(job, is_all_here ? identity_of(job, &launcher) : rank->launch);
+    job->may_recur = !is_all_here && rank->launch;
+    return is_all_here || rank->launch;
 }
 
 static void name_directory(struct job *job, unsigned place)

@@ -5,9 +5,9 @@
 #ifndef IOLEDGER_JOB_JOB_H
 #define IOLEDGER_JOB_JOB_H
 
-#include <stdbool.h>
+#include "job/launchers.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 enum {
     JOB_PATH_SIZE = 1024,
@@ -16,12 +16,6 @@ enum {
 };
 
 #define JOB_SOCKET "collector"
-
-struct rank {
-    uint64_t rank;
-    uint64_t ranks; /* 0 if no launcher gave this process a rank */
-    uint64_t local_ranks;
-};
 
 struct job {
     uint64_t key;
@@ -36,11 +30,6 @@ struct job {
     void (*start_collector)(const struct job *job);
 };
 
-struct rank rank_from(char *const *environment);
-
-/* Whether a program of this name or path is an MPI launcher or one of its daemons. */
-bool is_launcher(const char *program);
-
 /* Finds a program as execvp() would, and makes its path absolute. False if there is none. */
 bool find_program(const char *name, char *const *environment, char *path, size_t capacity);
 
@@ -49,7 +38,7 @@ void job_describe(struct job *job, char *const *environment, const char *log);
 
 /* Ways to find the key. Each returns false if it does not apply. */
 bool job_key_from_run(struct job *job, char *const *environment);
-bool job_key_from_launcher(struct job *job, char *const *environment);
+bool job_key_from_launcher(struct job *job);
 /* That of the nearest profiled ancestor, or else a new one. False under a launcher's daemon. */
 bool job_key_from_ancestors(struct job *job);
 void job_key_anew(struct job *job);

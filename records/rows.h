@@ -60,6 +60,7 @@ enum process_flag {
     PROCESS_USED_STDIO = 1 << 10,    /* it opened a stream that the import route cannot see into */
     PROCESS_WRAPPER = 1 << 11,       /* `ioledger run` itself */
     PROCESS_KEY_MAY_RECUR = 1 << 12, /* a later job may get the same key from its launcher */
+    PROCESS_SPAWNED = 1 << 13,       /* ranks of another step had it started, by MPI_Comm_spawn */
 };
 
 enum file_kind {

@@ -15,6 +15,12 @@ struct origin {
     size_t parent;   /* the one that started its process */
 };
 
+/* The image whose environment this one got, or NO_IMAGE. */
+static inline size_t source_of(struct origin origin)
+{
+    return origin.previous != NO_IMAGE ? origin.previous : origin.parent;
+}
+
 /* A program that some process started, or became. */
 struct announcement {
     uint64_t owner; /* a hash of the host and the process id that ran it */

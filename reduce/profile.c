@@ -27,13 +27,15 @@ struct builder {
     struct map identities;
 };
 
-static bool is_chosen(rank_set ranks, const struct process_row *process)
+static bool is_chosen(const struct selection *selection, const struct roster *roster,
+                      size_t process)
 {
-    bool is_in = !ranks.count;
     /* A program without a launcher is its own rank 0. */
-    EACH(range, ranks)
-        is_in |= process->rank >= range->first && process->rank <= range->last;
-    return is_in;
+    uint64_t rank = roster->ranks ? rank_in_step(roster, roster->job_ranks[process]) : 0;
+    bool is_in = !selection->ranks.count;
+    EACH(range, selection->ranks)
+        is_in |= rank >= range->first && rank <= range->last;
+    return is_in && rank != NO_RANK;
 }
 
 static void add_sighting(struct builder *builder, size_t process, struct reader body,
@@ -258,17 +260,15 @@ static void put_in_order(struct profile *profile)
     profile->files.capacity = count;
 }
 
-void profile_build(struct profile *profile, const struct log *log, rank_set ranks)
+void profile_build(struct profile *profile, const struct log *log,
+                   const struct selection *selection)
 {
     *profile = (struct profile){
         log, .processes = allocate(log->processes.count, sizeof *profile->processes)};
-    roster_build(&profile->roster, log);
+    roster_build(&profile->roster, log, selection ? selection->step : ALL_STEPS);
     struct builder builder = {profile};
-    for (size_t i = 0; i < log->processes.count; i++) {
-        const struct process_row *process = &log->processes.items[i].row;
-        bool is_rankless = ranks.count && profile->roster.ranks && !process->ranks;
-        scan_process(&builder, i, is_chosen(ranks, process) && !is_rankless);
-    }
+    for (size_t i = 0; i < log->processes.count; i++)
+        scan_process(&builder, i, !selection || is_chosen(selection, &profile->roster, i));
     group_into_files(&builder);
     free(builder.sightings.items);
     free(builder.moves.items);
@@ -303,7 +303,7 @@ uint64_t profile_slowest_time(const struct profile *profile)
     uint64_t *times = allocate(profile->log->processes.count, sizeof *times);
     uint64_t slowest = 0;
     for (size_t i = 0; i < profile->log->processes.count; i++) {
-        size_t slot = map_intern(&slots, rank_of(&profile->log->processes.items[i].row), "", i);
+        size_t slot = map_intern(&slots, profile->roster.job_ranks[i], "", i);
         times[slot] += profile->processes[i].io_time;
         slowest = GREATER(slowest, times[slot]);
     }

@@ -46,12 +46,16 @@ struct profile_process {
     uint64_t io_time; /* in calls on data files, counted once however they nest */
 };
 
-/* A set of ranks. All zeros is every process. */
 struct rank_range {
     uint64_t first;
     uint64_t last;
 };
-typedef ARRAY(struct rank_range) rank_set;
+
+/* A part of a job. */
+struct selection {
+    uint64_t step;                  /* one that the job has, or ALL_STEPS */
+    ARRAY(struct rank_range) ranks; /* as numbered within their steps; none stands for all */
+};
 
 struct profile {
     const struct log *log;
@@ -63,13 +67,21 @@ struct profile {
     text_pool texts;
 };
 
-void profile_build(struct profile *profile, const struct log *log, rank_set ranks);
+/* Of the whole job if `selection` is NULL. */
+void profile_build(struct profile *profile, const struct log *log,
+                   const struct selection *selection);
 void profile_free(struct profile *profile);
 
 static inline const struct process_row *process_of(const struct profile *profile,
                                                    const struct member *member)
 {
     return &profile->log->processes.items[member->process].row;
+}
+
+/* Its job rank, or NO_RANK. */
+static inline uint64_t rank_of(const struct profile *profile, const struct member *member)
+{
+    return profile->roster.job_ranks[member->process];
 }
 
 /* Whether it is the program's data, and some of it moved or may have. */

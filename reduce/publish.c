@@ -30,7 +30,7 @@ struct staging {
 static char *default_name(const struct staging *staging, const struct log *log)
 {
     struct roster roster;
-    roster_build(&roster, log);
+    roster_build(&roster, log, ALL_STEPS);
     char program[64];
     snprintf(program, sizeof program, "%s",
              roster.main ? base_name(roster.main->program.text) : "job");

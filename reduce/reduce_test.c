@@ -79,11 +79,12 @@ START_TEST(a_file_is_known_by_its_identity_or_its_last_path)
     add_process(&log, 2, 4, "/final", 0);
     add_process(&log, 3, 8, "/draft", 78);
     merge_processes(&log);
-    profile_build(&profile, &log, (rank_set){0});
+    profile_build(&profile, &log, NULL);
     ck_assert_uint_eq(profile.files.count, 2);
     ck_assert_str_eq(profile.files.items[1].row.path.text, "/final");
     ck_assert_uint_eq(profile.files.items[1].layers[LAYER_POSIX].bytes[WRITING], 700);
-    ck_assert(profile.roster.missing_count == 12 && profile.roster.missing_ranks.items[0] == 4);
+    ck_assert(profile.roster.missing_count == 12 &&
+              profile.roster.steps.items[0].missing_ranks.items[0] == 4);
     profile_free(&profile);
     log_free(&log);
 }

@@ -42,7 +42,7 @@ static void find_launchers(struct roster *roster, const struct log *log,
     bool *is_launchers = allocate(log->processes.count, sizeof(bool));
     for (size_t i = 0; i < log->processes.count; i++) {
         const struct process_row *process = &log->processes.items[i].row;
-        size_t source = origins[i].previous != NO_IMAGE ? origins[i].previous : origins[i].parent;
+        size_t source = source_of(origins[i]);
         roster->is_folded[i] = (process->flags & PROCESS_LAUNCHER) ||
                                (!process->ranks && source != NO_IMAGE && is_launchers[source]);
         is_launchers[i] = roster->is_folded[i] && !(process->flags & PROCESS_WRAPPER);
@@ -58,65 +58,122 @@ static unsigned claim_to_name(const struct process_row *process)
     return 2U + 2U * (process->rank == 0) + ((process->flags & PROCESS_MPI_STARTED) != 0);
 }
 
-static void consider_as_main(struct roster *roster, const struct process_row *process,
+static void consider_as_main(const struct process_row **main, const struct process_row *process,
                              const struct process_row *previous)
 {
-    const struct process_row *main = roster->main;
     /* `env app` and `sh -c app` become the program that matters. */
-    bool is_successor = main && main == previous && !(main->flags & PROCESS_MPI_STARTED);
-    if (!main || is_successor || claim_to_name(process) > claim_to_name(main))
-        roster->main = process;
+    bool is_successor = *main && *main == previous && !(previous->flags & PROCESS_MPI_STARTED);
+    if (!*main || is_successor || claim_to_name(process) > claim_to_name(*main))
+        *main = process;
 }
 
-static void find_missing_ranks(struct roster *roster, const struct map *reported)
+static void find_missing_ranks(struct step *step, const struct map *reported)
 {
-    roster->missing_count = roster->ranks - reported->count;
-    uint64_t listed = LESSER(roster->missing_count, MOST_MISSING_LISTED);
-    for (uint64_t rank = 0; roster->missing_ranks.count < listed; rank++) {
+    uint64_t listed = LESSER(step->missing_count, MOST_MISSING_LISTED);
+    for (uint64_t rank = step->first; step->missing_ranks.count < listed; rank++) {
         if (map_get(reported, rank, "") == MAP_ABSENT)
-            APPEND(roster->missing_ranks, rank);
+            APPEND(step->missing_ranks, rank);
     }
 }
 
-void roster_build(struct roster *roster, const struct log *log)
+static void narrow_to_step(struct roster *roster, const struct log *log, uint64_t number)
 {
-    *roster = (struct roster){.is_folded = allocate(log->processes.count, sizeof(bool))};
+    struct step step = roster->steps.items[number];
+    for (size_t i = 0; i < log->processes.count; i++) {
+        uint64_t *rank = &roster->job_ranks[i];
+        *rank = *rank - step.first < step.ranks ? *rank - step.first : NO_RANK;
+        roster->is_folded[i] |= *rank == NO_RANK;
+    }
+    step.first = 0;
+    roster->steps.items[0] = step;
+    roster->steps.count = 1;
+}
+
+static void stretch(uint64_t *started, uint64_t *ended, const struct process_row *process)
+{
+    *started = *started ? *started : process->started;
+    *ended = GREATER(*ended, process->started + process->ended);
+}
+
+static void call_the_roll(struct roster *roster, const struct log *log,
+                          const struct origin *origins)
+{
+    struct map hosts = {0};
+    struct map reported = {0};
+    EACH(step, roster->steps)
+        step->missing_count = step->ranks;
+    for (size_t i = 0; i < log->processes.count; i++) {
+        const struct process_row *process = &log->processes.items[i].row;
+        size_t before = origins[i].previous;
+        const struct process_row *previous = before == NO_IMAGE || roster->is_folded[before]
+                                                 ? NULL
+                                                 : &log->processes.items[before].row;
+        struct step *step = (struct step *)step_of(&roster->steps, roster->job_ranks[i]);
+        roster->firsts[i] = previous ? roster->firsts[before] : i;
+        if (step)
+            stretch(&step->started, &step->ended, process);
+        if (roster->is_folded[i])
+            continue;
+        roster->processes += !previous;
+        roster->cut_short += how_cut_short(process) != NULL;
+        map_intern(&hosts, 0, process->host.text, 0);
+        consider_as_main(&roster->main, process, previous);
+        if (step) {
+            step->missing_count -= map_intern(&reported, roster->job_ranks[i], "", i) == i;
+            consider_as_main(&step->main, process, previous);
+        }
+    }
+    roster->hosts = hosts.count;
+    EACH(step, roster->steps) {
+        find_missing_ranks(step, &reported);
+        roster->ranks += step->ranks;
+        roster->missing_count += step->missing_count;
+    }
+    map_free(&hosts);
+    map_free(&reported);
+}
+
+static uint64_t count_unseen_spawned(const struct roster *roster, const struct log *log)
+{
+    uint64_t spawned = 0;
+    EACH(process, log->processes)
+        spawned += process->row.spawned_ranks;
+    EACH(step, roster->steps)
+        spawned -= step->is_spawned ? LESSER(spawned, step->ranks) : 0;
+    return spawned;
+}
+
+void roster_build(struct roster *roster, const struct log *log, uint64_t step)
+{
+    size_t count = log->processes.count;
+    *roster = (struct roster){allocate(count, sizeof(bool)), allocate(count, sizeof(uint64_t)),
+                              allocate(count, sizeof(size_t))};
     struct lineage lineage;
     lineage_build(&lineage, log);
     find_launchers(roster, log, lineage.origins);
-    struct map hosts = {0};
-    struct map ranks = {0};
-    uint64_t ended = 0;
-    for (size_t i = 0; i < log->processes.count; i++) {
-        const struct process_row *process = &log->processes.items[i].row;
-        roster->started = roster->started ? roster->started : process->started;
-        ended = GREATER(ended, process->started + process->ended);
-        /* Inside an allocation a launcher may itself have a rank, of the step that started it. */
-        if (roster->is_folded[i] && !(process->flags & PROCESS_WRAPPER))
-            continue;
-        roster->ranks = GREATER(roster->ranks, process->ranks);
-        if (roster->is_folded[i])
-            continue;
-        size_t previous = lineage.origins[i].previous;
-        roster->processes += previous == NO_IMAGE || roster->is_folded[previous];
-        map_intern(&hosts, 0, process->host.text, 0);
-        if (process->ranks)
-            map_intern(&ranks, process->rank, "", 0);
-        roster->cut_short += how_cut_short(process) != NULL;
-        consider_as_main(roster, process,
-                         previous == NO_IMAGE ? NULL : &log->processes.items[previous].row);
-    }
-    roster->hosts = hosts.count;
-    roster->duration = ended > roster->started ? ended - roster->started : 0;
-    find_missing_ranks(roster, &ranks);
+    roster->steps = find_steps(log, lineage.origins, roster->job_ranks);
+    if (step == ALL_STEPS)
+        roster->unseen_spawned = count_unseen_spawned(roster, log);
+    else
+        narrow_to_step(roster, log, step);
+    call_the_roll(roster, log, lineage.origins);
     lineage_free(&lineage);
-    map_free(&hosts);
-    map_free(&ranks);
+
+    uint64_t ended = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (step == ALL_STEPS || roster->job_ranks[i] != NO_RANK)
+            stretch(&roster->started, &ended, &log->processes.items[i].row);
+    }
+    roster->duration = ended > roster->started ? ended - roster->started : 0;
 }
 
 void roster_free(struct roster *roster)
 {
+    EACH(step, roster->steps)
+        free(step->missing_ranks.items);
+    free(roster->steps.items);
     free(roster->is_folded);
-    free(roster->missing_ranks.items);
+    free(roster->job_ranks);
+    free(roster->firsts);
     *roster = (struct roster){0};
 }

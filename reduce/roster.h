@@ -1,32 +1,50 @@
-/* Who took part in a job: its processes, ranks and hosts, and which of them were cut short. */
+/* Who took part in a job: its steps, ranks, processes and hosts, and which were cut short. */
 #ifndef IOLEDGER_REDUCE_ROSTER_H
 #define IOLEDGER_REDUCE_ROSTER_H
 
-#include "reduce/lineage.h"
+#include "reduce/steps.h"
 
-/* The rank of a process that has none. */
-#define NO_RANK UINT64_MAX
+#define ALL_STEPS UINT64_MAX
 
 struct roster {
     bool *is_folded;                /* for each process of the log: it is not the job's own */
+    uint64_t *job_ranks;            /* likewise */
+    size_t *firsts;                 /* likewise: the first image of the same process */
     const struct process_row *main; /* rank 0's program, which names the job; NULL if none ran */
+    step_list steps;
     uint64_t processes;
     uint64_t hosts;
-    uint64_t ranks;
-    ARRAY(uint64_t) missing_ranks; /* the first thousand that were started and never reported */
-    uint64_t missing_count;
-    uint64_t cut_short; /* processes */
-    uint64_t started;   /* since 1970, in nanoseconds */
+    uint64_t ranks;          /* of all steps */
+    uint64_t missing_count;  /* ranks of those steps that never reported */
+    uint64_t unseen_spawned; /* ranks that MPI was asked to start, and that no step accounts for */
+    uint64_t cut_short;      /* processes */
+    uint64_t started;        /* since 1970, in nanoseconds */
     uint64_t duration;
 };
 
-/* The log must be sorted, as merging leaves it. */
-void roster_build(struct roster *roster, const struct log *log);
+/* The log must be sorted, as merging leaves it. Given a step, it treats that as the whole job, and
+ * folds the rest away. */
+void roster_build(struct roster *roster, const struct log *log, uint64_t step);
 void roster_free(struct roster *roster);
 
-static inline uint64_t rank_of(const struct process_row *process)
+/* The number that its launcher gave a job rank. NO_RANK stays so. */
+static inline uint64_t rank_in_step(const struct roster *roster, uint64_t job_rank)
 {
-    return process->ranks ? process->rank : NO_RANK;
+    const struct step *step = step_of(&roster->steps, job_rank);
+    return step ? job_rank - step->first : NO_RANK;
+}
+
+/* UNKNOWN for NO_RANK. */
+static inline uint64_t step_number(const struct roster *roster, uint64_t job_rank)
+{
+    const struct step *step = step_of(&roster->steps, job_rank);
+    return step ? step->number : UNKNOWN;
+}
+
+/* Whether a rank's number alone is not enough to name it. */
+static inline bool has_several_steps(const struct roster *roster)
+{
+    return roster->steps.count > 1;
 }
 
 /* How it failed to end in the ordinary way, in words; NULL if it did not. */
@@ -34,7 +52,7 @@ const char *how_cut_short(const struct process_row *process);
 
 static inline bool roster_is_complete(const struct roster *roster)
 {
-    return !roster->cut_short && !roster->missing_count;
+    return !roster->cut_short && !roster->missing_count && !roster->unseen_spawned;
 }
 
 #endif

@@ -17,6 +17,19 @@ int complain(const char *format, ...)
     return STATUS_ERROR;
 }
 
+bool step_option(const struct invocation *invocation, const struct analysis *analysis,
+                 uint64_t *step)
+{
+    LOCAL_POOL(texts);
+    size_t steps = analysis->profile.roster.steps.count;
+    *step = ALL_STEPS;
+    return !option(invocation, "step") ||
+           (whole_option(invocation, "step", step) &&
+            (*step < steps ||
+             !complain("there is no step %s: the job has %s, numbered from 0",
+                       option(invocation, "step"), counted(texts, steps, "step", "steps"))));
+}
+
 bool open_log(struct analysis *analysis, const char *path)
 {
     struct error error;

@@ -65,6 +65,10 @@ int complain(const char *format, ...) PRINTF_LIKE(1);
 /* Complains if it cannot. */
 bool open_log(struct analysis *analysis, const char *path);
 
+/* The step that --step names, or ALL_STEPS. Complains if the job has no such step. */
+bool step_option(const struct invocation *invocation, const struct analysis *analysis,
+                 uint64_t *step);
+
 /* Parses the arguments, of which the first is the command's name, and runs it. */
 int command_invoke(const struct command *command, int count, char **arguments);
 void command_print_help(const struct command *command);

@@ -61,7 +61,11 @@ START_TEST(figures_read_well)
                                  time_text(texts, 12345), count_text(texts, 1234567)),
                      "1.00 ms|12.3 us|1,234,567");
     ck_assert_str_eq(exact_text(UNIT_DURATION, 1001, buffer), "0.000001001");
-    ck_assert_str_eq(ranks_text(texts, (uint64_t[]){0, 1, 2, 7}, 4, 6), "ranks 0-2, 7 and 2 more");
+    rank_list ranks = {(uint64_t[]){0, 1, 2, 7}, 4};
+    struct roster roster = {.steps = {&(struct step){.ranks = 10}, 1}};
+    ck_assert_str_eq(ranks_text(texts, &roster, ranks, 6), "ranks 0-2, 7 and 2 more");
+    roster.steps = (step_list){(struct step[]){{0, 0, 2}, {1, 2, 8}}, 2};
+    ck_assert_str_eq(ranks_text(texts, &roster, ranks, 4), "ranks 0-1 of step 0; 0, 5 of step 1");
     ck_assert_str_eq(plain(texts, "\xc3\xa9\033[\xc2\x9b\xed\xa0\x80"),
                      "\xc3\xa9\\x1b[\\xc2\\x9b\\xed\\xa0\\x80");
     ck_assert_str_eq(quoted(texts, "it's $x"), "'it'\\''s $x'");

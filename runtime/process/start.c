@@ -138,7 +138,7 @@ static bool join_job(char **environment)
     job_describe(&this_job, environment, NULL);
     this_job.start_collector = start_collector_in_time;
     return job_key_from_run(&this_job, environment) ||
-           (!self.is_launcher && job_key_from_launcher(&this_job, environment)) ||
+           (!self.is_launcher && job_key_from_launcher(&this_job)) ||
            (!self.is_launcher && job_key_from_ancestors(&this_job));
 }
 

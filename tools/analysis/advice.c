@@ -71,24 +71,27 @@ void add_advice(const struct subject *subject, struct advice advice)
         locate(texts, subject->summary, &advice);
     advice.time = advice.time == UNKNOWN ? 0 : advice.time / GREATER(subject->sharers, 1);
     advice.files = 1;
+    advice.step = subject->step ? subject->step->number : UNKNOWN;
     if (!was_advised(subject, advice.id))
         APPEND(list->ids_for_file, advice.id);
-    /* A file for each rank or step, all written by one line, is one fault. */
+    /* A file for each rank or time step, all written by one line, is one fault. */
     uint64_t key = hash_text(hash_text(hash_text(0, advice.site   ? advice.site
                                                     : advice.path ? advice.path
                                                                   : ""),
                                        advice.dataset ? advice.dataset : ""),
                              same_text(advice.id, "hint-ignored") ? advice.fix : "");
     size_t slot = map_intern(&list->slots, key, advice.id, list->advice.count);
+    size_t known = list->files_counted.count;
+    map_intern(&list->files_counted, hash_pair(slot, (uintptr_t)advice.path), "", 0);
     if (slot < list->advice.count) {
         struct advice *same = &list->advice.items[slot];
-        same->files += advice.path != same->path;
+        same->files += list->files_counted.count - known;
+        same->step = same->step == advice.step ? same->step : UNKNOWN;
         /* Files of different ranks are worked on at the same time. */
         same->time +=
-            advice.time /
-            (advice.path == same->path
-                 ? 1
-                 : GREATER(subject->profile->roster.ranks / GREATER(subject->sharers, 1), 1));
+            advice.time / (advice.path == same->path || !subject->step
+                               ? 1
+                               : GREATER(subject->step->ranks / GREATER(subject->sharers, 1), 1));
         return;
     }
     advice.evidence = pool_format(&list->texts, "%s", advice.evidence);
@@ -128,18 +131,24 @@ void advise(struct advice_list *list, const struct analysis *analysis)
 {
     const struct profile *profile = &analysis->profile;
     struct summary summary = {0};
-    struct subject subject = {list, profile, &summary, stack_of(profile->roster.main)};
+    struct subject subject = {list, profile, &summary};
     *list = (struct advice_list){0};
     EACH(file, profile->files) {
         if (!file_matters(file) || file->has_skipped_layer)
             continue;
-        summarise(&summary, profile, file);
-        advise_on_file(subject, analysis);
+        struct file_views views = split_by_step(profile, file);
+        EACH(view, views.files) {
+            summarise(&summary, profile, view);
+            subject.step = step_of(&profile->roster.steps, rank_of(profile, view->members));
+            subject.stack =
+                stack_of(subject.step ? subject.step->main : process_of(profile, view->members));
+            advise_on_file(subject, analysis);
+        }
+        file_views_free(&views);
     }
     summary_free(&summary);
-    subject.summary = NULL;
     if (verdict_is_clean(&analysis->verdict) && roster_is_complete(&profile->roster))
-        advise_on_job(&subject);
+        advise_on_job((struct subject){list, profile});
     EACH(advice, list->advice)
         advice->severity = severity_of(advice->time, profile->roster.duration);
     SORT(list->advice, by_time_at_stake);
@@ -151,4 +160,5 @@ void advice_list_free(struct advice_list *list)
     free(list->ids_for_file.items);
     pool_free(&list->texts);
     map_free(&list->slots);
+    map_free(&list->files_counted);
 }

@@ -19,6 +19,7 @@ struct advice {
     const char *path;
     const char *site;
     enum severity severity;
+    uint64_t step;  /* UNKNOWN if it is about none, or several */
     uint64_t files; /* that have the same fault from the same place; the path is the worst one's */
 };
 
@@ -26,6 +27,7 @@ struct advice_list {
     ARRAY(struct advice) advice;
     text_pool texts;
     struct map slots;
+    struct map files_counted;
     ARRAY(const char *) ids_for_file; /* of the advice on the file at hand */
 };
 
@@ -46,6 +48,8 @@ struct subject {
     struct advice_list *list;
     const struct profile *profile;
     const struct summary *summary; /* NULL for rules about the whole job */
+    const struct step
+        *step; /* whose use of the file it sums up; NULL for processes without a rank */
     struct stack stack;
     layer_set seen;                        /* wholly, in this file */
     const struct access_row *rows[LAYERS]; /* empty for the other layers */
@@ -70,7 +74,7 @@ static inline bool sees_the_program(const struct subject *subject)
 uint64_t overhead_calls(const struct subject *subject, enum direction direction);
 
 void advise_on_requests(const struct subject *subject); /* advice_requests.c */
-void advise_on_job(const struct subject *subject);      /* advice_job.c */
+void advise_on_job(struct subject subject);             /* advice_job.c */
 
 static inline uint64_t part_of(uint64_t time, uint64_t part, uint64_t whole)
 {

@@ -1,4 +1,4 @@
-/* Rules on the job as a whole: its number of files, and the balance between its ranks. */
+/* Rules on the job as a whole: its number of files, and the balance within each step. */
 #include "base/sys.h"
 #include "tools/analysis/advice.h"
 #include "tools/format/words.h"
@@ -29,13 +29,16 @@ static void check_file_count(const struct subject *subject)
             continue;
         first = first ? first : file;
         files++;
-        time += file_time(file);
+        /* The ranks of a step work at the same time. */
+        const struct step *step =
+            step_of(&subject->profile->roster.steps, rank_of(subject->profile, file->members));
+        time += file_time(file) / (step ? step->ranks : 1);
     }
     if (files >= MANY_FILES)
         add_advice(
             subject,
             (struct advice){
-                "too-many-files", time / GREATER(subject->profile->roster.ranks, 1),
+                "too-many-files", time,
                 pool_format(
                     texts,
                     "The job used %s files like this one, with less than 1 MiB moved in each.",
@@ -50,13 +53,14 @@ static void add_loads(struct load *loads, const struct profile *profile,
 {
     for (const struct member *member = file->members; member < file->members + file->member_count;
          member++) {
-        struct load *load = &loads[process_of(profile, member)->rank];
+        if (rank_of(profile, member) == NO_RANK || profile->roster.is_folded[member->process])
+            continue;
+        struct load *load = &loads[rank_of(profile, member)];
         struct reader rows = member->rows;
         enum table table;
         struct reader body;
         struct site_row site;
-        while (process_of(profile, member)->ranks && !profile->roster.is_folded[member->process] &&
-               next_row(&rows, &table, &body)) {
+        while (next_row(&rows, &table, &body)) {
             if (table != TABLE_SITE || !decode_row(body, table, &site))
                 continue;
             load->bytes += both_ways(site.bytes);
@@ -79,9 +83,13 @@ static void add_advice_on_rank(const struct subject *subject, const struct load 
     add_advice(subject, advice);
 }
 
-static void check_balance(const struct subject *subject, const struct load *loads, uint64_t ranks)
+static void check_balance(const struct subject *subject, const struct load *loads)
 {
     LOCAL_POOL(texts);
+    uint64_t ranks = subject->step->ranks;
+    bool has_steps = has_several_steps(&subject->profile->roster);
+    const char *number = count_text(texts, subject->step->number);
+    const char *of_step = has_steps ? pool_format(texts, " of step %s", number) : "";
     struct load total = {0};
     const struct load *largest = loads;
     const struct load *slowest = loads;
@@ -99,8 +107,8 @@ static void check_balance(const struct subject *subject, const struct load *load
             (struct advice){
                 "rank-imbalance",
                 part_of(largest->time, largest->bytes - total.bytes / ranks, largest->bytes),
-                pool_format(texts, "Rank %td moved %s, and the other ranks %s on average.",
-                            largest - loads, size_text(texts, largest->bytes),
+                pool_format(texts, "Rank %td%s moved %s, and the other ranks %s on average.",
+                            largest - loads, of_step, size_text(texts, largest->bytes),
                             size_text(texts, others_bytes)),
                 "Give each rank an equal share of the data to move, and do not gather it on one."});
     else if (slowest->time - others_time >= NANOSECONDS / 4 && slowest->time / 3 >= others_time)
@@ -108,29 +116,32 @@ static void check_balance(const struct subject *subject, const struct load *load
             subject, slowest,
             (struct advice){
                 "straggler", slowest->time - others_time,
-                pool_format(texts,
-                            "Rank %td spent %s in its reads and writes, and the other ranks %s on "
-                            "average, for a like share of the bytes.",
-                            slowest - loads, time_text(texts, slowest->time),
-                            time_text(texts, others_time)),
                 pool_format(
                     texts,
-                    "See `ioledger report --rank %td`. If its calls are like the others', its "
+                    "Rank %td%s spent %s in its reads and writes, and the other ranks %s on "
+                    "average, for a like share of the bytes.",
+                    slowest - loads, of_step, time_text(texts, slowest->time),
+                    time_text(texts, others_time)),
+                pool_format(
+                    texts,
+                    "See `ioledger report %s--rank %td`. If its calls are like the others', its "
                     "host or storage target is slow, or it waited for a lock.",
-                    slowest - loads)});
+                    has_steps ? pool_format(texts, "--step %s ", number) : "", slowest - loads)});
 }
 
-void advise_on_job(const struct subject *subject)
+void advise_on_job(struct subject subject)
 {
-    const struct profile *profile = subject->profile;
-    check_file_count(subject);
-    if (profile->roster.ranks < 2)
-        return;
+    const struct profile *profile = subject.profile;
+    check_file_count(&subject);
     struct load *loads = allocate(profile->roster.ranks, sizeof *loads);
     EACH(file, profile->files) {
         if (file_matters(file))
             add_loads(loads, profile, file);
     }
-    check_balance(subject, loads, profile->roster.ranks);
+    EACH(step, profile->roster.steps) {
+        subject.step = step;
+        if (step->ranks > 1)
+            check_balance(&subject, loads + step->first);
+    }
     free(loads);
 }

@@ -7,7 +7,7 @@ static void analyse(void *data)
 {
     struct analysis *analysis = data;
     merge_processes(&analysis->log);
-    profile_build(&analysis->profile, &analysis->log, (rank_set){0});
+    profile_build(&analysis->profile, &analysis->log, NULL);
     verdict_reach(&analysis->verdict, &analysis->profile);
 }
 
@@ -62,10 +62,17 @@ const char *job_command(const struct profile *profile)
 const char *job_outline(text_pool *texts, const struct profile *profile)
 {
     const struct roster *roster = &profile->roster;
-    return pool_format(texts, "%s on %s, %s%s",
-                       roster->ranks ? counted(texts, roster->ranks, "rank", "ranks")
-                                     : counted(texts, roster->processes, "process", "processes"),
-                       counted(texts, roster->hosts, "host", "hosts"),
+    const char *who = roster->ranks ? counted(texts, roster->ranks, "rank", "ranks")
+                                    : counted(texts, roster->processes, "process", "processes");
+    if (has_several_steps(roster))
+        who = pool_format(texts, "%s steps with %s in all", count_text(texts, roster->steps.count),
+                          who);
+    return pool_format(texts, "%s on %s, %s%s", who, counted(texts, roster->hosts, "host", "hosts"),
                        time_text(texts, roster->duration),
                        roster_is_complete(roster) ? "" : ", cut short");
+}
+
+const char *step_command(const struct step *step)
+{
+    return step->main ? step->main->command.text : NULL;
 }

@@ -24,6 +24,7 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
                               enum layer layer);
 
 const char *job_command(const struct profile *profile);
+const char *step_command(const struct step *step); /* NULL if none of its ranks reported */
 
 /* "4 ranks on 1 host, 1.20 s" */
 const char *job_outline(text_pool *texts, const struct profile *profile);

@@ -30,6 +30,7 @@ struct heat_map heat_map_of(const struct profile *profile, enum layer layer, siz
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         struct log_process process = profile->log->processes.items[i];
         struct heat_row heat;
+        uint64_t rank = roster->job_ranks[i] == NO_RANK ? 0 : roster->job_ranks[i];
         double shift = (double)(process.row.started - LESSER(roster->started, process.row.started));
         while (!roster->is_folded[i] && next_process_row(&process.rows, TABLE_HEAT, &heat)) {
             for (size_t cell = 0; heat.layer == layer && cell < (size_t)DIRECTIONS * HEAT_BINS;
@@ -37,8 +38,8 @@ struct heat_map heat_map_of(const struct profile *profile, enum layer layer, siz
                 size_t bin = cell % HEAT_BINS;
                 double start = (double)heat.bin_width * (double)bin;
                 if (heat.bytes[cell / HEAT_BINS][bin])
-                    spread(map.bytes[process.row.rank / map.ranks_per_row][cell / HEAT_BINS],
-                           map.bin_width, shift + start,
+                    spread(map.bytes[rank / map.ranks_per_row][cell / HEAT_BINS], map.bin_width,
+                           shift + start,
                            shift +
                                LESSER(start + (double)heat.bin_width, (double)process.row.ended),
                            heat.bytes[cell / HEAT_BINS][bin]);

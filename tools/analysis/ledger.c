@@ -70,8 +70,8 @@ static void enter_other_flows(text_pool *texts, struct ledger_step *step,
         ledger_enter(step, &bypass, step->total, for_layers);
 }
 
-static struct ledger_step step_of(text_pool *texts, const struct summary *summary,
-                                  enum direction direction, enum layer from, enum layer to)
+static struct ledger_step step_between(text_pool *texts, const struct summary *summary,
+                                       enum direction direction, enum layer from, enum layer to)
 {
     const struct layer_analysis *analysis = layer_analyses[from];
     struct ledger_step step = {from, to, summary->layers[to].row.bytes[direction], 1};
@@ -119,7 +119,7 @@ ledger ledger_of(text_pool *texts, const struct summary *summary, enum direction
         EACH_LAYER_DOWNWARDS(to) {
             if (!has_layer(destinations(summary, from) & known_layers, to))
                 continue;
-            struct ledger_step step = step_of(texts, summary, direction, from, to);
+            struct ledger_step step = step_between(texts, summary, direction, from, to);
             if (step.total || step.count > 1)
                 APPEND(steps, step);
         }

@@ -27,13 +27,14 @@ bool lacks_next_layer(layer_set touched, layer_set missed, enum layer layer)
 }
 
 static void add_access(struct summary *summary, enum table table, struct access_row *row,
-                       const struct process_row *process, uint64_t job_start)
+                       const struct profile *profile, const struct member *member)
 {
+    uint64_t started = process_of(profile, member)->started;
     struct layer_summary *layer = &summary->layers[row->layer];
-    uint64_t shift = process->started - LESSER(job_start, process->started);
+    uint64_t shift = started - LESSER(profile->roster.started, started);
     row->first_time += row->first_time ? shift : 0;
     row->last_time += row->last_time ? shift : 0;
-    struct share share = {rank_of(process), .meta_time = row->meta_time,
+    struct share share = {rank_of(profile, member), .meta_time = row->meta_time,
                           .collective_bytes = both_ways(row->collective_bytes)};
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (row->unsized[direction])
@@ -76,8 +77,7 @@ static void add_member(struct summary *summary, const struct profile *profile,
     while (next_row(&rows, &table, &body) && decode_row(body, table, &row)) {
         enum table base = schema_of(table)->base;
         if (base == TABLE_ACCESS)
-            add_access(summary, table, &row.access, process_of(profile, member),
-                       profile->roster.started);
+            add_access(summary, table, &row.access, profile, member);
         else if (table == TABLE_FLOW)
             add_flow(summary, &row.flow);
         else if (base == TABLE_DATASET)
@@ -249,29 +249,50 @@ void summarise(struct summary *summary, const struct profile *profile,
 
 static int by_member_rank(const void *a, const void *b, void *profile)
 {
-    int order = order_of(rank_of(process_of(profile, a)), rank_of(process_of(profile, b)));
+    int order = order_of(rank_of(profile, a), rank_of(profile, b));
     return order
                ? order
                : order_of(((const struct member *)a)->process, ((const struct member *)b)->process);
 }
 
-struct file_views split_by_rank(const struct profile *profile, const struct profile_file *file)
+/* `group` must not fall as the job rank rises. */
+static struct file_views split(const struct profile *profile, const struct profile_file *file,
+                               uint64_t (*group)(const struct roster *, uint64_t job_rank))
 {
     struct file_views views = {.members = allocate(file->member_count, sizeof *views.members)};
     memcpy(views.members, file->members, file->member_count * sizeof *views.members);
     qsort_r(views.members, file->member_count, sizeof *views.members, by_member_rank,
             (void *)profile);
-    for (size_t i = 0; i < file->member_count; i++) {
-        const struct member *member = &views.members[i];
-        if (!i || rank_of(process_of(profile, member)) != rank_of(process_of(profile, member - 1)))
-            APPEND(views.files, (struct profile_file){file->row, file->role, file->touched,
-                                                      .has_skipped_layer = file->has_skipped_layer,
-                                                      .members = member});
-        struct profile_file *view = &views.files.items[views.files.count - 1];
+    struct profile_file *view = NULL;
+    for (const struct member *member = views.members; member < views.members + file->member_count;
+         member++) {
+        if (!view || group(&profile->roster, rank_of(profile, member)) !=
+                         group(&profile->roster, rank_of(profile, view->members))) {
+            APPEND(views.files, *file);
+            view = &views.files.items[views.files.count - 1];
+            view->members = member;
+            view->member_count = view->blocked = 0;
+        }
         view->blocked |= profile->processes[member->process].blocked;
         view->member_count++;
     }
     return views;
+}
+
+static uint64_t itself(const struct roster *roster, uint64_t job_rank)
+{
+    (void)roster;
+    return job_rank;
+}
+
+struct file_views split_by_rank(const struct profile *profile, const struct profile_file *file)
+{
+    return split(profile, file, itself);
+}
+
+struct file_views split_by_step(const struct profile *profile, const struct profile_file *file)
+{
+    return split(profile, file, step_number);
 }
 
 void file_views_free(struct file_views *views)

@@ -8,7 +8,7 @@
 
 /* One rank's share at one layer. Processes without a rank share one. */
 struct share {
-    uint64_t rank;
+    uint64_t rank; /* its job rank */
     uint64_t bytes[DIRECTIONS];
     uint64_t calls[DIRECTIONS];
     uint64_t time[DIRECTIONS];
@@ -56,12 +56,14 @@ void summarise(struct summary *summary, const struct profile *profile,
 void summarise_together(struct summary *summary, const struct profile *profile,
                         const struct profile_file *const *files, size_t count);
 
-/* The file as each rank used it: an array of files that have only that rank's members. */
+/* The file as each rank, or each step, used it: copies of the file that have only some of its
+ * members, and the totals of all. Processes without a rank come last, together. */
 struct file_views {
     ARRAY(struct profile_file) files;
     struct member *members;
 };
 struct file_views split_by_rank(const struct profile *profile, const struct profile_file *file);
+struct file_views split_by_step(const struct profile *profile, const struct profile_file *file);
 void file_views_free(struct file_views *views);
 
 void summary_free(struct summary *summary);

@@ -88,11 +88,11 @@ static void note_cut_short(struct verdict *verdict, const struct profile *profil
                 continue;
             add_note(verdict,
                      pool_format(texts,
-                                 "%s (%s%sprocess %" PRIu64
+                                 "%s (%sprocess %" PRIu64
                                  " on %s) %s%s%s. Every call that had returned is counted.",
-                                 row->program.text, row->ranks ? rank_text(texts, row->rank) : "",
-                                 row->ranks ? ", " : "", row->pid, row->host.text, how,
-                                 call ? " inside " : "", call ? call : ""));
+                                 row->program.text, rank_and_comma(texts, &profile->roster, i),
+                                 row->pid, row->host.text, how, call ? " inside " : "",
+                                 call ? call : ""));
             noted++;
         }
     }
@@ -104,7 +104,7 @@ static void note_cut_short(struct verdict *verdict, const struct profile *profil
 
 void verdict_reach(struct verdict *verdict, const struct profile *profile)
 {
-    *verdict = (struct verdict){0};
+    *verdict = (struct verdict){&profile->roster};
     examine_files(verdict, profile);
     examine_processes(verdict, profile);
     note_cut_short(verdict, profile);

@@ -13,19 +13,18 @@ enum layer_state {
     STATE_RUN_TIME, /* only in predictions: the program may load the layer later */
 };
 
-typedef ARRAY(uint64_t) rank_list;
-
 struct finding {
     const char *id;
     enum layer layer;
     const char *path; /* NULL if it cannot be pinned to a file */
-    rank_list ranks;  /* sorted; empty if the processes have none */
+    rank_list ranks;  /* job ranks, sorted; empty if the processes have none */
     uint64_t bytes;   /* the size of the hole, or UNKNOWN */
     const char *evidence;
     const char *fix;
 };
 
 struct verdict {
+    const struct roster *roster; /* NULL in a prediction */
     enum layer_state states[LAYERS];
     ARRAY(struct finding) findings;
     ARRAY(const char *) notes;    /* worth knowing, and no fault */

@@ -31,7 +31,7 @@ static void add_file_finding(struct verdict *verdict, const struct profile *prof
 {
     finding.path = file->row.path.text;
     for (size_t i = 0; i < file->member_count; i++)
-        APPEND(finding.ranks, rank_of(process_of(profile, &file->members[i])));
+        APPEND(finding.ranks, rank_of(profile, &file->members[i]));
     add_finding(verdict, finding);
 }
 

@@ -36,6 +36,7 @@ struct fault {
 struct examination {
     struct verdict *verdict;
     const struct profile *profile;
+    uint64_t rank; /* of the process at hand */
     ARRAY(struct fault) faults;
     struct map slots;
     uint64_t memory_limit;
@@ -51,7 +52,7 @@ static struct fault *fault_of(struct examination *examination, const struct proc
         map_intern(&examination->slots, hash_pair(kind, number), text, examination->faults.count);
     if (slot == examination->faults.count)
         APPEND(examination->faults, (struct fault){kind, process->program.text});
-    APPEND(examination->faults.items[slot].ranks, rank_of(process));
+    APPEND(examination->faults.items[slot].ranks, examination->rank);
     return &examination->faults.items[slot];
 }
 
@@ -93,6 +94,7 @@ static void examine_process(struct examination *examination, size_t index)
     const struct profile_process *known = &examination->profile->processes[index];
     struct attachment_row attachment;
     struct refusal_row refusal;
+    examination->rank = examination->profile->roster.job_ranks[index];
     for (struct reader rows = process->rows;
          (known->blocked || known->by_imports) &&
          next_process_row(&rows, TABLE_ATTACHMENT, &attachment);) {
@@ -236,21 +238,35 @@ static void report_fault(const struct examination *examination, struct fault *fa
     free(fault->ranks.items);
 }
 
-static void report_missing_ranks(const struct examination *examination)
+static void report_missing_ranks(const struct examination *examination, const struct step *step)
 {
     LOCAL_POOL(texts);
     const struct roster *roster = &examination->profile->roster;
     struct finding finding = {"missing-ranks", .bytes = UNKNOWN};
-    EACH(rank, roster->missing_ranks)
+    EACH(rank, step->missing_ranks)
         APPEND(finding.ranks, *rank);
-    finding.evidence = pool_format(
-        texts, "The launcher started %s, and %s never reported.",
-        counted(texts, roster->ranks, "rank", "ranks"),
-        ranks_text(texts, finding.ranks.items, finding.ranks.count, roster->missing_count));
+    finding.evidence =
+        pool_format(texts, "The launcher started %s, and %s never reported.",
+                    has_several_steps(roster) ? step_text(texts, step)
+                                              : counted(texts, step->ranks, "rank", "ranks"),
+                    ranks_text(texts, roster, finding.ranks, step->missing_count));
     finding.fix = "Put `ioledger run` after the launcher, in front of every program, and let all "
                   "hosts share the log's directory. If a host "
                   "was killed, `ioledger merge` can add what is left in its spool directory.";
     report_at_every_layer(examination, finding);
+}
+
+static void report_unseen_spawned(const struct examination *examination)
+{
+    LOCAL_POOL(texts);
+    uint64_t count = examination->profile->roster.unseen_spawned;
+    report_at_every_layer(
+        examination, (struct finding){"missing-ranks", .bytes = UNKNOWN,
+                                      .evidence = pool_format(
+                                          texts, "MPI_Comm_spawn started %s that never reported.",
+                                          counted(texts, count, "rank", "ranks")),
+                                      .fix = "Put `ioledger run` in front of the launcher, so that "
+                                             "all that it starts is profiled."});
 }
 
 static void add_notes(const struct examination *examination)
@@ -297,8 +313,12 @@ void examine_processes(struct verdict *verdict, const struct profile *profile)
     }
     EACH(fault, examination.faults)
         report_fault(&examination, fault);
-    if (profile->roster.missing_count)
-        report_missing_ranks(&examination);
+    EACH(step, profile->roster.steps) {
+        if (step->missing_count)
+            report_missing_ranks(&examination, step);
+    }
+    if (profile->roster.unseen_spawned)
+        report_unseen_spawned(&examination);
     add_notes(&examination);
     free(examination.faults.items);
     map_free(&examination.slots);

@@ -26,6 +26,7 @@ static void print_json(const struct analysis *analysis, const struct advice_list
         json_seconds(&json, "seconds", advice->time);
         json_text(&json, "path", advice->path);
         json_number(&json, "files", advice->files);
+        json_number(&json, "step", advice->step);
         json_text(&json, "dataset", advice->dataset);
         json_text(&json, "site", advice->site);
         json_text(&json, "evidence", advice->evidence);
@@ -58,6 +59,10 @@ static void print_text(const struct analysis *analysis, const struct advice_list
                advice->files > 1
                    ? pool_format(texts, " and %s like it", count_text(texts, advice->files - 1))
                    : "");
+        const struct roster *roster = &analysis->profile.roster;
+        if (has_several_steps(roster) && advice->step != UNKNOWN)
+            printf("   in:       %s\n",
+                   plain(texts, step_text(texts, &roster->steps.items[advice->step])));
         if (advice->dataset)
             printf("   dataset:  %s\n", plain(texts, advice->dataset));
         if (advice->site)

@@ -58,9 +58,9 @@ static size_t accept_leavers(struct collector *collector, int *leavers)
 static bool has_last_word(const struct log *log)
 {
     struct roster roster;
-    roster_build(&roster, log);
+    roster_build(&roster, log, ALL_STEPS);
     bool is_last =
-        !roster.missing_count || (roster.main && roster.main->local_ranks == roster.ranks &&
+        !roster.missing_count || (roster.main && roster.main->local_ranks == roster.main->ranks &&
                                   (roster.main->flags & PROCESS_MPI_STARTED));
     roster_free(&roster);
     return is_last;

@@ -233,6 +233,7 @@ static void show_run(const struct comparison *comparison, size_t side, const cha
     if (!json) {
         printf("%c: %s (%s)\n", "AB"[side], plain(texts, path),
                job_outline(texts, &analysis->profile));
+        print_steps(stdout, &analysis->profile, STEPS_IN_TEXT);
         if (!verdict_is_clean(&analysis->verdict))
             print_wrapped(stdout, "", 3,
                           verdict_sentence(texts, &analysis->profile, &analysis->verdict));
@@ -241,6 +242,7 @@ static void show_run(const struct comparison *comparison, size_t side, const cha
     json_object(json, side ? "after" : "before");
     json_text(json, "command", job_command(&analysis->profile));
     json_number(json, "ranks", analysis->profile.roster.ranks);
+    json_steps(json, &analysis->profile);
     json_bool(json, "complete", roster_is_complete(&analysis->profile.roster));
     json_bool(json, "captured", verdict_is_clean(&analysis->verdict));
     json_seconds(json, "seconds", analysis->profile.roster.duration);

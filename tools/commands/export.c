@@ -23,6 +23,15 @@ static int run(struct invocation *invocation)
     struct analysis analysis;
     if (!open_log(&analysis, log))
         return STATUS_ERROR;
+    struct selection selection = {0};
+    if (!step_option(invocation, &analysis, &selection.step)) {
+        analysis_close(&analysis);
+        return STATUS_ERROR;
+    }
+    struct profile chosen = {0};
+    if (selection.step != ALL_STEPS)
+        profile_build(&chosen, &analysis.log, &selection);
+    const struct profile *profile = chosen.log ? &chosen : &analysis.profile;
     struct output output;
     struct error error;
     bool is_done = (!trace || is_traced(&analysis.log) ||
@@ -30,9 +39,9 @@ static int run(struct invocation *invocation)
                    output_open_apart(&output, trace ? trace : darshan, log, &error);
     if (is_done) {
         LOCAL_POOL(texts);
-        uint64_t dropped = trace ? export_trace(output.stream, &analysis) : 0;
+        uint64_t dropped = trace ? export_trace(output.stream, profile) : 0;
         if (darshan)
-            export_darshan(output.stream, &analysis);
+            export_darshan(output.stream, profile, &analysis.verdict);
         if (dropped)
             complain("the trace lacks %s; raise --trace-limit to keep more",
                      counted(texts, dropped, "call", "calls"));
@@ -40,13 +49,18 @@ static int run(struct invocation *invocation)
     }
     if (is_done && !verdict_is_clean(&analysis.verdict))
         complain("the log lacks some of the job's I/O, and so does the export; see ioledger check");
+    if (is_done && darshan && has_several_steps(&profile->roster))
+        complain("the ranks of the job's %zu steps are numbered one after another; --step exports "
+                 "one alone",
+                 profile->roster.steps.count);
+    profile_free(&chosen);
     analysis_close(&analysis);
     return is_done ? 0 : complain("%s", error.message);
 }
 
 const struct command export_command = {
     "export",
-    "(--darshan | --trace) FILE LOG",
+    "(--darshan | --trace) FILE [--step N] LOG",
     "write a Darshan log, or a trace for Perfetto",
     "The Darshan log has the POSIX, MPI-IO, H5F, H5D and heat map modules; counters that ioledger "
     "does not keep are -1. The trace needs a log from "
@@ -55,6 +69,7 @@ const struct command export_command = {
     1,
     1,
     {{"darshan", "FILE", "write a binary Darshan 3.x log"},
-     {"trace", "FILE", "write every call as JSON that Perfetto opens"}},
+     {"trace", "FILE", "write every call as JSON that Perfetto opens"},
+     {"step", "N", "only this launch of a job that has several, from 0"}},
     run,
 };

@@ -59,10 +59,9 @@ static int run(struct invocation *invocation)
     if (is_done) {
         bool has_losses = merge.skipped.count;
         if (count_jobs(&merge.log, 0) > 1)
-            pool_format(
-                &merge.skipped,
-                "the inputs are from %zu jobs, whose ranks of one number are added together",
-                count_jobs(&merge.log, 0));
+            pool_format(&merge.skipped,
+                        "the inputs are from %zu jobs, which the log holds as steps of one",
+                        count_jobs(&merge.log, 0));
         print_closing(stderr, &merge.log, output, &merge.skipped);
         for (size_t i = 0; !option(invocation, "keep") && !has_losses && i < merge.finished.count;
              i++)

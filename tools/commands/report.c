@@ -9,9 +9,14 @@ enum {
     FILES_IN_TEXT = 10
 };
 
-static bool parse_ranks(const char *list, const struct roster *roster, rank_set *ranks)
+static bool parse_ranks(const char *list, const struct roster *roster, struct selection *selection)
 {
     LOCAL_POOL(texts);
+    uint64_t ranks = 0;
+    EACH(step, roster->steps) {
+        if (selection->step == ALL_STEPS || selection->step == step->number)
+            ranks = GREATER(ranks, step->ranks);
+    }
     for (const char *at = list; at; at = *at ? at + 1 : NULL) {
         struct rank_range range = {0};
         at = parse_number(at, &range.first);
@@ -20,10 +25,13 @@ static bool parse_ranks(const char *list, const struct roster *roster, rank_set 
             at = parse_number(at + 1, &range.last);
         if (!at || (*at && *at != ',') || range.last < range.first)
             return !complain("--rank needs ranks such as 0 or 0-3,8, not '%s'", list);
-        if (range.first >= GREATER(roster->ranks, 1))
-            return !complain("there is no rank %" PRIu64 ": the job has %s", range.first,
-                             counted(texts, roster->ranks, "rank", "ranks"));
-        APPEND(*ranks, range);
+        if (range.first >= GREATER(ranks, 1))
+            return !complain("there is no rank %" PRIu64 ": %s has %s", range.first,
+                             !has_several_steps(roster)     ? "the job"
+                             : selection->step == ALL_STEPS ? "the largest step"
+                                                            : "the step",
+                             counted(texts, ranks, "rank", "ranks"));
+        APPEND(selection->ranks, range);
     }
     return true;
 }
@@ -51,6 +59,7 @@ static int run(struct invocation *invocation)
     struct analysis analysis;
     struct report report = {&analysis,
                             &analysis.profile,
+                            NULL,
                             option(invocation, "path"),
                             ALL_LAYERS,
                             option(invocation, "per-rank") != NULL,
@@ -68,17 +77,19 @@ static int run(struct invocation *invocation)
         !open_log(&analysis, invocation->words[0]))
         return STATUS_ERROR;
 
-    rank_set ranks = {0};
+    struct selection selection = {0};
     struct profile chosen = {0};
     int status = STATUS_ERROR;
-    if (parse_ranks(option(invocation, "rank"), &analysis.profile.roster, &ranks)) {
-        if (ranks.count) {
-            profile_build(&chosen, &analysis.log, ranks);
+    if (step_option(invocation, &analysis, &selection.step) &&
+        parse_ranks(option(invocation, "rank"), &analysis.profile.roster, &selection)) {
+        if (selection.ranks.count || selection.step != ALL_STEPS) {
+            profile_build(&chosen, &analysis.log, &selection);
+            report.selection = &selection;
             report.profile = &chosen;
         }
         status = render(invocation, &report);
     }
-    free(ranks.items);
+    free(selection.ranks.items);
     profile_free(&chosen);
     analysis_close(&analysis);
     return status;
@@ -101,7 +112,8 @@ const struct command report_command = {
      {"html", "FILE", "write a self-contained page"},
      {"path", "PATTERN", "only files whose path contains PATTERN, or matches it with * and ?"},
      {"layer", "LAYERS", "only these, by their keys in JSON", .separator = ','},
-     {"rank", "RANKS", "only these ranks, as in 0 or 0-3,8", .separator = ','},
+     {"step", "N", "only this launch of a job that has several, from 0"},
+     {"rank", "RANKS", "only these ranks of each step, as in 0 or 0-3,8", .separator = ','},
      {"per-rank", NULL, "give each rank's figures"},
      {"top", "N", "in text, show N files (10)"},
      {"all", NULL, "in text, fold nothing away"}},

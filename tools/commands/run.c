@@ -167,9 +167,8 @@ static int run(struct invocation *invocation)
     if (strlen(job.log) + 1 >= sizeof job.log)
         return complain("cannot write the log: its path is longer than %zu bytes",
                         sizeof job.log - 2);
-    bool is_outermost =
-        !(!log && job_key_from_run(&job, environ)) &&
-        (is_launcher(invocation->words[0]) || !job_key_from_launcher(&job, environ));
+    bool is_outermost = !(!log && job_key_from_run(&job, environ)) &&
+                        (is_launcher(invocation->words[0]) || !job_key_from_launcher(&job));
     if (is_outermost) {
         job.is_watched = false;
         job_key_anew(&job);

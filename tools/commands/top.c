@@ -31,7 +31,7 @@ static struct sample *take_sample(const char *directory)
     path_list_free(&merge.finished);
     sample->directory = copy_text(directory);
     sample->log = merge.log;
-    profile_build(&sample->profile, &sample->log, (rank_set){0});
+    profile_build(&sample->profile, &sample->log, NULL);
     for (size_t i = 0; i < sample->profile.files.count; i++)
         map_intern(&sample->paths, 0, sample->profile.files.items[i].row.path.text, i);
     return sample;
@@ -144,10 +144,9 @@ static void print_long_calls(const struct sample *sample, uint64_t threshold)
             longest = GREATER(longest, process->row.ended - LESSER(call.since, process->row.ended));
         if (longest && longest >= threshold && !sample->profile.roster.is_folded[i] &&
             count++ < CALLS_SHOWN)
-            printf("  %s%sprocess %" PRIu64 " has been %s in %s\n",
-                   process->row.ranks ? rank_text(texts, process->row.rank) : "",
-                   process->row.ranks ? ", " : "", process->row.pid, time_text(texts, longest),
-                   plain(texts, pending_text(texts, process)));
+            printf("  %sprocess %" PRIu64 " has been %s in %s\n",
+                   rank_and_comma(texts, &sample->profile.roster, i), process->row.pid,
+                   time_text(texts, longest), plain(texts, pending_text(texts, process)));
     }
     if (count > CALLS_SHOWN)
         printf("  and %s more processes are in long calls\n",

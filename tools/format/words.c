@@ -60,9 +60,16 @@ const char *counted(text_pool *texts, uint64_t count, const char *one, const cha
     return pool_format(texts, "%s %s", count_text(texts, count), count == 1 ? one : many);
 }
 
-const char *rank_text(text_pool *texts, uint64_t rank)
+const char *rank_text(text_pool *texts, const struct roster *roster, uint64_t job_rank)
 {
-    return rank == NO_RANK ? "no rank" : pool_format(texts, "rank %" PRIu64, rank);
+    return job_rank == NO_RANK ? "no rank"
+                               : ranks_text(texts, roster, (rank_list){&job_rank, 1}, 1);
+}
+
+const char *rank_and_comma(text_pool *texts, const struct roster *roster, size_t process)
+{
+    uint64_t rank = roster->job_ranks[process];
+    return rank == NO_RANK ? "" : pool_format(texts, "%s, ", rank_text(texts, roster, rank));
 }
 
 const char *size_class_text(unsigned index)
@@ -73,23 +80,41 @@ const char *size_class_text(unsigned index)
     return names[index];
 }
 
-const char *ranks_text(text_pool *texts, const uint64_t *ranks, size_t count, uint64_t total)
+const char *ranks_text(text_pool *texts, const struct roster *roster, rank_list ranks,
+                       uint64_t total)
 {
     enum {
         MOST_RUNS = 8
     };
+    const uint64_t *all = ranks.items;
     const char *text = total == 1 ? "rank" : "ranks";
     size_t end = 0;
-    for (size_t runs = 0; end < count && runs < MOST_RUNS; runs++) {
+    for (size_t runs = 1; end < ranks.count && runs <= MOST_RUNS; runs++) {
         size_t first = end++;
-        while (end < count && ranks[end] == ranks[end - 1] + 1)
+        const struct step *step = step_of(&roster->steps, all[first]);
+        uint64_t limit = step->first + step->ranks;
+        while (end < ranks.count && all[end] == all[end - 1] + 1 && all[end] < limit)
             end++;
-        text = pool_format(texts, "%s%s %" PRIu64, text, runs ? "," : "", ranks[first]);
+        text = pool_format(texts, "%s%s %" PRIu64, text,
+                           !first                         ? ""
+                           : all[first - 1] < step->first ? ";"
+                                                          : ",",
+                           all[first] - step->first);
         if (end - first > 1)
-            text = pool_format(texts, "%s-%" PRIu64, text, ranks[end - 1]);
+            text = pool_format(texts, "%s-%" PRIu64, text, all[end - 1] - step->first);
+        if (has_several_steps(roster) &&
+            (end == ranks.count || all[end] >= limit || runs == MOST_RUNS))
+            text = pool_format(texts, "%s of step %" PRIu64, text, step->number);
     }
     return end < total ? pool_format(texts, "%s and %s more", text, count_text(texts, total - end))
                        : text;
+}
+
+const char *step_text(text_pool *texts, const struct step *step)
+{
+    return pool_format(texts, "step %" PRIu64 " (%s%s%s)", step->number,
+                       step->main ? base_name(step->main->program.text) : "",
+                       step->main ? ", " : "", counted(texts, step->ranks, "rank", "ranks"));
 }
 
 const char *site_text(text_pool *texts, const struct site_row *site)

@@ -18,12 +18,22 @@ const char *change_text(text_pool *texts, int64_t bytes);      /* +1.50 MiB */
 const char *time_text(text_pool *texts, uint64_t nanoseconds); /* 12.3 ms */
 const char *count_text(text_pool *texts, uint64_t count);      /* 1,024 */
 const char *counted(text_pool *texts, uint64_t count, const char *one,
-                    const char *many);                  /* 1 rank, 2 ranks */
-const char *rank_text(text_pool *texts, uint64_t rank); /* rank 3 */
-const char *size_class_text(unsigned index);            /* 1-10 KiB */
+                    const char *many); /* 1 rank, 2 ranks */
 
-/* "ranks 0-3, 7", from a sorted list of which `total` is the full length. */
-const char *ranks_text(text_pool *texts, const uint64_t *ranks, size_t count, uint64_t total);
+/* "rank 3", or "rank 3 of step 1" if the job has several. */
+const char *rank_text(text_pool *texts, const struct roster *roster, uint64_t job_rank);
+
+const char *size_class_text(unsigned index); /* 1-10 KiB */
+
+/* "rank 3, " for the process at this index of the log, or "" if it has none. */
+const char *rank_and_comma(text_pool *texts, const struct roster *roster, size_t process);
+
+/* "ranks 0-3, 7", likewise, from a sorted list of job ranks whose full length is `total`. */
+const char *ranks_text(text_pool *texts, const struct roster *roster, rank_list ranks,
+                       uint64_t total);
+
+/* "step 1 (./app, 4 ranks)" */
+const char *step_text(text_pool *texts, const struct step *step);
 
 /* "main (app.c:12)", or as much of that as is known. */
 const char *site_text(text_pool *texts, const struct site_row *site);

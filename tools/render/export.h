@@ -6,9 +6,10 @@
 
 #include <stdio.h>
 
-void export_darshan(FILE *stream, const struct analysis *analysis);
+/* The profile may be that of one step. */
+void export_darshan(FILE *stream, const struct profile *profile, const struct verdict *verdict);
 
 /* Returns how many calls the trace lacks. */
-uint64_t export_trace(FILE *stream, const struct analysis *analysis);
+uint64_t export_trace(FILE *stream, const struct profile *profile);
 
 #endif

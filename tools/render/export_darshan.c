@@ -6,6 +6,7 @@
 #include "tools/format/words.h"
 #include "tools/render/export.h"
 
+#include <inttypes.h>
 #include <zlib.h>
 
 enum module {
@@ -20,6 +21,7 @@ enum module {
 enum {
     NOT_RECORDED = -1,
     ALL_RANKS = -1,
+    MOST_STEPS_NAMED = 24,
     JOB_RECORD_SIZE = 4096,
 };
 
@@ -67,7 +69,7 @@ struct header {
 
 struct export
 {
-    const struct analysis *analysis;
+    const struct profile *profile;
     byte_array names;
     byte_array modules[MODULES];
     struct map named;
@@ -269,7 +271,7 @@ static void put_summary(struct export *export, const struct summary *summary, in
 static void put_file(struct export *export, const struct profile_file *file,
                      struct summary *summary)
 {
-    const struct profile *profile = &export->analysis->profile;
+    const struct profile *profile = export->profile;
     struct file_views views = split_by_rank(profile, file);
     if (views.files.count > 1 && views.files.count >= profile->roster.ranks) {
         summarise(summary, profile, file);
@@ -278,16 +280,18 @@ static void put_file(struct export *export, const struct profile_file *file,
     }
     EACH(view, views.files) {
         summarise(summary, profile, view);
-        put_summary(export, summary, (int64_t)process_of(profile, view->members)->rank);
+        put_summary(export, summary,
+                    rank_of(profile, view->members) == NO_RANK
+                        ? 0
+                        : (int64_t)rank_of(profile, view->members));
     }
     file_views_free(&views);
 }
 
 static void put_heat(struct export *export, enum layer layer, uint64_t id, const char *name)
 {
-    struct heat_map map = heat_map_of(&export->analysis->profile, layer, MOST_RANKS);
-    for (size_t rank = 0; has_layer(export->analysis->profile.used, layer) && rank < map.rows;
-         rank++) {
+    struct heat_map map = heat_map_of(export->profile, layer, MOST_RANKS);
+    for (size_t rank = 0; has_layer(export->profile->used, layer) && rank < map.rows; rank++) {
         byte_array *out = &export->modules[MODULE_HEAT];
         append_bytes(out, (uint64_t[]){name_id(export, id, name), rank}, 2 * sizeof(uint64_t));
         append_bytes(out, &(double){seconds(map.bin_width)}, sizeof(double));
@@ -299,19 +303,26 @@ static void put_heat(struct export *export, enum layer layer, uint64_t id, const
     free(map.bytes);
 }
 
-static byte_array job_record(const struct analysis *analysis)
+static byte_array job_record(const struct profile *profile, const struct verdict *verdict)
 {
     LOCAL_POOL(texts);
-    const struct roster *roster = &analysis->profile.roster;
-    const enum layer_state *states = analysis->verdict.states;
+    const struct roster *roster = &profile->roster;
+    const enum layer_state *states = verdict->states;
     uint64_t ended = roster->started + roster->duration;
     byte_array job = {0};
     char metadata[1024] = "";
     struct text lines = TEXT_IN(metadata);
     TEXT_ADD(&lines, "lib_ver=ioledger-" IOLEDGER_VERSION "\n");
     EACH_LAYER(layer) {
-        if (verdict_lists(&analysis->verdict, layer))
+        if (verdict_lists(verdict, layer))
             TEXT_ADD(&lines, layer_key(layer), "=", state_key(states[layer]), "\n");
+    }
+    /* Darshan knows one set of ranks, so it gets the job ranks, and is told whose they are. */
+    for (size_t i = 0;
+         has_several_steps(roster) && i < LESSER(roster->steps.count, MOST_STEPS_NAMED); i++) {
+        const struct step *step = &roster->steps.items[i];
+        TEXT_ADD(&lines, pool_format(texts, "step%zu=%" PRIu64 "-%" PRIu64 "\n", i, step->first,
+                                     step->first + step->ranks - 1));
     }
     append_bytes(&job,
                  (uint64_t[]){UNKNOWN, roster->started / NANOSECONDS, roster->started % NANOSECONDS,
@@ -319,11 +330,10 @@ static byte_array job_record(const struct analysis *analysis)
                               roster->main ? roster->main->pid : 0},
                  7 * sizeof(uint64_t));
     append_bytes(&job, metadata, sizeof metadata);
-    const char *command =
-        pool_format(texts, "%.1000s", plain(texts, job_command(&analysis->profile)));
+    const char *command = pool_format(texts, "%.1000s", plain(texts, job_command(profile)));
     append_bytes(&job, command, strlen(command));
     struct map mounts = {0};
-    EACH(file, analysis->profile.files) {
+    EACH(file, profile->files) {
         const char *line = pool_format(texts, "\n%s\t%s", plain(texts, file->row.file_system.text),
                                        plain(texts, file->row.mount_point.text));
         size_t known = mounts.count;
@@ -351,11 +361,11 @@ static struct region add_region(byte_array *body, byte_array bytes)
     return (struct region){sizeof(struct header) + body->count - length, length};
 }
 
-void export_darshan(FILE *stream, const struct analysis *analysis)
+void export_darshan(FILE *stream, const struct profile *profile, const struct verdict *verdict)
 {
-    struct export export = {analysis};
+    struct export export = {profile};
     struct summary summary = {0};
-    EACH(file, analysis->profile.files) {
+    EACH(file, profile->files) {
         if (file_matters(file) || file_pools_data(file))
             put_file(&export, file, &summary);
     }
@@ -370,10 +380,10 @@ void export_darshan(FILE *stream, const struct analysis *analysis)
                                                 [LAYER_HDF5] = 1 << MODULE_H5F | 1 << MODULE_H5D};
     struct header header = {"3.41", 6567223};
     byte_array body = {0};
-    add_region(&body, job_record(analysis));
+    add_region(&body, job_record(profile, verdict));
     header.names = add_region(&body, export.names);
     EACH_LAYER(layer)
-        header.partial |= analysis->verdict.states[layer] == STATE_PARTIAL ? modules_of[layer] : 0;
+        header.partial |= verdict->states[layer] == STATE_PARTIAL ? modules_of[layer] : 0;
     for (size_t module = 0; module < MODULES; module++) {
         if (export.modules[module].count) {
             header.modules[module] = add_region(&body, export.modules[module]);

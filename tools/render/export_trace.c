@@ -46,17 +46,20 @@ static void write_call(struct json *json, const struct event_row *event, size_t 
     json_end(json);
 }
 
-static void write_process(struct json *json, const struct analysis *analysis, size_t index)
+static void write_process(struct json *json, const struct profile *profile, size_t index)
 {
     LOCAL_POOL(texts);
-    const struct log_process *process = &analysis->log.processes.items[index];
+    const struct log_process *process = &profile->log->processes.items[index];
     const struct process_row *row = &process->row;
-    uint64_t shift = row->started - LESSER(analysis->profile.roster.started, row->started);
+    uint64_t rank = profile->roster.job_ranks[index];
+    uint64_t shift = row->started - LESSER(profile->roster.started, row->started);
     begin_event(json, "process_name", "M", index, 0, 0);
     json_object(json, "args");
     json_text(json, "name",
-              pool_format(texts, "%s%s%s on %s", row->ranks ? rank_text(texts, row->rank) : "",
-                          row->ranks ? ": " : "", base_name(row->program.text), row->host.text));
+              pool_format(texts, "%s%s%s on %s",
+                          rank != NO_RANK ? rank_text(texts, &profile->roster, rank) : "",
+                          rank != NO_RANK ? ": " : "", base_name(row->program.text),
+                          row->host.text));
     json_end(json);
     json_end(json);
 
@@ -87,16 +90,16 @@ static void write_process(struct json *json, const struct analysis *analysis, si
     }
 }
 
-uint64_t export_trace(FILE *stream, const struct analysis *analysis)
+uint64_t export_trace(FILE *stream, const struct profile *profile)
 {
     struct json json = json_document(stream, 2);
     uint64_t dropped = 0;
     json_array(&json, "traceEvents");
-    for (size_t i = 0; i < analysis->log.processes.count; i++) {
-        if (analysis->profile.roster.is_folded[i])
+    for (size_t i = 0; i < profile->log->processes.count; i++) {
+        if (profile->roster.is_folded[i])
             continue;
-        write_process(&json, analysis, i);
-        dropped += analysis->log.processes.items[i].row.events_dropped;
+        write_process(&json, profile, i);
+        dropped += profile->log->processes.items[i].row.events_dropped;
     }
     json_end(&json);
     json_text(&json, "displayTimeUnit", "ns");

@@ -9,6 +9,7 @@
 
 enum {
     MOST_HEAT_ROWS = 64,
+    MOST_BALANCED_STEPS = 8,
     MOST_BALANCE_ROWS = 16,
 };
 
@@ -154,9 +155,12 @@ static void heat_map(FILE *stream, const struct profile *profile, enum layer lay
     }
     if (peak)
         fprintf(stream,
-                "</svg><div class=axis><span>0 s</span><span>%s</span></div><figcaption>Rank 0 is "
+                "</svg><div class=axis><span>0 s</span><span>%s</span></div><figcaption>%s "
                 "at the top%s. The darkest cell is %s in %s.</figcaption>",
                 time_text(texts, profile->roster.duration),
+                has_several_steps(&profile->roster)
+                    ? "The steps follow each other, with rank 0 of the first"
+                    : "Rank 0 is",
                 map.ranks_per_row > 1 ? pool_format(texts, "; each row folds %s ranks",
                                                     count_text(texts, map.ranks_per_row))
                                       : "",
@@ -172,7 +176,7 @@ void html_heat_maps(FILE *stream, const struct report *report)
           stream);
     EACH_LAYER_DOWNWARDS(layer) {
         if (can_draw(stream, report, layer))
-            heat_map(stream, &report->analysis->profile, layer);
+            heat_map(stream, report_whole_steps(report), layer);
     }
     fputs("</div></section>\n", stream);
 }
@@ -203,40 +207,52 @@ void html_request_sizes(FILE *stream, const struct report *report,
     fputs("</div></section>\n", stream);
 }
 
-void html_rank_balance(FILE *stream, const struct report *report)
+static void step_balance(FILE *stream, const struct profile *profile, const struct step *step)
 {
     LOCAL_POOL(texts);
-    const struct profile *profile = &report->analysis->profile;
-    uint64_t ranks = profile->roster.ranks;
-    if (ranks < 2 || profile->roster.missing_count == ranks)
-        return;
-    uint64_t per_row = GREATER((ranks + MOST_BALANCE_ROWS - 1) / MOST_BALANCE_ROWS, 1);
-    uint64_t *times = allocate(ranks, sizeof *times);
+    uint64_t per_row = (step->ranks + MOST_BALANCE_ROWS - 1) / MOST_BALANCE_ROWS;
+    uint64_t *times = allocate(step->ranks, sizeof *times);
+    uint64_t slowest[MOST_BALANCE_ROWS] = {0};
     bool has_reported[MOST_BALANCE_ROWS] = {false};
     uint64_t peak = 0;
     for (size_t i = 0; i < profile->log->processes.count; i++) {
-        const struct process_row *process = &profile->log->processes.items[i].row;
-        if (!process->ranks || profile->roster.is_folded[i] || process->ending == ENDING_UNPROFILED)
+        uint64_t rank = profile->roster.job_ranks[i] - step->first;
+        if (rank >= step->ranks || profile->roster.is_folded[i] ||
+            profile->log->processes.items[i].row.ending == ENDING_UNPROFILED)
             continue;
-        times[process->rank] += profile->processes[i].io_time;
-        has_reported[process->rank / per_row] = true;
-        peak = GREATER(peak, times[process->rank]);
+        times[rank] += profile->processes[i].io_time;
+        has_reported[rank / per_row] = true;
+        slowest[rank / per_row] = GREATER(slowest[rank / per_row], times[rank]);
+        peak = GREATER(peak, times[rank]);
     }
-    fprintf(stream, "<section><h2>Rank balance</h2><p>Time in I/O on data files%s.</p>\n",
+    fprintf(stream, "<section><h2>Rank balance%s%s</h2><p>Time in I/O on data files%s.</p>\n",
+            has_several_steps(&profile->roster) ? " in " : "",
+            has_several_steps(&profile->roster) ? html(texts, step_text(texts, step)) : "",
             per_row > 1 ? pool_format(texts, ", of the slowest in each %s ranks",
                                       count_text(texts, per_row))
                         : "");
-    for (uint64_t first = 0; first < ranks; first += per_row) {
-        uint64_t end = LESSER(first + per_row, ranks);
-        uint64_t slowest = has_reported[first / per_row] ? 0 : UNKNOWN;
-        for (uint64_t rank = first; rank < end; rank++)
-            slowest = GREATER(slowest, times[rank]);
+    for (uint64_t first = 0; first < step->ranks; first += per_row) {
+        uint64_t time = has_reported[first / per_row] ? slowest[first / per_row] : UNKNOWN;
         bar(stream, "",
             per_row > 1 ? pool_format(texts, "ranks %s-%s", count_text(texts, first),
-                                      count_text(texts, end - 1))
-                        : rank_text(texts, first),
-            0, percent(slowest, peak), time_text(texts, slowest));
+                                      count_text(texts, LESSER(first + per_row, step->ranks) - 1))
+                        : pool_format(texts, "rank %s", count_text(texts, first)),
+            0, percent(time, peak), time_text(texts, time));
     }
     fputs("</section>\n", stream);
     free(times);
+}
+
+void html_rank_balance(FILE *stream, const struct report *report)
+{
+    LOCAL_POOL(texts);
+    const struct profile *profile = report_whole_steps(report);
+    size_t count = 0;
+    EACH(step, profile->roster.steps) {
+        if (step->ranks > 1 && step->missing_count < step->ranks && count++ < MOST_BALANCED_STEPS)
+            step_balance(stream, profile, step);
+    }
+    if (count > MOST_BALANCED_STEPS)
+        fprintf(stream, "<p>Folded: the balance of %s. Use <code>--step</code>.</p>\n",
+                counted(texts, count - MOST_BALANCED_STEPS, "more step", "more steps"));
 }

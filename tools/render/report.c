@@ -1,6 +1,7 @@
 #include "tools/render/report.h"
 
 #include "base/text.h"
+#include "tools/format/words.h"
 
 bool report_shows(const struct report *report, const struct profile_file *file)
 {
@@ -11,4 +12,17 @@ bool report_shows(const struct report *report, const struct profile_file *file)
         return false;
     return !pattern || strstr(path, pattern) || matches_any(pattern, '\n', path) ||
            matches_any(pattern, '\n', base_name(path));
+}
+
+const char *report_scope(text_pool *texts, const struct report *report)
+{
+    const struct selection *selection = report->selection;
+    if (!selection)
+        return "";
+    if (selection->step == ALL_STEPS)
+        return "; only the chosen ranks are shown";
+    return pool_format(texts,
+                       selection->ranks.count ? "; only the chosen ranks of step %s are shown"
+                                              : "; only step %s is shown",
+                       count_text(texts, selection->step));
 }

@@ -18,6 +18,7 @@ EMBED(page_script, "report.js");
 
 enum {
     MOST_FLOWS = 8,
+    MOST_STEPS = 50,
     MOST_ADVICE = 5,
     MOST_FINDINGS = 10,
     MOST_ROWS = 1000,
@@ -213,8 +214,7 @@ static void print_verdict(FILE *stream, const struct report *report)
     fprintf(stream,
             "<header><h1>%s</h1><p>%s%s</p></header>\n<section><h2>%s</h2><div class=columns>\n",
             html(texts, job_command(&analysis->profile)), job_outline(texts, &analysis->profile),
-            report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown",
-            verdict_sentence(texts, &analysis->profile, verdict));
+            report_scope(texts, report), verdict_sentence(texts, &analysis->profile, verdict));
     EACH_LAYER_DOWNWARDS(layer) {
         enum layer_state state = verdict->states[layer];
         if (!verdict_lists(verdict, layer))
@@ -244,6 +244,26 @@ static void print_verdict(FILE *stream, const struct report *report)
                 count_text(texts, verdict->findings.count - MOST_FINDINGS));
     for (size_t i = 0; i < LESSER(verdict->notes.count, 2 * (size_t)MOST_FINDINGS); i++)
         fprintf(stream, "<p>%s</p>\n", html(texts, verdict->notes.items[i]));
+    fputs("</section>\n", stream);
+}
+
+static void print_step_table(FILE *stream, const struct profile *profile)
+{
+    LOCAL_POOL(texts);
+    const step_list *steps = &profile->roster.steps;
+    if (!has_several_steps(&profile->roster))
+        return;
+    fputs("<section><h2>Steps</h2><table><thead><tr><th>Step<th>Ranks<th>Time<th>Command<tbody>\n",
+          stream);
+    for (const struct step *step = steps->items;
+         step < steps->items + LESSER(steps->count, MOST_STEPS); step++)
+        fprintf(stream, "<tr><td>%s<td>%s<td>%s<td>%s\n", count_text(texts, step->number),
+                count_text(texts, step->ranks), time_text(texts, step->ended - step->started),
+                step->main ? html(texts, step_command(step)) : "(no rank reported)");
+    fputs("</table>", stream);
+    if (steps->count > MOST_STEPS)
+        fprintf(stream, "<p>Folded: %s.</p>",
+                counted(texts, steps->count - MOST_STEPS, "more step", "more steps"));
     fputs("</section>\n", stream);
 }
 
@@ -333,6 +353,7 @@ void report_html(FILE *stream, const struct report *report)
             "<link rel=icon href=\"data:,\"><title>ioledger: %s</title>\n<style>\n%s</style>\n",
             html(texts, job_command(&report->analysis->profile)), page_style);
     print_verdict(stream, report);
+    print_step_table(stream, &report->analysis->profile);
     print_advice(stream, report->analysis);
     if (print_files(stream, report, listings, totals)) {
         html_time_by_layer(stream, report);

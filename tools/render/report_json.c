@@ -31,6 +31,12 @@ static void write_layer_counters(struct json *json, const struct layer_summary *
     write_counters(json, &counters);
 }
 
+static void write_rank(struct json *json, const struct roster *roster, uint64_t job_rank)
+{
+    json_number(json, "rank", rank_in_step(roster, job_rank));
+    json_number(json, "step", step_number(roster, job_rank));
+}
+
 static void write_job(struct json *json, const struct analysis *analysis)
 {
     LOCAL_POOL(texts);
@@ -45,10 +51,14 @@ static void write_job(struct json *json, const struct analysis *analysis)
     json_seconds(json, "started", roster->started);
     json_seconds(json, "seconds", roster->duration);
     json_states(json, &analysis->verdict);
-    json_array(json, "missing_ranks");
-    EACH(rank, roster->missing_ranks)
-        json_number(json, NULL, *rank);
-    json_end(json);
+    json_steps(json, profile);
+    rank_list missing = {0};
+    EACH(step, roster->steps) {
+        EACH(rank, step->missing_ranks)
+            APPEND(missing, *rank);
+    }
+    json_ranks(json, "missing_ranks", roster, missing);
+    free(missing.items);
     json_array(json, "cut_short");
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         const struct log_process *process = &profile->log->processes.items[i];
@@ -58,7 +68,7 @@ static void write_job(struct json *json, const struct analysis *analysis)
         json_text(json, "program", process->row.program.text);
         json_text(json, "host", process->row.host.text);
         json_number(json, "pid", process->row.pid);
-        json_number(json, "rank", rank_of(&process->row));
+        write_rank(json, roster, roster->job_ranks[i]);
         json_text(json, "how", how_cut_short(&process->row));
         json_text(json, "inside", pending_text(texts, process));
         json_end(json);
@@ -71,28 +81,30 @@ static void write_job(struct json *json, const struct analysis *analysis)
     json_end(json);
 }
 
-static void write_extreme(struct json *json, const char *key, const struct share *share)
+static void write_extreme(struct json *json, const char *key, const struct roster *roster,
+                          const struct share *share)
 {
     if (!share) {
         json_text(json, key, NULL);
         return;
     }
     json_object(json, key);
-    json_number(json, "rank", share->rank);
+    write_rank(json, roster, share->rank);
     json_number(json, "bytes", both_ways(share->bytes));
     json_seconds(json, "seconds", share_time(share));
     json_end(json);
 }
 
-static void write_layer(struct json *json, const struct layer_summary *summary, enum layer layer)
+static void write_layer(struct json *json, const struct roster *roster,
+                        const struct layer_summary *summary, enum layer layer)
 {
     json_object(json, layer_key(layer));
     write_layer_counters(json, summary);
     json_seconds(json, "own_seconds", own_time(&summary->row));
     json_number(json, "ranks", summary->shares.count);
     json_number(json, "active_ranks", summary->balance.active);
-    write_extreme(json, "fastest", summary->balance.fastest);
-    write_extreme(json, "slowest", summary->balance.slowest);
+    write_extreme(json, "fastest", roster, summary->balance.fastest);
+    write_extreme(json, "slowest", roster, summary->balance.slowest);
     json_real(json, "seconds_variance",
               summary->balance.active ? summary->balance.time_variance : -1);
     json_real(json, "bytes_variance",
@@ -190,7 +202,7 @@ static void write_ranks(struct json *json, const struct report *report,
     EACH(view, views.files) {
         summarise(&summary, report->profile, view);
         json_object(json, NULL);
-        json_number(json, "rank", rank_of(process_of(report->profile, view->members)));
+        write_rank(json, &report->profile->roster, rank_of(report->profile, view->members));
         EACH_LAYER_DOWNWARDS(layer) {
             if (!has_layer(summary.touched & report->layers, layer))
                 continue;
@@ -225,7 +237,7 @@ static void write_file(struct json *json, const struct report *report,
     json_object(json, "layers");
     EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(summary->touched & report->layers, layer))
-            write_layer(json, &summary->layers[layer], layer);
+            write_layer(json, &report->profile->roster, &summary->layers[layer], layer);
     }
     json_end(json);
     json_array(json, "ledger");

@@ -6,6 +6,8 @@
 #include "tools/render/counters.h"
 #include "tools/render/report.h"
 
+#include <inttypes.h>
+
 /* Scripts count on where a column is, so each that was ever published has its place here, and new
  * ones go at the end. A * stands for all that match, in their table's order. */
 static const char csv_order[] =
@@ -22,7 +24,7 @@ static const char csv_order[] =
     "raw_bytes_read raw_bytes_written metadata_bytes_read metadata_bytes_written "
     "unlabelled_bytes_read unlabelled_bytes_written attribute_reads attribute_writes "
     "attribute_bytes_read attribute_bytes_written metadata_reads metadata_writes "
-    "metadata_read_seconds metadata_write_seconds collective_metadata_writes *";
+    "metadata_read_seconds metadata_write_seconds collective_metadata_writes step *";
 
 struct table_output {
     FILE *stream;
@@ -31,13 +33,24 @@ struct table_output {
     uint16_t places[LAYERS][MOST_COUNTERS]; /* of each layer's among them */
 };
 
-/* `rank` is "all", a number, or "none". */
+/* Whose figures a row gives. Each is "all", a number, or "none". */
+struct whose {
+    const char *rank;
+    const char *step;
+};
+
 typedef void printer(const struct table_output *output, const struct summary *summary,
-                     const char *rank);
+                     struct whose whose);
+
+static const char *number_or_none(text_pool *texts, uint64_t number)
+{
+    return number == UNKNOWN ? "none" : pool_format(texts, "%" PRIu64, number);
+}
 
 static void print_each_file(const struct table_output *output, printer *print)
 {
     const struct report *report = output->report;
+    const struct roster *roster = &report->profile->roster;
     struct summary summary = {0};
     EACH(file, report->profile->files) {
         if (!report_shows(report, file))
@@ -46,14 +59,15 @@ static void print_each_file(const struct table_output *output, printer *print)
             report->shows_ranks ? split_by_rank(report->profile, file) : (struct file_views){0};
         if (!report->shows_ranks) {
             summarise(&summary, report->profile, file);
-            print(output, &summary, "all");
+            print(output, &summary, (struct whose){"all", "all"});
         }
         EACH(view, views.files) {
-            char buffer[32];
-            uint64_t rank = rank_of(process_of(report->profile, view->members));
+            LOCAL_POOL(texts);
+            uint64_t rank = rank_of(report->profile, view->members);
             summarise(&summary, report->profile, view);
             print(output, &summary,
-                  rank == NO_RANK ? "none" : exact_text(UNIT_COUNT, rank, buffer));
+                  (struct whose){number_or_none(texts, rank_in_step(roster, rank)),
+                                 number_or_none(texts, step_number(roster, rank))});
         }
         file_views_free(&views);
     }
@@ -90,7 +104,7 @@ static void put_csv_text(FILE *stream, const char *text)
 }
 
 static void print_csv_rows(const struct table_output *output, const struct summary *summary,
-                           const char *rank)
+                           struct whose whose)
 {
     FILE *stream = output->stream;
     const struct counter **cells = allocate(output->columns.count, sizeof *cells);
@@ -99,7 +113,8 @@ static void print_csv_rows(const struct table_output *output, const struct summa
             continue;
         put_csv_text(stream, summary->file->row.path.text);
         fprintf(stream, ",%s,%s,%s,%s", layer_key(layer),
-                state_in_file(output->report, summary, layer), rank, role_key(summary->file->role));
+                state_in_file(output->report, summary, layer), whose.rank,
+                role_key(summary->file->role));
         struct counters counters;
         list_layer_counters(&counters, &summary->layers[layer]);
         for (size_t i = 0; has_layer(summary->touched, layer) && i < counters.count; i++)
@@ -107,7 +122,9 @@ static void print_csv_rows(const struct table_output *output, const struct summa
         for (size_t i = 0; i < output->columns.count; cells[i++] = NULL) {
             char buffer[32];
             fputc(',', stream);
-            if (cells[i] && cells[i]->unit == UNIT_TEXT)
+            if (same_text(output->columns.items[i], "step"))
+                fputs(whose.step, stream);
+            else if (cells[i] && cells[i]->unit == UNIT_TEXT)
                 put_csv_text(stream, cells[i]->value.text);
             else if (cells[i] && cells[i]->value.number != UNKNOWN)
                 fputs(exact_text(cells[i]->unit, cells[i]->value.number, buffer), stream);
@@ -120,6 +137,8 @@ static void print_csv_rows(const struct table_output *output, const struct summa
 /* Gives a column to each counter that matches and has none yet. */
 static void add_columns(struct table_output *output, struct map *places, const char *pattern)
 {
+    if (same_text(pattern, "step"))
+        APPEND(output->columns, pattern);
     EACH_LAYER(layer) {
         struct counters counters;
         list_layer_counters(&counters, &(struct layer_summary){.row.layer = layer});
@@ -168,18 +187,20 @@ static void print_lines(FILE *stream, const char *kind, const char *subject,
 }
 
 static void print_counters(const struct table_output *output, const struct summary *summary,
-                           const char *rank)
+                           struct whose whose)
 {
     LOCAL_POOL(texts);
     const struct report *report = output->report;
     const char *subject =
-        pool_format(texts, "%s\t%s", rank, plain(texts, summary->file->row.path.text));
+        pool_format(texts, "%s\t%s", whose.rank, plain(texts, summary->file->row.path.text));
     struct counters counters;
     EACH_LAYER_DOWNWARDS(layer) {
         if (!has_layer((summary->touched | summary->missed) & report->layers, layer))
             continue;
         fprintf(output->stream, "%s\tstate\t%s\t%s\n", layer_key(layer),
                 state_in_file(report, summary, layer), subject);
+        if (report->shows_ranks && has_several_steps(&report->profile->roster))
+            fprintf(output->stream, "%s\tstep\t%s\t%s\n", layer_key(layer), whose.step, subject);
         list_layer_counters(&counters, &summary->layers[layer]);
         if (has_layer(summary->touched, layer))
             print_lines(output->stream, layer_key(layer), subject, &counters);

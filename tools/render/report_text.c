@@ -22,92 +22,98 @@ struct sheet {
     size_t limit;
 };
 
+/* Where a cell is. */
+struct place {
+    text_pool *texts;
+    const struct roster *roster;
+    const struct layer_summary *layer;
+    enum direction direction;
+};
+
 /* What one line shows of a layer that has rows; NULL if the line does not apply to it. */
-typedef const char *cell_text(text_pool *texts, const struct layer_summary *layer,
-                              enum direction direction);
+typedef const char *cell_text(struct place place);
 
-static const char *bytes_cell(text_pool *texts, const struct layer_summary *layer,
-                              enum direction direction)
+static const char *bytes_cell(struct place place)
 {
-    return size_text(texts, layer->row.bytes[direction]);
+    return size_text(place.texts, place.layer->row.bytes[place.direction]);
 }
 
-static const char *calls_cell(text_pool *texts, const struct layer_summary *layer,
-                              enum direction direction)
+static const char *calls_cell(struct place place)
 {
-    const struct access_row *row = &layer->row;
-    uint64_t collective = layer_analyses[row->layer]->collective_calls
-                              ? layer_analyses[row->layer]->collective_calls(layer, direction)
-                              : 0;
-    return collective
-               ? pool_format(texts, "%s (%s coll.)", count_text(texts, row->calls[direction]),
-                             count_text(texts, collective))
-               : count_text(texts, row->calls[direction]);
+    const struct access_row *row = &place.layer->row;
+    uint64_t collective =
+        layer_analyses[row->layer]->collective_calls
+            ? layer_analyses[row->layer]->collective_calls(place.layer, place.direction)
+            : 0;
+    return collective ? pool_format(place.texts, "%s (%s coll.)",
+                                    count_text(place.texts, row->calls[place.direction]),
+                                    count_text(place.texts, collective))
+                      : count_text(place.texts, row->calls[place.direction]);
 }
 
-static const char *usual_size_cell(text_pool *texts, const struct layer_summary *layer,
-                                   enum direction direction)
+static const char *usual_size_cell(struct place place)
 {
-    (void)texts;
-    const uint64_t *sizes = layer->row.sizes[direction];
+    const uint64_t *sizes = place.layer->row.sizes[place.direction];
     unsigned most = 0;
     for (unsigned i = 0; i < SIZE_CLASSES; i++)
         most = sizes[i] >= sizes[most] ? i : most;
     return sizes[most] ? size_class_text(most) : NULL;
 }
 
-static const char *time_cell(text_pool *texts, const struct layer_summary *layer,
-                             enum direction direction)
+static const char *time_cell(struct place place)
 {
-    return time_text(texts, layer->row.time[direction]);
+    return time_text(place.texts, place.layer->row.time[place.direction]);
 }
 
-static const char *meta_time_cell(text_pool *texts, const struct layer_summary *layer,
-                                  enum direction unused)
+static const char *meta_time_cell(struct place place)
 {
-    (void)unused;
-    return time_text(texts, layer->row.meta_time);
+    return time_text(place.texts, place.layer->row.meta_time);
 }
 
-static const char *own_time_cell(text_pool *texts, const struct layer_summary *layer,
-                                 enum direction unused)
+static const char *own_time_cell(struct place place)
 {
-    (void)unused;
-    return time_text(texts, own_time(&layer->row));
+    return time_text(place.texts, own_time(&place.layer->row));
 }
 
-static const char *failures_cell(text_pool *texts, const struct layer_summary *layer,
-                                 enum direction unused)
+static const char *failures_cell(struct place place)
 {
-    (void)unused;
-    return count_text(texts, layer->row.failed_calls);
+    return count_text(place.texts, place.layer->row.failed_calls);
 }
 
-static const char *active_cell(text_pool *texts, const struct layer_summary *layer,
-                               enum direction unused)
+static const char *active_cell(struct place place)
 {
-    (void)unused;
-    return pool_format(texts, "%s of %s", count_text(texts, layer->balance.active),
-                       count_text(texts, layer->shares.count));
+    return pool_format(place.texts, "%s of %s",
+                       count_text(place.texts, place.layer->balance.active),
+                       count_text(place.texts, place.layer->shares.count));
 }
 
-static const char *extreme_cell(text_pool *texts, const struct layer_summary *layer,
-                                enum direction is_slowest)
+static const char *extreme_text(struct place place, const struct share *share)
 {
-    const struct share *share = is_slowest ? layer->balance.slowest : layer->balance.fastest;
-    return share ? pool_format(texts, "%s: %s",
-                               share->rank == NO_RANK ? "-" : count_text(texts, share->rank),
-                               time_text(texts, share_time(share)))
-                 : NULL;
+    if (!share)
+        return NULL;
+    const struct step *step = step_of(&place.roster->steps, share->rank);
+    const char *rank = step ? count_text(place.texts, share->rank - step->first) : "-";
+    if (step && has_several_steps(place.roster))
+        rank = pool_format(place.texts, "%s/%s", count_text(place.texts, step->number), rank);
+    return pool_format(place.texts, "%s: %s", rank, time_text(place.texts, share_time(share)));
 }
 
-static const char *spread_cell(text_pool *texts, const struct layer_summary *layer,
-                               enum direction unused)
+static const char *fastest_cell(struct place place)
 {
-    (void)unused;
-    return layer->balance.active
-               ? time_text(texts,
-                           (uint64_t)fmin(sqrt(layer->balance.time_variance) * NANOSECONDS, 1e18))
+    return extreme_text(place, place.layer->balance.fastest);
+}
+
+static const char *slowest_cell(struct place place)
+{
+    return extreme_text(place, place.layer->balance.slowest);
+}
+
+static const char *spread_cell(struct place place)
+{
+    return place.layer->balance.active
+               ? time_text(
+                     place.texts,
+                     (uint64_t)fmin(sqrt(place.layer->balance.time_variance) * NANOSECONDS, 1e18))
                : NULL;
 }
 
@@ -122,7 +128,8 @@ static void print_line(const struct sheet *sheet, const char *label, cell_text *
         const char *text = !cell ? layer_title(layer)
                            : has_layer(sheet->summary->missed, layer)
                                ? "missed"
-                               : cell(texts, &sheet->summary->layers[layer], direction);
+                               : cell((struct place){texts, &sheet->report->profile->roster,
+                                                     &sheet->summary->layers[layer], direction});
         bool is_bound = text && cell == bytes_cell && has_layer(sheet->partial, layer) &&
                         !same_text(text, "unknown");
         fprintf(sheet->stream, " %*s", CELL_WIDTH - 1,
@@ -162,8 +169,9 @@ static void print_layers(const struct sheet *sheet)
     if (sharers < 2)
         return;
     print_line(sheet, "ranks that moved data", active_cell, READING);
-    print_line(sheet, "  fastest rank", extreme_cell, (enum direction) false);
-    print_line(sheet, "  slowest rank", extreme_cell, (enum direction) true);
+    bool has_steps = has_several_steps(&sheet->report->profile->roster);
+    print_line(sheet, has_steps ? "  fastest step/rank" : "  fastest rank", fastest_cell, READING);
+    print_line(sheet, has_steps ? "  slowest step/rank" : "  slowest rank", slowest_cell, READING);
     print_line(sheet, "  std. deviation", spread_cell, READING);
 }
 
@@ -288,17 +296,19 @@ static void print_details(const struct sheet *sheet)
 static void print_ranks(const struct sheet *sheet)
 {
     LOCAL_POOL(texts);
-    fprintf(sheet->stream, "\n  %-8s%-14s%12s%8s%12s%8s%12s\n", "by rank", "", "written", "calls",
-            "read", "calls", "time");
+    const struct roster *roster = &sheet->report->profile->roster;
+    int width = has_several_steps(roster) ? 22 : 12;
+    fprintf(sheet->stream, "\n  %-10s%-*s%12s%8s%12s%8s%12s\n", "by rank", width, "", "written",
+            "calls", "read", "calls", "time");
     EACH_LAYER_DOWNWARDS(layer) {
         EACH(share, sheet->summary->layers[layer].shares) {
             if (has_layer(sheet->columns, layer))
-                fprintf(sheet->stream, "    %-7s %-12s%12s %7s%12s %7s%12s\n", layer_title(layer),
-                        rank_text(texts, share->rank), size_text(texts, share->bytes[WRITING]),
-                        count_text(texts, share->calls[WRITING]),
-                        size_text(texts, share->bytes[READING]),
-                        count_text(texts, share->calls[READING]),
-                        time_text(texts, share_time(share)));
+                fprintf(
+                    sheet->stream, "    %-7s %-*s%12s %7s%12s %7s%12s\n", layer_title(layer), width,
+                    rank_text(texts, roster, share->rank), size_text(texts, share->bytes[WRITING]),
+                    count_text(texts, share->calls[WRITING]),
+                    size_text(texts, share->bytes[READING]),
+                    count_text(texts, share->calls[READING]), time_text(texts, share_time(share)));
         }
     }
 }
@@ -333,8 +343,9 @@ void report_text(FILE *stream, const struct report *report)
     LOCAL_POOL(texts);
     const struct analysis *analysis = report->analysis;
     print_wrapped(stream, "", 0, job_command(&analysis->profile));
-    fprintf(stream, "%s%s\n\n", job_outline(texts, &analysis->profile),
-            report->profile == &analysis->profile ? "" : "; only the chosen ranks are shown");
+    fprintf(stream, "%s%s\n", job_outline(texts, &analysis->profile), report_scope(texts, report));
+    print_steps(stream, &analysis->profile, report->shows_all ? SIZE_MAX : STEPS_IN_TEXT);
+    fputc('\n', stream);
     print_layer_lines(stream, "  ", report->profile, &analysis->verdict, report->layers);
     print_wrapped(stream, "\n", 0, verdict_sentence(texts, &analysis->profile, &analysis->verdict));
     print_findings(stream, &analysis->verdict, FEW);

@@ -1,5 +1,6 @@
 #include "tools/render/verdict_output.h"
 
+#include "base/sys.h"
 #include "base/text.h"
 #include "tools/analysis/obstacles.h"
 #include "tools/format/words.h"
@@ -58,8 +59,7 @@ void print_findings(FILE *stream, const struct verdict *verdict, size_t limit)
             fprintf(stream, "  file:     %s\n", plain(texts, finding->path));
         if (finding->ranks.count)
             print_wrapped(stream, "  on:", 12,
-                          ranks_text(texts, finding->ranks.items, finding->ranks.count,
-                                     finding->ranks.count));
+                          ranks_text(texts, verdict->roster, finding->ranks, finding->ranks.count));
         print_wrapped(stream, "  evidence:", 12, finding->evidence);
         print_wrapped(stream, "  fix:", 12, finding->fix);
     }
@@ -81,6 +81,68 @@ void json_states(struct json *json, const struct verdict *verdict)
     json_end(json);
 }
 
+void json_ranks(struct json *json, const char *key, const struct roster *roster,
+                rank_list job_ranks)
+{
+    rank_list ranks = {0};
+    EACH(rank, job_ranks)
+        APPEND(ranks, rank_in_step(roster, *rank));
+    sort_ranks(&ranks);
+    json_array(json, key);
+    EACH(rank, ranks)
+        json_number(json, NULL, *rank);
+    json_end(json);
+    free(ranks.items);
+}
+
+static void json_ranks_by_step(struct json *json, const struct roster *roster, rank_list ranks)
+{
+    json_array(json, "steps");
+    for (size_t first = 0, end = 0; first < ranks.count; first = end) {
+        const struct step *step = step_of(&roster->steps, ranks.items[first]);
+        while (end < ranks.count && ranks.items[end] < step->first + step->ranks)
+            end++;
+        json_object(json, NULL);
+        json_number(json, "step", step->number);
+        json_ranks(json, "ranks", roster, (rank_list){ranks.items + first, end - first});
+        json_end(json);
+    }
+    json_end(json);
+}
+
+void json_steps(struct json *json, const struct profile *profile)
+{
+    json_array(json, "steps");
+    EACH(step, profile->roster.steps) {
+        json_object(json, NULL);
+        json_text(json, "command", step_command(step));
+        json_number(json, "ranks", step->ranks);
+        json_bool(json, "spawned", step->is_spawned);
+        json_seconds(json, "started", step->started);
+        json_seconds(json, "seconds", step->ended - step->started);
+        json_ranks(json, "missing_ranks", &profile->roster, step->missing_ranks);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+void print_steps(FILE *stream, const struct profile *profile, size_t limit)
+{
+    LOCAL_POOL(texts);
+    const step_list *steps = &profile->roster.steps;
+    for (size_t i = 0; steps->count > 1 && i < LESSER(steps->count, limit); i++) {
+        const struct step *step = &steps->items[i];
+        fprintf(stream, "  step %-3zu%11s%11s  %s%s\n", i,
+                counted(texts, step->ranks, "rank", "ranks"),
+                time_text(texts, step->ended - step->started),
+                step->main ? plain(texts, step_command(step)) : "(no rank reported)",
+                step->is_spawned ? "  (spawned)" : "");
+    }
+    if (steps->count > limit)
+        fprintf(stream, "  and %s: see `ioledger report --all`\n",
+                counted(texts, steps->count - limit, "more step", "more steps"));
+}
+
 void json_verdict(struct json *json, const struct verdict *verdict)
 {
     json_states(json, verdict);
@@ -90,10 +152,8 @@ void json_verdict(struct json *json, const struct verdict *verdict)
         json_text(json, "id", finding->id);
         json_text(json, "layer", layer_key(finding->layer));
         json_text(json, "path", finding->path);
-        json_array(json, "ranks");
-        EACH(rank, finding->ranks)
-            json_number(json, NULL, *rank);
-        json_end(json);
+        json_ranks(json, "ranks", verdict->roster, finding->ranks);
+        json_ranks_by_step(json, verdict->roster, finding->ranks);
         json_number(json, "bytes", finding->bytes);
         json_text(json, "evidence", finding->evidence);
         json_text(json, "fix", finding->fix);
@@ -177,7 +237,7 @@ void print_closing(FILE *stream, const struct log *log, const char *path, const 
         return;
     struct profile profile;
     struct verdict verdict;
-    profile_build(&profile, log, (rank_set){0});
+    profile_build(&profile, log, NULL);
     verdict_reach(&verdict, &profile);
     path = shortest_name(path);
     fprintf(stream, "ioledger: wrote %s (%s)\n", plain(texts, path), job_outline(texts, &profile));

@@ -20,6 +20,18 @@ void print_findings(FILE *stream, const struct verdict *verdict, size_t limit);
 void json_states(struct json *json, const struct verdict *verdict);
 void json_verdict(struct json *json, const struct verdict *verdict);
 
+/* The distinct numbers that these job ranks have within their steps. */
+void json_ranks(struct json *json, const char *key, const struct roster *roster,
+                rank_list job_ranks);
+
+enum {
+    STEPS_IN_TEXT = 10
+};
+
+/* A line for each step, if there are several. */
+void print_steps(FILE *stream, const struct profile *profile, size_t limit);
+void json_steps(struct json *json, const struct profile *profile);
+
 /* How each layer was attached, once for each library and route, with how many processes had it. */
 struct attachment_count {
     struct attachment_row row;

@@ -99,10 +99,13 @@ void mpiio_suggest_hints(hint_changes *changes, text_pool *texts, const struct p
         is_striped |= same_text(file->row.file_system.text, "lustre");
     }
     summary_free(&summary);
-    struct stack stack = stack_of(profile->roster.main);
+    struct step widest = {0};
+    EACH(step, profile->roster.steps)
+        widest = step->ranks > widest.ranks ? *step : widest;
+    struct stack stack = stack_of(widest.main);
     bool is_romio = !is_open_mpi(&stack);
     bool is_collective = both_ways(total.collective_calls);
-    const char *ranks = pool_format(texts, "%" PRIu64, profile->roster.ranks);
+    const char *ranks = pool_format(texts, "%" PRIu64, widest.ranks);
     const char *twice_hosts = pool_format(texts, "%" PRIu64, 2 * profile->roster.hosts);
     suggest(changes, is_romio && total.collective_calls[WRITING],
             (struct hint_change){{"romio_cb_write", "enable"}});
@@ -113,9 +116,9 @@ void mpiio_suggest_hints(hint_changes *changes, text_pool *texts, const struct p
 
     suggest(changes, is_collective, (struct hint_change){{"cb_buffer_size", "1048576"}});
     suggest(
-        changes, is_collective && profile->roster.ranks > 2 * profile->roster.hosts,
+        changes, is_collective && widest.ranks > 2 * profile->roster.hosts,
         (struct hint_change){{"cb_nodes", twice_hosts, is_romio ? "cb_config_list" : NULL, "*:2"}});
-    suggest(changes, is_collective && profile->roster.ranks > 1,
+    suggest(changes, is_collective && widest.ranks > 1,
             (struct hint_change){{"cb_nodes", ranks, is_romio ? "cb_config_list" : NULL, "*:*"}});
     suggest(changes, is_collective, (struct hint_change){{"cb_buffer_size", "4194304"}});
     suggest(changes, is_collective, (struct hint_change){{"cb_buffer_size", "67108864"}});

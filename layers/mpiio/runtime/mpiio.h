@@ -16,6 +16,7 @@ struct mpiio_call {
     /* Positions of arguments, from 1; 0 where the function has none such. */
     uint8_t offset, count, type, status, new_request, info;
     uint8_t requests, request_count, completed_count, completed_indices;
+    uint8_t root; /* the communicator and the new one follow it */
 };
 
 static inline const struct mpiio_call *mpiio_call_of(const struct hook *hook)
@@ -38,6 +39,6 @@ wrapper mpiio_start_request, mpiio_begin_split, mpiio_end_split;
 /* requests.c */
 wrapper mpiio_complete;
 /* setup.c */
-wrapper mpiio_start_or_finalize, mpiio_abort;
+wrapper mpiio_start_or_finalize, mpiio_abort, mpiio_spawn;
 
 #endif

@@ -1,4 +1,5 @@
-/* MPI's start and end. Nothing else in the layer depends on seeing them. */
+/* MPI's start and end, and the ranks that it starts. Nothing else in the layer depends on seeing
+ * them. */
 #include "base/text.h"
 #include "layers/mpiio/runtime/state.h"
 
@@ -17,6 +18,15 @@ static void learn_rank(const struct library *library)
     } else if (!runtime.process->ranks) {
         runtime.process->ranks = 1;
     }
+}
+
+static void learn_parent(const struct library *library)
+{
+    word none = abi_of(library)->comm_null;
+    word parent = 0;
+    if (none && HAS(library, PMPI_Comm_get_parent) &&
+        CALL_HELPER(library, PMPI_Comm_get_parent, &parent) == 0 && parent != none)
+        set_flags(&runtime.process->flags, PROCESS_SPAWNED);
 }
 
 static void learn_version(const struct library *library)
@@ -56,6 +66,7 @@ word mpiio_start_or_finalize(struct hook *hook, struct arguments *arguments)
     set_flags(&runtime.process->flags, starts ? PROCESS_MPI_STARTED : PROCESS_MPI_FINALIZED);
     if (starts) {
         learn_rank(hook->library);
+        learn_parent(hook->library);
         learn_version(hook->library);
     }
     errno = error;
@@ -68,4 +79,26 @@ word mpiio_abort(struct hook *hook, struct arguments *arguments)
     if (lane_current())
         set_flags(&runtime.process->flags, PROCESS_ABORTED);
     return proceed(hook);
+}
+
+/* The launcher starts these ranks, perhaps without the profiler. Only the parent knows of them. */
+word mpiio_spawn(struct hook *hook, struct arguments *arguments)
+{
+    const struct library *library = hook->library;
+    unsigned root = mpiio_call_of(hook)->root;
+    word result = forward_long(hook, arguments);
+    if ((int)result != 0 || !lane_current() || !HAS(library, PMPI_Comm_rank) ||
+        !HAS(library, PMPI_Comm_remote_size))
+        return result;
+    int error = errno;
+    int rank = -1;
+    int children = 0;
+    CALL_HELPER(library, PMPI_Comm_rank, argument(arguments, root + 1), &rank);
+    if (rank == int_argument(arguments, root))
+        CALL_HELPER(library, PMPI_Comm_remote_size,
+                    handle_in(abi_of(library), pointer_argument(arguments, root + 2), 0),
+                    &children);
+    __atomic_add_fetch(&runtime.process->spawned_ranks, (uint64_t)children, __ATOMIC_RELAXED);
+    errno = error;
+    return result;
 }

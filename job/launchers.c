@@ -1,0 +1,136 @@
+#include "job/launchers.h"
+
+#include "base/sys.h"
+#include "base/text.h"
+#include "job/ancestors.h"
+#include "records/rows.h"
+
+enum {
+    /* Slurm gives the batch script and the interactive shell step ids above this. */
+    SLURM_LAST_REAL_STEP = 0x7fffffff,
+};
+
+/* The variables that a launcher sets. Any may be NULL. */
+struct launcher {
+    const char *rank, *ranks, *local_ranks;
+    const char *launch[3]; /* together they name the launch, if the first is set */
+    bool (*is_in_charge)(char *const *environment);
+    uint64_t (*find_launch)(void); /* where no variable names it */
+};
+
+static bool number_in(char *const *environment, const char *name, uint64_t *number)
+{
+    const char *value = name ? environment_value(environment, name) : NULL;
+    return value && parse_number(value, number);
+}
+
+static bool is_slurm_step(char *const *environment)
+{
+    uint64_t step = 0;
+    return number_in(environment, "SLURM_STEP_ID", &step) && step <= SLURM_LAST_REAL_STEP;
+}
+
+static bool is_torchrun(char *const *environment)
+{
+    return environment_value(environment, "TORCHELASTIC_RUN_ID") != NULL;
+}
+
+static uint64_t hash_control_port(uint64_t proxy)
+{
+    char arguments[2048];
+    size_t size = ancestor_read_file(proxy, "cmdline", arguments, sizeof arguments);
+    uint64_t hash = 0;
+    for (size_t at = 0; at < size;) {
+        const char *option = arguments + at;
+        at += strlen(option) + 1;
+        if (at < size && matches_any("--control-port --upstream-host --upstream-port", ' ', option))
+            hash = hash_text(hash, arguments + at);
+    }
+    return hash;
+}
+
+/* Hydra puts no id in the environment, but its proxies all call home to the same port. The caller
+ * may be the proxy itself, about to start a rank. */
+static uint64_t find_hydra_launch(void)
+{
+    struct ancestor process = {.parent = (uint64_t)SYS(getpid)};
+    uint64_t hash = 0;
+    for (int depth = 0; !hash && depth < MOST_ANCESTORS && ancestor_read(process.parent, &process);
+         depth++)
+        hash = is_launcher(process.name) ? hash_control_port(process.pid) : 0;
+    return hash;
+}
+
+/* One launcher often runs inside another, whose variables stay set, so the inner come first. One
+ * that does not name its launch is taken to be a later one in disguise: Slurm and Flux speak PMI.
+ */
+/* clang-format off */
+static const struct launcher launchers[] = {
+    {"RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
+     {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}, is_torchrun},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
+     {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri"}},
+    {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_SIZE",
+     {"PMIX_NAMESPACE", "LSB_JOBID"}},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", {"I_MPI_HYDRA_UUID"}, .find_launch = find_hydra_launch},
+    {"PMI_ID", NULL, "MPI_LOCALNRANKS", {"I_MPI_HYDRA_UUID"}, .find_launch = find_hydra_launch},
+    {.launch = {"PMIX_NAMESPACE"}},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL, {"FLUX_JOB_ID"}},
+    {"PALS_RANKID", NULL, "PALS_LOCAL_SIZE", {"PALS_APID"}},
+    {"ALPS_APP_PE", NULL, NULL, {"ALPS_APP_ID"}},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL, {"SLURM_JOB_ID", "SLURM_STEP_ID"}, is_slurm_step},
+};
+/* clang-format on */
+
+static uint64_t launch_by(const struct launcher *launcher, char *const *environment)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(launcher->launch) && launcher->launch[i]; i++) {
+        const char *value = environment_value(environment, launcher->launch[i]);
+        hash = value && (hash || !i) ? hash_text(hash, value) : hash;
+    }
+    return hash;
+}
+
+static uint64_t name_launch(const struct launcher *first, char *const *environment)
+{
+    uint64_t hash = launch_by(first, environment);
+    if (!hash && first->find_launch)
+        hash = first->find_launch();
+    for (const struct launcher *next = first + 1; !hash && next < launchers + COUNT_OF(launchers);
+         next++)
+        hash = launch_by(next, environment);
+    return hash;
+}
+
+struct rank rank_from(char *const *environment)
+{
+    for (const struct launcher *launcher = launchers; launcher < launchers + COUNT_OF(launchers);
+         launcher++) {
+        struct rank found = {0};
+        if (!number_in(environment, launcher->rank, &found.rank) || found.rank >= MOST_RANKS ||
+            (launcher->is_in_charge && !launcher->is_in_charge(environment)))
+            continue;
+        number_in(environment, launcher->local_ranks, &found.local_ranks);
+        found.is_size_guessed = !number_in(environment, launcher->ranks, &found.ranks) ||
+                                found.ranks <= found.rank || found.ranks > MOST_RANKS;
+        found.ranks = found.is_size_guessed ? found.rank + 1 : found.ranks;
+        uint64_t pmi_spawned = 0;
+        found.is_spawned = (number_in(environment, "PMI_SPAWNED", &pmi_spawned) && pmi_spawned) ||
+                           environment_value(environment, "OMPI_PARENT_PORT");
+        found.launch = name_launch(launcher, environment);
+        if (found.launch)
+            found.step =
+                hash_pair(found.launch + found.is_spawned, found.is_size_guessed ? 0 : found.ranks);
+        return found;
+    }
+    return (struct rank){0};
+}
+
+bool is_launcher(const char *program)
+{
+    return matches_any("mpiexec mpiexec.* mpirun mpirun.* mpirun_rsh mpispawn hydra_pmi_proxy "
+                       "hydra_bstrap_pr* pmi_proxy orterun orted prterun prte prted srun aprun "
+                       "jsrun palsd",
+                       ' ', base_name(program));
+}
