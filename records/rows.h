@@ -22,6 +22,7 @@ enum direction {
 /* The lengths of series are macros, because the layout spells them out. */
 #define SIZE_CLASSES 10
 #define HEAT_BINS 64
+#define BUSY_RUNS 64
 
 enum {
     MOST_RANKS = 100 * 1000 * 1000,

@@ -202,6 +202,8 @@ bool row_is_sound(enum table table, const union row *row)
             (layer >= LAYERS || table_for(schema->base, (enum layer)layer) != table))
             return false;
     }
+    if (table == TABLE_BUSY)
+        return row->busy.count <= BUSY_RUNS && row->busy.shift < 64;
     return table != TABLE_PROCESS ||
            (row->process.ranks <= MOST_RANKS &&
             (row->process.rank < row->process.ranks || !row->process.rank));

@@ -1,9 +1,9 @@
 #include "reduce/harvest.h"
 
 #include "base/text.h"
+#include "records/system_paths.h"
 #include "reduce/host.h"
 #include "reduce/lineage.h"
-#include "reduce/roles.h"
 
 enum {
     /* A stat on a parallel file system is dear, and a job with more files has made its point. */

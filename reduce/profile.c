@@ -166,22 +166,25 @@ static uint64_t add_to_totals(struct profile_file *file, const struct access_row
     return own_time;
 }
 
-/* False if only the launcher used the file. */
-static bool total_up(struct profile *profile, struct profile_file *file, uint64_t *times)
+/* False if only the launcher used the file. `uses` has room for each member. */
+static bool total_up(struct profile *profile, struct profile_file *file, struct time_in_io *uses)
 {
     bool is_the_jobs = false;
     for (size_t i = 0; i < file->member_count; i++) {
         const struct member *member = &file->members[i];
+        uint64_t started = process_of(profile, member)->started;
         struct reader rows = member->rows;
         enum table table;
         struct reader body;
         union access_rows row;
-        times[i] = 0;
+        uses[i] = (struct time_in_io){0};
         while (next_row(&rows, &table, &body)) {
             file->has_skipped_layer |= table == TABLE_SKIPPED_LAYER;
             if (schema_of(table)->base != TABLE_ACCESS || !decode_row(body, table, &row))
                 continue;
-            times[i] += add_to_totals(file, &row.access);
+            add_time(&uses[i], (struct time_in_io){add_to_totals(file, &row.access),
+                                                   started + row.access.first_time,
+                                                   started + row.access.last_time});
             if (table == TABLE_POSIX)
                 file->extent = GREATER(file->extent, row.posix.extent[WRITING]);
         }
@@ -191,8 +194,10 @@ static bool total_up(struct profile *profile, struct profile_file *file, uint64_
         }
     }
     file->role = role_of(file);
-    for (size_t i = 0; file->role == ROLE_DATA && i < file->member_count; i++)
-        profile->processes[file->members[i].process].io_time += times[i];
+    bool holds_data =
+        file->role == ROLE_DATA || (file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW);
+    for (size_t i = 0; holds_data && i < file->member_count; i++)
+        add_time(&profile->processes[file->members[i].process].time, uses[i]);
     return is_the_jobs;
 }
 
@@ -275,41 +280,28 @@ void profile_build(struct profile *profile, const struct log *log,
     map_free(&builder.identities);
     hand_out_members(profile);
 
-    uint64_t *times = allocate(profile->members.count, sizeof *times);
+    struct time_in_io *uses = allocate(profile->members.count, sizeof *uses);
     size_t kept = 0;
     EACH(file, profile->files) {
-        if (!total_up(profile, file, times))
+        if (!total_up(profile, file, uses))
             continue;
         profile->used |= file->touched;
         profile->files.items[kept++] = *file;
     }
     profile->files.count = kept;
-    free(times);
+    free(uses);
     put_in_order(profile);
+    profile->elapsed = measure_elapsed(profile);
 }
 
 void profile_free(struct profile *profile)
 {
     roster_free(&profile->roster);
     free(profile->processes);
+    elapsed_free(&profile->elapsed);
     free(profile->files.items);
     free(profile->members.items);
     pool_free(&profile->texts);
-}
-
-uint64_t profile_slowest_time(const struct profile *profile)
-{
-    struct map slots = {0};
-    uint64_t *times = allocate(profile->log->processes.count, sizeof *times);
-    uint64_t slowest = 0;
-    for (size_t i = 0; i < profile->log->processes.count; i++) {
-        size_t slot = map_intern(&slots, profile->roster.job_ranks[i], "", i);
-        times[slot] += profile->processes[i].io_time;
-        slowest = GREATER(slowest, times[slot]);
-    }
-    free(times);
-    map_free(&slots);
-    return slowest;
 }
 
 const char *path_in_process(const struct log_process *process, uint64_t file)

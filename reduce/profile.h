@@ -5,6 +5,7 @@
 #ifndef IOLEDGER_REDUCE_PROFILE_H
 #define IOLEDGER_REDUCE_PROFILE_H
 
+#include "reduce/elapsed.h"
 #include "reduce/roster.h"
 
 /* One process's rows for one file. */
@@ -43,7 +44,7 @@ struct profile_process {
     layer_set attached;
     layer_set blocked;
     layer_set by_imports;
-    uint64_t io_time; /* in calls on data files, counted once however they nest */
+    struct time_in_io time;
 };
 
 struct rank_range {
@@ -63,6 +64,7 @@ struct profile {
     struct profile_process *processes; /* as in the log */
     ARRAY(struct profile_file) files;  /* those that matter most come first */
     ARRAY(struct member) members;
+    struct elapsed elapsed;
     layer_set used; /* the layers that have rows */
     text_pool texts;
 };
@@ -95,9 +97,6 @@ static inline bool file_pools_data(const struct profile_file *file)
 }
 
 uint64_t file_time(const struct profile_file *file);
-
-/* The I/O time of the rank, or of the process without one, that spent the most. */
-uint64_t profile_slowest_time(const struct profile *profile);
 
 /* The path of one of a process's files, or "". It searches. */
 const char *path_in_process(const struct log_process *process, uint64_t file);

@@ -1,6 +1,7 @@
 #include "reduce/roles.h"
 
 #include "base/text.h"
+#include "records/system_paths.h"
 
 static bool is_of_mpi(const struct profile_file *file)
 {
@@ -22,39 +23,18 @@ static bool is_of_mpi(const struct profile_file *file)
             (starts_with(path, "/dev/shm/") && (file->row.flags & FILE_REMOVED)));
 }
 
-bool is_software(const char *path)
-{
-    const char *name = base_name(path);
-    return (strchr("lru", path[0] ? path[1] : 0) &&
-            matches_any("/lib/* /lib64/* /run/* /usr/lib* /usr/share/* /usr/bin/* /usr/local/lib*",
-                        ' ', path)) ||
-           ends_with(name, ".py") || ends_with(name, ".pyc") || ends_with(name, ".so") ||
-           strstr(name, ".so.") || strstr(path, "/lib/python") || strstr(path, "/etc/");
-}
-
-static bool is_of_the_system(const struct profile_file *file)
-{
-    const char *path = file->row.path.text;
-    if (starts_with(path, "/proc/") || starts_with(path, "/sys/") ||
-        strstr(path, "/__pycache__/") || starts_with(path, "/dev/shm/sem."))
-        return true;
-    if (file->row.kind == FILE_DEVICE)
-        return matches_any(
-            "/dev/null /dev/zero /dev/full /dev/*random /dev/tty* /dev/pts/* /dev/ptmx "
-            "/dev/console /dev/infiniband/* /dev/nvidia* /dev/dri/* /dev/xpmem /dev/knem",
-            ' ', path);
-    if (file->layers[LAYER_POSIX].bytes[WRITING] || (file->row.flags & FILE_MAPPED_SHARED))
-        return false;
-    return is_software(path);
-}
-
 enum file_role role_of(const struct profile_file *file)
 {
     if (file->row.kind == FILE_POOL)
         return ROLE_POOL;
     if (file->touched & UPPER_LAYERS)
         return ROLE_DATA;
-    return is_of_mpi(file) ? ROLE_MPI : is_of_the_system(file) ? ROLE_SYSTEM : ROLE_DATA;
+    if (is_of_mpi(file))
+        return ROLE_MPI;
+    bool is_written =
+        file->layers[LAYER_POSIX].bytes[WRITING] || (file->row.flags & FILE_MAPPED_SHARED);
+    return is_system_path(file->row.path.text, file->row.kind, is_written) ? ROLE_SYSTEM
+                                                                           : ROLE_DATA;
 }
 
 const char *role_key(enum file_role role)

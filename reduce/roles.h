@@ -9,10 +9,6 @@
 
 enum file_role role_of(const struct profile_file *file);
 
-/* Whether a path is where libraries, modules and settings are. If it is only read, it is no data.
- */
-bool is_software(const char *path);
-
 /* As in JSON. */
 const char *role_key(enum file_role role);
 

@@ -1,6 +1,7 @@
 #include "runtime/core/books.h"
 
 #include "base/text.h"
+#include "records/busy.h"
 #include "runtime/core/index.h"
 #include "runtime/core/settings.h"
 
@@ -103,6 +104,25 @@ void books_spread_heat(struct lane *lane, enum layer layer, enum direction direc
     for (uint64_t bin = first; bin < last; bin++)
         count(&heat->row->bytes[direction][bin], share);
     count(&heat->row->bytes[direction][last], bytes - share * (last - first));
+}
+
+void books_sample(struct lane *lane, struct file *file, uint64_t start, uint64_t end)
+{
+    /* A signal handler's call may come in the middle of this, and is then left out. */
+    if (lane->is_sampling || lane->is_starting_library || !file_may_be_data(file))
+        return;
+    lane->is_sampling = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (!lane->busy && (lane->busy = spool_reserve(TABLE_BUSY))) {
+        lane->busy->shift = lane->busy_shift;
+        spool_publish(lane->busy, TABLE_BUSY);
+    }
+    if (lane->busy) {
+        busy_add(lane->busy, start, end);
+        lane->busy_shift = (uint8_t)lane->busy->shift;
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    lane->is_sampling = false;
 }
 
 void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer)

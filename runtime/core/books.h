@@ -63,6 +63,7 @@ void books_find_site(struct books *books, word return_address, union cell datase
 void books_find_flow(struct books *books, enum layer caller);
 void books_spread_heat(struct lane *lane, enum layer layer, enum direction direction,
                        uint64_t bytes, uint64_t start, uint64_t end);
+void books_sample(struct lane *lane, struct file *file, uint64_t start, uint64_t end);
 void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer);
 
 /* Forgets the call sites and flows, in a forked child. */
@@ -135,6 +136,8 @@ ALWAYS_INLINE struct books *book_time(const struct timed_call *timed, enum direc
     if (unlikely(!row->first_time))
         row->first_time = timed->start;
     row->last_time = timed->end;
+    if (unlikely((timed->start ^ timed->end) >> timed->lane->busy_shift))
+        books_sample(timed->lane, timed->file, timed->start, timed->end);
     return books;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/core/files.h"
 
 #include "base/text.h"
+#include "records/system_paths.h"
 #include "runtime/core/index.h"
 #include "runtime/core/paths.h"
 #include "runtime/core/settings.h"
@@ -249,4 +250,16 @@ void file_removed(struct file *file)
         file->is_gone = true;
         set_flags(&file->row->flags, FILE_REMOVED);
     }
+}
+
+bool file_may_be_data(struct file *file)
+{
+    const struct file_row *row = file->row;
+    if (file_is_pool(file))
+        return file->id == POOL_OVERFLOW;
+    if (!file->is_known_data)
+        file->is_known_data =
+            !(row->flags & FILE_OF_LIBRARY) &&
+            !is_system_path(spool_string(row->path), row->kind, row->flags & FILE_WRITABLE);
+    return file->is_known_data;
 }

@@ -13,6 +13,7 @@ struct file {
     struct file_row *row;
     struct books *books;       /* one for each lane and layer that used it */
     uint32_t block_mask;       /* 0 unless the block size is a power of two */
+    bool is_known_data;        /* see file_may_be_data() */
     bool is_gone;              /* its inode may be another file's by now */
     uint8_t collective_caller; /* the layer whose last call on it was collective, or NO_CALLER */
 };
@@ -56,6 +57,9 @@ static inline void file_explain_size(struct file *file, uint64_t size)
     if (size > file->row->size_explained)
         file->row->size_explained = size;
 }
+
+/* False for what reports will fold away, as far as one process can tell. */
+bool file_may_be_data(struct file *file);
 
 void files_note_working_directory(void);
 

@@ -6,6 +6,7 @@ enum {
     CLOSED = 1 << 30,
     PROBES = 16,
     CACHE_LINE = 64,
+    FIRST_BUSY_SHIFT = 15, /* ten microseconds or so */
 };
 
 _Thread_local struct thread_state this_thread;
@@ -48,6 +49,7 @@ static struct lane *make_lane(long thread)
         return NULL;
     struct lane *lane = (struct lane *)(memory + CACHE_LINE);
     lane->thread = thread;
+    lane->busy_shift = FIRST_BUSY_SHIFT;
     EACH_LAYER(layer) {
         struct pending_row pending = {.thread = (uint64_t)thread, .layer = layer};
         if (!(lane->pending[layer] = spool_add(TABLE_PENDING, &pending)))

@@ -48,7 +48,9 @@ struct totals {
 };
 
 struct lane {
-    uint64_t spent;                 /* ticks inside calls, counted once however they nest */
+    uint64_t spent;     /* ticks inside calls, counted once however they nest */
+    uint8_t busy_shift; /* a copy of the busy row's, which every call needs */
+    bool is_sampling;
     uint64_t operations;            /* POSIX calls that moved no data */
     uint64_t short_reads;           /* for upper layers: they met the end of a file */
     uint64_t witnessed[DIRECTIONS]; /* bytes that the kernel's own counters include too */
@@ -59,6 +61,7 @@ struct lane {
 
     struct pending_row *pending[LAYERS];
     struct heat heat[LAYERS];
+    struct busy_row *busy;
     struct books *recent[RECENT_BOOKS];
     long thread;
     struct lane *next;

@@ -70,6 +70,8 @@ void add_advice(const struct subject *subject, struct advice advice)
     if (subject->summary)
         locate(texts, subject->summary, &advice);
     advice.time = advice.time == UNKNOWN ? 0 : advice.time / GREATER(subject->sharers, 1);
+    if (subject->shrinkage > 0 && subject->shrinkage < 1)
+        advice.time = (uint64_t)((double)advice.time * subject->shrinkage);
     advice.files = 1;
     advice.step = subject->step ? subject->step->number : UNKNOWN;
     if (!was_advised(subject, advice.id))
@@ -119,6 +121,10 @@ static void advise_on_file(struct subject subject, const struct analysis *analys
         subject.top = has_layer(subject.seen, layer) ? layer : subject.top;
         subject.sharers = GREATER(subject.sharers, summary->layers[layer].shares.count);
     }
+    const struct profile_file *file = summary->file;
+    for (size_t i = 0; i < file->member_count; i++)
+        subject.shrinkage += analysis->profile.elapsed.shrinkage[file->members[i].process] /
+                             (double)file->member_count;
     subject.list->ids_for_file.count = 0;
     EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(subject.seen, layer) && layer_analyses[layer]->advise)
@@ -149,8 +155,10 @@ void advise(struct advice_list *list, const struct analysis *analysis)
     summary_free(&summary);
     if (verdict_is_clean(&analysis->verdict) && roster_is_complete(&profile->roster))
         advise_on_job((struct subject){list, profile});
-    EACH(advice, list->advice)
+    EACH(advice, list->advice) {
+        advice->time = LESSER(advice->time, profile->elapsed.all_steps);
         advice->severity = severity_of(advice->time, profile->roster.duration);
+    }
     SORT(list->advice, by_time_at_stake);
 }
 

@@ -55,9 +55,11 @@ struct subject {
     const struct access_row *rows[LAYERS]; /* empty for the other layers */
     enum layer top;                        /* the highest of them */
     uint64_t sharers;
+    double shrinkage; /* their elapsed time over that summed over their threads; 0 stands for 1 */
 };
 
-/* Takes `time` as summed over the ranks that share the file. Fills in the path and the site. */
+/* Takes `time` as summed over the ranks and threads that share the file. Fills in the path and the
+ * site. */
 void add_advice(const struct subject *subject, struct advice advice);
 
 /* Whether this file has had advice with this id, perhaps from a layer above. */

@@ -32,7 +32,9 @@ static void check_file_count(const struct subject *subject)
         /* The ranks of a step work at the same time. */
         const struct step *step =
             step_of(&subject->profile->roster.steps, rank_of(subject->profile, file->members));
-        time += file_time(file) / (step ? step->ranks : 1);
+        time += (uint64_t)((double)file_time(file) *
+                           subject->profile->elapsed.shrinkage[file->members->process]) /
+                (step ? step->ranks : 1);
     }
     if (files >= MANY_FILES)
         add_advice(
@@ -63,6 +65,7 @@ static void add_loads(struct load *loads, const struct profile *profile,
         while (next_row(&rows, &table, &body)) {
             if (table != TABLE_SITE || !decode_row(body, table, &site))
                 continue;
+            site.time = (uint64_t)((double)site.time * profile->elapsed.shrinkage[member->process]);
             load->bytes += both_ways(site.bytes);
             load->time += site.time;
             if (site.time >= load->most_time)

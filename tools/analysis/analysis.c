@@ -51,6 +51,13 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
     return totals;
 }
 
+uint64_t time_if_known(const struct verdict *verdict, uint64_t time)
+{
+    EACH_LAYER(layer)
+        time = verdict->states[layer] == STATE_MISSED ? UNKNOWN : time;
+    return time;
+}
+
 const char *job_command(const struct profile *profile)
 {
     const struct process_row *main = profile->roster.main;

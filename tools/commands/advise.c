@@ -46,9 +46,11 @@ static void print_text(const struct analysis *analysis, const struct advice_list
                       pool_format(texts,
                                   "%s No advice rests on what was not seen: see `ioledger check`.",
                                   verdict_sentence(texts, &analysis->profile, &analysis->verdict)));
-    printf("%s, of which the slowest rank spent %s in I/O.\n",
+    printf("%s, of which the slowest %s spent %s%s in I/O.\n",
            job_outline(texts, &analysis->profile),
-           time_text(texts, profile_slowest_time(&analysis->profile)));
+           analysis->profile.roster.ranks ? "rank" : "process",
+           verdict_is_clean(&analysis->verdict) ? "" : "at least ",
+           time_text(texts, analysis->profile.elapsed.longest));
     for (size_t i = 0; i < LESSER(list->advice.count, ADVICE_IN_TEXT); i++) {
         const struct advice *advice = &list->advice.items[i];
         printf("\n%zu. %s [%s]%s\n", i + 1, advice->id, severity_key(advice->severity),

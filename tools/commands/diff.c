@@ -219,10 +219,9 @@ static void compare_pair(struct comparison *comparison, const struct pair *pair)
 }
 
 /* With a layer missed, its own time would be left out. */
-static uint64_t io_time(const struct analysis *analysis)
+static uint64_t io_time(const struct analysis *analysis, uint64_t time)
 {
-    return verdict_is_clean(&analysis->verdict) ? profile_slowest_time(&analysis->profile)
-                                                : UNKNOWN;
+    return verdict_is_clean(&analysis->verdict) ? time : UNKNOWN;
 }
 
 static void show_run(const struct comparison *comparison, size_t side, const char *path)
@@ -233,7 +232,7 @@ static void show_run(const struct comparison *comparison, size_t side, const cha
     if (!json) {
         printf("%c: %s (%s)\n", "AB"[side], plain(texts, path),
                job_outline(texts, &analysis->profile));
-        print_steps(stdout, &analysis->profile, STEPS_IN_TEXT);
+        print_steps(stdout, analysis, STEPS_IN_TEXT);
         if (!verdict_is_clean(&analysis->verdict))
             print_wrapped(stdout, "", 3,
                           verdict_sentence(texts, &analysis->profile, &analysis->verdict));
@@ -242,27 +241,53 @@ static void show_run(const struct comparison *comparison, size_t side, const cha
     json_object(json, side ? "after" : "before");
     json_text(json, "command", job_command(&analysis->profile));
     json_number(json, "ranks", analysis->profile.roster.ranks);
-    json_steps(json, &analysis->profile);
+    json_steps(json, analysis);
     json_bool(json, "complete", roster_is_complete(&analysis->profile.roster));
     json_bool(json, "captured", verdict_is_clean(&analysis->verdict));
     json_seconds(json, "seconds", analysis->profile.roster.duration);
-    json_seconds(json, "io_seconds", io_time(analysis));
+    json_seconds(json, "io_seconds", io_time(analysis, analysis->profile.elapsed.longest));
+    json_seconds(json, "all_steps_io_seconds",
+                 io_time(analysis, analysis->profile.elapsed.all_steps));
     json_end(json);
+}
+
+static void show_time(const struct analysis *runs, const char *label, uint64_t before,
+                      uint64_t after)
+{
+    LOCAL_POOL(texts);
+    before = io_time(&runs[0], before);
+    after = io_time(&runs[1], after);
+    printf("%-18s%14s%14s%10s\n", label, time_text(texts, before), time_text(texts, after),
+           percent_text(texts, before, after));
+}
+
+static void show_times(const struct analysis *runs)
+{
+    LOCAL_POOL(texts);
+    const struct elapsed *before = &runs[0].profile.elapsed;
+    const struct elapsed *after = &runs[1].profile.elapsed;
+    size_t steps = runs[0].profile.roster.steps.count;
+    printf("\n%-18s%14s%14s%10s\n", "", "A", "B", "change");
+    show_time(runs, "slowest rank's I/O", before->longest, after->longest);
+    for (size_t i = 0; steps > 1 && steps == runs[1].profile.roster.steps.count &&
+                       i < LESSER(steps, STEPS_IN_TEXT);
+         i++)
+        show_time(runs, pool_format(texts, "  in step %zu", i), before->by_step[i],
+                  after->by_step[i]);
+    if (before->all_steps != before->longest || after->all_steps != after->longest)
+        show_time(runs, "whole job's I/O", before->all_steps, after->all_steps);
 }
 
 static void show(struct comparison *comparison, char **paths)
 {
     LOCAL_POOL(texts);
-    uint64_t times[SIDES] = {io_time(&comparison->runs[0]), io_time(&comparison->runs[1])};
     pair_list pairs = pair_files(&comparison->runs[0].profile, &comparison->runs[1].profile);
     show_run(comparison, 0, paths[0]);
     show_run(comparison, 1, paths[1]);
     if (comparison->json)
         json_array(comparison->json, "files");
     else
-        printf("\n%-18s%14s%14s%10s\n%-18s%14s%14s%10s\n", "", "A", "B", "change",
-               "slowest rank's I/O", time_text(texts, times[0]), time_text(texts, times[1]),
-               percent_text(texts, times[0], times[1]));
+        show_times(comparison->runs);
     for (size_t i = 0; i < pairs.count && (comparison->json || i < FILES_IN_TEXT); i++)
         compare_pair(comparison, &pairs.items[i]);
     if (comparison->json) {
@@ -302,8 +327,8 @@ static int run(struct invocation *invocation)
         !open_log(&comparison.runs[0], invocation->words[0]) ||
         !open_log(&comparison.runs[1], invocation->words[1]))
         return STATUS_ERROR;
-    uint64_t times[SIDES] = {profile_slowest_time(&comparison.runs[0].profile),
-                             profile_slowest_time(&comparison.runs[1].profile)};
+    uint64_t times[SIDES] = {comparison.runs[0].profile.elapsed.all_steps,
+                             comparison.runs[1].profile.elapsed.all_steps};
     struct json json = option(invocation, "json") ? json_document(stdout, 5) : (struct json){0};
     comparison.json = json.stream ? &json : NULL;
     show(&comparison, invocation->words);
@@ -330,6 +355,6 @@ const struct command diff_command = {
     2,
     {{"json", NULL, "as JSON"},
      {"fail-if-slower", "PERCENT",
-      "exit 1 if the second run's slowest rank spent this much longer in I/O"}},
+      "exit 1 if the second run's slowest ranks, one of each step, spent this much longer in I/O"}},
     run,
 };

@@ -139,7 +139,7 @@ static bool measure(struct tuner *tuner, struct setting *setting)
     if (tuner->runs == 1 && is_seen)
         plan(tuner, &analysis.profile);
     if (is_seen) {
-        APPEND(setting->times, profile_slowest_time(&analysis.profile));
+        APPEND(setting->times, analysis.profile.elapsed.all_steps);
         complain("run %2" PRIu64 " of %" PRIu64 ": %9s  %s", tuner->runs, tuner->most_runs,
                  time_text(texts, setting->times.items[setting->times.count - 1]),
                  hints_text(texts, setting->hints));

@@ -211,7 +211,6 @@ static void step_balance(FILE *stream, const struct profile *profile, const stru
 {
     LOCAL_POOL(texts);
     uint64_t per_row = (step->ranks + MOST_BALANCE_ROWS - 1) / MOST_BALANCE_ROWS;
-    uint64_t *times = allocate(step->ranks, sizeof *times);
     uint64_t slowest[MOST_BALANCE_ROWS] = {0};
     bool has_reported[MOST_BALANCE_ROWS] = {false};
     uint64_t peak = 0;
@@ -220,12 +219,13 @@ static void step_balance(FILE *stream, const struct profile *profile, const stru
         if (rank >= step->ranks || profile->roster.is_folded[i] ||
             profile->log->processes.items[i].row.ending == ENDING_UNPROFILED)
             continue;
-        times[rank] += profile->processes[i].io_time;
+        uint64_t time = profile->elapsed.by_process[i];
         has_reported[rank / per_row] = true;
-        slowest[rank / per_row] = GREATER(slowest[rank / per_row], times[rank]);
-        peak = GREATER(peak, times[rank]);
+        slowest[rank / per_row] = GREATER(slowest[rank / per_row], time);
+        peak = GREATER(peak, time);
     }
-    fprintf(stream, "<section><h2>Rank balance%s%s</h2><p>Time in I/O on data files%s.</p>\n",
+    fprintf(stream,
+            "<section><h2>Rank balance%s%s</h2><p>Elapsed time in I/O on data files%s.</p>\n",
             has_several_steps(&profile->roster) ? " in " : "",
             has_several_steps(&profile->roster) ? html(texts, step_text(texts, step)) : "",
             per_row > 1 ? pool_format(texts, ", of the slowest in each %s ranks",
@@ -240,7 +240,6 @@ static void step_balance(FILE *stream, const struct profile *profile, const stru
             0, percent(time, peak), time_text(texts, time));
     }
     fputs("</section>\n", stream);
-    free(times);
 }
 
 void html_rank_balance(FILE *stream, const struct report *report)

@@ -50,8 +50,9 @@ static void write_job(struct json *json, const struct analysis *analysis)
     json_bool(json, "complete", roster_is_complete(roster));
     json_seconds(json, "started", roster->started);
     json_seconds(json, "seconds", roster->duration);
+    json_seconds(json, "io_seconds", time_if_known(&analysis->verdict, profile->elapsed.longest));
     json_states(json, &analysis->verdict);
-    json_steps(json, profile);
+    json_steps(json, analysis);
     rank_list missing = {0};
     EACH(step, roster->steps) {
         EACH(rank, step->missing_ranks)

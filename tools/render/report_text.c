@@ -344,7 +344,7 @@ void report_text(FILE *stream, const struct report *report)
     const struct analysis *analysis = report->analysis;
     print_wrapped(stream, "", 0, job_command(&analysis->profile));
     fprintf(stream, "%s%s\n", job_outline(texts, &analysis->profile), report_scope(texts, report));
-    print_steps(stream, &analysis->profile, report->shows_all ? SIZE_MAX : STEPS_IN_TEXT);
+    print_steps(stream, analysis, report->shows_all ? SIZE_MAX : STEPS_IN_TEXT);
     fputc('\n', stream);
     print_layer_lines(stream, "  ", report->profile, &analysis->verdict, report->layers);
     print_wrapped(stream, "\n", 0, verdict_sentence(texts, &analysis->profile, &analysis->verdict));

@@ -110,8 +110,9 @@ static void json_ranks_by_step(struct json *json, const struct roster *roster, r
     json_end(json);
 }
 
-void json_steps(struct json *json, const struct profile *profile)
+void json_steps(struct json *json, const struct analysis *analysis)
 {
+    const struct profile *profile = &analysis->profile;
     json_array(json, "steps");
     EACH(step, profile->roster.steps) {
         json_object(json, NULL);
@@ -120,21 +121,25 @@ void json_steps(struct json *json, const struct profile *profile)
         json_bool(json, "spawned", step->is_spawned);
         json_seconds(json, "started", step->started);
         json_seconds(json, "seconds", step->ended - step->started);
+        json_seconds(json, "io_seconds",
+                     time_if_known(&analysis->verdict, profile->elapsed.by_step[step->number]));
         json_ranks(json, "missing_ranks", &profile->roster, step->missing_ranks);
         json_end(json);
     }
     json_end(json);
 }
 
-void print_steps(FILE *stream, const struct profile *profile, size_t limit)
+void print_steps(FILE *stream, const struct analysis *analysis, size_t limit)
 {
     LOCAL_POOL(texts);
+    const struct profile *profile = &analysis->profile;
     const step_list *steps = &profile->roster.steps;
     for (size_t i = 0; steps->count > 1 && i < LESSER(steps->count, limit); i++) {
         const struct step *step = &steps->items[i];
-        fprintf(stream, "  step %-3zu%11s%11s  %s%s\n", i,
+        fprintf(stream, "  step %-3zu%11s%11s%11s in I/O  %s%s\n", i,
                 counted(texts, step->ranks, "rank", "ranks"),
                 time_text(texts, step->ended - step->started),
+                time_text(texts, time_if_known(&analysis->verdict, profile->elapsed.by_step[i])),
                 step->main ? plain(texts, step_command(step)) : "(no rank reported)",
                 step->is_spawned ? "  (spawned)" : "");
     }

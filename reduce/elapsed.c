@@ -1,0 +1,169 @@
+#include "reduce/elapsed.h"
+
+#include "base/text.h"
+#include "records/busy.h"
+#include "reduce/profile.h"
+
+struct run {
+    uint64_t from;
+    uint64_t to;
+};
+
+/* A process, and what it has in common with those that it is measured with. */
+struct entry {
+    uint64_t group;
+    size_t process;
+};
+typedef ARRAY(struct entry) entry_list;
+
+static int by_group(const void *a, const void *b)
+{
+    return order_of(((const struct entry *)a)->group, ((const struct entry *)b)->group);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return order_of(((const struct run *)a)->from, ((const struct run *)b)->from);
+}
+
+static struct reader rows_of(const struct profile *profile, const struct entry *entry)
+{
+    return profile->log->processes.items[entry->process].rows;
+}
+
+/* The points at which any thread was busy, as a share of those at which each was. */
+static double sampled_shrinkage(const struct profile *profile, entry_list group)
+{
+    struct busy_row busy;
+    uint64_t shift = 0;
+    EACH(entry, group) {
+        for (struct reader rows = rows_of(profile, entry);
+             next_process_row(&rows, TABLE_BUSY, &busy);)
+            shift = GREATER(shift, busy.shift);
+    }
+    ARRAY(struct run) runs = {0};
+    EACH(entry, group) {
+        for (struct reader rows = rows_of(profile, entry);
+             next_process_row(&rows, TABLE_BUSY, &busy);) {
+            while (busy.shift < shift)
+                busy_coarsen(&busy);
+            for (uint64_t i = 0, to = 0; i < busy.count; i++) {
+                uint64_t from = to + busy.runs[BUSY_GAP][i];
+                to = from + busy.runs[BUSY_LENGTH][i];
+                APPEND(runs, (struct run){from, to});
+            }
+        }
+    }
+    SORT(runs, by_start);
+    uint64_t each = 0;
+    uint64_t any = 0;
+    uint64_t covered = 0;
+    EACH(run, runs) {
+        each += run->to - run->from;
+        any += run->to - LESSER(GREATER(run->from, covered), run->to);
+        covered = GREATER(covered, run->to);
+    }
+    free(runs.items);
+    return any < each ? (double)any / (double)each : 1;
+}
+
+struct measure {
+    uint64_t time;
+    double shrinkage;
+};
+
+static struct measure measure_group(const struct profile *profile, entry_list group)
+{
+    struct time_in_io total = {0};
+    EACH(entry, group)
+        add_time(&total, profile->processes[entry->process].time);
+    if (!total.summed)
+        return (struct measure){0, 1};
+    double shrinkage = sampled_shrinkage(profile, group);
+    uint64_t time = shrinkage < 1 ? (uint64_t)((double)total.summed * shrinkage) : total.summed;
+    /* Logs without busy rows have only this to go by. */
+    time = LESSER(time, LESSER(total.last - total.first, profile->roster.duration));
+    return (struct measure){time, (double)time / (double)total.summed};
+}
+
+/* Takes the first group off a sorted list. */
+static entry_list take_group(entry_list *rest)
+{
+    entry_list group = {rest->items};
+    while (group.count < rest->count && rest->items[group.count].group == group.items->group)
+        group.count++;
+    rest->items += group.count;
+    rest->count -= group.count;
+    return group;
+}
+
+static void measure_each(struct elapsed *elapsed, const struct profile *profile, entry_list entries)
+{
+    SORT(entries, by_group);
+    while (entries.count) {
+        entry_list group = take_group(&entries);
+        struct measure measure = measure_group(profile, group);
+        const struct step *step =
+            step_of(&profile->roster.steps, profile->roster.job_ranks[group.items->process]);
+        uint64_t *slowest =
+            step ? &elapsed->by_step[step - profile->roster.steps.items] : &elapsed->longest;
+        *slowest = GREATER(*slowest, measure.time);
+        elapsed->longest = GREATER(elapsed->longest, measure.time);
+        EACH(entry, group) {
+            elapsed->by_process[entry->process] = measure.time;
+            elapsed->shrinkage[entry->process] = measure.shrinkage;
+        }
+    }
+}
+
+/* Those of one host may be a pool's workers as well as a script's commands. Hosts share no clock.
+ */
+static uint64_t measure_rankless(struct elapsed *elapsed, const struct profile *profile,
+                                 entry_list entries)
+{
+    uint64_t longest = 0;
+    SORT(entries, by_group);
+    while (entries.count) {
+        entry_list group = take_group(&entries);
+        struct measure measure = measure_group(profile, group);
+        longest = GREATER(longest, measure.time);
+        EACH(entry, group)
+            elapsed->shrinkage[entry->process] = measure.shrinkage;
+    }
+    return longest;
+}
+
+struct elapsed measure_elapsed(const struct profile *profile)
+{
+    const struct roster *roster = &profile->roster;
+    size_t count = profile->log->processes.count;
+    struct elapsed elapsed = {.by_step = allocate(roster->steps.count, sizeof(uint64_t)),
+                              .by_process = allocate(count, sizeof(uint64_t)),
+                              .shrinkage = allocate(count, sizeof(double))};
+    entry_list all = {0};
+    entry_list rankless = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t rank = roster->job_ranks[i];
+        if (roster->is_folded[i])
+            continue;
+        APPEND(all, (struct entry){rank == NO_RANK ? roster->ranks + roster->firsts[i] : rank, i});
+        if (rank == NO_RANK)
+            APPEND(rankless,
+                   (struct entry){hash_text(0, profile->log->processes.items[i].row.host.text), i});
+    }
+    measure_each(&elapsed, profile, all);
+    elapsed.all_steps = measure_rankless(&elapsed, profile, rankless);
+    for (size_t i = 0; i < roster->steps.count; i++)
+        elapsed.all_steps += elapsed.by_step[i];
+    elapsed.all_steps = LESSER(GREATER(elapsed.all_steps, elapsed.longest), roster->duration);
+    free(all.items);
+    free(rankless.items);
+    return elapsed;
+}
+
+void elapsed_free(struct elapsed *elapsed)
+{
+    free(elapsed->by_step);
+    free(elapsed->by_process);
+    free(elapsed->shrinkage);
+}
