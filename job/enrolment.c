@@ -54,13 +54,14 @@ struct process_row *job_open_spool(struct job *job, enum clock_kind clock,
     return spool_create((struct spool_home){job, create_file, describe_process, warn}, clock);
 }
 
-struct child_row *job_note_child(uint64_t pid, uint64_t time, const char *program,
-                                 char *const *arguments, char *const *environment)
+struct child_row *job_note_child(const struct process_row *parent, uint64_t pid, uint64_t time,
+                                 const char *program, char *const *arguments,
+                                 char *const *environment)
 {
     char buffer[1024];
     struct text command = TEXT_IN(buffer);
     text_add_command(&command, arguments);
-    struct rank rank = rank_from(environment);
+    struct rank rank = rank_from(environment, parent->flags & PROCESS_LAUNCHER);
     const char *preload = environment_value(environment, "LD_PRELOAD");
     return spool_add(TABLE_CHILD,
                      &(struct child_row){.pid = pid,

@@ -12,7 +12,8 @@ struct process_row *job_open_spool(struct job *job, enum clock_kind clock,
                                    void (*warn)(const char *problem, int error));
 
 /* Notes a program that this process starts or becomes, so that it is missed if it never reports. */
-struct child_row *job_note_child(uint64_t pid, uint64_t time, const char *program,
-                                 char *const *arguments, char *const *environment);
+struct child_row *job_note_child(const struct process_row *parent, uint64_t pid, uint64_t time,
+                                 const char *program, char *const *arguments,
+                                 char *const *environment);
 
 #endif

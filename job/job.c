@@ -44,7 +44,7 @@ void job_describe(struct job *job, char *const *environment, const char *log)
     SYS(uname, &system);
     struct text host = TEXT_IN(job->host);
     TEXT_ADD(&host, system.nodename);
-    job->rank = rank_from(environment);
+    job->rank = rank_from(environment, true);
 
     const char *log_directory = environment_value(environment, "IOLEDGER_LOG_DIR");
     log = log ? log : environment_value(environment, "IOLEDGER_LOG");

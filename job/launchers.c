@@ -92,10 +92,10 @@ static uint64_t launch_by(const struct launcher *launcher, char *const *environm
     return hash;
 }
 
-static uint64_t name_launch(const struct launcher *first, char *const *environment)
+static uint64_t name_launch(const struct launcher *first, char *const *environment, bool may_read)
 {
     uint64_t hash = launch_by(first, environment);
-    if (!hash && first->find_launch)
+    if (!hash && may_read && first->find_launch)
         hash = first->find_launch();
     for (const struct launcher *next = first + 1; !hash && next < launchers + COUNT_OF(launchers);
          next++)
@@ -103,7 +103,7 @@ static uint64_t name_launch(const struct launcher *first, char *const *environme
     return hash;
 }
 
-struct rank rank_from(char *const *environment)
+struct rank rank_from(char *const *environment, bool may_read)
 {
     for (const struct launcher *launcher = launchers; launcher < launchers + COUNT_OF(launchers);
          launcher++) {
@@ -118,7 +118,7 @@ struct rank rank_from(char *const *environment)
         uint64_t pmi_spawned = 0;
         found.is_spawned = (number_in(environment, "PMI_SPAWNED", &pmi_spawned) && pmi_spawned) ||
                            environment_value(environment, "OMPI_PARENT_PORT");
-        found.launch = name_launch(launcher, environment);
+        found.launch = name_launch(launcher, environment, may_read);
         if (found.launch)
             found.step =
                 hash_pair(found.launch + found.is_spawned, found.is_size_guessed ? 0 : found.ranks);

@@ -17,7 +17,8 @@ struct rank {
     bool is_spawned;
 };
 
-struct rank rank_from(char *const *environment);
+/* Only with `may_read` does it read files. The kernel would count those bytes as the program's. */
+struct rank rank_from(char *const *environment, bool may_read);
 
 /* Whether a program of this name or path is an MPI launcher or one of its daemons. */
 bool is_launcher(const char *program);

@@ -49,7 +49,8 @@ note_child(const struct process_call *call, struct arguments *arguments, long pi
         call->environment ? pointer_argument(arguments, call->environment) : environ;
     if (!find_started_program(call, arguments, path, sizeof path))
         return NULL;
-    return job_note_child((uint64_t)pid, time, path, pointer_argument(arguments, call->words),
+    return job_note_child(runtime.process, (uint64_t)pid, time, path,
+                          pointer_argument(arguments, call->words),
                           environment ? environment : nothing);
 }
 

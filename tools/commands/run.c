@@ -135,7 +135,7 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
     uint64_t time = clock_ticks(CLOCK_KIND_SYSTEM);
     int status = launch_start(launch, command, !is_outermost);
     if (!status && process)
-        job_note_child((uint64_t)launch->pid, time, program, command, environ);
+        job_note_child(process, (uint64_t)launch->pid, time, program, command, environ);
     if (!status)
         launch_wait(launch, collects ? sweep : NULL, &collector);
     if (process) {
