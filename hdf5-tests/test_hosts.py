@@ -1,11 +1,13 @@
 """Several hosts: network namespaces, each with its own name and spool directory."""
 
+import csv
+import io
 import os
 from pathlib import Path
 
 import pytest
 
-from conftest import Profile, ask_json, conda_stack, eventually
+from conftest import Profile, ask_json, conda_stack, eventually, need
 from harness import BUILD, DEBIAN, IOLEDGER, execute
 
 ADDRESSES = ["10.77.0.2", "10.77.0.3"]
@@ -107,3 +109,56 @@ def test_the_mpi_reducer_agrees_with_the_serial_merge():
         assert Path("tree.iol").read_bytes() == Path("serial.iol").read_bytes()
     assert Profile("tree.iol").assert_sound().bytes("/scratch/shared.h5", "hdf5") == (0, 70 << 20)
     execute(*DEBIAN.mpiexec(2), BUILD / "bin/ioledger-reduce", "-o", "x.iol", "absent", status=2)
+
+
+def mount_on_each_host(workplace, command):
+    enter = workplace / "enter"
+    enter.write_text(enter.read_text().replace('&& eval "$2"', f'&& {command} && eval "$2"'))
+
+
+def test_a_node_local_file_belongs_to_its_host(cluster, workplace):
+    local = workplace / "local"
+    local.mkdir()
+    mount_on_each_host(workplace, f"mount -t tmpfs none {local}")
+    script = (f"mkdir {local}/d; head -c $((100 + PMI_RANK)) /dev/zero > {local}/d/x; "
+              f"echo a >> shared; [ $PMI_RANK = 0 ] || {{ sleep 0.3; mv {local}/d {local}/e; }}; "
+              f"head -c $((200 + PMI_RANK)) /dev/zero > {local}/y")
+    execute(*cluster, IOLEDGER, "run", *across_hosts(2), "sh", "-c", script)
+    log = the_log().assert_sound()
+    expected = {(f"{local}/d/x", "node2"): 100, (f"{local}/e/x", "node3"): 101,
+                (f"{local}/y", "node2"): 200, (f"{local}/y", "node3"): 201,
+                (os.path.abspath("shared"), None): 4}
+    assert expected == {(file["path"], file["host"]): written for file in log.report["files"]
+                        if (written := file["layers"]["posix"]["bytes_written"])}
+    table = csv.DictReader(io.StringIO(execute(IOLEDGER, "report", "--csv", log.log).stdout))
+    assert expected == {(row["path"], row["host"] or None): int(row["bytes_written"])
+                        for row in table if int(row["bytes_written"]) and row["role"] == "data"}
+    execute(IOLEDGER, "report", "--html", "../page.html", log.log)
+    for text in execute(IOLEDGER, "report", log.log).stdout, Path("../page.html").read_text():
+        assert f"{local}/y (on node3)" in text
+
+
+def test_a_shared_file_is_one_whatever_each_hosts_device_number(cluster, workplace):
+    need("bindfs")
+    served, mounted = workplace / "served", workplace / "mounted"
+    clients = [workplace / f"client-{address}" for address in ADDRESSES]
+    for directory in served, mounted, *clients:
+        directory.mkdir()
+    mount_on_each_host(workplace, f"mount --bind {workplace}/client-$1 {mounted}")
+    try:
+        # bindfs cannot tell a reused inode from the old one, and tmpfs reuses none.
+        execute("mount", "-t", "tmpfs", "none", served)
+        for client in clients:
+            if execute("bindfs", "-o", "entry_timeout=0,attr_timeout=0", served, client,
+                       status=None).returncode:
+                pytest.skip("FUSE is not available")
+        assert len({client.stat().st_dev for client in clients}) == 2
+        execute(*cluster, IOLEDGER, "run", *across_hosts(2), DEBIAN.build("steps.c"),
+                "checkpoints", mounted)
+    finally:
+        for directory in *clients, served:
+            execute("umount", "--lazy", directory, status=None)
+    log = the_log().assert_sound()
+    assert {file["path"]: (file["host"], file["removed"], file["layers"]["posix"]["bytes_written"])
+            for file in log.report["files"] if file["path"].startswith(f"{mounted}/")} == {
+        f"{mounted}/checkpoint-{i}": (None, i < 3, 2 * 1000 * i) for i in range(1, 5)}

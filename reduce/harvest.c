@@ -4,6 +4,7 @@
 #include "records/system_paths.h"
 #include "reduce/host.h"
 #include "reduce/lineage.h"
+#include "reduce/mounts.h"
 
 enum {
     /* A stat on a parallel file system is dear, and a job with more files has made its point. */
@@ -63,11 +64,10 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
          */
         harvest->names_sites = row->file.kind != FILE_POOL && ((row->file.flags & FILE_WRITABLE) ||
                                                                !is_software(row->file.path.text));
-        host_find_mount(&row->file);
+        mounts_describe(&row->file);
         if (harvest->files_checked < MOST_FILES_CHECKED)
             host_check_file(&row->file, harvest->blocked);
         harvest->files_checked += (row->file.flags & FILE_CHECKED) != 0;
-        row->file.inode = 0;
     }
     if (table == TABLE_SITE && harvest->names_sites && harvest->binaries->name_site)
         harvest->binaries->name_site(&row->site, process->started);
@@ -202,6 +202,8 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool,
     qsort(entries, items.count, sizeof *entries, by_file_and_table);
 
     struct harvest harvest = {spool, binaries, final_process_row(spool)};
+    if (binaries)
+        mounts_prepare(spool->process.host.text);
     if (is_sound && !harvest_entries(&harvest, entries, items.count))
         is_sound = FAIL(error, "it is corrupt: its records make no sense");
     if (is_sound) {

@@ -1,81 +1,11 @@
 #include "reduce/host.h"
 
-#include "base/heap.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "job/ancestors.h"
 #include "survey/survey.h"
 
-#include <stdio.h>
 #include <unistd.h>
-
-struct mount {
-    char *point;
-    size_t length; /* 0 for the root */
-    char *type;
-};
-
-static ARRAY(struct mount) mounts;
-
-/* The kernel writes a space, a tab, a newline and a backslash as three octal digits. */
-static char *unescape(char *text)
-{
-    char *to = text;
-    for (const char *from = text; *from; to++) {
-        bool is_escape = from[0] == '\\' && strspn(from + 1, "01234567") >= 3;
-        *to = (char)(is_escape ? (from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0')
-                               : *from);
-        from += is_escape ? 4 : 1;
-    }
-    *to = '\0';
-    return text;
-}
-
-static void add_mount(char *line)
-{
-    char *type = strstr(line, " - ");
-    char *fields[5];
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        fields[i] = strsep(&line, " ");
-    if (!type || !line)
-        return;
-    type += strlen(" - ");
-    char *point = copy_text(unescape(fields[4]));
-    APPEND(mounts, (struct mount){point, same_text(point, "/") ? 0 : strlen(point),
-                                  copy_text(strsep(&type, " "))});
-}
-
-static void read_mounts(void)
-{
-    RESERVE(mounts, 1);
-    FILE *stream = fopen("/proc/self/mountinfo", "re");
-    char *line = NULL;
-    size_t capacity = 0;
-    while (stream && getline(&line, &capacity, stream) > 0)
-        add_mount(line);
-    free(line);
-    if (stream)
-        fclose(stream);
-}
-
-void host_find_mount(struct file_row *file)
-{
-    if (!mounts.items)
-        read_mounts();
-    const char *path = file->path.text;
-    const struct mount *best = NULL;
-    /* Of mounts on one point the last is on top. */
-    EACH(mount, mounts) {
-        if (strncmp(path, mount->point, mount->length) == 0 &&
-            (path[mount->length] == '/' || !path[mount->length]) &&
-            (!best || mount->length >= best->length))
-            best = mount;
-    }
-    if (best && path[0] == '/' && !starts_with(path, "/memfd:")) {
-        file->mount_point.text = best->point;
-        file->file_system.text = best->type;
-    }
-}
 
 static void seek_signatures(struct file_row *file, layer_set sought)
 {

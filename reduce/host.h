@@ -6,8 +6,6 @@
 
 #include <stdbool.h>
 
-void host_find_mount(struct file_row *file);
-
 /* Looks up the size of a file that could be written, and whether a file is in the format of a layer
  * that was `blocked`. */
 void host_check_file(struct file_row *file, layer_set blocked);

@@ -1,31 +1,9 @@
 #include "reduce/profile.h"
 
-#include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "reduce/identity.h"
 #include "reduce/roles.h"
-
-/* A process's file row, on its way to becoming part of a profile_file. */
-struct sighting {
-    struct reader row;
-    const char *path;
-    uint64_t named; /* since 1970 */
-    size_t same;    /* the first sighting of the same file */
-    bool is_removed;
-};
-
-struct move {
-    uint64_t time;
-    const char *from;
-    const char *to;
-};
-
-struct builder {
-    struct profile *profile;
-    ARRAY(struct sighting) sightings; /* one for each member */
-    ARRAY(struct move) moves;
-    struct map identities;
-};
 
 static bool is_chosen(const struct selection *selection, const struct roster *roster,
                       size_t process)
@@ -38,118 +16,55 @@ static bool is_chosen(const struct selection *selection, const struct roster *ro
     return is_in && rank != NO_RANK;
 }
 
-static void add_sighting(struct builder *builder, size_t process, struct reader body,
-                         const uint8_t *rest)
+static struct profile_process attachments_of(struct reader rows)
 {
-    struct file_row row;
-    decode_row(body, TABLE_FILE, &row);
-    size_t index = builder->sightings.count;
-    uint64_t named = builder->profile->log->processes.items[process].row.started + row.named;
-    size_t same = row.identity ? map_intern(&builder->identities, row.identity, "", index) : index;
-    APPEND(builder->sightings, (struct sighting){body, row.path.text, named, same});
-    APPEND(builder->profile->members, (struct member){process, .rows = {rest, rest}});
-    struct sighting *first = &builder->sightings.items[same];
-    first->is_removed |= (row.flags & FILE_REMOVED) || row.kind == FILE_ABSENT;
-    if (named > first->named) {
-        first->named = named;
-        first->path = row.path.text;
+    struct profile_process known = {0};
+    struct attachment_row row;
+    while (next_process_row(&rows, TABLE_ATTACHMENT, &row)) {
+        layer_set layer = 1U << row.layer;
+        *(row.route == ROUTE_NONE ? &known.blocked : &known.attached) |= layer;
+        known.by_imports |= row.route == ROUTE_IMPORTS ? layer : 0;
     }
+    return known;
 }
 
-static void scan_process(struct builder *builder, size_t index, bool takes_files)
+/* Which file is which is a matter of the whole job, whatever is selected. */
+static void gather_files(struct profile *profile, const struct selection *selection)
 {
-    struct profile *profile = builder->profile;
-    const struct log_process *process = &profile->log->processes.items[index];
-    struct profile_process *known = &profile->processes[index];
-    struct reader rows = process->rows;
-    enum table table;
-    struct reader body;
-    union row row;
-    bool is_in_file = false;
-    while (next_row(&rows, &table, &body)) {
-        if (table == TABLE_FILE && takes_files) {
-            add_sighting(builder, index, body, rows.at);
-            is_in_file = true;
-        } else if (is_in_file) {
-            profile->members.items[profile->members.count - 1].rows.end = rows.at;
-        } else if (table == TABLE_ATTACHMENT && decode_row(body, table, &row)) {
-            unsigned bit = 1U << row.attachment.layer;
-            *(row.attachment.route == ROUTE_NONE ? &known->blocked : &known->attached) |= bit;
-            known->by_imports |= row.attachment.route == ROUTE_IMPORTS ? bit : 0;
-        } else if (table == TABLE_MOVE && decode_row(body, table, &row)) {
-            APPEND(builder->moves, (struct move){process->row.started + row.move.time,
-                                                 row.move.from.text, row.move.to.text});
-        }
-    }
-}
-
-static int by_time(const void *a, const void *b)
-{
-    return order_of(((const struct move *)a)->time, ((const struct move *)b)->time);
-}
-
-/* Follows a file through the later renames of the directories above it. */
-static void follow_moves(struct builder *builder, struct sighting *sighting)
-{
-    EACH(move, builder->moves) {
-        size_t length = strlen(move->from);
-        if (move->time > sighting->named && starts_with(sighting->path, move->from) &&
-            sighting->path[length] == '/')
-            sighting->path =
-                pool_format(&builder->profile->texts, "%s%s", move->to, sighting->path + length);
-    }
-}
-
-/* Sightings are of one file if they share an identity, or end up with one path. */
-static void group_into_files(struct builder *builder)
-{
-    struct profile *profile = builder->profile;
-    struct map paths = {0};
-    SORT(builder->moves, by_time);
-    for (size_t i = 0; i < builder->sightings.count; i++) {
-        struct sighting *sighting = &builder->sightings.items[i];
-        struct member *member = &profile->members.items[i];
-        if (sighting->same == i) {
-            follow_moves(builder, sighting);
-            member->file = map_intern(&paths, 0, sighting->path, profile->files.count);
-        } else {
-            member->file = profile->members.items[sighting->same].file;
-        }
+    struct identification found = identify_files(profile->log, &profile->texts);
+    struct profile_file *files = allocate(found.files.count, sizeof *files);
+    size_t count = 0;
+    EACH(sighting, found.sightings) {
+        if (selection && !is_chosen(selection, &profile->roster, sighting->process))
+            continue;
+        struct profile_file *file = &files[sighting->file];
         struct file_row row;
         decode_row(sighting->row, TABLE_FILE, &row);
-        if (member->file == profile->files.count)
-            APPEND(profile->files, (struct profile_file){.row = row});
-        struct profile_file *file = &profile->files.items[member->file];
+        if (!file->member_count++)
+            file->row = row;
         row_merge(TABLE_FILE, &file->row, &row);
-        file->row.path.text = builder->sightings.items[sighting->same].path;
-        file->member_count++;
+        found.sightings.items[count++] = *sighting;
     }
-    map_free(&paths);
-    /* A path is still there if any of the files that had it is. */
-    for (size_t i = 0; i < builder->sightings.count; i++) {
-        if (builder->sightings.items[i].same == i && !builder->sightings.items[i].is_removed)
-            profile->files.items[profile->members.items[i].file].row.flags &=
-                ~(uint64_t)FILE_REMOVED;
-    }
-}
+    found.sightings.count = count;
 
-/* Sorts the members by file, keeping their order within each. */
-static void hand_out_members(struct profile *profile)
-{
-    struct member *sorted = allocate(profile->members.count, sizeof *sorted);
-    struct member *next = sorted;
-    EACH(file, profile->files) {
-        file->members = next;
-        next += file->member_count;
-        file->member_count = 0;
+    struct member *next = profile->members = allocate(count, sizeof *next);
+    for (size_t i = 0; i < found.files.count; i++) {
+        const struct identified_file *identified = &found.files.items[i];
+        files[i].row.path.text = identified->path;
+        files[i].row.flags &= identified->is_there ? ~(uint64_t)FILE_REMOVED : UINT64_MAX;
+        files[i].host = profile->roster.spans_hosts ? identified->host : NULL;
+        files[i].members = next;
+        next += files[i].member_count;
+        files[i].member_count = 0;
     }
-    EACH(member, profile->members) {
-        struct profile_file *file = &profile->files.items[member->file];
-        sorted[(size_t)(file->members - sorted) + file->member_count++] = *member;
+    EACH(sighting, found.sightings) {
+        struct profile_file *file = &files[sighting->file];
+        profile->members[(size_t)(file->members - profile->members) + file->member_count++] =
+            (struct member){sighting->process, sighting->rows};
     }
-    free(profile->members.items);
-    profile->members.items = sorted;
-    profile->members.capacity = profile->members.count;
+    profile->files.items = files;
+    profile->files.count = profile->files.capacity = found.files.count;
+    identification_free(&found);
 }
 
 static uint64_t add_to_totals(struct profile_file *file, const struct access_row *row)
@@ -238,7 +153,10 @@ static int by_weight(const void *a, const void *b)
     const struct weight *right = b;
     int order = order_of(right->tier, left->tier);
     order = order ? order : order_of(right->bytes, left->bytes);
-    return order ? order : strcmp(left->file->row.path.text, right->file->row.path.text);
+    order = order ? order : strcmp(left->file->row.path.text, right->file->row.path.text);
+    return order ? order
+                 : strcmp(left->file->host ? left->file->host : "",
+                          right->file->host ? right->file->host : "");
 }
 
 /* Files that hold a noticeable share of the time come first; then it goes by bytes, which do not
@@ -271,19 +189,17 @@ void profile_build(struct profile *profile, const struct log *log,
     *profile = (struct profile){
         log, .processes = allocate(log->processes.count, sizeof *profile->processes)};
     roster_build(&profile->roster, log, selection ? selection->step : ALL_STEPS);
-    struct builder builder = {profile};
     for (size_t i = 0; i < log->processes.count; i++)
-        scan_process(&builder, i, !selection || is_chosen(selection, &profile->roster, i));
-    group_into_files(&builder);
-    free(builder.sightings.items);
-    free(builder.moves.items);
-    map_free(&builder.identities);
-    hand_out_members(profile);
+        profile->processes[i] = attachments_of(log->processes.items[i].rows);
+    gather_files(profile, selection);
 
-    struct time_in_io *uses = allocate(profile->members.count, sizeof *uses);
+    size_t most_members = 0;
+    EACH(file, profile->files)
+        most_members = GREATER(most_members, file->member_count);
+    struct time_in_io *uses = allocate(most_members, sizeof *uses);
     size_t kept = 0;
     EACH(file, profile->files) {
-        if (!total_up(profile, file, uses))
+        if (!file->member_count || !total_up(profile, file, uses))
             continue;
         profile->used |= file->touched;
         profile->files.items[kept++] = *file;
@@ -300,7 +216,7 @@ void profile_free(struct profile *profile)
     free(profile->processes);
     elapsed_free(&profile->elapsed);
     free(profile->files.items);
-    free(profile->members.items);
+    free(profile->members);
     pool_free(&profile->texts);
 }
 

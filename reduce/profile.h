@@ -11,7 +11,6 @@
 /* One process's rows for one file. */
 struct member {
     size_t process;
-    size_t file;
     struct reader rows; /* those behind the file row */
 };
 
@@ -30,6 +29,7 @@ enum file_role {
 
 struct profile_file {
     struct file_row row;
+    const char *host; /* of a node-local file in a job of several hosts; otherwise NULL */
     enum file_role role;
     layer_set touched;      /* the layers that have rows for it */
     layer_set blocked;      /* those that were out of reach in a process that used it */
@@ -63,7 +63,7 @@ struct profile {
     struct roster roster;
     struct profile_process *processes; /* as in the log */
     ARRAY(struct profile_file) files;  /* those that matter most come first */
-    ARRAY(struct member) members;
+    struct member *members;
     struct elapsed elapsed;
     layer_set used; /* the layers that have rows */
     text_pool texts;

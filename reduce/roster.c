@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/sys.h"
+#include "base/text.h"
 
 enum {
     MOST_MISSING_LISTED = 1000
@@ -143,6 +144,20 @@ static uint64_t count_unseen_spawned(const struct roster *roster, const struct l
     return spawned;
 }
 
+static bool spans_hosts(const struct roster *roster, const struct log *log)
+{
+    const char *first = NULL;
+    for (size_t i = 0; i < log->processes.count; i++) {
+        const char *host = log->processes.items[i].row.host.text;
+        if (roster->is_folded[i])
+            continue;
+        if (first && !same_text(first, host))
+            return true;
+        first = host;
+    }
+    return false;
+}
+
 void roster_build(struct roster *roster, const struct log *log, uint64_t step)
 {
     size_t count = log->processes.count;
@@ -151,6 +166,7 @@ void roster_build(struct roster *roster, const struct log *log, uint64_t step)
     struct lineage lineage;
     lineage_build(&lineage, log);
     find_launchers(roster, log, lineage.origins);
+    roster->spans_hosts = spans_hosts(roster, log);
     roster->steps = find_steps(log, lineage.origins, roster->job_ranks);
     if (step == ALL_STEPS)
         roster->unseen_spawned = count_unseen_spawned(roster, log);

@@ -14,6 +14,7 @@ struct roster {
     step_list steps;
     uint64_t processes;
     uint64_t hosts;
+    bool spans_hosts;        /* the whole job does, even if the chosen step does not */
     uint64_t ranks;          /* of all steps */
     uint64_t missing_count;  /* ranks of those steps that never reported */
     uint64_t unseen_spawned; /* ranks that MPI was asked to start, and that no step accounts for */

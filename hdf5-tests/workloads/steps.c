@@ -1,4 +1,4 @@
-/* MPI programs for jobs of several launches. */
+/* MPI programs for jobs of several launches and hosts. */
 #include "workload.h"
 
 #include <mpi.h>
@@ -30,9 +30,31 @@ static void spawn(void)
     own_files();
 }
 
+/* All write checkpoint i, of 1000 * i bytes each, under one name in the directory options[0]. Rank
+ * 0 renames it, and the last rank keeps the last two. */
+static void checkpoints(void)
+{
+    int ranks = 0;
+    char name[64];
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    REQUIRE(chdir(options[0]) == 0);
+    for (long i = 1; i <= 4; i++) {
+        int fd = open("draft", O_WRONLY | O_CREAT, 0644);
+        REQUIRE(pwrite(fd, buffer, (size_t)(1000 * i), 1000 * i * rank) == 1000 * i &&
+                close(fd) == 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+        snprintf(name, sizeof name, "checkpoint-%ld", i);
+        REQUIRE(rank != 0 || rename("draft", name) == 0);
+        snprintf(name, sizeof name, "checkpoint-%ld", i - 2);
+        REQUIRE(rank != ranks - 1 || i <= 2 || unlink(name) == 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 int main(int count, char **words)
 {
-    static const struct scenario scenarios[] = {SCENARIO(own_files), SCENARIO(spawn), {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(own_files), SCENARIO(spawn), SCENARIO(checkpoints), {0}};
     MPI_Comm parent;
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -128,9 +128,15 @@ static struct file *make_file(const char *path, const struct stat *status, uint6
 
 static struct file *give_path(struct file *file, const char *path)
 {
-    if (!same_text(spool_string(file->row->path), path))
-        file->row->path = spool_text(path);
     file->row->named = runtime_now();
+    if (!same_text(spool_string(file->row->path), path)) {
+        /* Another host may know the file only by its old path. */
+        if (runtime_has_room())
+            spool_add(TABLE_ALIAS,
+                      &(struct alias_row){file->id, file->row->path, file->row->named});
+        file->row->path = spool_text(path);
+    }
+    file->row->removed = 0;
     file->row->flags &= ~(uint64_t)FILE_REMOVED;
     file->is_gone = false;
     return file;
@@ -248,6 +254,7 @@ void file_removed(struct file *file)
 {
     if (!file_is_pool(file)) {
         file->is_gone = true;
+        file->row->removed = runtime_now();
         set_flags(&file->row->flags, FILE_REMOVED);
     }
 }

@@ -54,6 +54,7 @@ static enum severity severity_of(uint64_t time, uint64_t duration)
 static void locate(text_pool *texts, const struct summary *summary, struct advice *advice)
 {
     advice->path = summary->file->row.path.text;
+    advice->host = summary->file->host;
     EACH(site, summary->sites) {
         if (advice->dataset && !same_text(advice->dataset, site->dataset.text))
             continue;

@@ -15,8 +15,9 @@ struct advice {
     uint64_t time; /* at stake, for one rank */
     const char *evidence;
     const char *fix;
-    const char *dataset; /* these three may be NULL */
+    const char *dataset; /* these four may be NULL */
     const char *path;
+    const char *host;
     const char *site;
     enum severity severity;
     uint64_t step;  /* UNKNOWN if it is about none, or several */

@@ -47,7 +47,7 @@ static void check_file_count(const struct subject *subject)
                     count_text(texts, files)),
                 "Put them in one file, as records or as datasets. Each file costs a parallel "
                 "file system's metadata server several requests.",
-                .path = first->row.path.text});
+                .path = first->row.path.text, .host = first->host});
 }
 
 static void add_loads(struct load *loads, const struct profile *profile,
@@ -81,6 +81,7 @@ static void add_advice_on_rank(const struct subject *subject, const struct load 
     struct site_row site;
     decode_row(load->site, TABLE_SITE, &site);
     advice.path = load->file->row.path.text;
+    advice.host = load->file->host;
     advice.dataset = site.dataset.text[0] ? site.dataset.text : NULL;
     advice.site = site_text(texts, &site);
     add_advice(subject, advice);

@@ -1,5 +1,6 @@
 #include "tools/analysis/verdict.h"
 
+#include "base/text.h"
 #include "tools/analysis/summary.h"
 #include "tools/format/words.h"
 
@@ -30,13 +31,18 @@ void sort_ranks(rank_list *ranks)
     ranks->count = kept;
 }
 
+static uint64_t hole_key(enum layer layer, const char *host)
+{
+    return hash_text(layer, host ? host : "");
+}
+
 void add_finding(struct verdict *verdict, struct finding finding)
 {
     sort_ranks(&finding.ranks);
     finding.evidence = pool_format(&verdict->texts, "%s", finding.evidence);
     finding.fix = pool_format(&verdict->texts, "%s", finding.fix);
     if (finding.path)
-        map_intern(&verdict->holes, finding.layer, finding.path, 0);
+        map_intern(&verdict->holes, hole_key(finding.layer, finding.host), finding.path, 0);
     APPEND(verdict->findings, finding);
 }
 
@@ -135,7 +141,8 @@ layer_set partial_layers(const struct verdict *verdict, const struct profile_fil
 {
     layer_set layers = verdict->partial_everywhere | layers_out_of_sight(file);
     EACH_LAYER(layer) {
-        if (map_get(&verdict->holes, layer, file->row.path.text) != MAP_ABSENT)
+        if (map_get(&verdict->holes, hole_key(layer, file->host), file->row.path.text) !=
+            MAP_ABSENT)
             layers |= 1U << layer;
     }
     return layers & file->touched;

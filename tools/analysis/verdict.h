@@ -21,6 +21,7 @@ struct finding {
     uint64_t bytes;   /* the size of the hole, or UNKNOWN */
     const char *evidence;
     const char *fix;
+    const char *host; /* the file's, if it has one */
 };
 
 struct verdict {
@@ -30,7 +31,7 @@ struct verdict {
     ARRAY(const char *) notes;    /* worth knowing, and no fault */
     bool has_skipped_layer;       /* the log holds one that this ioledger does not know */
     layer_set partial_everywhere; /* layers whose holes may be in any file */
-    struct map holes;             /* the layers and paths of the findings */
+    struct map holes;             /* the layers and files of the findings */
     text_pool texts;
 };
 

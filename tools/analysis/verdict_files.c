@@ -30,6 +30,7 @@ static void add_file_finding(struct verdict *verdict, const struct profile *prof
                              const struct profile_file *file, struct finding finding)
 {
     finding.path = file->row.path.text;
+    finding.host = file->host;
     for (size_t i = 0; i < file->member_count; i++)
         APPEND(finding.ranks, rank_of(profile, &file->members[i]));
     add_finding(verdict, finding);

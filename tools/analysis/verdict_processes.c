@@ -147,7 +147,7 @@ static void report_blocked(const struct examination *examination, const struct f
                     likeliest ? likeliest->row.path.text : NULL, fault->ranks,
                     below ? below : UNKNOWN,
                     pool_format(texts, "%s %s", obstacle_evidence(texts, &fault->attachment), use),
-                    obstacle_fix(texts, &fault->attachment)});
+                    obstacle_fix(texts, &fault->attachment), likeliest ? likeliest->host : NULL});
 }
 
 static bool has_finding(const struct verdict *verdict, const char *id)

@@ -25,6 +25,7 @@ static void print_json(const struct analysis *analysis, const struct advice_list
         json_text(&json, "severity", severity_key(advice->severity));
         json_seconds(&json, "seconds", advice->time);
         json_text(&json, "path", advice->path);
+        json_text(&json, "host", advice->host);
         json_number(&json, "files", advice->files);
         json_number(&json, "step", advice->step);
         json_text(&json, "dataset", advice->dataset);
@@ -57,7 +58,7 @@ static void print_text(const struct analysis *analysis, const struct advice_list
                advice->time
                    ? pool_format(texts, ", up to %s at stake", time_text(texts, advice->time))
                    : "");
-        printf("   file:     %s%s\n", plain(texts, advice->path),
+        printf("   file:     %s%s\n", plain(texts, path_text(texts, advice->path, advice->host)),
                advice->files > 1
                    ? pool_format(texts, " and %s like it", count_text(texts, advice->files - 1))
                    : "");

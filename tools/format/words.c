@@ -110,6 +110,11 @@ const char *ranks_text(text_pool *texts, const struct roster *roster, rank_list 
                        : text;
 }
 
+const char *path_text(text_pool *texts, const char *path, const char *host)
+{
+    return host ? pool_format(texts, "%s (on %s)", path, host) : path;
+}
+
 const char *step_text(text_pool *texts, const struct step *step)
 {
     return pool_format(texts, "step %" PRIu64 " (%s%s%s)", step->number,

@@ -32,6 +32,9 @@ const char *rank_and_comma(text_pool *texts, const struct roster *roster, size_t
 const char *ranks_text(text_pool *texts, const struct roster *roster, rank_list ranks,
                        uint64_t total);
 
+/* "/tmp/x", or with a host "/tmp/x (on node1)". It is not yet escaped. */
+const char *path_text(text_pool *texts, const char *path, const char *host);
+
 /* "step 1 (./app, 4 ranks)" */
 const char *step_text(text_pool *texts, const struct step *step);
 

@@ -71,7 +71,8 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
 {
     LOCAL_POOL(texts);
     layer_set partial = partial_layers(&report->analysis->verdict, summary->file);
-    fprintf(stream, "<figure><h3>%s</h3>\n", html(texts, summary->file->row.path.text));
+    fprintf(stream, "<figure><h3>%s</h3>\n",
+            html(texts, path_text(texts, summary->file->row.path.text, summary->file->host)));
     EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(summary->missed, layer))
             html_missed(stream, &report->analysis->verdict, layer);

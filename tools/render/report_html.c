@@ -115,7 +115,7 @@ static void list_file(struct listing *listing, const struct report *report,
     layer_set partial = partial_layers(&report->analysis->verdict, file);
     if (!begin_row(listing))
         return;
-    text_cell(listing, file->row.path.text);
+    text_cell(listing, path_text(texts, file->row.path.text, file->host));
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
         EACH_LAYER_DOWNWARDS(layer) {
             uint64_t bytes = file->layers[layer].bytes[direction];
@@ -136,7 +136,7 @@ static void list_file(struct listing *listing, const struct report *report,
 static void list_details(struct listing *listings, const struct summary *summary)
 {
     LOCAL_POOL(texts);
-    const char *path = summary->file->row.path.text;
+    const char *path = path_text(texts, summary->file->row.path.text, summary->file->host);
     struct listing *listing = &listings[DATASETS];
     EACH(row, summary->datasets) {
         if (!begin_row(listing))
@@ -236,8 +236,8 @@ static void print_verdict(FILE *stream, const struct report *report)
                 "<article><h3>%s: %s</h3><p class=where>%s</p><p>%s</p><p><b>Fix:</b> "
                 "%s</p></article>\n",
                 layer_title(finding->layer), finding->id,
-                html(texts, finding->path ? finding->path : ""), html(texts, finding->evidence),
-                html(texts, finding->fix));
+                html(texts, finding->path ? path_text(texts, finding->path, finding->host) : ""),
+                html(texts, finding->evidence), html(texts, finding->fix));
     }
     if (verdict->findings.count > MOST_FINDINGS)
         fprintf(stream, "<p>Folded: %s more findings. See <code>ioledger check</code>.</p>\n",
@@ -283,7 +283,7 @@ static void print_advice(FILE *stream, const struct analysis *analysis)
                 advice->time
                     ? pool_format(texts, ", up to %s at stake", time_text(texts, advice->time))
                     : "",
-                html(texts, advice->path),
+                html(texts, path_text(texts, advice->path, advice->host)),
                 advice->files > 1
                     ? pool_format(texts, " and %s like it", count_text(texts, advice->files - 1))
                     : "",

@@ -226,6 +226,7 @@ static void write_file(struct json *json, const struct report *report,
     const struct file_row *row = &summary->file->row;
     json_object(json, NULL);
     json_text(json, row->kind == FILE_POOL ? "name" : "path", row->path.text);
+    json_text(json, "host", summary->file->host);
     json_text(json, "kind", kinds[row->kind < FILE_KINDS ? row->kind : FILE_OTHER]);
     json_text(json, "role", role_key(summary->file->role));
     json_bool(json, "removed", row->flags & FILE_REMOVED);

@@ -24,7 +24,7 @@ static const char csv_order[] =
     "raw_bytes_read raw_bytes_written metadata_bytes_read metadata_bytes_written "
     "unlabelled_bytes_read unlabelled_bytes_written attribute_reads attribute_writes "
     "attribute_bytes_read attribute_bytes_written metadata_reads metadata_writes "
-    "metadata_read_seconds metadata_write_seconds collective_metadata_writes step *";
+    "metadata_read_seconds metadata_write_seconds collective_metadata_writes step host *";
 
 struct table_output {
     FILE *stream;
@@ -124,6 +124,8 @@ static void print_csv_rows(const struct table_output *output, const struct summa
             fputc(',', stream);
             if (same_text(output->columns.items[i], "step"))
                 fputs(whose.step, stream);
+            else if (summary->file->host && same_text(output->columns.items[i], "host"))
+                put_csv_text(stream, summary->file->host);
             else if (cells[i] && cells[i]->unit == UNIT_TEXT)
                 put_csv_text(stream, cells[i]->value.text);
             else if (cells[i] && cells[i]->value.number != UNKNOWN)
@@ -137,7 +139,7 @@ static void print_csv_rows(const struct table_output *output, const struct summa
 /* Gives a column to each counter that matches and has none yet. */
 static void add_columns(struct table_output *output, struct map *places, const char *pattern)
 {
-    if (same_text(pattern, "step"))
+    if (matches_any("step host", ' ', pattern))
         APPEND(output->columns, pattern);
     EACH_LAYER(layer) {
         struct counters counters;
@@ -199,6 +201,9 @@ static void print_counters(const struct table_output *output, const struct summa
             continue;
         fprintf(output->stream, "%s\tstate\t%s\t%s\n", layer_key(layer),
                 state_in_file(report, summary, layer), subject);
+        if (summary->file->host)
+            fprintf(output->stream, "%s\thost\t%s\t%s\n", layer_key(layer),
+                    plain(texts, summary->file->host), subject);
         if (report->shows_ranks && has_several_steps(&report->profile->roster))
             fprintf(output->stream, "%s\tstep\t%s\t%s\n", layer_key(layer), whose.step, subject);
         list_layer_counters(&counters, &summary->layers[layer]);

@@ -323,7 +323,7 @@ static void print_file(FILE *stream, const struct report *report, const struct s
                           (summary->touched | summary->missed) & report->layers,
                           partial_layers(&report->analysis->verdict, summary->file),
                           report->shows_all ? SIZE_MAX : FEW};
-    fprintf(stream, "\n%s%s\n", plain(texts, row->path.text),
+    fprintf(stream, "\n%s%s\n", plain(texts, path_text(texts, row->path.text, summary->file->host)),
             row->kind == FILE_ABSENT    ? "  (no such file)"
             : row->flags & FILE_REMOVED ? "  (removed)"
                                         : "");

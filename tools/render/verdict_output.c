@@ -56,7 +56,8 @@ void print_findings(FILE *stream, const struct verdict *verdict, size_t limit)
         const struct finding *finding = &verdict->findings.items[i];
         fprintf(stream, "\n%s: %s\n", layer_title(finding->layer), finding->id);
         if (finding->path)
-            fprintf(stream, "  file:     %s\n", plain(texts, finding->path));
+            fprintf(stream, "  file:     %s\n",
+                    plain(texts, path_text(texts, finding->path, finding->host)));
         if (finding->ranks.count)
             print_wrapped(stream, "  on:", 12,
                           ranks_text(texts, verdict->roster, finding->ranks, finding->ranks.count));
@@ -157,6 +158,7 @@ void json_verdict(struct json *json, const struct verdict *verdict)
         json_text(json, "id", finding->id);
         json_text(json, "layer", layer_key(finding->layer));
         json_text(json, "path", finding->path);
+        json_text(json, "host", finding->host);
         json_ranks(json, "ranks", verdict->roster, finding->ranks);
         json_ranks_by_step(json, verdict->roster, finding->ranks);
         json_number(json, "bytes", finding->bytes);

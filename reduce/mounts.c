@@ -1,0 +1,132 @@
+#include "reduce/mounts.h"
+
+#include "base/heap.h"
+#include "base/sys.h"
+#include "base/text.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/statfs.h>
+#include <sys/utsname.h>
+
+/* A type that is not here is taken to be shared, and its files are then known by their paths. */
+static const char local_types[] =
+    "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs jfs reiserfs vfat exfat ntfs* fuseblk "
+    "tmpfs devtmpfs ramfs rootfs hugetlbfs overlay aufs fuse.fuse-overlayfs squashfs erofs iso9660 "
+    "fuse.squashfuse* "
+    "proc sysfs devpts mqueue cgroup*";
+
+struct mount {
+    const char *point;
+    size_t length; /* 0 for the root */
+    const char *type;
+    uint64_t source; /* what is mounted, as this kernel knows it; 0 if hosts may share it */
+    bool has_id;     /* statfs() has been asked */
+};
+
+static ARRAY(struct mount) mounts;
+static text_pool texts; /* rows point here, even at mounts that are gone */
+
+/* That of the kernel which the process at hand ran on. */
+static uint64_t kernel;
+
+/* The kernel writes a space, a tab, a newline and a backslash as three octal digits. */
+static char *unescape(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; to++) {
+        bool is_escape = from[0] == '\\' && strspn(from + 1, "01234567") >= 3;
+        *to = (char)(is_escape ? (from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0')
+                               : *from);
+        from += is_escape ? 4 : 1;
+    }
+    *to = '\0';
+    return text;
+}
+
+static void add_mount(char *line)
+{
+    char *type = strstr(line, " - ");
+    char *fields[5];
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        fields[i] = strsep(&line, " ");
+    if (!type || !line)
+        return;
+    type += strlen(" - ");
+    type = strsep(&type, " ");
+    const char *device = fields[2];
+    const char *root = fields[3];
+    const char *point = pool_format(&texts, "%s", unescape(fields[4]));
+    uint64_t source = matches_any(local_types, ' ', type)
+                          ? hash_text(hash_text(hash_text(0, device), root), point)
+                          : 0;
+    APPEND(mounts, (struct mount){point, same_text(point, "/") ? 0 : strlen(point),
+                                  pool_format(&texts, "%s", type), source});
+}
+
+/* A job may mount something after its collector has started. */
+static void read_mounts_if_changed(void)
+{
+    static FILE *stream;
+    if (stream && poll(&(struct pollfd){fileno(stream), POLLPRI}, 1, 0) <= 0)
+        return;
+    if (stream)
+        fclose(stream);
+    stream = fopen("/proc/self/mountinfo", "re");
+    mounts.count = 0;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (stream && getline(&line, &capacity, stream) > 0)
+        add_mount(line);
+    free(line);
+}
+
+void mounts_prepare(const char *host)
+{
+    static char boot[64];
+    struct utsname system = {0};
+    uname(&system);
+    if (!boot[0])
+        sys_read_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    kernel = hash_text(0, boot[0] && same_text(host, system.nodename) ? boot : host);
+    read_mounts_if_changed();
+}
+
+static struct mount *mount_of(const char *path)
+{
+    struct mount *best = NULL;
+    /* Of mounts on one point the last is on top. */
+    EACH(mount, mounts) {
+        if (strncmp(path, mount->point, mount->length) == 0 &&
+            (path[mount->length] == '/' || !path[mount->length]) &&
+            (!best || mount->length >= best->length))
+            best = mount;
+    }
+    return best;
+}
+
+/* The device number of a file system that was unmounted is given to the next. */
+static uint64_t source_with_id(struct mount *mount)
+{
+    struct statfs status;
+    if (!mount->has_id && statfs(mount->point, &status) == 0)
+        mount->source = hash_bytes(mount->source, &status.f_fsid, sizeof status.f_fsid);
+    mount->has_id = true;
+    return mount->source;
+}
+
+void mounts_describe(struct file_row *file)
+{
+    const char *path = file->path.text;
+    bool is_memory = starts_with(path, "/memfd:");
+    struct mount *mount = path[0] == '/' && !is_memory ? mount_of(path) : NULL;
+    if (mount) {
+        file->mount_point.text = mount->point;
+        file->file_system.text = mount->type;
+    }
+    if (!is_memory && !(mount && mount->source))
+        return;
+    file->volume = hash_pair(kernel, mount ? source_with_id(mount) : 0);
+    /* Hosts that were made from one image have the same numbers for different files. */
+    file->identity = file->identity ? hash_pair(kernel, file->identity) : 0;
+}
