@@ -38,9 +38,10 @@ if(NOT CHECK_FOUND)
 endif()
 
 # add_unit_test(NAME LIBRARY [SOURCES...]): a Check program beside the module that it tests.
-function(add_unit_test name library)
+function(add_unit_test stem library)
+  get_filename_component(name ${stem} NAME)
   if(CHECK_FOUND AND NOT IOLEDGER_FUZZERS)
-    add_executable(${name} ${name}.c ${ARGN})
+    add_executable(${name} ${stem}.c ${ARGN})
     target_link_libraries(${name} ${library} PkgConfig::CHECK)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND ${name})

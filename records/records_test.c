@@ -46,6 +46,27 @@ START_TEST(rows_survive_encoding)
 }
 END_TEST
 
+START_TEST(tables_are_declared_soundly)
+{
+    for (enum table table = 0; table < TABLES; table++) {
+        const struct table_schema *schema = schema_of(table);
+        for (const struct column *column = schema->columns;
+             column < schema->columns + schema->column_count; column++) {
+            ck_assert_msg(column_named(table, column->name) == column,
+                          "%s has two columns named %s", schema->name, column->name);
+            ck_assert_msg(column == schema->columns || column->rule != RULE_KEY ||
+                              column[-1].rule == RULE_KEY,
+                          "the key %s does not come first", column->name);
+            ck_assert_msg(column->unit != UNIT_TEXT || column->rule == RULE_KEY ||
+                              column->rule == RULE_LAST,
+                          "%s is text, and merges as a number", column->name);
+        }
+        if (schema->scope == OF_A_FILE && table != TABLE_FILE)
+            ck_assert_str_eq(schema->columns[0].name, "file");
+    }
+}
+END_TEST
+
 START_TEST(each_rule_merges_as_it_says)
 {
     struct access_row total = {.file = 7, .bytes = {5, UNKNOWN}, .first_time = 0, .last_time = 9};
@@ -112,7 +133,7 @@ END_TEST
 
 int main(void)
 {
-    return RUN_TESTS(rows_survive_encoding, each_rule_merges_as_it_says,
-                     another_versions_columns_are_matched_by_name,
+    return RUN_TESTS(rows_survive_encoding, tables_are_declared_soundly,
+                     each_rule_merges_as_it_says, another_versions_columns_are_matched_by_name,
                      every_truncation_and_flipped_bit_is_refused, sizes_and_patterns_are_read);
 }

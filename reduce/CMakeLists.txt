@@ -9,4 +9,6 @@ if(MPI_C_FOUND)
   install(TARGETS ioledger-reduce DESTINATION bin)
 endif()
 
-add_unit_test(reduce_test reduce)
+foreach(subject collector elapsed identity merge steps)
+  add_unit_test(${subject}_test reduce)
+endforeach()

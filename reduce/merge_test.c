@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "base/unit_test.h"
 #include "reduce/merge.h"
-#include "reduce/profile.h"
 
 static uint64_t draw(uint64_t limit)
 {
@@ -10,8 +9,7 @@ static uint64_t draw(uint64_t limit)
 }
 
 /* A copy of a process that wrote 100 * snapshot bytes to one file. */
-static void add_process(struct log *log, uint64_t rank, uint64_t snapshot, const char *path,
-                        uint64_t identity)
+static void add_process(struct log *log, uint64_t rank, uint64_t snapshot)
 {
     byte_array rows = {0};
     put_row(&rows, TABLE_PROCESS,
@@ -25,7 +23,7 @@ static void add_process(struct log *log, uint64_t rank, uint64_t snapshot, const
                                   .started = 1 + rank / 2,
                                   .ending = ENDING_EXITED});
     put_row(&rows, TABLE_FILE,
-            &(struct file_row){FIRST_FILE_ID, {.text = path}, 10 * rank, identity, FILE_REGULAR});
+            &(struct file_row){FIRST_FILE_ID, {.text = "/a"}, 10 * rank, 0, FILE_REGULAR});
     put_row(&rows, TABLE_POSIX,
             &(struct posix_row){{FIRST_FILE_ID, LAYER_POSIX, {0, 100 * snapshot}}});
     log_add_process(log, rows);
@@ -51,8 +49,8 @@ START_TEST(order_and_grouping_do_not_change_a_merge)
         for (int i = 0; i < 40; i++) {
             uint64_t rank = draw(16);
             uint64_t snapshot = 1 + draw(3);
-            add_process(&serial, rank, snapshot, "/a", 0);
-            add_process(&parts[draw(PARTS)], rank, snapshot, "/a", 0);
+            add_process(&serial, rank, snapshot);
+            add_process(&parts[draw(PARTS)], rank, snapshot);
         }
         for (size_t last = PARTS - 1; last > 0; last--)
             merge_into(&parts[draw(last)], &parts[last]);
@@ -70,28 +68,7 @@ START_TEST(order_and_grouping_do_not_change_a_merge)
 }
 END_TEST
 
-START_TEST(a_file_is_known_by_its_identity_or_its_last_path)
-{
-    struct log log = {0};
-    struct profile profile;
-    add_process(&log, 0, 1, "/draft", 77);
-    add_process(&log, 1, 2, "/final", 77);
-    add_process(&log, 2, 4, "/final", 0);
-    add_process(&log, 3, 8, "/draft", 78);
-    merge_processes(&log);
-    profile_build(&profile, &log, NULL);
-    ck_assert_uint_eq(profile.files.count, 2);
-    ck_assert_str_eq(profile.files.items[1].row.path.text, "/final");
-    ck_assert_uint_eq(profile.files.items[1].layers[LAYER_POSIX].bytes[WRITING], 700);
-    ck_assert(profile.roster.missing_count == 12 &&
-              profile.roster.steps.items[0].missing_ranks.items[0] == 4);
-    profile_free(&profile);
-    log_free(&log);
-}
-END_TEST
-
 int main(void)
 {
-    return RUN_TESTS(order_and_grouping_do_not_change_a_merge,
-                     a_file_is_known_by_its_identity_or_its_last_path);
+    return RUN_TESTS(order_and_grouping_do_not_change_a_merge);
 }

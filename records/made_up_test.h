@@ -1,0 +1,99 @@
+/* Logs of made-up rows, for unit tests. Check runs each test in a process of its own.
+ *
+ *     PROCESS(.rank = 0, .ranks = 2);
+ *     USED("/out");
+ *     ROW(POSIX, posix, .access.bytes = {0, 100});
+ *     const struct log *log = made_up_log();
+ */
+#ifndef IOLEDGER_RECORDS_MADE_UP_TEST_H
+#define IOLEDGER_RECORDS_MADE_UP_TEST_H
+
+#include "base/sys.h"
+#include "base/text.h"
+#include "base/unit_test.h"
+#include "records/log.h"
+
+#define SECOND NANOSECONDS
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+
+#define PROCESS(...) made_up_process((struct process_row){__VA_ARGS__})
+#define USED(...) made_up_file((struct file_row){.path.text = __VA_ARGS__})
+#define ROW(TAG, name, ...) made_up_row(TABLE_##TAG, &(union row){.name = {__VA_ARGS__}})
+
+#define ASSERT_HAS(text, part) ck_assert_msg(strstr(text, part), "no '%s' in '%s'", part, text)
+
+static struct {
+    struct log log;
+    byte_array rows; /* of the last process */
+    uint64_t processes;
+    uint64_t file;
+} made_up;
+
+/* A row that is of a file goes to the last. */
+static inline void made_up_row(enum table table, union row *row)
+{
+    const struct table_schema *schema = schema_of(table);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (schema->columns[i].unit == UNIT_TEXT && !row->cells[i].text)
+            row->cells[i].text = "";
+    }
+    if (schema->scope == OF_A_FILE)
+        row->cells[0].number = made_up.file;
+    ck_assert(row_is_sound(table, row));
+    put_row(&made_up.rows, table, row);
+}
+
+/* The processes so far. They must have been made in the order of their start. */
+static inline struct log *made_up_log(void)
+{
+    if (made_up.rows.count)
+        log_add_process(&made_up.log, made_up.rows);
+    made_up.rows = (byte_array){0};
+    return &made_up.log;
+}
+
+/* Unless it says otherwise, the nth process has the id n, and starts at n seconds. It runs for ten,
+ * and exits. */
+static inline void made_up_process(struct process_row process)
+{
+    made_up_log();
+    process.id = ++made_up.processes;
+    process.pid = process.pid ? process.pid : process.id;
+    process.started = process.started ? process.started : process.id * SECOND;
+    process.ended = process.ended ? process.ended : 10 * SECOND;
+    process.ending = process.ending ? process.ending : ENDING_EXITED;
+    process.host.text = process.host.text ? process.host.text : "a";
+    process.program.text = process.program.text ? process.program.text : "/bin/app";
+    process.command = process.program;
+    made_up.file = FIRST_FILE_ID - 1;
+    made_up_row(TABLE_PROCESS, &(union row){.process = process});
+}
+
+static inline void made_up_file(struct file_row file)
+{
+    file.kind = file.kind ? file.kind : FILE_REGULAR;
+    made_up.file++;
+    made_up_row(TABLE_FILE, &(union row){.file = file});
+}
+
+/* One write at any layer, which took the first second of the process. */
+static inline void made_up_write(enum layer layer, uint64_t bytes)
+{
+    union row row = {0};
+    row.access = (struct access_row){.layer = layer,
+                                     .bytes = {0, bytes},
+                                     .calls = {0, 1},
+                                     .time = {0, SECOND},
+                                     .first_time = 1,
+                                     .last_time = 1 + SECOND};
+    made_up_row(table_for(TABLE_ACCESS, layer), &row);
+}
+
+static inline void made_up_afresh(void)
+{
+    log_free(made_up_log());
+    memset(&made_up, 0, sizeof made_up);
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* What the analysis makes of a made-up log, in words that a test can compare. */
+#ifndef IOLEDGER_ANALYSIS_ANALYSIS_TEST_H
+#define IOLEDGER_ANALYSIS_ANALYSIS_TEST_H
+
+#include "records/made_up_test.h"
+#include "tools/analysis/layer.h"
+
+static struct {
+    struct analysis analysis;
+    struct advice_list advice;
+    text_pool texts;
+} found;
+
+static inline const char *joined(const char *list, const char *item)
+{
+    return pool_format(&found.texts, "%s%s%s", list, list[0] ? " " : "", item);
+}
+
+static inline const struct analysis *analysed(void)
+{
+    struct analysis *analysis = &found.analysis;
+    analysis->log = *made_up_log();
+    profile_build(&analysis->profile, &analysis->log, NULL);
+    verdict_reach(&analysis->verdict, &analysis->profile);
+    return analysis;
+}
+
+/* "ID@LAYER" for each. */
+static inline const char *findings(void)
+{
+    const char *text = "";
+    const struct verdict *verdict = &analysed()->verdict;
+    EACH(finding, verdict->findings)
+        text = joined(text,
+                      pool_format(&found.texts, "%s@%s", finding->id, layer_key(finding->layer)));
+    return text;
+}
+
+/* The ids, by time at stake. */
+static inline const char *advice(void)
+{
+    const char *text = "";
+    advise(&found.advice, analysed());
+    EACH(each, found.advice.advice)
+        text = joined(text, each->id);
+    return text;
+}
+
+/* Of the first file. */
+static inline struct summary summed_up(void)
+{
+    struct summary summary = {0};
+    const struct profile *profile = &analysed()->profile;
+    summarise(&summary, profile, profile->files.items);
+    return summary;
+}
+
+/* "FROM>TO CAUSE=AMOUNT..." for each step of the first file's ledger, which must add up. */
+static inline const char *ledger_lines(enum direction direction)
+{
+    const char *text = "";
+    struct summary summary = summed_up();
+    ledger steps = ledger_of(&found.texts, &summary, direction);
+    EACH(step, steps) {
+        int64_t sum = 0;
+        text = joined(
+            text, pool_format(&found.texts, "%s>%s", layer_key(step->from), layer_key(step->to)));
+        for (const struct ledger_line *line = step->lines; line < step->lines + step->count;
+             line++) {
+            text = joined(
+                text, pool_format(&found.texts, "%s=%jd", line->cause.key, (intmax_t)line->amount));
+            sum += line->amount;
+        }
+        ck_assert_uint_eq((uint64_t)sum, summary.layers[step->to].row.bytes[direction]);
+    }
+    free(steps.items);
+    summary_free(&summary);
+    return text;
+}
+
+/* A write that `layer` made for `caller`. */
+static inline void made_up_flow(enum layer caller, enum layer layer, uint64_t bytes)
+{
+    made_up_write(layer, bytes);
+    ROW(FLOW, flow, .layer = layer, .caller = caller, .bytes = {0, bytes});
+}
+
+#endif

@@ -1,0 +1,62 @@
+#include "records/made_up_test.h"
+#include "tools/analysis/binary.h"
+
+#include <unistd.h>
+
+static text_pool texts;
+
+static const char *own_file(void)
+{
+    static char path[4096];
+    ck_assert_int_gt(readlink("/proc/self/exe", path, sizeof path - 1), 0);
+    return path;
+}
+
+static const char *file_holding(const char *text)
+{
+    int fd = memfd_create("file", 0);
+    ck_assert_int_eq(write(fd, text, strlen(text)), (ssize_t)strlen(text));
+    return pool_format(&texts, "/proc/self/fd/%d", fd);
+}
+
+START_TEST(a_scripts_c_library_is_that_of_its_interpreter)
+{
+    struct prediction prediction;
+    const char *script = file_holding(pool_format(&texts, "#!%s -x\n", own_file()));
+    ck_assert_int_eq(predict(&prediction, script, (struct circumstances){0}), ELF_SOUND);
+    ck_assert(prediction.is_script && same_text(prediction.program, own_file()));
+    ck_assert(prediction.attachments.count == 1 && !prediction.absent_libraries.count);
+    const struct attachment_row *row = prediction.attachments.items;
+    ck_assert(row->layer == LAYER_POSIX && row->route != ROUTE_NONE && !row->is_static);
+    ASSERT_HAS(row->module.text, "libc.so");
+    prediction_free(&prediction);
+}
+END_TEST
+
+START_TEST(a_child_without_the_preload_is_explained)
+{
+    byte_array rows = {0};
+    struct attachment_row row;
+    ck_assert(local_binaries.explain_child(&(struct child_row){.program.text = own_file()}, false,
+                                           &rows));
+    struct reader reader = reader_of(rows);
+    ck_assert(next_process_row(&reader, TABLE_ATTACHMENT, &row));
+    ck_assert(row.route == ROUTE_NONE && row.obstacle == OBSTACLE_PRELOAD_LOST);
+    free(rows.items);
+}
+END_TEST
+
+START_TEST(text_is_no_program)
+{
+    struct prediction prediction;
+    ck_assert_int_ne(predict(&prediction, file_holding("hello\n"), (struct circumstances){0}),
+                     ELF_SOUND);
+    prediction_free(&prediction);
+}
+END_TEST
+
+int main(void)
+{
+    return RUN_TESTS(a_scripts_c_library_is_that_of_its_interpreter,
+                     a_child_without_the_preload_is_explained, text_is_no_program);
+}
