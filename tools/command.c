@@ -42,7 +42,7 @@ const char *option(const struct invocation *invocation, const char *name)
         if (same_text(invocation->command->options[i].name, name))
             return invocation->values[i];
     }
-    return NULL;
+    abort(); /* the command does not declare it */
 }
 
 bool whole_option(const struct invocation *invocation, const char *name, uint64_t *number)
@@ -99,6 +99,8 @@ static struct option_tables option_tables_of(const struct command *command)
 {
     struct option_tables tables = {{{"help", no_argument, NULL, 'h'}}};
     struct text letters = TEXT_IN(tables.letters);
+    if (command->options[MOST_OPTIONS].name)
+        abort(); /* raise MOST_OPTIONS */
     TEXT_ADD(&letters, command->most_words == COMMAND_LINE ? "+" : "-", ":h");
     for (int i = 0; command->options[i].name; i++) {
         const struct option_spec *spec = &command->options[i];

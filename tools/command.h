@@ -43,8 +43,8 @@ struct command {
     const char *description;
     const char *statuses;
     size_t least_words;
-    size_t most_words; /* or COMMAND_LINE */
-    struct option_spec options[MOST_OPTIONS];
+    size_t most_words;                            /* or COMMAND_LINE */
+    struct option_spec options[MOST_OPTIONS + 1]; /* the last stays empty */
     int (*run)(struct invocation *invocation);
 };
 
