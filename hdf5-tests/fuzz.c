@@ -24,14 +24,14 @@ static void show(struct log log)
     merge_processes(&analysis.log);
     profile_build(&analysis.profile, &analysis.log, NULL);
     verdict_reach(&analysis.verdict, &analysis.profile);
-    struct report report = {&analysis, &analysis.profile, NULL, ALL_LAYERS, true, false, 3};
+    struct report report = {&analysis, &analysis.profile, NULL, NULL, ALL_LAYERS, true, false, 3};
     report_text(nowhere, &report);
     report_json(nowhere, &report);
     report_csv(nowhere, &report);
-    export_trace(nowhere, &analysis);
+    export_trace(nowhere, &analysis.profile);
     if (analysis.profile.roster.ranks <= MOST_RANKS_DRAWN) {
         report_html(nowhere, &report);
-        export_darshan(nowhere, &analysis);
+        export_darshan(nowhere, &analysis.profile, &analysis.verdict);
     }
     analysis_close(&analysis);
 }

@@ -217,3 +217,15 @@ def test_the_page_shows_misses_odd_names_and_huge_jobs(browser):
     assert "first 1,000 of 100,001" in browser("part-0.iol").page_source
     page.set_window_size(400, 800)
     assert page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_log_that_outgrows_the_memory_is_an_error_with_its_cause():
+    execute(BUILD / "tests/make_parts", 20000, 1)
+    (part,) = Path().glob("part-*.iol")
+    outcomes = set()
+    for megabytes in range(16, 200, 4):
+        result = execute("prlimit", f"--as={megabytes << 20}", IOLEDGER, "check", part, status=None)
+        outcomes.add((result.returncode, "memory" in result.stderr and part.name in result.stderr))
+        if result.returncode == 0:
+            break
+    assert outcomes == {(2, True), (0, False)}

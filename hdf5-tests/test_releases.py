@@ -54,6 +54,21 @@ def test_released_csv_columns_keep_their_places(name):
     assert [row[:len(old[0])] for row in csv.reader(io.StringIO(table))] == old
 
 
+def test_every_csv_column_has_its_place():
+    """One that csv_order in report_table.c does not name comes last, where the next may move it."""
+    header = execute(IOLEDGER, "report", "--csv", SAMPLES / "plain.iol").stdout.splitlines()[0]
+    source = (ROOT / "tools/render/report_table.c").read_text()
+    assert f'{header.split(",")[-1]} *"' in source
+
+
+def test_a_log_of_format_2_opens():
+    """It is of `parallel` on two ranks, and then of `steps own_files out 100` on three."""
+    result = Profile(SAMPLES.parent / "format-2.iol").assert_sound()
+    assert [step["ranks"] for step in result.job["steps"]] == [2, 3]
+    assert result.bytes("/srv/job/out.h5", "hdf5") == (0, 2 * 8 << 17)
+    assert [result.bytes(f"/srv/job/out-{rank}") for rank in range(3)] == [(0, 100)] * 3
+
+
 def test_a_released_trace_keeps_its_calls():
     execute(IOLEDGER, "export", "--trace", "trace.json", SAMPLES / "traced.iol")
     events = json.loads(Path("trace.json").read_text())["traceEvents"]

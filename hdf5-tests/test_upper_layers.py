@@ -85,7 +85,7 @@ def test_the_reduction_over_ranks():
     times = [rank["write_seconds"] + rank["meta_seconds"] for rank in each[:3]]
     for name, choose in (("fastest", min), ("slowest", max)):
         rank = times.index(choose(times))
-        assert figures[name] == {"rank": rank, "bytes": 1000 * (rank + 1),
+        assert figures[name] == {"rank": rank, "step": 0, "bytes": 1000 * (rank + 1),
                                  "seconds": pytest.approx(times[rank])}
     assert figures["seconds_variance"] == pytest.approx(statistics.pvariance(times))
     (file,) = ask_json("report", "--rank=1-2", "--layer=mpiio", result.log)["files"]
