@@ -68,6 +68,9 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
         if (harvest->files_checked < MOST_FILES_CHECKED)
             host_check_file(&row->file, harvest->blocked);
         harvest->files_checked += (row->file.flags & FILE_CHECKED) != 0;
+        /* Nobody renames these, and there are thousands. */
+        if (is_system_path(row->file.path.text, row->file.kind, row->file.flags & FILE_WRITABLE))
+            row->file.inode = 0;
     }
     if (table == TABLE_SITE && harvest->names_sites && harvest->binaries->name_site)
         harvest->binaries->name_site(&row->site, process->started);
