@@ -54,6 +54,7 @@ static size_t *gather_tasks(struct finder *finder, const struct log *log,
                             const struct origin *origins)
 {
     size_t *tasks = allocate(log->processes.count, sizeof *tasks);
+    RESERVE(finder->tasks, 1);
     for (size_t i = 0; i < log->processes.count; i++) {
         const struct process_row *process = &log->processes.items[i].row;
         size_t source = source_of(origins[i]);

@@ -92,7 +92,7 @@ enum {
 /* A command's options as getopt_long() takes them. */
 struct option_tables {
     struct option names[MOST_OPTIONS + 2];
-    char letters[2 * MOST_OPTIONS + sizeof "-:h"];
+    char letters[2 * (size_t)MOST_OPTIONS + sizeof "-:h"];
 };
 
 static struct option_tables option_tables_of(const struct command *command)
