@@ -158,7 +158,8 @@ def test_spawning_starts_a_step(name):
     result = profile(*stack.mpiexec(1), *words, env=stack.env).assert_sound()
     assert [(step["ranks"], step["spawned"]) for step in result.job["steps"]] == [
         (1, False), (2, True), (2, True)]
-    assert [result.bytes(name)[1] for name in ("parent-0", "first-1", "second-1")] == [100, 200, 300]
+    for name, size in ("parent-0", 100), ("first-1", 200), ("second-1", 300):
+        assert result.bytes(name) == (0, size)
 
     # The launcher starts the children, and here it knows nothing of the profiler.
     result = profile(*words, before=stack.mpiexec(1), env=stack.env)
@@ -172,7 +173,8 @@ def test_spawning_starts_a_step(name):
 @pytest.mark.parametrize("workers,has_rank", [("threads", False), ("processes", True),
                                               ("processes", False)])
 def test_time_in_io_is_elapsed_time(workers, has_rank, at_once):
-    result = profile(*DEBIAN.mpiexec(1) * has_rank, build("overlap.c", "-pthread"), workers, at_once)
+    program = build("overlap.c", "-pthread")
+    result = profile(*DEBIAN.mpiexec(1) * has_rank, program, workers, at_once)
     calls = sorted(tuple(map(float, line.split())) for line in result.result.stdout.splitlines())
     together = covered = 0
     for start, end in calls:

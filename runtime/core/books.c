@@ -84,7 +84,7 @@ static bool widen_heat(struct heat *heat, enum layer layer, uint64_t age)
     row->bin_width = UINT64_C(1) << shift;
     spool_publish(row, TABLE_HEAT);
     uint64_t signals = sys_block_signals();
-    *heat = (struct heat){row, shift};
+    *heat = (struct heat){.row = row, .shift = shift};
     sys_restore_signals(signals);
     return true;
 }
@@ -104,6 +104,10 @@ void books_spread_heat(struct lane *lane, enum layer layer, enum direction direc
     for (uint64_t bin = first; bin < last; bin++)
         count(&heat->row->bytes[direction][bin], share);
     count(&heat->row->bytes[direction][last], bytes - share * (last - first));
+    heat->bin = (uint64_t *)heat->row->bytes + last;
+    atomic_signal_fence(memory_order_seq_cst);
+    heat->from = runtime.start + (last << heat->shift);
+    heat->to = heat->from + (UINT64_C(1) << heat->shift);
 }
 
 void books_sample(struct lane *lane, struct file *file, uint64_t start, uint64_t end)

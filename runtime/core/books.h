@@ -174,10 +174,8 @@ ALWAYS_INLINE void book_bytes(const struct timed_call *timed, struct access_row 
     if (timed->file->id == POOL_PIPES || timed->lane->is_starting_library)
         return;
     const struct heat *heat = &timed->lane->heat[timed->layer];
-    uint64_t bin = (timed->end - runtime.start) >> heat->shift;
-    if (likely(heat->row && bin < HEAT_BINS &&
-               bin == (timed->start - runtime.start) >> heat->shift))
-        count(&heat->row->bytes[direction][bin], bytes);
+    if (likely(timed->start >= heat->from && timed->end < heat->to))
+        count(&heat->bin[(size_t)direction * HEAT_BINS], bytes);
     else
         books_spread_heat(timed->lane, timed->layer, direction, bytes, timed->start, timed->end);
 }

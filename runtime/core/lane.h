@@ -30,6 +30,11 @@ struct context {
 };
 
 struct heat {
+    /* The bin that the last call ended in: its ticks, and its bytes read. Most calls fit into it.
+     */
+    uint64_t from;
+    uint64_t to;
+    uint64_t *bin;
     struct heat_row *row;
     unsigned shift; /* from ticks to bins */
 };
