@@ -71,11 +71,14 @@ def test_several_hosts_give_one_log(cluster, place):
     assert sorted(os.listdir()) == ["data", log.log.name]
 
 
-def test_open_mpi_forwards_the_profiler_to_other_hosts(cluster):
-    stack = conda_stack("openmpi5-hdf5-2")
-    execute(*cluster, IOLEDGER, "run", *stack.mpiexec(2), "--mca", "plm_rsh_agent",
-            Path("../enter").resolve(), "--host", ",".join(ADDRESSES), "--map-by", "node",
-            "sh", "-c", "echo a >> out", env=stack.env)
+@pytest.mark.parametrize("options", [[], ["--mca", "mca_base_env_list", "A=1"]])
+@pytest.mark.parametrize("name", ["openmpi4-hdf5-1.14", "openmpi5-hdf5-2"])
+def test_open_mpi_forwards_the_profiler_to_each_program_on_other_hosts(cluster, name, options):
+    stack = conda_stack(name)
+    program = ["sh", "-c", "echo a >> out"]
+    execute(*cluster, IOLEDGER, "run", *stack.mpiexec(1), *options, "--mca", "plm_rsh_agent",
+            Path("../enter").resolve(), "--host", ADDRESSES[0], *program,
+            ":", "-n", 1, "--host", ADDRESSES[1], *program, env=stack.env)
     log = the_log().assert_sound()
     assert (log.job["hosts"], log.bytes("out")) == (2, (0, 4))
 

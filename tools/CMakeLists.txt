@@ -3,7 +3,7 @@ set(public_commands run report check advise diff tune inspect cc top merge expor
 file(GLOB sources CONFIGURE_DEPENDS format/*.c analysis/*.c render/*.c commands/*.c)
 list(FILTER sources EXCLUDE REGEX "_test\\.c$")
 layer_sources(layer_analyses analysis/*.c)
-add_library(tools STATIC command.c environment.c launch.c ${sources} ${layer_analyses})
+add_library(tools STATIC command.c environment.c forwarding.c launch.c ${sources} ${layer_analyses})
 target_link_libraries(tools PUBLIC reduce survey m)
 target_compile_definitions(tools PRIVATE IOLEDGER_HAS_DECODER=${IOLEDGER_HAS_DECODER}
                            IOLEDGER_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -130,38 +130,3 @@ bool join_environment(struct job *job, struct error *error)
         set("IOLEDGER_SPOOL_DIR", job->places[0]);
     return is_there;
 }
-
-static bool is_open_mpi_launcher(const char *name)
-{
-    LOCAL_POOL(texts);
-    char path[JOB_PATH_SIZE];
-    char *real = is_launcher(name) && find_program(name, environ, path, sizeof path)
-                     ? realpath(path, NULL)
-                     : NULL;
-    bool is_it =
-        real && matches_any("orterun mpirun mpirun.openmpi", ' ', base_name(real)) &&
-        access(pool_format(texts, "%.*sompi_info", (int)(base_name(real) - real), real), X_OK) == 0;
-    free(real);
-    return is_it;
-}
-
-word_list with_forwarding(char **command, text_pool *texts)
-{
-    word_list list = {0};
-    APPEND(list, command[0]);
-    /* Open MPI 4 refuses -x beside a list of variables, which is then the user's to complete. */
-    bool forwards = is_open_mpi_launcher(command[0]) && !getenv("OMPI_MCA_mca_base_env_list");
-    for (char **word = command; *word; word++)
-        forwards &= !same_text(*word, "mca_base_env_list");
-    for (char **variable = environ; forwards && *variable; variable++) {
-        if (starts_with(*variable, "IOLEDGER_") || starts_with(*variable, "LD_PRELOAD=")) {
-            APPEND(list, "-x");
-            APPEND(list,
-                   (char *)pool_format(texts, "%.*s", (int)strcspn(*variable, "="), *variable));
-        }
-    }
-    do
-        APPEND(list, *++command);
-    while (*command);
-    return list;
-}
