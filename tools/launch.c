@@ -78,14 +78,11 @@ int launch_start(struct launch *launch, char **command, bool dies_with_us)
     return has_failed ? explain(command[0], error) : 0;
 }
 
-void launch_wait(struct launch *launch, void (*tick)(void *), void *data)
+void launch_wait(struct launch *launch)
 {
     while (waitpid(launch->pid, &launch->status, WNOHANG) == 0) {
         siginfo_t info;
-        int signal =
-            sigtimedwait(&launch->watched, &info, tick ? &(struct timespec){.tv_sec = 1} : NULL);
-        if (signal < 0 && tick)
-            tick(data);
+        int signal = sigwaitinfo(&launch->watched, &info);
         if (signal <= 0 || signal == SIGCHLD)
             continue;
         launch->last_signal = signal;

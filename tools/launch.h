@@ -25,8 +25,7 @@ int launch_start(struct launch *launch, char **command, bool dies_with_us);
 /* Complains that a program cannot be found or run, and returns 126 or 127. */
 int launch_explain_absence(const char *name);
 
-/* `tick`, unless NULL, is called about once a second. */
-void launch_wait(struct launch *launch, void (*tick)(void *), void *data);
+void launch_wait(struct launch *launch);
 
 /* Returns the command's exit status, or dies by the signal that it died by. */
 int launch_pass_on(const struct launch *launch);

@@ -105,7 +105,7 @@ static int run(struct invocation *invocation)
     struct launch launch;
     int status = launch_start(&launch, command.items, false);
     if (!status)
-        launch_wait(&launch, NULL, NULL);
+        launch_wait(&launch);
     if (static_runtime)
         unlink(static_runtime);
     free(static_runtime);

@@ -8,12 +8,16 @@
 #include "tools/launch.h"
 #include "tools/render/verdict_output.h"
 
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     /* The others would only repeat the answer, and load the file server with the question. */
     RANKS_THAT_PROBE = 64,
     STRAGGLER_MICROSECONDS = 500000,
+    SWEEP_MILLISECONDS = 1000,
 };
 
 static void warn(const char *problem, int error)
@@ -66,15 +70,9 @@ static void point_out_orphans(const struct job *job)
     }
 }
 
-static void sweep(void *collector)
-{
-    collector_sweep(collector);
-}
-
-/* As the job's outermost process on this host, `run` is its collector too. */
 static void collect_here(struct job *job, struct collector *collector, bool is_quiet)
 {
-    APPEND(collector->gone, (uint64_t)getpid());
+    APPEND(collector->gone, (uint64_t)getppid());
     /* A launcher may return while the ranks that it has killed are still dying. */
     for (useconds_t pause = 500; collector_sweep(collector) && pause < STRAGGLER_MICROSECONDS / 2;
          pause *= 2)
@@ -92,6 +90,45 @@ static void collect_here(struct job *job, struct collector *collector, bool is_q
                   outcome.path && (!is_quiet || collector->problems.count) ? &collector->log : NULL,
                   outcome.path, &collector->problems);
     free(outcome.path);
+}
+
+/* The job's outermost process on this host has a child for its collector, so that it can wait for
+ * the job and give its status whatever becomes of the log. */
+struct own_collector {
+    pid_t pid;
+    int notice; /* closed when the command has ended */
+};
+
+static struct own_collector start_own_collector(struct job *job, bool is_quiet)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return (struct own_collector){-1, -1};
+    pid_t pid = fork();
+    close(ends[!pid]);
+    if (pid)
+        return (struct own_collector){pid, ends[1]};
+    spool_disown();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    struct collector collector;
+    collector_open(&collector, job->directory, job->log, &local_binaries);
+    while (poll(&(struct pollfd){ends[0], POLLIN}, 1, SWEEP_MILLISECONDS) <= 0)
+        collector_sweep(&collector);
+    collect_here(job, &collector, is_quiet);
+    _exit(0);
+}
+
+static void finish_own_collector(struct own_collector collector, const struct job *job)
+{
+    LOCAL_POOL(texts);
+    int status = 0;
+    close(collector.notice);
+    if (collector.pid < 0 || waitpid(collector.pid, &status, 0) < 0 || status != 0)
+        complain("the job's records are whole, and could not be gathered%s; to get the log, run: "
+                 "ioledger merge -o LOG %s",
+                 WIFSIGNALED(status) ? pool_format(texts, " (%s)", strsignal(WTERMSIG(status)))
+                                     : "",
+                 quoted(texts, job->directory));
 }
 
 static void leave_to_collector(const struct job *job, bool is_quiet)
@@ -126,18 +163,17 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
         return launch_explain_absence(command[0]);
     job->start_collector = is_outermost ? NULL : start_collector;
     struct process_row *process = open_own_spool(job, command);
-    struct collector collector;
-    char *directory = copy_text(job->directory);
+    const char *directory = job->directory;
     bool collects = is_outermost && directory[0];
-    if (collects)
-        collector_open(&collector, directory, job->log, &local_binaries);
 
     uint64_t time = clock_ticks(CLOCK_KIND_SYSTEM);
     int status = launch_start(launch, command, !is_outermost);
     if (!status && process)
         job_note_child(process, (uint64_t)launch->pid, time, program, command, environ);
+    struct own_collector collector =
+        !status && collects ? start_own_collector(job, is_quiet) : (struct own_collector){0};
     if (!status)
-        launch_wait(launch, collects ? sweep : NULL, &collector);
+        launch_wait(launch);
     if (process) {
         process->ended = clock_ticks(CLOCK_KIND_SYSTEM);
         process->ending = ENDING_EXITED;
@@ -145,14 +181,11 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
     if (status && collects)
         remove_job_directory(directory);
     else if (collects)
-        collect_here(job, &collector, is_quiet);
+        finish_own_collector(collector, job);
     else if (directory[0])
         leave_to_collector(job, is_quiet || status);
     else
         complain("there is no log, because there was no place for a spool");
-    if (collects)
-        collector_free(&collector);
-    free(directory);
     return status ? status : -1;
 }
 

@@ -105,7 +105,7 @@ static bool run_command_once(struct tuner *tuner, const char *hints, const char 
     uint64_t start = sys_clock(CLOCK_MONOTONIC);
     bool has_started = launch_start(&launch, line.items, false) == 0;
     if (has_started)
-        launch_wait(&launch, NULL, NULL);
+        launch_wait(&launch);
     free(line.items);
     tuner->last_duration = sys_clock(CLOCK_MONOTONIC) - start;
     if (launch.last_signal == SIGINT || launch.last_signal == SIGTERM ||
