@@ -255,8 +255,9 @@ def test_every_name_in_a_list_of_calls_is_some_librarys():
     names = set(execute("gcc", "-E", "-P", "-xc", "-DNAMED(name,flags)=name", f"-I{ROOT}",
                         f"-I{BUILD}", ROOT / "survey/catalog.def").stdout.split())
     assert len(names) > 300
-    # The first two came with glibc 2.39. The third is in older ones.
-    assert names - defined <= {"pidfd_spawn", "pidfd_spawnp", "__open_nocancel"}
+    # The first two came with glibc 2.39. The third is in older ones, and the last in sanitizers.
+    assert names - defined <= {"pidfd_spawn", "pidfd_spawnp", "__open_nocancel",
+                               "__sanitizer_set_report_path"}
 
 
 def test_every_rule_is_documented_and_has_a_workload():

@@ -62,6 +62,7 @@ enum process_flag {
     PROCESS_WRAPPER = 1 << 11,       /* `ioledger run` itself */
     PROCESS_KEY_MAY_RECUR = 1 << 12, /* a later job may get the same key from its launcher */
     PROCESS_SPAWNED = 1 << 13,       /* ranks of another step had it started, by MPI_Comm_spawn */
+    PROCESS_SANITIZED = 1 << 14,     /* it holds a sanitizer, which makes system calls of its own */
 };
 
 enum file_kind {

@@ -1,7 +1,9 @@
 /* MPI programs for jobs of several launches and hosts. */
 #include "workload.h"
 
+#include <dlfcn.h>
 #include <mpi.h>
+#include <sys/mman.h>
 
 static int rank;
 static char *program;
@@ -51,10 +53,21 @@ static void checkpoints(void)
     }
 }
 
+/* Changes a file through a mapping, once MPI has put its own hooks on mmap. */
+static void maps(void)
+{
+    make_file("mapped", 4096);
+    char *bytes = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, open("mapped", O_RDWR), 0);
+    REQUIRE(bytes != MAP_FAILED);
+    bytes[0] = 1;
+    /* How libc's mmap begins tells whether such a hook is there. */
+    printf("%02x\n", *(const uint8_t *)dlsym(RTLD_DEFAULT, "mmap"));
+}
+
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(own_files), SCENARIO(spawn), SCENARIO(checkpoints), {0}};
+        SCENARIO(own_files), SCENARIO(spawn), SCENARIO(maps), SCENARIO(checkpoints), {0}};
     MPI_Comm parent;
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

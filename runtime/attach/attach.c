@@ -8,15 +8,21 @@
 #include "runtime/attach/hooks.h"
 #include "runtime/attach/imports.h"
 #include "runtime/attach/libraries.h"
+#include "runtime/attach/loader_lock.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <sys/auxv.h>
 
 /* Weak, so that neither a static link nor an old glibc has to provide them. */
 #pragma weak dladdr
 #pragma weak _r_debug
 
-/* Changed only inside dl_iterate_phdr(), whose lock thereby becomes ours. */
+enum {
+    MOST_UNLOADED_KEPT = 64
+};
+
+/* Changed only with the loader's lock held. */
 static struct {
     const struct attach_plan *plan;
     struct arena memory;
@@ -24,6 +30,8 @@ static struct {
     bool hears_loader;
     enum obstacle obstacle; /* to patching anything */
     unsigned scan;
+    struct module *unloaded[MOST_UNLOADED_KEPT]; /* for when the same file is loaded again */
+    size_t unloads;
     bool is_rebinding_due;
     unsigned long long loader_events;
     unsigned long long loads_at_start;
@@ -55,20 +63,59 @@ static bool is_worth_surveying(const struct module *module)
     return has_usual_import(has_import, module);
 }
 
-static const char *path_of(const struct dl_phdr_info *loaded, bool is_program)
+static void find_path(const struct dl_phdr_info *loaded, bool is_program, struct text *path)
 {
-    char buffer[1024] = "";
     const char *name = loaded->dlpi_name;
-    if (is_program && (state.plan->is_static || getauxval(AT_BASE)) &&
-        SYS(readlinkat, AT_FDCWD, "/proc/self/exe", buffer, sizeof buffer - 1) > 0)
-        return keep_text(buffer);
+    long length = is_program && (state.plan->is_static || getauxval(AT_BASE))
+                      ? SYS(readlinkat, AT_FDCWD, "/proc/self/exe", path->chars, path->capacity - 1)
+                      : 0;
+    if (length > 0) {
+        path->chars[length] = '\0';
+        return;
+    }
     if (is_program)
         name = (const char *)getauxval(AT_EXECFN);
-    if (name[0] != '/' && (is_program || strchr(name, '/')))
-        SYS(getcwd, buffer, sizeof buffer);
-    struct text path = {buffer, sizeof buffer, strlen(buffer), false};
-    TEXT_ADD(&path, path.length ? "/" : "", name);
-    return keep_text(buffer);
+    if (name[0] != '/' && (is_program || strchr(name, '/')) &&
+        SYS(getcwd, path->chars, path->capacity) > 0)
+        path->length = strlen(path->chars);
+    TEXT_ADD(path, path->length ? "/" : "", name);
+}
+
+/* An empty record with the module's path, or NULL. */
+static struct module *record_for(const struct dl_phdr_info *loaded)
+{
+    static char buffer[PATH_MAX];
+    struct text path = TEXT_IN(buffer);
+    find_path(loaded, !modules, &path);
+    for (size_t i = 0; i < MOST_UNLOADED_KEPT; i++) {
+        struct module *module = state.unloaded[i];
+        if (module && same_text(module->path, buffer)) {
+            state.unloaded[i] = NULL;
+            *module = (struct module){.path = module->path};
+            return module;
+        }
+    }
+    struct module *module = arena_allocate(&state.memory, sizeof *module, NULL);
+    if (module)
+        module->path = keep_text(buffer);
+    return module;
+}
+
+static void drop_unloaded(void)
+{
+    for (struct module **link = &modules; *link;) {
+        struct module *module = *link;
+        if (!module->last_seen || module->last_seen == state.scan) {
+            link = &module->next;
+            continue;
+        }
+        module->is_loaded = false;
+        __atomic_store_n(link, module->next, __ATOMIC_RELEASE);
+        libraries_unhook(module);
+        entries_release(module);
+        if (!module->has_libraries)
+            state.unloaded[state.unloads++ % MOST_UNLOADED_KEPT] = module;
+    }
 }
 
 static int note_module(struct dl_phdr_info *loaded, size_t size, void *unused)
@@ -78,16 +125,14 @@ static int note_module(struct dl_phdr_info *loaded, size_t size, void *unused)
     struct module **link = &modules;
     for (; *link; link = &(*link)->next) {
         struct module *known = *link;
-        if (known->is_loaded && known->bias == loaded->dlpi_addr &&
-            known->segments == loaded->dlpi_phdr) {
+        if (known->bias == loaded->dlpi_addr && known->segments == loaded->dlpi_phdr) {
             known->last_seen = state.scan;
             return 0;
         }
     }
-    struct module *module = arena_allocate(&state.memory, sizeof *module, NULL);
+    struct module *module = record_for(loaded);
     if (module) {
         module->is_program = !modules;
-        module->path = path_of(loaded, module->is_program);
         module->is_from_start = !state.has_started;
         module_describe(module, loaded);
         module->is_loaded = true;
@@ -105,13 +150,7 @@ static int scan_modules(struct dl_phdr_info *first, size_t size, void *to_patchi
     state.loads = first->dlpi_adds;
     state.scan++;
     dl_iterate_phdr(note_module, NULL);
-    for (struct module *module = modules; module; module = module->next) {
-        if (module->is_loaded && module->last_seen && module->last_seen != state.scan) {
-            module->is_loaded = false;
-            libraries_unhook(module);
-            entries_release(module);
-        }
-    }
+    drop_unloaded();
     for (struct module *module = modules; module; module = module->next) {
         if (!module->last_seen && is_worth_surveying(module))
             libraries_hook(module, state.plan, *(enum obstacle *)to_patching);
@@ -124,7 +163,7 @@ static int scan_modules(struct dl_phdr_info *first, size_t size, void *to_patchi
 static void scan(enum obstacle to_patching)
 {
     int error = errno;
-    dl_iterate_phdr(scan_modules, &to_patching);
+    with_loader_locked(scan_modules, &to_patching);
     errno = error;
 }
 
@@ -135,7 +174,7 @@ static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled
         return 1;
     const struct module *self = module_at((word)attach_start);
     for (struct module *module = modules; module; module = module->next) {
-        if (!module->is_loaded || module == self || module->last_rebound == import_hooks.version)
+        if (module == self || module->last_rebound == import_hooks.version)
             continue;
         module->last_rebound = import_hooks.version;
         if (import_hooks.go_beyond_mmap || module_imports(module, "mmap"))
@@ -147,6 +186,8 @@ static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled
 
 void attach_catch_up(void)
 {
+    if (!loader_lock_is_safe())
+        return;
     /* Without the loader's notice, a new library may be running already. */
     if (!state.hears_loader)
         scan(state.obstacle ? state.obstacle : OBSTACLE_OTHER_THREADS);
@@ -156,7 +197,7 @@ void attach_catch_up(void)
     unsigned long long settled_events = state.loader_events;
     if (dladdr)
         dladdr(&state, &(Dl_info){0});
-    dl_iterate_phdr(rebind_modules, &settled_events);
+    with_loader_locked(rebind_modules, &settled_events);
 }
 
 /* The loader calls an empty function for debuggers' sake, before any code of a new library runs.
@@ -214,7 +255,7 @@ void attach_start(const struct attach_plan *plan)
     if (!state.obstacle && !plan->only_c_library)
         listen_to_loader();
     unsigned long long settled_events = state.loader_events;
-    dl_iterate_phdr(rebind_modules, &settled_events);
+    with_loader_locked(rebind_modules, &settled_events);
     decoder_rest();
 }
 

@@ -50,3 +50,9 @@ word hook_stub(const struct hook *hook)
 {
     return (word)hook_stubs + (word)(hook - hooks) * STUB_SIZE;
 }
+
+bool hook_stub_is_patched(const struct hook *hook)
+{
+    /* All stubs begin alike, and the last is as good as never handed out. */
+    return *(const uint8_t *)hook_stub(hook) != *(const uint8_t *)hook_stub(&hooks[MOST_HOOKS - 1]);
+}

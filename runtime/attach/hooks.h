@@ -24,5 +24,8 @@ struct hook *hook_at(word address);
 /* Code that acts as the hooked function, for import slots. */
 word hook_stub(const struct hook *hook);
 
+/* Whether another tool has taken the stub for the function, and put its own jump there. */
+bool hook_stub_is_patched(const struct hook *hook);
+
 #endif
 #endif

@@ -1,9 +1,13 @@
 #include "runtime/attach/imports.h"
 
 #include "base/sys.h"
+#include "base/text.h"
 #include "runtime/attach/hooks.h"
 
 #include <sys/auxv.h>
+
+/* Weak, so that a static link need not provide it. */
+#pragma weak _r_debug
 
 static void store(const struct module *module, word *slot, word value)
 {
@@ -41,8 +45,49 @@ static void rebind(const struct module *module, const Elf64_Rela *relocation)
 
 void imports_rebind(const struct module *module)
 {
+    /* UCX follows its own slot for mmap to the library that it will patch, which has to be libc. */
+    if (starts_with(module->soname, "libucm."))
+        return;
     for (size_t table = 0; table < COUNT_OF(module->relocations); table++) {
         for (size_t i = 0; i < module->relocations[table].count; i++)
             rebind(module, &module->relocations[table].items[i]);
+    }
+}
+
+/* For a shared library, whose first page is its header. */
+static struct module module_with_header(word header, const char *path)
+{
+    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)header;
+    struct module module = {.path = path};
+    module_describe(&module, &(struct dl_phdr_info){header, path,
+                                                    (const Elf64_Phdr *)(header + elf->e_phoff),
+                                                    elf->e_phnum});
+    return module;
+}
+
+static void bind_to(const struct module *self, const struct module *library)
+{
+    for (size_t table = 0; table < COUNT_OF(self->relocations); table++) {
+        for (size_t i = 0; i < self->relocations[table].count; i++) {
+            const Elf64_Rela *relocation = &self->relocations[table].items[i];
+            size_t symbol = ELF64_R_SYM(relocation->r_info);
+            word address = symbol ? module_function_for(library, self, symbol) : 0;
+            if (address)
+                *(word *)(self->bias + relocation->r_offset) = address;
+        }
+    }
+}
+
+void imports_bind_own(void)
+{
+    // NOLINTNEXTLINE(bugprone-reserved-identifier)
+    extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+    struct module self = module_with_header((word)__ehdr_start, "");
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        if (map->l_addr && matches_any("libc.so.* libdl.so.* libpthread.so.* ld-linux*", ' ',
+                                       base_name(map->l_name))) {
+            struct module library = module_with_header(map->l_addr, map->l_name);
+            bind_to(&self, &library);
+        }
     }
 }

@@ -9,4 +9,8 @@
  * finished relocating the module. */
 void imports_rebind(const struct module *module);
 
+/* Points the preloaded library's own imports at glibc's functions, past any that the program or
+ * another library has put in their place. It calls nothing that is imported. */
+void imports_bind_own(void);
+
 #endif

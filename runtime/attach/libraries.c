@@ -18,11 +18,12 @@ static struct {
     word program_copies[NAMES];
 } state;
 
-static struct library *add_library(const struct module *module, unsigned group)
+static struct library *add_library(struct module *module, unsigned group)
 {
     struct library *library = arena_allocate(&state.memory, sizeof *library, NULL);
     if (!library)
         return NULL;
+    module->has_libraries = true;
     library->module = module;
     library->group = group;
     library->next = libraries;
@@ -149,7 +150,7 @@ static void hook_module(struct module *module, const struct elf *file, enum obst
 }
 
 /* Notes that a library which is a layer by its name could not be looked into. */
-static void report_unreadable(const struct module *module)
+static void report_unreadable(struct module *module)
 {
     EACH_LAYER(layer) {
         const struct detector *detector = detectors[layer];
@@ -196,7 +197,9 @@ void libraries_hook(struct module *module, const struct attach_plan *plan,
 word attach_substitute(word address)
 {
     const struct hook *hook = hook_at(address);
-    return hook && hook->by_imports ? hook_stub(hook) : address;
+    /* Those who patch such a function look it up like this, and must get the function itself. */
+    return hook && hook->by_imports && !(catalog[hook->name].flags & NEVER_PATCH) ? hook_stub(hook)
+                                                                                  : address;
 }
 
 bool attach_is_by_imports(void)

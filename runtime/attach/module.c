@@ -134,7 +134,8 @@ static bool defines(const struct module *module, size_t index, const char *name,
            has_version(module, index, version);
 }
 
-static word exported_address(const struct module *module, const char *name, uint32_t version)
+static const Elf64_Sym *exported_symbol(const struct module *module, const char *name,
+                                        uint32_t version)
 {
     size_t index = 1;
     if (module->gnu_hash) {
@@ -153,7 +154,13 @@ static word exported_address(const struct module *module, const char *name, uint
             index++;
         index = index < count ? index : 0;
     }
-    return index ? module->bias + module->symbols[index].st_value : 0;
+    return index ? &module->symbols[index] : NULL;
+}
+
+static word exported_address(const struct module *module, const char *name, uint32_t version)
+{
+    const Elf64_Sym *symbol = exported_symbol(module, name, version);
+    return symbol ? module->bias + symbol->st_value : 0;
 }
 
 static bool needs(const struct module *module, const struct module *library)
@@ -185,6 +192,14 @@ word module_resolve(const struct module *module, size_t symbol)
             needed = address;
     }
     return candidates == 1 ? only : needed;
+}
+
+word module_function_for(const struct module *library, const struct module *importer, size_t symbol)
+{
+    const Elf64_Sym *found =
+        exported_symbol(library, importer->strings + importer->symbols[symbol].st_name,
+                        version_needed(importer, symbol));
+    return found && ELF64_ST_TYPE(found->st_info) == STT_FUNC ? library->bias + found->st_value : 0;
 }
 
 int module_protection(const struct module *module, word address)

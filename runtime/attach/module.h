@@ -23,6 +23,7 @@ struct module {
     bool is_program;
     bool is_from_start; /* loaded with the program, and so in the global scope */
     bool has_text_relocations;
+    bool has_libraries;    /* some layer was found in it */
     unsigned last_seen;    /* the scan that last found it */
     unsigned last_rebound; /* the version of the hooks that its imports were rebound to */
     struct span trampolines;
@@ -39,7 +40,7 @@ struct module {
     struct relocations relocations[2];
 };
 
-/* Every module that was ever loaded, in the loader's order. Any thread may read the list. */
+/* The loaded modules, in the loader's order. Any thread may read the list: no record is freed. */
 extern struct module *modules;
 
 /* Fills in what the program headers and the dynamic section tell. */
@@ -53,6 +54,10 @@ bool module_imports(const struct module *module, const char *prefix);
 
 /* The address that the loader would give to one of the module's imports, or 0 if that is unsure. */
 word module_resolve(const struct module *module, size_t symbol);
+
+/* The plain function that this library has for an import, or 0. */
+word module_function_for(const struct module *library, const struct module *importer,
+                         size_t symbol);
 
 /* The protection of the segment that holds this address, as the loader leaves it. */
 int module_protection(const struct module *module, word address);

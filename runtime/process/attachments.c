@@ -39,3 +39,15 @@ void record_library(struct library *library)
                                                       .detail = spool_text(library->detail)});
     record_refusals(library);
 }
+
+void record_patched_stubs(void)
+{
+    EACH_HOOK(hook) {
+        if (hook->library && hook->by_imports && hook->library->group != GROUP_PROCESS &&
+            hook_stub_is_patched(hook))
+            spool_add(
+                TABLE_REFUSAL,
+                &(struct refusal_row){hook->library->group, spool_text(catalog[hook->name].name),
+                                      spool_text("another tool has taken its calls over"), true});
+    }
+}

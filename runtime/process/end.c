@@ -12,6 +12,7 @@ void process_close_books(enum ending ending)
     struct process_row *process = runtime.process;
     if (attach_is_by_imports() && !(process->flags & PROCESS_LAUNCHER))
         posix_notice_standard_streams();
+    record_patched_stubs();
     witness_end();
     process->libraries_loaded += attach_late_libraries();
     process->ended = runtime_now();

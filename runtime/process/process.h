@@ -43,5 +43,6 @@ void witness_end(void);
 
 /* attachments.c: writes which routes attached, or why none did. */
 void record_library(struct library *library);
+void record_patched_stubs(void);
 
 #endif

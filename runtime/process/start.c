@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "layers/posix/runtime/posix.h"
 #include "runtime/attach/attach.h"
+#include "runtime/attach/imports.h"
+#include "runtime/attach/loader_lock.h"
 #include "runtime/core/books.h"
 #include "runtime/core/settings.h"
 #include "runtime/process/process.h"
@@ -128,6 +130,7 @@ static void start_child(void)
 
 static void after_fork(void)
 {
+    loader_lock_in_child();
     /* An earlier handler's I/O may have done it already. */
     if (!*runtime.is_current || (runtime.process && runtime.process->pid != (uint64_t)SYS(getpid)))
         start_child();
@@ -174,6 +177,9 @@ static void attach(void)
 static void start(int count, char **words, char **environment)
 {
     (void)count;
+#ifndef IOLEDGER_STATIC
+    imports_bind_own();
+#endif
     if (&ioledger_stands_down || getauxval(AT_SECURE) || runtime.is_current)
         return;
     int error = errno;
@@ -195,7 +201,7 @@ static void start(int count, char **words, char **environment)
     attach();
     if (open_books(0)) {
         SYS(madvise, is_current, 1, WIPE_ON_FORK);
-        pthread_atfork(NULL, NULL, after_fork);
+        pthread_atfork(loader_lock_before_fork, loader_lock_in_parent, after_fork);
         if (attach_is_by_imports())
             on_exit(process_on_exit, NULL);
         *is_current = true;
@@ -218,6 +224,8 @@ __attribute__((section(START_SECTION), used)) static void (*const starter)(int, 
  */
 word process_load(struct hook *hook, struct arguments *arguments)
 {
+    if (argument(arguments, 1))
+        loader_lock_trust();
     if (argument(arguments, 1) && lane_current())
         __atomic_add_fetch(&runtime.process->libraries_loaded, 1, __ATOMIC_RELAXED);
     return proceed(hook);

@@ -1,6 +1,7 @@
 /* /proc/PID/io counts every byte that a process reads and writes. What the POSIX layer did not see
  * of it went past the hooks. */
 #include "base/text.h"
+#include "runtime/attach/attach.h"
 #include "runtime/core/files.h"
 #include "runtime/core/lane.h"
 #include "runtime/process/process.h"
@@ -66,6 +67,15 @@ static bool is_in_a_call_on_a_file(const struct lane *lane)
     return pending->since && pending->file != POOL_PIPES;
 }
 
+static bool has_sanitizer(void)
+{
+    bool has_it = attach_program_copy(NAME___sanitizer_set_report_path) != 0;
+    for (const struct module *module = modules; module; module = module->next)
+        has_it |= module->is_from_start &&
+                  matches_any("lib?san.so* libhwasan.so* libclang_rt.*", ' ', module->soname);
+    return has_it;
+}
+
 void witness_end(void)
 {
     struct process_row *process = runtime.process;
@@ -89,5 +99,5 @@ void witness_end(void)
         process->booked_bytes[direction] += witnessed - already_booked[direction];
         already_booked[direction] = witnessed;
     }
-    set_flags(&process->flags, PROCESS_WITNESSED);
+    set_flags(&process->flags, PROCESS_WITNESSED | (has_sanitizer() ? PROCESS_SANITIZED : 0));
 }

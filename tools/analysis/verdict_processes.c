@@ -11,6 +11,8 @@ enum {
     SLACK = 1024,
     /* The loader reads 832 bytes of a library's header, and then perhaps its notes. */
     READ_PER_LIBRARY = 2048,
+    /* A sanitizer reads its memory map again and again, and ThreadSanitizer writes 512 KiB. */
+    MOVED_BY_SANITIZER = 4 << 20,
 };
 
 enum fault_kind {
@@ -41,6 +43,7 @@ struct examination {
     struct map slots;
     uint64_t memory_limit;
     uint64_t events_dropped;
+    uint64_t moved_by_sanitizers;
     bool has_unwitnessed_stdio;
     uint64_t to_entries;
 };
@@ -77,6 +80,10 @@ static void examine_kernel_counts(struct examination *examination,
     }
     if (!both_ways(holes))
         return;
+    if ((process->flags & PROCESS_SANITIZED) && both_ways(holes) <= MOVED_BY_SANITIZER) {
+        examination->moved_by_sanitizers += both_ways(holes);
+        return;
+    }
     /* The import route names the data files that were streams. Of the rest it can say nothing. */
     if (has_layer(known->by_imports, LAYER_POSIX) && (process->flags & PROCESS_USED_STDIO)) {
         examination->has_unwitnessed_stdio = true;
@@ -283,6 +290,13 @@ static void add_notes(const struct examination *examination)
                                  ? " Because the program used stdio, the kernel's counts could "
                                    "not serve as a witness."
                                  : ""));
+    if (examination->moved_by_sanitizers)
+        add_note(
+            verdict,
+            pool_format(texts,
+                        "The kernel counted %s that passed no hook. They are taken to be those of "
+                        "the program's sanitizer, which makes system calls of its own.",
+                        size_text(texts, examination->moved_by_sanitizers)));
     if (examination->memory_limit)
         add_note(
             verdict,

@@ -1,0 +1,152 @@
+/* The runtime's own copies of libc's string functions, which a program may replace. A sanitizer's
+ * are not ready when the runtime starts, and anyone's may count, lock or allocate. */
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint64_t __attribute__((may_alias, aligned(1))) chunk;
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+    size_t i = 0;
+    for (; i + sizeof(chunk) <= size; i += sizeof(chunk))
+        *(chunk *)((char *)to + i) = *(const chunk *)((const char *)from + i);
+    for (; i < size; i++)
+        ((char *)to)[i] = ((const char *)from)[i];
+    return to;
+}
+
+void *memmove(void *to, const void *from, size_t size)
+{
+    if ((uintptr_t)to - (uintptr_t)from >= size)
+        return memcpy(to, from, size);
+    while (size--)
+        ((char *)to)[size] = ((const char *)from)[size];
+    return to;
+}
+
+void *memset(void *to, int byte, size_t size)
+{
+    size_t i = 0;
+    for (; i + sizeof(chunk) <= size; i += sizeof(chunk))
+        *(chunk *)((char *)to + i) = (uint8_t)byte * EACH_BYTE;
+    for (; i < size; i++)
+        ((char *)to)[i] = (char)byte;
+    return to;
+}
+
+int memcmp(const void *a, const void *b, size_t size)
+{
+    const uint8_t *left = a;
+    const uint8_t *right = b;
+    size_t i = 0;
+    while (i + sizeof(chunk) <= size && *(const chunk *)(left + i) == *(const chunk *)(right + i))
+        i += sizeof(chunk);
+    while (i < size && left[i] == right[i])
+        i++;
+    return i < size ? left[i] - right[i] : 0;
+}
+
+void *memchr(const void *bytes, int byte, size_t size)
+{
+    const uint8_t *at = bytes;
+    /* An aligned chunk lies within one page, so it is there even if it is behind the match. */
+    for (; size; at++, size--) {
+        for (; size > sizeof(chunk) && (uintptr_t)at % sizeof(chunk) == 0;
+             at += sizeof(chunk), size -= sizeof(chunk)) {
+            uint64_t differences = *(const chunk *)at ^ (uint8_t)byte * EACH_BYTE;
+            if ((differences - EACH_BYTE) & ~differences & 0x80 * EACH_BYTE)
+                break;
+        }
+        if (*at == (uint8_t)byte)
+            return (void *)at;
+    }
+    return NULL;
+}
+
+void *memmem(const void *bytes, size_t size, const void *part, size_t length)
+{
+    const char *at = bytes;
+    const char *end = at + size;
+    for (; length && (size_t)(end - at) >= length; at++) {
+        at = memchr(at, *(const char *)part, (size_t)(end - at) - length + 1);
+        if (!at || memcmp(at, part, length) == 0)
+            return (void *)at;
+    }
+    return length ? NULL : (void *)bytes;
+}
+
+size_t strnlen(const char *text, size_t most)
+{
+    size_t length = 0;
+    while (length < most && text[length])
+        length++;
+    return length;
+}
+
+size_t strlen(const char *text)
+{
+    return strnlen(text, SIZE_MAX);
+}
+
+int strncmp(const char *a, const char *b, size_t most)
+{
+    for (; most && *a && *a == *b; most--)
+        a++, b++;
+    return most ? (uint8_t)*a - (uint8_t)*b : 0;
+}
+
+int strcmp(const char *a, const char *b)
+{
+    return strncmp(a, b, SIZE_MAX);
+}
+
+char *strchrnul(const char *text, int letter)
+{
+    while (*text && *text != (char)letter)
+        text++;
+    return (char *)text;
+}
+
+char *strchr(const char *text, int letter)
+{
+    char *found = strchrnul(text, letter);
+    return *found == (char)letter ? found : NULL;
+}
+
+char *strrchr(const char *text, int letter)
+{
+    const char *found = NULL;
+    do
+        found = *text == (char)letter ? text : found;
+    while (*text++);
+    return (char *)found;
+}
+
+size_t strspn(const char *text, const char *letters)
+{
+    size_t length = 0;
+    while (*strchrnul(letters, text[length]))
+        length++;
+    return length;
+}
+
+size_t strcspn(const char *text, const char *letters)
+{
+    size_t length = 0;
+    while (!strchr(letters, text[length]))
+        length++;
+    return length;
+}
+
+char *strpbrk(const char *text, const char *letters)
+{
+    text += strcspn(text, letters);
+    return *text ? (char *)text : NULL;
+}
+
+char *strstr(const char *text, const char *part)
+{
+    return memmem(text, strlen(text), part, strlen(part));
+}
