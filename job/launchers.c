@@ -16,6 +16,7 @@ struct launcher {
     const char *launch[3]; /* together they name the launch, if the first is set */
     bool (*is_in_charge)(char *const *environment);
     uint64_t (*find_launch)(void); /* where no variable names it */
+    bool may_recur;                /* what the variables name; what is found always may */
 };
 
 static bool number_in(char *const *environment, const char *name, uint64_t *number)
@@ -67,7 +68,7 @@ static uint64_t find_hydra_launch(void)
 /* clang-format off */
 static const struct launcher launchers[] = {
     {"RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
-     {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}, is_torchrun},
+     {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}, is_torchrun, .may_recur = true},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
      {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri"}},
     {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_SIZE",
@@ -82,6 +83,11 @@ static const struct launcher launchers[] = {
 };
 /* clang-format on */
 
+static uint64_t marked(uint64_t key, bool may_recur)
+{
+    return key ? (key & ~(uint64_t)STEP_MAY_RECUR) | (may_recur ? STEP_MAY_RECUR : 0) : 0;
+}
+
 static uint64_t launch_by(const struct launcher *launcher, char *const *environment)
 {
     uint64_t hash = 0;
@@ -89,14 +95,14 @@ static uint64_t launch_by(const struct launcher *launcher, char *const *environm
         const char *value = environment_value(environment, launcher->launch[i]);
         hash = value && (hash || !i) ? hash_text(hash, value) : hash;
     }
-    return hash;
+    return marked(hash, launcher->may_recur);
 }
 
 static uint64_t name_launch(const struct launcher *first, char *const *environment, bool may_read)
 {
     uint64_t hash = launch_by(first, environment);
     if (!hash && may_read && first->find_launch)
-        hash = first->find_launch();
+        hash = marked(first->find_launch(), true);
     for (const struct launcher *next = first + 1; !hash && next < launchers + COUNT_OF(launchers);
          next++)
         hash = launch_by(next, environment);
@@ -121,7 +127,9 @@ struct rank rank_from(char *const *environment, bool may_read)
         found.launch = name_launch(launcher, environment, may_read);
         if (found.launch)
             found.step =
-                hash_pair(found.launch + found.is_spawned, found.is_size_guessed ? 0 : found.ranks);
+                marked(hash_pair(found.launch,
+                                 2 * (found.is_size_guessed ? 0 : found.ranks) + found.is_spawned),
+                       found.launch & STEP_MAY_RECUR);
         return found;
     }
     return (struct rank){0};

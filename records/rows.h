@@ -26,6 +26,7 @@ enum direction {
 
 enum {
     MOST_RANKS = 100 * 1000 * 1000,
+    STEP_MAY_RECUR = 1, /* the bit of a step's key that says that a later launch may get the same */
 };
 
 static inline unsigned size_class(uint64_t bytes)

@@ -133,6 +133,33 @@ static uint64_t measure_rankless(struct elapsed *elapsed, const struct profile *
     return longest;
 }
 
+/* The most time in I/O that steps had one after another. Those that ran at once do not add up. */
+static uint64_t longest_chain(const step_list *steps, const uint64_t *times)
+{
+    struct chain {
+        uint64_t ended;
+        uint64_t time;
+    };
+    ARRAY(struct chain) running = {0};
+    uint64_t finished = 0;
+    uint64_t longest = 0;
+    EACH(step, *steps) {
+        size_t kept = 0;
+        EACH(chain, running) {
+            if (chain->ended <= step->started)
+                finished = GREATER(finished, chain->time);
+            else
+                running.items[kept++] = *chain;
+        }
+        running.count = kept;
+        uint64_t time = finished + times[step - steps->items];
+        APPEND(running, (struct chain){step->ended, time});
+        longest = GREATER(longest, time);
+    }
+    free(running.items);
+    return longest;
+}
+
 struct elapsed measure_elapsed(const struct profile *profile)
 {
     const struct roster *roster = &profile->roster;
@@ -153,8 +180,7 @@ struct elapsed measure_elapsed(const struct profile *profile)
     }
     measure_each(&elapsed, profile, all);
     elapsed.all_steps = measure_rankless(&elapsed, profile, rankless);
-    for (size_t i = 0; i < roster->steps.count; i++)
-        elapsed.all_steps += elapsed.by_step[i];
+    elapsed.all_steps += longest_chain(&roster->steps, elapsed.by_step);
     elapsed.all_steps = LESSER(GREATER(elapsed.all_steps, elapsed.longest), roster->duration);
     free(all.items);
     free(rankless.items);

@@ -10,7 +10,7 @@ static void busy_process(struct process_row process, uint64_t threads, uint64_t 
 {
     uint64_t slot = length + length / 8;
     uint64_t started = process.started;
-    process.ended = 1000 * SECOND;
+    process.ended = process.ended ? process.ended : 1000 * SECOND;
     made_up_process(process);
     for (uint64_t thread = 0; thread < threads; thread++) {
         union row row = {0};
@@ -84,16 +84,21 @@ START_TEST(a_ranks_workers_are_measured_together)
 }
 END_TEST
 
-START_TEST(steps_and_commands_follow_each_other)
+START_TEST(steps_and_commands_add_up_unless_they_run_at_once)
 {
-    busy_process((struct process_row){.started = SECOND, .ranks = 2, .step = 7}, 1, 1, SECOND,
-                 false);
-    busy_process((struct process_row){.started = SECOND, .rank = 1, .ranks = 2, .step = 7}, 1, 1,
-                 2 * SECOND, false);
+    busy_process(
+        (struct process_row){.started = SECOND, .ended = 5 * SECOND, .ranks = 2, .step = 7}, 1, 1,
+        SECOND, false);
+    busy_process(
+        (struct process_row){
+            .started = SECOND, .rank = 1, .ended = 5 * SECOND, .ranks = 2, .step = 7},
+        1, 1, 2 * SECOND, false);
     busy_process((struct process_row){.started = 10 * SECOND, .ranks = 1, .step = 8}, 1, 1,
                  4 * SECOND, false);
     busy_process((struct process_row){.started = 20 * SECOND}, 1, 1, 3 * SECOND, false);
     busy_process((struct process_row){.started = 30 * SECOND}, 1, 1, 3 * SECOND, false);
+    busy_process((struct process_row){.started = 40 * SECOND, .ranks = 1, .step = 9}, 1, 1, SECOND,
+                 false);
     struct elapsed found = elapsed();
     ck_assert(found.by_step[0] == 2 * SECOND && found.by_step[1] == 4 * SECOND);
     ck_assert(found.longest == 4 * SECOND && found.all_steps == (2 + 4 + 3 + 3) * SECOND);
@@ -117,6 +122,7 @@ int main(void)
 {
     return RUN_TESTS(a_busy_row_holds_exactly_the_points_that_calls_covered,
                      threads_at_once_count_once, threads_that_take_turns_add_up,
-                     a_ranks_workers_are_measured_together, steps_and_commands_follow_each_other,
+                     a_ranks_workers_are_measured_together,
+                     steps_and_commands_add_up_unless_they_run_at_once,
                      without_samples_time_is_held_to_the_span_of_the_calls);
 }

@@ -36,15 +36,15 @@ struct finder {
 };
 
 /* Inside an allocation a launcher may itself have a rank, of the step that started it. */
-static bool is_ranked(const struct process_row *process)
+static bool may_have_rank(const struct process_row *process)
 {
-    return process->ranks &&
-           (process->flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) != PROCESS_LAUNCHER;
+    return (process->flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) != PROCESS_LAUNCHER;
 }
 
+/* A process that has no rank of its own has only lost the variables. */
 static bool inherits_rank(const struct process_row *process, const struct process_row *source)
 {
-    return (process->flags & PROCESS_FORKED) ||
+    return !process->ranks || (process->flags & PROCESS_FORKED) ||
            (process->rank == source->rank &&
             (process->step == source->step || process->ranks == source->ranks));
 }
@@ -59,10 +59,12 @@ static size_t *gather_tasks(struct finder *finder, const struct log *log,
         const struct process_row *process = &log->processes.items[i].row;
         size_t source = source_of(origins[i]);
         tasks[i] = NO_TASK;
-        if (!is_ranked(process))
+        if (!may_have_rank(process))
             continue;
         if (source != NO_IMAGE && inherits_rank(process, &log->processes.items[source].row))
             tasks[i] = tasks[source];
+        if (tasks[i] == NO_TASK && !process->ranks)
+            continue;
         if (tasks[i] == NO_TASK) {
             tasks[i] = finder->tasks.count;
             APPEND(finder->tasks, (struct task){process});
@@ -76,7 +78,8 @@ static size_t *gather_tasks(struct finder *finder, const struct log *log,
 }
 
 /* Whether a task that has the key and the rank of an earlier one is of another launch. If it is
- * not, both were started by a script that was given the rank and is not in the log. */
+ * not, both were started by something that has the rank and is not in the log: a script, or Slurm's
+ * daemon with a prolog. */
 static bool is_launched_anew(const struct task *task, const struct task *earlier)
 {
     const struct process_row *root = task->root;
@@ -84,6 +87,8 @@ static bool is_launched_anew(const struct task *task, const struct task *earlier
         return false;
     if (task->is_spawned || root->job != earlier->root->job || (!root->step && task->ranks == 1))
         return true;
+    if (root->step && !(root->step & STEP_MAY_RECUR))
+        return false;
     bool is_sibling = root->parent == earlier->root->parent &&
                       same_text(root->host.text, earlier->root->host.text);
     return !is_sibling && earlier->ended < root->started;

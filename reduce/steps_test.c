@@ -55,6 +55,16 @@ START_TEST(a_key_that_is_used_again_starts_a_step)
 }
 END_TEST
 
+START_TEST(a_prolog_is_no_step_where_keys_do_not_recur)
+{
+    PROCESS(.step = 8, .ranks = 1, .parent = 90, .ended = 1);
+    PROCESS(.step = 8, .ranks = 1, .parent = 91);
+    PROCESS(.ranks = 0, .parent = 2);
+    ck_assert_str_eq(steps(), "1");
+    ck_assert_uint_eq(roster.job_ranks[2], 0);
+}
+END_TEST
+
 START_TEST(the_programs_of_one_ranks_script_are_one_step)
 {
     PROCESS(.step = 7, .ranks = 1, .parent = 90, .ended = 1);
@@ -141,9 +151,10 @@ int main(void)
 {
     return RUN_TESTS(
         launches_are_told_apart_by_their_keys, one_step_can_be_the_whole_job,
-        a_key_that_is_used_again_starts_a_step, the_programs_of_one_ranks_script_are_one_step,
-        a_launcher_inside_a_rank_starts_a_step, without_keys_sizes_and_repeats_tell_launches_apart,
-        spawns_at_the_same_time_are_whole, exec_keeps_the_process_and_a_reused_id_does_not,
+        a_key_that_is_used_again_starts_a_step, a_prolog_is_no_step_where_keys_do_not_recur,
+        the_programs_of_one_ranks_script_are_one_step, a_launcher_inside_a_rank_starts_a_step,
+        without_keys_sizes_and_repeats_tell_launches_apart, spawns_at_the_same_time_are_whole,
+        exec_keeps_the_process_and_a_reused_id_does_not,
         a_launchers_id_does_not_make_a_later_process_the_launchers,
         a_silent_child_stands_in_until_it_reports);
 }
