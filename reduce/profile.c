@@ -53,6 +53,7 @@ static void gather_files(struct profile *profile, const struct selection *select
         files[i].row.path.text = identified->path;
         files[i].row.flags &= identified->is_there ? ~(uint64_t)FILE_REMOVED : UINT64_MAX;
         files[i].host = profile->roster.spans_hosts ? identified->host : NULL;
+        files[i].is_of_one_step = selection && selection->step != ALL_STEPS;
         files[i].members = next;
         next += files[i].member_count;
         files[i].member_count = 0;

@@ -30,6 +30,8 @@ enum file_role {
 struct profile_file {
     struct file_row row;
     const char *host; /* of a node-local file in a job of several hosts; otherwise NULL */
+    /* If it holds only one step's use of the file, or that of the processes without a rank. */
+    bool is_of_one_step;
     enum file_role role;
     layer_set touched;      /* the layers that have rows for it */
     layer_set blocked;      /* those that were out of reach in a process that used it */

@@ -121,6 +121,7 @@ static void call_the_roll(struct roster *roster, const struct log *log,
         consider_as_main(&roster->main, process, previous);
         if (step) {
             step->missing_count -= map_intern(&reported, roster->job_ranks[i], "", i) == i;
+            step->cut_short += how_cut_short(process) != NULL;
             consider_as_main(&step->main, process, previous);
         }
     }

@@ -23,6 +23,7 @@ struct step {
     uint64_t ended;
     rank_list missing_ranks; /* the job ranks of the first thousand that never reported */
     uint64_t missing_count;
+    uint64_t cut_short; /* processes */
 };
 typedef ARRAY(struct step) step_list;
 

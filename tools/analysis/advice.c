@@ -154,8 +154,7 @@ void advise(struct advice_list *list, const struct analysis *analysis)
         file_views_free(&views);
     }
     summary_free(&summary);
-    if (verdict_is_clean(&analysis->verdict) && roster_is_complete(&profile->roster))
-        advise_on_job((struct subject){list, profile});
+    advise_on_job((struct subject){list, profile}, &analysis->verdict);
     EACH(advice, list->advice) {
         advice->time = LESSER(advice->time, profile->elapsed.all_steps);
         advice->severity = severity_of(advice->time, profile->roster.duration);

@@ -76,8 +76,8 @@ static inline bool sees_the_program(const struct subject *subject)
 /* The calls that the upper layers made below for their own structures, or UNKNOWN. */
 uint64_t overhead_calls(const struct subject *subject, enum direction direction);
 
-void advise_on_requests(const struct subject *subject); /* advice_requests.c */
-void advise_on_job(struct subject subject);             /* advice_job.c */
+void advise_on_requests(const struct subject *subject);                    /* advice_requests.c */
+void advise_on_job(struct subject subject, const struct verdict *verdict); /* advice_job.c */
 
 static inline uint64_t part_of(uint64_t time, uint64_t part, uint64_t whole)
 {

@@ -133,10 +133,11 @@ static void check_balance(const struct subject *subject, const struct load *load
                     has_steps ? pool_format(texts, "--step %s ", number) : "", slowest - loads)});
 }
 
-void advise_on_job(struct subject subject)
+void advise_on_job(struct subject subject, const struct verdict *verdict)
 {
     const struct profile *profile = subject.profile;
-    check_file_count(&subject);
+    if (verdict_is_clean(verdict) && roster_is_complete(&profile->roster))
+        check_file_count(&subject);
     struct load *loads = allocate(profile->roster.ranks, sizeof *loads);
     EACH(file, profile->files) {
         if (file_matters(file))
@@ -144,7 +145,7 @@ void advise_on_job(struct subject subject)
     }
     EACH(step, profile->roster.steps) {
         subject.step = step;
-        if (step->ranks > 1)
+        if (step->ranks > 1 && step_is_clean(verdict, step))
             check_balance(&subject, loads + step->first);
     }
     free(loads);

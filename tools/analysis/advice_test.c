@@ -46,6 +46,20 @@ START_TEST(no_advice_rests_on_a_layer_with_holes)
 }
 END_TEST
 
+START_TEST(a_lost_rank_silences_only_its_own_step)
+{
+    for (uint64_t step = 1; step <= 2; step++) {
+        PROCESS(.step = step, .ranks = step);
+        USED("/out");
+        small_writes(200);
+    }
+    ck_assert_str_eq(advice(), "small-requests");
+    ck_assert_uint_eq(found.advice.advice.items->step, 0);
+    ck_assert_uint_eq(partial_layers(&found.analysis.verdict, found.analysis.profile.files.items),
+                      ON(POSIX));
+}
+END_TEST
+
 START_TEST(offsets_show_disorder_and_misalignment)
 {
     PROCESS(.ranks = 0);
@@ -127,7 +141,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(small_requests_must_be_many, no_advice_rests_on_a_layer_with_holes,
-                     offsets_show_disorder_and_misalignment,
+                     a_lost_rank_silences_only_its_own_step, offsets_show_disorder_and_misalignment,
                      what_one_step_repeats_is_a_fault_and_what_each_does_once_is_not,
                      balance_is_within_a_step, a_slow_rank_with_a_like_share_is_a_straggler,
                      many_files_with_one_fault_get_one_piece_of_advice);

@@ -270,6 +270,7 @@ static struct file_views split(const struct profile *profile, const struct profi
                          group(&profile->roster, rank_of(profile, view->members))) {
             APPEND(views.files, *file);
             view = &views.files.items[views.files.count - 1];
+            view->is_of_one_step = true;
             view->members = member;
             view->member_count = view->blocked = 0;
         }

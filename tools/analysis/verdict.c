@@ -46,6 +46,18 @@ void add_finding(struct verdict *verdict, struct finding finding)
     APPEND(verdict->findings, finding);
 }
 
+static layer_set *holes_in_step_of(const struct verdict *verdict, uint64_t job_rank)
+{
+    return &verdict->partial_in_step[LESSER(step_number(verdict->roster, job_rank),
+                                            verdict->roster->steps.count)];
+}
+
+void add_hole_anywhere(struct verdict *verdict, layer_set layers, uint64_t job_rank)
+{
+    verdict->partial_everywhere |= layers;
+    *holes_in_step_of(verdict, job_rank) |= layers;
+}
+
 void add_note(struct verdict *verdict, const char *note)
 {
     const char *copy = pool_format(&verdict->texts, "%s", note);
@@ -110,7 +122,9 @@ static void note_cut_short(struct verdict *verdict, const struct profile *profil
 
 void verdict_reach(struct verdict *verdict, const struct profile *profile)
 {
-    *verdict = (struct verdict){&profile->roster};
+    *verdict = (struct verdict){&profile->roster,
+                                .partial_in_step =
+                                    allocate(profile->roster.steps.count + 1, sizeof(layer_set))};
     examine_files(verdict, profile);
     examine_processes(verdict, profile);
     note_cut_short(verdict, profile);
@@ -137,9 +151,23 @@ bool verdict_is_clean(const struct verdict *verdict)
     return !verdict->findings.count;
 }
 
+bool step_is_clean(const struct verdict *verdict, const struct step *step)
+{
+    bool is_clean = !step->cut_short && !verdict->partial_in_step[step->number];
+    EACH(finding, verdict->findings) {
+        EACH(rank, finding->ranks)
+            is_clean &= *rank - step->first >= step->ranks;
+    }
+    return is_clean;
+}
+
 layer_set partial_layers(const struct verdict *verdict, const struct profile_file *file)
 {
-    layer_set layers = verdict->partial_everywhere | layers_out_of_sight(file);
+    layer_set layers =
+        layers_out_of_sight(file) |
+        (file->is_of_one_step
+             ? *holes_in_step_of(verdict, verdict->roster->job_ranks[file->members->process])
+             : verdict->partial_everywhere);
     EACH_LAYER(layer) {
         if (map_get(&verdict->holes, hole_key(layer, file->host), file->row.path.text) !=
             MAP_ABSENT)
@@ -154,6 +182,7 @@ void verdict_free(struct verdict *verdict)
         free(finding->ranks.items);
     free(verdict->findings.items);
     free(verdict->notes.items);
+    free(verdict->partial_in_step);
     map_free(&verdict->holes);
     pool_free(&verdict->texts);
 }

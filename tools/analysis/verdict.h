@@ -31,7 +31,9 @@ struct verdict {
     ARRAY(const char *) notes;    /* worth knowing, and no fault */
     bool has_skipped_layer;       /* the log holds one that this ioledger does not know */
     layer_set partial_everywhere; /* layers whose holes may be in any file */
-    struct map holes;             /* the layers and files of the findings */
+    layer_set
+        *partial_in_step; /* the same for each step's use of files, and last for the rankless */
+    struct map holes;     /* the layers and files of the findings */
     text_pool texts;
 };
 
@@ -56,12 +58,17 @@ bool verdict_is_clean(const struct verdict *verdict);
 /* The layers whose figures for this file are known to be only lower bounds. */
 layer_set partial_layers(const struct verdict *verdict, const struct profile_file *file);
 
+/* Whether all of the step's ranks ran to their ends, and all their I/O was counted. */
+bool step_is_clean(const struct verdict *verdict, const struct step *step);
+
 /* The calls that a process was inside when it was last seen, in words; NULL if none. */
 const char *pending_text(text_pool *texts, const struct log_process *process);
 
 /* For the witnesses, in the other verdict_*.c. The finding's texts are copied. */
 void add_finding(struct verdict *verdict, struct finding finding);
 void add_note(struct verdict *verdict, const char *note);
+/* Some I/O of this job rank, or of a process without one, is lost, and its files are not known. */
+void add_hole_anywhere(struct verdict *verdict, layer_set layers, uint64_t job_rank);
 void sort_ranks(rank_list *ranks);
 void note_skipped(struct verdict *verdict, const struct profile *profile);
 void examine_files(struct verdict *verdict, const struct profile *profile);

@@ -174,8 +174,10 @@ static void report_at_every_layer(const struct examination *examination, struct 
             continue;
         finding.layer = layer;
         finding.ranks = (rank_list){0};
-        EACH(rank, ranks)
+        EACH(rank, ranks) {
             APPEND(finding.ranks, *rank);
+            add_hole_anywhere(examination->verdict, 1U << layer, *rank);
+        }
         add_finding(examination->verdict, finding);
         examination->verdict->partial_everywhere |= 1U << layer;
     }
@@ -229,8 +231,9 @@ static void report_fault(const struct examination *examination, struct fault *fa
                         fault->program, fault->kind == FAULT_IO_URING ? "io_uring" : "io_submit");
         finding.fix =
             "To have these bytes counted, choose synchronous or POSIX AIO calls in the program.";
+        EACH(rank, fault->ranks)
+            add_hole_anywhere(verdict, ON(POSIX), *rank);
         add_finding(verdict, finding);
-        verdict->partial_everywhere |= ON(POSIX);
         return;
     case FAULT_LOST_CALLS:
         finding.id = "lost-records";
@@ -323,7 +326,7 @@ void examine_processes(struct verdict *verdict, const struct profile *profile)
         /* A rank that ran unprofiled may have used any of the files. */
         const struct process_row *process = &profile->log->processes.items[i].row;
         if (process->ending == ENDING_UNPROFILED)
-            verdict->partial_everywhere |= profile->processes[i].blocked;
+            add_hole_anywhere(verdict, profile->processes[i].blocked, profile->roster.job_ranks[i]);
     }
     EACH(fault, examination.faults)
         report_fault(&examination, fault);
