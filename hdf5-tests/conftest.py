@@ -62,6 +62,19 @@ class Profile:
                 key = "bytes_read" if step["direction"] == "read" else "bytes_written"
                 total = file["layers"].get(step["to"], {key: 0})[key]
                 assert sum(step["lines"].values()) == step["total"] == total
+        self.audit()
+
+    def audit(self):
+        """Nothing between the runtime's books and the report may drop a byte."""
+        for key in "bytes_read", "bytes_written":
+            sums = {name: each[key] for name, each in self.job["posix_bytes"].items()}
+            if sums["booked"] is None:
+                assert self.states["posix"] == "missed"
+                continue
+            listed = sum(file["layers"].get("posix", {key: 0})[key]
+                         for file in self.report["files"] + self.report["pools"])
+            assert sums["shown"] + sums["folded"] == sums["booked"] == listed
+            assert sums["witnessed"] <= listed or "lost-records" in self.findings
 
     def file(self, name):
         return self.files[os.path.abspath(name)]

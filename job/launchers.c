@@ -137,8 +137,18 @@ struct rank rank_from(char *const *environment, bool may_read)
 
 bool is_launcher(const char *program)
 {
-    return matches_any("mpiexec mpiexec.* mpirun mpirun.* mpirun_rsh mpispawn hydra_pmi_proxy "
+    return matches_any("mpiexec mpiexec.hydra mpiexec.gforker mpiexec.mpich mpiexec.openmpi mpirun "
+                       "mpirun.mpich mpirun.openmpi mpirun_rsh mpispawn hydra_pmi_proxy "
                        "hydra_bstrap_pr* pmi_proxy orterun orted prterun prte prted srun aprun "
                        "jsrun palsd",
                        ' ', base_name(program));
+}
+
+bool starts_a_launch(const char *launcher, const char *command)
+{
+    const char *first_word = strchrnul(command, ' ');
+    return matches_any("mpiexec* mpirun* ?rterun srun aprun jsrun", ' ', base_name(launcher)) &&
+           *first_word &&
+           !matches_any("-V --version -version -h --help* -help --usage -info --info --mpi=list",
+                        ' ', first_word + 1);
 }

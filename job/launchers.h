@@ -23,4 +23,7 @@ struct rank rank_from(char *const *environment, bool may_read);
 /* Whether a program of this name or path is an MPI launcher or one of its daemons. */
 bool is_launcher(const char *program);
 
+/* Whether it is no daemon, and its command line asks for more than help or a version. */
+bool starts_a_launch(const char *launcher, const char *command);
+
 #endif

@@ -25,9 +25,10 @@ typedef unsigned layer_set;
 #define EACH_LAYER_DOWNWARDS(name) for (enum layer name = LAYERS; name-- > 0;)
 
 enum layer_trait {
-    ALWAYS_LISTED = 1 << 0, /* outputs name it even for a job that does not have it */
-    BY_OFFSET = 1 << 1,     /* its calls address a file as a run of bytes */
-    CALLS_OTHERS = 1 << 2,  /* follows from the row */
+    ALWAYS_LISTED = 1 << 0,   /* outputs name it even for a job that does not have it */
+    BY_OFFSET = 1 << 1,       /* its calls address a file as a run of bytes */
+    CALLS_OTHERS = 1 << 2,    /* follows from the row */
+    ONE_FILE_A_CALL = 1 << 3, /* any other file that one of its calls opens is the library's own */
 };
 
 _Static_assert(LAYER_POSIX == 0 && LAYERS < 16, "POSIX comes first, and a set has room for all");

@@ -45,6 +45,7 @@ enum ending {
     ENDING_EXEC,       /* it became another program */
     ENDING_CUT_SHORT,  /* by a signal or a crash */
     ENDING_UNPROFILED, /* it ran without the profiler; its parent's records tell of it */
+    ENDING_DISMISSED,  /* by a signal, and in good order; readers work this out */
     ENDINGS
 };
 
@@ -97,7 +98,7 @@ enum file_flag {
     FILE_CHECKED = 1 << 8,       /* final_size was looked up after the job */
     /* 1 << 9 and 1 << 15 were format 1's. */
     FILE_KERNEL_AIO = 1 << 10, /* named in io_submit */
-    FILE_OF_LIBRARY = 1 << 11, /* opened while a library started up, as in MPI_Init */
+    FILE_OF_LIBRARY = 1 << 11, /* opened by a library for itself, as in MPI_Init */
     FILE_CLONED = 1 << 12,     /* it got another file's blocks without any data moving */
     FILE_HINTS_READ = 1 << 13, /* MPI was asked which hints were in effect for it */
     FILE_RAW_CALLS = 1 << 14,  /* read or written through syscall() */

@@ -5,18 +5,25 @@
 
 bool is_software(const char *path)
 {
+    return strchr("belrsu", path[0] ? path[1] : '/') && !starts_with(path, "/run/media/") &&
+           matches_any("/bin/* /etc/* /lib/* /lib64/* /run/* /sbin/* /usr/bin/* /usr/include/* "
+                       "/usr/lib* /usr/sbin/* /usr/share/* "
+                       "/usr/local/bin/* /usr/local/etc/* /usr/local/lib* /usr/local/share/*",
+                       ' ', path);
+}
+
+bool is_pythons(const char *path)
+{
     const char *name = base_name(path);
-    return (strchr("lru", path[0] ? path[1] : 0) &&
-            matches_any("/lib/* /lib64/* /run/* /usr/lib* /usr/share/* /usr/bin/* /usr/local/lib*",
-                        ' ', path)) ||
-           ends_with(name, ".py") || ends_with(name, ".pyc") || ends_with(name, ".so") ||
-           strstr(name, ".so.") || strstr(path, "/lib/python") || strstr(path, "/etc/");
+    return ends_with(name, ".py") || strstr(path, "/__pycache__") || strstr(path, "/lib/python") ||
+           strstr(path, "/lib64/python") || strstr(path, "/site-packages/") ||
+           matches_any("*.pyc *.so *.so.* pyvenv.cfg", ' ', name);
 }
 
 bool is_system_path(const char *path, uint64_t kind, bool is_written)
 {
     if (starts_with(path, "/proc/") || starts_with(path, "/sys/") ||
-        strstr(path, "/__pycache__/") || starts_with(path, "/dev/shm/sem."))
+        starts_with(path, "/dev/shm/sem."))
         return true;
     if (kind == FILE_DEVICE)
         return matches_any(

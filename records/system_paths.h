@@ -5,8 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether the path is that of a library, a Python module or a setting. */
+/* Whether it is in one of the directories that hold the system's software and settings. */
 bool is_software(const char *path);
+
+/* Whether a Python interpreter that uses it is only importing. For another program it means
+ * nothing. */
+bool is_pythons(const char *path);
 
 /* `kind` is an enum file_kind. Software that was written is data. */
 bool is_system_path(const char *path, uint64_t kind, bool is_written);

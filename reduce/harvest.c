@@ -62,8 +62,10 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
     if (table == TABLE_FILE) {
         /* Reading an interpreter's debug information for its imports costs more than all the rest.
          */
-        harvest->names_sites = row->file.kind != FILE_POOL && ((row->file.flags & FILE_WRITABLE) ||
-                                                               !is_software(row->file.path.text));
+        harvest->names_sites =
+            row->file.kind != FILE_POOL &&
+            ((row->file.flags & FILE_WRITABLE) ||
+             !(is_software(row->file.path.text) || is_pythons(row->file.path.text)));
         mounts_describe(&row->file);
         if (harvest->files_checked < MOST_FILES_CHECKED)
             host_check_file(&row->file, harvest->blocked);

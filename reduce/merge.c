@@ -11,6 +11,53 @@ enum {
     DEEPEST_DIRECTORY = 2 /* a spool place, the user's directory in it, a job's in that */
 };
 
+static bool was_told_to_end(struct log_process parent, const struct process_row *child)
+{
+    struct signal_row signal;
+    while (next_process_row(&parent.rows, TABLE_SIGNAL, &signal)) {
+        if (signal.pid == child->pid && parent.row.started + signal.time > child->started)
+            return true;
+    }
+    return false;
+}
+
+/* A writer whose reader has left dies inside its write to the pipe. A worker that is not needed any
+ * more is ended by its parent, between calls on files, and the parent then ends well. `parent` is
+ * its last image. */
+static bool was_dismissed(struct log_process process, const struct log_process *parent)
+{
+    bool writes_to_pipe = false;
+    struct pending_row call;
+    while (next_process_row(&process.rows, TABLE_PENDING, &call)) {
+        if (call.file != POOL_PIPES)
+            return false;
+        writes_to_pipe |= matches_any("*write* sendfile* splice", ' ', call.function.text);
+    }
+    if (!parent || parent->row.ending != ENDING_EXITED ||
+        (process.row.flags & PROCESS_MPI_STARTED) ||
+        (parent->row.flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER)
+        return false;
+    return writes_to_pipe || (!parent->row.exit_status && was_told_to_end(*parent, &process.row));
+}
+
+static void find_dismissed(struct log *log, const struct origin *origins)
+{
+    struct log_process *processes = log->processes.items;
+    size_t *lasts = allocate(log->processes.count, sizeof *lasts);
+    for (size_t i = log->processes.count; i-- > 0;) {
+        lasts[i] = lasts[i] ? lasts[i] : i;
+        if (origins[i].previous != NO_IMAGE)
+            lasts[origins[i].previous] = lasts[i];
+    }
+    for (size_t i = 0; i < log->processes.count; i++) {
+        size_t parent = origins[i].parent;
+        if (processes[i].row.ending == ENDING_CUT_SHORT &&
+            was_dismissed(processes[i], parent == NO_IMAGE ? NULL : &processes[lasts[parent]]))
+            processes[i].row.ending = ENDING_DISMISSED;
+    }
+    free(lasts);
+}
+
 /* A program that one collector found silent may have reported to another. And a process that seems
  * to have died may have called exec unseen. */
 static void reconcile(struct log *log)
@@ -23,6 +70,7 @@ static void reconcile(struct log *log)
         if (previous != NO_IMAGE && processes[previous].row.ending == ENDING_CUT_SHORT)
             processes[previous].row.ending = ENDING_EXEC;
     }
+    find_dismissed(log, lineage.origins);
     size_t kept = 0;
     EACH(process, log->processes) {
         if (process->row.ending != ENDING_UNPROFILED ||

@@ -28,8 +28,9 @@ static struct profile_process attachments_of(struct reader rows)
     return known;
 }
 
-/* Which file is which is a matter of the whole job, whatever is selected. */
-static void gather_files(struct profile *profile, const struct selection *selection)
+/* Which file is which is a matter of the whole job, whatever is selected. Returns the number of
+ * members. */
+static size_t gather_files(struct profile *profile, const struct selection *selection)
 {
     struct identification found = identify_files(profile->log, &profile->texts);
     struct profile_file *files = allocate(found.files.count, sizeof *files);
@@ -66,6 +67,7 @@ static void gather_files(struct profile *profile, const struct selection *select
     profile->files.items = files;
     profile->files.count = profile->files.capacity = found.files.count;
     identification_free(&found);
+    return count;
 }
 
 static uint64_t add_to_totals(struct profile_file *file, const struct access_row *row)
@@ -82,22 +84,24 @@ static uint64_t add_to_totals(struct profile_file *file, const struct access_row
     return own_time;
 }
 
-/* False if only the launcher used the file. `uses` has room for each member. */
-static bool total_up(struct profile *profile, struct profile_file *file, struct time_in_io *uses)
+/* `uses` has room for each member. */
+static void total_up(struct profile *profile, struct profile_file *file, struct time_in_io *uses)
 {
-    bool is_the_jobs = false;
     for (size_t i = 0; i < file->member_count; i++) {
         const struct member *member = &file->members[i];
         uint64_t started = process_of(profile, member)->started;
+        layer_set touched = 0;
         struct reader rows = member->rows;
         enum table table;
         struct reader body;
-        union access_rows row;
-        uses[i] = (struct time_in_io){0};
+        union row row;
         while (next_row(&rows, &table, &body)) {
             file->has_skipped_layer |= table == TABLE_SKIPPED_LAYER;
+            if (table == TABLE_FLOW && decode_row(body, table, &row))
+                file->callers |= 1U << row.flow.caller;
             if (schema_of(table)->base != TABLE_ACCESS || !decode_row(body, table, &row))
                 continue;
+            touched |= 1U << row.access.layer;
             add_time(&uses[i], (struct time_in_io){add_to_totals(file, &row.access),
                                                    started + row.access.first_time,
                                                    started + row.access.last_time});
@@ -105,16 +109,50 @@ static bool total_up(struct profile *profile, struct profile_file *file, struct 
                 file->extent = GREATER(file->extent, row.posix.extent[WRITING]);
         }
         if (!profile->roster.is_folded[member->process]) {
-            is_the_jobs = true;
             file->blocked |= profile->processes[member->process].blocked;
+            profile->used |= touched;
         }
     }
-    file->role = role_of(file);
-    bool holds_data =
-        file->role == ROLE_DATA || (file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW);
-    for (size_t i = 0; holds_data && i < file->member_count; i++)
-        add_time(&profile->processes[file->members[i].process].time, uses[i]);
-    return is_the_jobs;
+}
+
+static void total_up_files(struct profile *profile, size_t members)
+{
+    struct time_in_io *uses = allocate(members, sizeof *uses);
+    size_t kept = 0;
+    EACH(file, profile->files) {
+        if (file->member_count)
+            profile->files.items[kept++] = *file;
+    }
+    profile->files.count = kept;
+    EACH(file, profile->files)
+        total_up(profile, file, uses + (file->members - profile->members));
+    assign_roles(profile);
+    EACH(file, profile->files) {
+        bool holds_data =
+            file->role == ROLE_DATA || (file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW);
+        profile->used |= holds_data ? file->touched : 0;
+        for (const struct member *member = file->members;
+             holds_data && member < file->members + file->member_count; member++)
+            add_time(&profile->processes[member->process].time, uses[member - profile->members]);
+    }
+    free(uses);
+}
+
+/* Goes by none of the steps that lead to the files, so that it can audit them. */
+static void count_booked_bytes(struct profile *profile, struct log_process process)
+{
+    enum table table;
+    struct reader body;
+    struct posix_row row;
+    while (next_row(&process.rows, &table, &body)) {
+        bool is_posix = table == TABLE_POSIX && decode_row(body, table, &row);
+        for (enum direction direction = 0; is_posix && direction < DIRECTIONS; direction++)
+            profile->booked[direction] =
+                known_sum(profile->booked[direction], row.access.bytes[direction]);
+    }
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        profile->witnessed[direction] =
+            known_sum(profile->witnessed[direction], process.row.booked_bytes[direction]);
 }
 
 bool file_matters(const struct profile_file *file)
@@ -190,23 +228,12 @@ void profile_build(struct profile *profile, const struct log *log,
     *profile = (struct profile){
         log, .processes = allocate(log->processes.count, sizeof *profile->processes)};
     roster_build(&profile->roster, log, selection ? selection->step : ALL_STEPS);
-    for (size_t i = 0; i < log->processes.count; i++)
+    for (size_t i = 0; i < log->processes.count; i++) {
         profile->processes[i] = attachments_of(log->processes.items[i].rows);
-    gather_files(profile, selection);
-
-    size_t most_members = 0;
-    EACH(file, profile->files)
-        most_members = GREATER(most_members, file->member_count);
-    struct time_in_io *uses = allocate(most_members, sizeof *uses);
-    size_t kept = 0;
-    EACH(file, profile->files) {
-        if (!file->member_count || !total_up(profile, file, uses))
-            continue;
-        profile->used |= file->touched;
-        profile->files.items[kept++] = *file;
+        count_booked_bytes(profile, log->processes.items[i]);
     }
-    profile->files.count = kept;
-    free(uses);
+    total_up_files(profile, gather_files(profile, selection));
+
     put_in_order(profile);
     profile->elapsed = measure_elapsed(profile);
 }

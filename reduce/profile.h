@@ -22,8 +22,9 @@ struct file_totals {
 
 enum file_role {
     ROLE_DATA,
-    ROLE_SYSTEM, /* libraries, settings and Python modules that were only read; devices */
-    ROLE_MPI,    /* MPI's shared memory, locks and shared pointers */
+    ROLE_SYSTEM,   /* libraries, settings and Python modules that were only read; devices */
+    ROLE_MPI,      /* MPI's shared memory, locks and shared pointers */
+    ROLE_LAUNCHER, /* only the launcher used it */
     ROLE_POOL,
 };
 
@@ -34,6 +35,7 @@ struct profile_file {
     bool is_of_one_step;
     enum file_role role;
     layer_set touched;      /* the layers that have rows for it */
+    layer_set callers;      /* those that had another move bytes in it */
     layer_set blocked;      /* those that were out of reach in a process that used it */
     uint64_t extent;        /* of POSIX writes */
     bool has_skipped_layer; /* one that this ioledger does not know used it too */
@@ -67,6 +69,9 @@ struct profile {
     ARRAY(struct profile_file) files;  /* those that matter most come first */
     struct member *members;
     struct elapsed elapsed;
+    /* POSIX bytes, by the log's own rows, and by the runtime's count beside the kernel's. */
+    uint64_t booked[DIRECTIONS];
+    uint64_t witnessed[DIRECTIONS];
     layer_set used; /* the layers that have rows */
     text_pool texts;
 };

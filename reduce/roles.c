@@ -1,43 +1,158 @@
 #include "reduce/roles.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "records/system_paths.h"
 
-static bool is_of_mpi(const struct profile_file *file)
+struct evidence {
+    const struct profile *profile;
+    bool *is_python;    /* for each process */
+    text_pool prefixes; /* where the layers' libraries and the Python interpreters are installed */
+    struct map known_prefixes;
+};
+
+static void note_prefix(struct evidence *evidence, const char *path)
 {
-    const char *path = file->row.path.text;
-    const char *name = base_name(path);
-    if (strstr(name, ".shfp.") || strstr(name, ".locktest.") || ends_with(name, ".sm"))
-        return true;
-    if ((file->row.flags & FILE_OF_LIBRARY) ||
-        ((file->row.flags & FILE_MAPPED) &&
-         matches_any("*/ompi.*/* */prte.*/* */pmix*", ' ', path)))
-        return true;
-    /* Shared memory that is made after MPI_Init: for windows, or between Python's processes. */
-    return (file->row.flags & FILE_MAPPED_SHARED) &&
-           (matches_any("mpich_* sm_segment.* vader_segment.* osc_* ucx_* psm* Intel_MPI_* sem.* "
-                        "pym-* ffi* "
-                        "shared_mem_* open_mpi.* smdataseg* smseg* initial-pmix*",
-                        ' ', name) ||
-            starts_with(path, "/memfd:") ||
-            (starts_with(path, "/dev/shm/") && (file->row.flags & FILE_REMOVED)));
+    const char *end = strstr(path, "/lib/");
+    end = end ? end : strstr(path, "/lib64/");
+    size_t count = evidence->known_prefixes.count;
+    if (end && end != path &&
+        map_intern(&evidence->known_prefixes, hash_bytes(0, path, (size_t)(end - path)), "",
+                   count) == count)
+        pool_format(&evidence->prefixes, "%.*s/", (int)(end - path), path);
 }
 
-enum file_role role_of(const struct profile_file *file)
+/* Every Python imports its codecs as it starts, whatever it is called or embedded in. */
+static void find_interpreters(struct evidence *evidence)
+{
+    const struct profile *profile = evidence->profile;
+    EACH(file, profile->files) {
+        const char *path = file->row.path.text;
+        if (!strstr(path, "/encodings/") ||
+            !matches_any(
+                "*/python*/encodings/__pycache__/__init__.* */python*/encodings/__init__.py", ' ',
+                path))
+            continue;
+        note_prefix(evidence, path);
+        for (size_t i = 0; i < file->member_count; i++)
+            evidence->is_python[file->members[i].process] = true;
+    }
+    for (size_t i = 0; i < profile->log->processes.count; i++) {
+        struct log_process process = profile->log->processes.items[i];
+        size_t parent = profile->roster.parents[i];
+        if ((process.row.flags & PROCESS_FORKED) && parent != NO_IMAGE)
+            evidence->is_python[i] |= evidence->is_python[parent];
+        struct attachment_row library;
+        while (next_process_row(&process.rows, TABLE_ATTACHMENT, &library)) {
+            if (!library.is_static)
+                note_prefix(evidence, library.module.text);
+        }
+    }
+}
+
+static bool is_installed(const struct evidence *evidence, const char *path)
+{
+    EACH(prefix, evidence->prefixes) {
+        if (starts_with(path, *prefix) &&
+            matches_any("bin/* etc/* lib/* lib64/* share/* ssl/*", ' ', path + strlen(*prefix)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_imported(const struct evidence *evidence, const struct profile_file *file)
+{
+    for (size_t i = 0; i < file->member_count; i++) {
+        if (!evidence->is_python[file->members[i].process])
+            return false;
+    }
+    return is_pythons(file->row.path.text);
+}
+
+static bool is_of_the_system(const struct evidence *evidence, const struct profile_file *file)
+{
+    const char *path = file->row.path.text;
+    const struct file_totals *posix = &file->layers[LAYER_POSIX];
+    bool is_written = posix->bytes[WRITING] || (file->row.flags & FILE_MAPPED_SHARED);
+    if (is_system_path(path, file->row.kind, is_written))
+        return true;
+    if (is_written)
+        return strstr(path, "/__pycache__/") && is_imported(evidence, file);
+    /* Tools that print a backtrace map the libraries that they name. */
+    bool is_mapped_library =
+        !posix->bytes[READING] && matches_any("*.so *.so.*", ' ', base_name(path));
+    return is_mapped_library || is_imported(evidence, file) || is_installed(evidence, path);
+}
+
+/* Memory that processes share, which has a file only to give it a name for a while. */
+static bool is_shared_memory(const struct file_row *file)
+{
+    if (!(file->flags & FILE_MAPPED))
+        return false;
+    bool is_in_memory = matches_any("tmpfs hugetlbfs", ' ', file->file_system.text) ||
+                        starts_with(file->path.text, "/dev/shm/");
+    bool is_removed = file->flags & FILE_REMOVED;
+    /* Where these are on a disk, or a kill has left them behind, the name makes up for it. */
+    bool has_known_name =
+        matches_any("*/mpich_* */sm_segment.* */vader_segment.* */osc_* */ucx_* */psm* "
+                    "*/Intel_MPI_* */pym-* */ffi* "
+                    "*/shared_mem_* */open_mpi.* */hsperfdata_*/* */ompi.*/* */prte.*/*",
+                    ' ', file->path.text);
+    return starts_with(file->path.text, "/memfd:") ||
+           is_in_memory + is_removed + has_known_name >= 2;
+}
+
+/* The first release did not flag what a layer opened beside the file that it was asked for. It did
+ * book its bytes as that layer's, which has no row of its own there. */
+static bool is_beside_its_file(const struct profile_file *file)
+{
+    bool is_scratch = (file->row.flags & FILE_REMOVED) || file->row.kind == FILE_ABSENT;
+    return (file->callers & layers_with(ONE_FILE_A_CALL)) ||
+           (is_scratch && !file->layers[LAYER_POSIX].bytes[WRITING] &&
+            !file->layers[LAYER_POSIX].bytes[READING] &&
+            matches_any("*.shfp.* *.locktest.* *.sm", ' ', file->row.path.text));
+}
+
+/* What the launcher starts without a rank is ssh or the like, unless it leaves something behind. */
+static bool is_the_launchers(const struct profile *profile, const struct profile_file *file)
+{
+    bool is_output = file->row.kind == FILE_REGULAR && file->layers[LAYER_POSIX].bytes[WRITING] &&
+                     !is_system_path(file->row.path.text, FILE_REGULAR, false);
+    for (size_t i = 0; i < file->member_count; i++) {
+        const struct member *member = &file->members[i];
+        if (!profile->roster.is_folded[member->process] ||
+            (is_output && !(process_of(profile, member)->flags & PROCESS_LAUNCHER)))
+            return false;
+    }
+    return true;
+}
+
+static enum file_role role_of(const struct evidence *evidence, const struct profile_file *file)
 {
     if (file->row.kind == FILE_POOL)
         return ROLE_POOL;
     if (file->touched & UPPER_LAYERS)
         return ROLE_DATA;
-    if (is_of_mpi(file))
+    if (is_the_launchers(evidence->profile, file))
+        return ROLE_LAUNCHER;
+    if ((file->row.flags & FILE_OF_LIBRARY) || is_shared_memory(&file->row) ||
+        is_beside_its_file(file))
         return ROLE_MPI;
-    bool is_written =
-        file->layers[LAYER_POSIX].bytes[WRITING] || (file->row.flags & FILE_MAPPED_SHARED);
-    return is_system_path(file->row.path.text, file->row.kind, is_written) ? ROLE_SYSTEM
-                                                                           : ROLE_DATA;
+    return is_of_the_system(evidence, file) ? ROLE_SYSTEM : ROLE_DATA;
+}
+
+void assign_roles(struct profile *profile)
+{
+    struct evidence evidence = {profile, allocate(profile->log->processes.count, sizeof(bool))};
+    find_interpreters(&evidence);
+    EACH(file, profile->files)
+        file->role = role_of(&evidence, file);
+    free(evidence.is_python);
+    pool_free(&evidence.prefixes);
+    map_free(&evidence.known_prefixes);
 }
 
 const char *role_key(enum file_role role)
 {
-    return (const char *const[]){"data", "system", "mpi", "pool"}[role];
+    return (const char *const[]){"data", "system", "mpi", "launcher", "pool"}[role];
 }

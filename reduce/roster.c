@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "job/launchers.h"
 
 enum {
     MOST_MISSING_LISTED = 1000
@@ -110,6 +111,7 @@ static void call_the_roll(struct roster *roster, const struct log *log,
                                                  ? NULL
                                                  : &log->processes.items[before].row;
         struct step *step = (struct step *)step_of(&roster->steps, roster->job_ranks[i]);
+        roster->parents[i] = origins[i].parent;
         roster->firsts[i] = previous ? roster->firsts[before] : i;
         if (step)
             stretch(&step->started, &step->ended, process);
@@ -145,6 +147,53 @@ static uint64_t count_unseen_spawned(const struct roster *roster, const struct l
     return spawned;
 }
 
+/* Whether it is a launcher that a user started, to run something, and that did. */
+static bool is_a_launch(const struct roster *roster, const struct log *log, size_t index)
+{
+    const struct process_row *process = &log->processes.items[index].row;
+    size_t parent = roster->parents[index];
+    uint64_t above = parent == NO_IMAGE ? 0 : log->processes.items[parent].row.flags;
+    bool is_a_daemon = (above & PROCESS_MPI_STARTED) ||
+                       (above & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER;
+    return (process->flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER | PROCESS_FORKED)) ==
+               PROCESS_LAUNCHER &&
+           !is_a_daemon && process->ending == ENDING_EXITED && !process->exit_status &&
+           starts_a_launch(process->program.text, process->command.text);
+}
+
+/* Ranks on other hosts are known to be a launcher's only by their time, and those clocks differ. */
+static bool has_started_ranks(const struct roster *roster, const struct log *log, size_t launcher)
+{
+    const uint64_t skew = NANOSECONDS / 50;
+    const struct log_process *all = log->processes.items;
+    const struct process_row *launch = &all[launcher].row;
+    size_t first = launcher;
+    while (first && all[first - 1].row.started + skew > launch->started)
+        first--;
+    for (size_t i = first;
+         i < log->processes.count && all[i].row.started < launch->started + launch->ended; i++) {
+        if (roster->job_ranks[i] != NO_RANK &&
+            (i > launcher || !same_text(all[i].row.host.text, launch->host.text)))
+            return true;
+    }
+    return false;
+}
+
+static void find_silent_launches(struct roster *roster, const struct log *log)
+{
+    size_t launches = 0;
+    for (size_t i = 0; i < log->processes.count; i++) {
+        if (!is_a_launch(roster, log, i))
+            continue;
+        launches++;
+        if (!has_started_ranks(roster, log, i))
+            APPEND(roster->silent_launches, i);
+    }
+    /* With a step for every launch, it is the clocks that are wrong. */
+    if (roster->steps.count >= launches)
+        roster->silent_launches.count = 0;
+}
+
 static bool spans_hosts(const struct roster *roster, const struct log *log)
 {
     const char *first = NULL;
@@ -163,7 +212,7 @@ void roster_build(struct roster *roster, const struct log *log, uint64_t step)
 {
     size_t count = log->processes.count;
     *roster = (struct roster){allocate(count, sizeof(bool)), allocate(count, sizeof(uint64_t)),
-                              allocate(count, sizeof(size_t))};
+                              allocate(count, sizeof(size_t)), allocate(count, sizeof(size_t))};
     struct lineage lineage;
     lineage_build(&lineage, log);
     find_launchers(roster, log, lineage.origins);
@@ -175,6 +224,8 @@ void roster_build(struct roster *roster, const struct log *log, uint64_t step)
         narrow_to_step(roster, log, step);
     call_the_roll(roster, log, lineage.origins);
     lineage_free(&lineage);
+    if (step == ALL_STEPS)
+        find_silent_launches(roster, log);
 
     uint64_t ended = 0;
     for (size_t i = 0; i < count; i++) {
@@ -192,5 +243,7 @@ void roster_free(struct roster *roster)
     free(roster->is_folded);
     free(roster->job_ranks);
     free(roster->firsts);
+    free(roster->silent_launches.items);
+    free(roster->parents);
     *roster = (struct roster){0};
 }

@@ -9,6 +9,7 @@
 struct roster {
     bool *is_folded;                /* for each process of the log: it is not the job's own */
     uint64_t *job_ranks;            /* likewise */
+    size_t *parents;                /* likewise: the image that started it, or NO_IMAGE */
     size_t *firsts;                 /* likewise: the first image of the same process */
     const struct process_row *main; /* rank 0's program, which names the job; NULL if none ran */
     step_list steps;
@@ -18,8 +19,10 @@ struct roster {
     uint64_t ranks;          /* of all steps */
     uint64_t missing_count;  /* ranks of those steps that never reported */
     uint64_t unseen_spawned; /* ranks that MPI was asked to start, and that no step accounts for */
-    uint64_t cut_short;      /* processes */
-    uint64_t started;        /* since 1970, in nanoseconds */
+    ARRAY(size_t)
+    silent_launches;    /* launchers, among the log's processes, that no rank reported from */
+    uint64_t cut_short; /* processes */
+    uint64_t started;   /* since 1970, in nanoseconds */
     uint64_t duration;
 };
 
@@ -53,7 +56,8 @@ const char *how_cut_short(const struct process_row *process);
 
 static inline bool roster_is_complete(const struct roster *roster)
 {
-    return !roster->cut_short && !roster->missing_count && !roster->unseen_spawned;
+    return !roster->cut_short && !roster->missing_count && !roster->unseen_spawned &&
+           !roster->silent_launches.count;
 }
 
 #endif

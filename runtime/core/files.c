@@ -267,6 +267,7 @@ bool file_may_be_data(struct file *file)
     if (!file->is_known_data)
         file->is_known_data =
             !(row->flags & FILE_OF_LIBRARY) &&
+            ((row->flags & FILE_WRITABLE) || !is_pythons(spool_string(row->path))) &&
             !is_system_path(spool_string(row->path), row->kind, row->flags & FILE_WRITABLE);
     return file->is_known_data;
 }

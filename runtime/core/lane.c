@@ -1,6 +1,7 @@
 #include "runtime/core/lane.h"
 
 #include "base/text.h"
+#include "runtime/core/files.h"
 
 enum {
     CLOSED = 1 << 30,
@@ -139,4 +140,17 @@ enum layer lane_note_open(struct lane *lane, enum layer layer, const struct argu
             context->opened = file;
     }
     return caller;
+}
+
+bool lane_is_working_on(const struct lane *lane, const struct arguments *arguments,
+                        const struct file *file)
+{
+    bool is_it = false;
+    EACH_UPPER_LAYER(layer) {
+        const struct context *context = &lane->inside[layer];
+        is_it |= lane_is_inside(lane, layer, arguments) &&
+                 (lane->pending[layer]->file == file->id ||
+                  (context->opening[0] && context->opened == file));
+    }
+    return is_it;
 }

@@ -146,4 +146,8 @@ static inline void lane_expect_open(struct lane *lane, enum layer layer, const c
 enum layer lane_note_open(struct lane *lane, enum layer layer, const struct arguments *arguments,
                           const char *name, struct file *file);
 
+/* Whether the file is the one that an upper layer's call under way is on, or has just opened. */
+bool lane_is_working_on(const struct lane *lane, const struct arguments *arguments,
+                        const struct file *file);
+
 #endif

@@ -5,6 +5,7 @@
 #include "runtime/process/process.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <unistd.h>
 
 word process_share_memory(struct hook *hook, struct arguments *arguments)
@@ -87,4 +88,15 @@ word process_exec(struct hook *hook, struct arguments *arguments)
     if (child && lane)
         runtime.process->ending = ENDING_RUNNING;
     return result;
+}
+
+word process_signal(struct hook *hook, struct arguments *arguments)
+{
+    int pid = int_argument(arguments, 1);
+    int number = int_argument(arguments, 2);
+    if (pid > 0 &&
+        (number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGHUP) &&
+        lane_current() && runtime_has_room())
+        spool_add(TABLE_SIGNAL, &(struct signal_row){(uint64_t)pid, runtime_now()});
+    return proceed(hook);
 }

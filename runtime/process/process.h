@@ -27,7 +27,7 @@ enum process_trait {
 wrapper process_load, process_look_up_symbol, process_unload;
 void process_start_due_collector(void);
 /* children.c */
-wrapper process_share_memory, process_spawn, process_exec;
+wrapper process_signal, process_share_memory, process_spawn, process_exec;
 /* end.c */
 wrapper process_exit;
 

@@ -173,6 +173,14 @@ static void attach(void)
     attach_start(&plan);
 }
 
+/* One with a launcher's name is the user's own, or only leads to the launcher. */
+static bool is_script(void)
+{
+    char start[sizeof "#!"];
+    sys_read_file(self.program, start, sizeof start);
+    return same_text(start, "#!");
+}
+
 /* The library is linked to start before all others, libc included, so `environ` is not set yet. */
 static void start(int count, char **words, char **environment)
 {
@@ -187,7 +195,7 @@ static void start(int count, char **words, char **environment)
     self.program = runtime_copy_text(program ? program : words[0]);
     struct text command = TEXT_IN(self.command);
     text_add_command(&command, words);
-    self.is_launcher = is_launcher(self.program);
+    self.is_launcher = is_launcher(self.program) && !is_script();
     bool *is_current = join_job(environment) ? sys_map_zeros(1) : NULL;
     if (!is_current)
         return;

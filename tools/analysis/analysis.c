@@ -51,6 +51,19 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
     return totals;
 }
 
+struct file_totals folded_totals(const struct profile *profile)
+{
+    struct file_totals totals = {0};
+    EACH(file, profile->files) {
+        for (enum direction direction = 0;
+             file->role != ROLE_DATA && !file_pools_data(file) && direction < DIRECTIONS;
+             direction++)
+            totals.bytes[direction] =
+                known_sum(totals.bytes[direction], file->layers[LAYER_POSIX].bytes[direction]);
+    }
+    return totals;
+}
+
 uint64_t time_if_known(const struct verdict *verdict, uint64_t time)
 {
     EACH_LAYER(layer)

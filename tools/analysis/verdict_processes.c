@@ -279,6 +279,28 @@ static void report_unseen_spawned(const struct examination *examination)
                                              "all that it starts is profiled."});
 }
 
+static void report_silence(const struct examination *examination)
+{
+    LOCAL_POOL(texts);
+    const struct profile *profile = examination->profile;
+    size_t count = profile->roster.silent_launches.count;
+    const char *evidence = "No process of the job reported.";
+    if (count)
+        evidence = pool_format(
+            texts, "No rank reported from `%s`%s.",
+            profile->log->processes.items[profile->roster.silent_launches.items[0]]
+                .row.command.text,
+            count > 1 ? pool_format(texts, ", nor from %s",
+                                    counted(texts, count - 1, "more launch", "more launches"))
+                      : "");
+    report_at_every_layer(
+        examination, (struct finding){"silent-launch", .bytes = UNKNOWN, .evidence = evidence,
+                                      .fix = "Let LD_PRELOAD and the IOLEDGER_ variables reach the "
+                                             "ranks, as with `srun --export=ALL`, or put "
+                                             "`ioledger run` after the launcher. All hosts must "
+                                             "share ioledger's directory and the log's."});
+}
+
 static void add_notes(const struct examination *examination)
 {
     LOCAL_POOL(texts);
@@ -336,6 +358,8 @@ void examine_processes(struct verdict *verdict, const struct profile *profile)
     }
     if (profile->roster.unseen_spawned)
         report_unseen_spawned(&examination);
+    if (profile->roster.silent_launches.count || !profile->roster.processes)
+        report_silence(&examination);
     add_notes(&examination);
     free(examination.faults.items);
     map_free(&examination.slots);

@@ -230,6 +230,8 @@ static void print_verdict(FILE *stream, const struct report *report)
                                                       size_text(texts, totals.bytes[READING])));
     }
     fputs("</div>\n", stream);
+    if (folded_text(texts, report->profile))
+        fprintf(stream, "<p>Folded away: %s.</p>\n", folded_text(texts, report->profile));
     for (size_t i = 0; i < LESSER(verdict->findings.count, MOST_FINDINGS); i++) {
         const struct finding *finding = &verdict->findings.items[i];
         fprintf(stream,

@@ -37,6 +37,27 @@ static void write_rank(struct json *json, const struct roster *roster, uint64_t 
     json_number(json, "step", step_number(roster, job_rank));
 }
 
+static void write_bytes(struct json *json, const char *key, const uint64_t bytes[DIRECTIONS],
+                        bool is_known)
+{
+    json_object(json, key);
+    json_number(json, "bytes_read", is_known ? bytes[READING] : UNKNOWN);
+    json_number(json, "bytes_written", is_known ? bytes[WRITING] : UNKNOWN);
+    json_end(json);
+}
+
+static void write_audit(struct json *json, const struct analysis *analysis)
+{
+    const struct profile *profile = &analysis->profile;
+    bool is_known = analysis->verdict.states[LAYER_POSIX] != STATE_MISSED;
+    json_object(json, "posix_bytes");
+    write_bytes(json, "shown", totals_at(profile, &analysis->verdict, LAYER_POSIX).bytes, is_known);
+    write_bytes(json, "folded", folded_totals(profile).bytes, is_known);
+    write_bytes(json, "booked", profile->booked, is_known);
+    write_bytes(json, "witnessed", profile->witnessed, is_known);
+    json_end(json);
+}
+
 static void write_job(struct json *json, const struct analysis *analysis)
 {
     LOCAL_POOL(texts);
@@ -52,6 +73,7 @@ static void write_job(struct json *json, const struct analysis *analysis)
     json_seconds(json, "seconds", roster->duration);
     json_seconds(json, "io_seconds", time_if_known(&analysis->verdict, profile->elapsed.longest));
     json_states(json, &analysis->verdict);
+    write_audit(json, analysis);
     json_steps(json, analysis);
     rank_list missing = {0};
     EACH(step, roster->steps) {

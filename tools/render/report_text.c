@@ -377,9 +377,9 @@ void report_text(FILE *stream, const struct report *report)
         fprintf(stream, "\n%s not shown: use --top, --path or --all.\n",
                 counted(texts, left_out, "more data file is", "more data files are"));
     if (folded)
-        print_wrapped(
-            stream, "\n", 0,
-            pool_format(texts,
-                        "%s folded away (the system's, MPI's own, or only looked at): use --all.",
-                        counted(texts, folded, "other file is", "other files are")));
+        print_wrapped(stream, "\n", 0,
+                      pool_format(texts,
+                                  "%s folded away (the system's, MPI's, the launcher's, or only "
+                                  "looked at): use --all.",
+                                  counted(texts, folded, "other file is", "other files are")));
 }

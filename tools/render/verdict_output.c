@@ -21,6 +21,15 @@ static const char *layer_line(text_pool *texts, const struct profile *profile,
         size_text(texts, totals.bytes[WRITING]), size_text(texts, totals.bytes[READING]));
 }
 
+const char *folded_text(text_pool *texts, const struct profile *profile)
+{
+    struct file_totals folded = folded_totals(profile);
+    return both_ways(folded.bytes) ? pool_format(texts, "%s written, %s read that are not data",
+                                                 size_text(texts, folded.bytes[WRITING]),
+                                                 size_text(texts, folded.bytes[READING]))
+                                   : NULL;
+}
+
 void print_layer_lines(FILE *stream, const char *lead, const struct profile *profile,
                        const struct verdict *verdict, layer_set layers)
 {
@@ -29,6 +38,9 @@ void print_layer_lines(FILE *stream, const char *lead, const struct profile *pro
         if (has_layer(layers, layer) && verdict_lists(verdict, layer))
             fprintf(stream, "%s%s\n", lead, layer_line(texts, profile, verdict, layer));
     }
+    const char *folded = folded_text(texts, profile);
+    if (folded && has_layer(layers, LAYER_POSIX))
+        fprintf(stream, "%s%-7s %-9s %s\n", lead, "", "folded", folded);
 }
 
 const char *verdict_sentence(text_pool *texts, const struct profile *profile,

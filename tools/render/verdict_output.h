@@ -18,6 +18,9 @@ void print_findings(FILE *stream, const struct verdict *verdict, size_t limit);
 
 /* The member "layers"; and that with "findings" and "notes". */
 void json_states(struct json *json, const struct verdict *verdict);
+/* The POSIX bytes that the totals leave out, in words; NULL if there are none. */
+const char *folded_text(text_pool *texts, const struct profile *profile);
+
 void json_verdict(struct json *json, const struct verdict *verdict);
 
 /* The distinct numbers that these job ranks have within their steps. */

@@ -13,8 +13,29 @@ static uint64_t flags_of_open(const struct lane *lane, int flags)
            (lane->is_starting_library ? FILE_OF_LIBRARY : 0);
 }
 
+/* A call is charged only with the files that hold its data. On the way, it may also read settings,
+ * or have MPI make shared memory and locks. Those are the libraries' own. */
+static enum layer caller_of_open(struct lane *lane, struct arguments *arguments, const char *name,
+                                 struct file *file, bool is_private)
+{
+    enum layer caller = lane_note_open(lane, LAYER_POSIX, arguments, name, file);
+    if (caller == NO_CALLER || file_is_pool(file) || lane_is_working_on(lane, arguments, file))
+        return caller;
+    if (is_private || has_layer(layers_with(ONE_FILE_A_CALL), caller))
+        set_flags(&file->row->flags, FILE_OF_LIBRARY);
+    return !(file->row->flags & FILE_OF_LIBRARY) && file_may_be_data(file) ? caller : NO_CALLER;
+}
+
+/* As mkstemp and shm_open do it. Formats leave their files' modes to the umask. */
+static bool creates_privately(const struct hook *hook, struct arguments *arguments)
+{
+    unsigned flags = posix_call_of(hook)->flags;
+    return !flags || ((argument(arguments, flags) & O_CREAT) &&
+                      !(argument(arguments, flags + 1) & (S_IRWXG | S_IRWXO)));
+}
+
 static struct file *register_open(struct lane *lane, struct arguments *arguments, int fd,
-                                  struct given_name given, int flags)
+                                  struct given_name given, int flags, bool is_private)
 {
     struct stat status = {0};
     SYS(fstat, fd, &status);
@@ -28,7 +49,7 @@ static struct file *register_open(struct lane *lane, struct arguments *arguments
                     !has_position      ? UNKNOWN
                     : flags & O_APPEND ? size
                                        : 0,
-                    lane_note_open(lane, LAYER_POSIX, arguments, given.name, file));
+                    caller_of_open(lane, arguments, given.name, file, is_private));
     return file;
 }
 
@@ -51,7 +72,8 @@ word posix_open(struct hook *hook, struct arguments *arguments)
     if (fd >= 0)
         timed.file =
             register_open(lane, arguments, fd, given,
-                          call->flags ? int_argument(arguments, call->flags) : O_WRONLY | O_CREAT);
+                          call->flags ? int_argument(arguments, call->flags) : O_WRONLY | O_CREAT,
+                          creates_privately(hook, arguments));
     else if (errno == ENOENT)
         timed.file = file_absent(given);
     else

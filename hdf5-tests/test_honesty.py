@@ -1,0 +1,107 @@
+"""The all-clear is given when nothing was lost, and only then."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from conftest import Profile, eventually, need, profile
+from harness import DEBIAN
+
+DD = "dd status=none bs=1000 count=1"
+
+
+def data_files(result):
+    return {os.path.relpath(file["path"]): result.bytes(file["path"])
+            for file in result.files.values() if file["role"] == "data" and "posix" in file["layers"]
+            and any(result.bytes(file["path"]))}
+
+
+@pytest.mark.parametrize("source,target", [
+    ("case/etc/mesh.bin", "model.sm"), ("weights.so", "run.shfp.1"), ("a.py", "__pycache__/a.pyc"),
+    ("lib/python/table", "x.locktest.0")])
+def test_a_name_does_not_make_a_file_the_systems(source, target):
+    for path in Path(source), Path(target):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    Path(source).write_bytes(bytes(1000))
+    result = profile(*DD.split(), f"if={source}", f"of={target}").assert_sound()
+    assert data_files(result) == {source: (1000, 0), target: (0, 1000)}
+    assert "POSIX   captured  1000 B written, 1000 B read" in result.result.stderr
+
+
+def test_pythons_imports_are_folded_and_their_bytes_shown():
+    Path("module.py").write_text("open('out', 'w').write('x' * 10)\n")
+    result = profile(sys.executable, "-c", "import module").assert_sound()
+    assert data_files(result) == {"out": (0, 10)}
+    assert result.job["posix_bytes"]["folded"]["bytes_read"] > os.path.getsize("module.py")
+    assert " folded " in result.result.stderr
+
+
+def test_a_mapped_file_with_a_name_like_mpis_is_a_hole():
+    Path("osc_data").write_bytes(bytes(4096))
+    result = profile(sys.executable, "-c",
+                     "import mmap; f = open('osc_data', 'r+b'); mmap.mmap(f.fileno(), 0)[0] = 1")
+    if result.file("osc_data")["file_system"] == "tmpfs":
+        pytest.skip("the tests' directory is in memory")
+    assert list(result.findings) == ["mapped-file"]
+
+
+@pytest.mark.parametrize("name", ["mpirun.sh", "mpiexec"])
+def test_a_script_with_a_launchers_name_is_the_users(name):
+    Path(name).write_text(f"#!/bin/sh\necho a > own\n{DD} if=/dev/zero of=out\n")
+    Path(name).chmod(0o755)
+    files = data_files(profile(f"./{name}").assert_sound())
+    assert (files["own"], files["out"]) == ((0, 2), (0, 1000))
+
+
+def test_a_task_that_unsets_its_rank_keeps_it():
+    result = profile(*DEBIAN.mpiexec(2), "sh", "-c",
+                     f"exec env -u PMI_RANK {DD} if=/dev/zero of=out-$PMI_RANK").assert_sound()
+    assert data_files(result) == {"out-0": (0, 1000), "out-1": (0, 1000)}
+    assert result.layer("out-1")["slowest"]["rank"] == 1
+
+
+def test_what_only_the_launcher_used_keeps_its_row():
+    Path("hosts").write_text("localhost\n")
+    result = profile(*DEBIAN.mpiexec(1), "-f", "hosts", "true").assert_sound()
+    assert (result.file("hosts")["role"], result.bytes("hosts")) == ("launcher", (10, 0))
+
+
+@pytest.mark.parametrize("before", ["", "mpiexec.mpich -n 1 true; mpiexec.mpich --version;"])
+def test_a_launch_from_which_nothing_reported_is_a_failure(before):
+    shutil.copy("/bin/true", "srun")
+    result = profile(*["sh", "-c", f"{before} ./srun ./app"] if before else ["./srun", "./app"])
+    assert list(result.findings) == ["silent-launch"] and not result.job["complete"]
+    assert "from `./srun ./app`." in result.findings["silent-launch"]["evidence"]
+
+
+POOL = """
+import multiprocessing, sys
+with multiprocessing.get_context(sys.argv[1]).Pool(3) as pool:
+    pool.map(abs, range(9))
+"""
+
+
+@pytest.mark.parametrize("command", [
+    ["sh", "-c", "seq 9999999 | head -1"], ["sh", "-c", "sleep 9 & sleep 0.1; kill $!; wait"],
+    *([sys.executable, "-c", POOL, method]
+      for method in ("fork", "spawn"))])
+def test_a_process_that_is_no_longer_needed_cuts_no_job_short(command, spools):
+    result = profile(*command)
+    eventually(lambda: not spools())
+    Profile(result.log).assert_sound()
+
+
+@pytest.mark.parametrize("script,status", [("timeout 0.1 sleep 9", 124),
+                                           ("sh -c 'kill -SEGV $$'; true", 0)])
+def test_a_crash_or_a_timeout_still_cuts_it_short(script, status):
+    assert not profile("sh", "-c", script, status=status).job["complete"]
+
+
+def test_java_is_no_false_alarm():
+    need("java")
+    Path("Main.java").write_text("""class Main { public static void main(String[] words)
+        throws Exception { new java.io.FileOutputStream("out").write(new byte[10]); } }""")
+    assert data_files(profile("java", "Main.java").assert_sound())["out"] == (0, 10)
