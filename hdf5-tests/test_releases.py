@@ -32,6 +32,8 @@ def assert_holds(new, old, place=()):
             assert key in new, (*place, key)
             assert_holds(new[key], value, (*place, key))
     elif isinstance(old, list):
+        if place == ("files",):  # That release left out those that only the launcher used.
+            new = [file for file in new if file["role"] != "launcher"]
         assert len(new) == len(old), place
         for index, pair in enumerate(zip(new, old)):
             assert_holds(*pair, (*place, index))
@@ -44,10 +46,7 @@ def assert_holds(new, old, place=()):
 def test_a_released_log_shows_the_same_figures(name, command):
     execute(IOLEDGER, "merge", "-o", "rewritten.iol", SAMPLES / f"{name}.iol")
     for log in (SAMPLES / f"{name}.iol", "rewritten.iol"):
-        shown = ask_json(command, log, status=None)
-        # That release left out the files that only the launcher used.
-        shown["files"] = [file for file in shown.get("files", []) if file["role"] != "launcher"]
-        assert_holds(shown, shown_by_its_release(name)[command])
+        assert_holds(ask_json(command, log, status=None), shown_by_its_release(name)[command])
 
 
 @pytest.mark.parametrize("name", LOGS)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import ask_json, profile, profile_beside_strace
+from conftest import ask_json, conda_stack, profile, profile_beside_strace
 from harness import DEBIAN, IOLEDGER, SERIAL_HDF5, build, execute, linkage
 
 SIZE = 8 << 15  # of the serial workload's dataset
@@ -198,3 +198,48 @@ def test_random_mixes_balance(seed):
     assert result.bytes("mix.h5", "hdf5")[1] == 2 * by_hdf5
     assert result.layer("mix.h5", "hdf5")["metadata_bytes_written"] > 0
     assert "other_files" not in result.ledger("mix.h5", "write", "hdf5")
+
+
+def test_a_call_is_charged_only_with_its_own_files(stack):
+    result = profile_beside_strace(*stack.mpiexec(2), stack.build("collective_rows.c"),
+                                   env=stack.env).assert_sound()
+    figures = result.layer("rows.h5", "hdf5")
+    assert figures["raw_bytes_written"] == 2 * 10 * 20000 * 8
+    assert 0 < figures["metadata_bytes_written"] < 16384
+    assert result.dataset("rows.h5", "/rows")["collective_done"] == 2 * 10
+    assert result.states == dict.fromkeys(["posix", "mpiio", "hdf5"], "captured")
+    assert ask_json("advise", result.log)["advice"] == []
+    assert [path for path, file in result.files.items() if file["role"] == "data"
+            and any(result.bytes(path))] == [os.path.abspath("rows.h5")]
+
+
+def test_preallocation_is_explained(stack):
+    result = profile_beside_strace(*stack.mpiexec(1), stack.build("steps.c"), "preallocates",
+                                   env=stack.env).assert_sound()
+    lines = result.ledger("data", "write", "mpiio")
+    assert lines.pop("preallocation", 0) == result.bytes("data")[1] - 1000
+    assert lines == {"mpiio_data": 1000}
+
+
+@pytest.mark.parametrize("name", ["openmpi4-hdf5-1.14", "openmpi5-hdf5-2"])
+def test_open_mpi_may_run_romio(name, monkeypatch):
+    stack = conda_stack(name)
+    figures = {}
+    for component in "ompio", "^ompio":
+        monkeypatch.setenv("OMPI_MCA_io", component)
+        figures[component] = mpiio(stack, "past_the_end").layer("data", "mpiio")
+    assert [each["romio_opens"] for each in figures.values()] == [0, 2]
+    assert figures["^ompio"]["bytes_read"] == 2 * (100 + 100 + 50)
+
+
+def test_open_mpi_is_known_with_its_bindings_in_a_library_apart():
+    Path("core.c").write_text("char ompi_mpi_info_null[8];")
+    Path("bindings.c").write_text("""extern char ompi_mpi_info_null[];
+        long PMPI_File_open(void) { return (long)ompi_mpi_info_null; }
+        int PMPI_Comm_size(void) { return 0; }""")
+    Path("app.c").write_text("int PMPI_Comm_size(void); int main() { return PMPI_Comm_size(); }")
+    here = ["-L.", f"-Wl,-rpath,{os.getcwd()}"]
+    execute("gcc", "-shared", "-fPIC", "-o", "libopen_mpi.so", "core.c")
+    execute("gcc", "-shared", "-fPIC", "-o", "libmpi.so", "bindings.c", *here, "-lopen_mpi")
+    execute("gcc", "-o", "app", "app.c", *here, "-lmpi")
+    assert "Open MPI" in execute(IOLEDGER, "inspect", "app").stdout

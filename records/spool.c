@@ -177,16 +177,32 @@ void *spool_add(enum table table, const void *row)
     return copy;
 }
 
-union cell spool_text(const char *text)
+union cell spool_text_with_room(const char *text, size_t room)
 {
     size_t length = strnlen(text, SPOOL_LONGEST_TEXT - 1);
     union cell cell = {0};
-    char *copy = length ? reserve_entry(length + 1, &cell.offset) : NULL;
+    char *copy = length ? reserve_entry(GREATER(length + 1, room), &cell.offset) : NULL;
     if (copy) {
         memcpy(copy, text, length);
         publish_entry(copy, ENTRY_TEXT);
     }
     return cell;
+}
+
+union cell spool_text(const char *text)
+{
+    return spool_text_with_room(text, 0);
+}
+
+bool spool_rewrite(union cell cell, const char *text)
+{
+    char *stored = (char *)spool_string(cell);
+    size_t size = strlen(text) + 1;
+    if (!cell.offset ||
+        size + sizeof(struct spool_entry) > ((const struct spool_entry *)stored)[-1].size)
+        return false;
+    memcpy(stored, text, size);
+    return true;
 }
 
 const char *spool_string(union cell cell)

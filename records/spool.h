@@ -43,6 +43,13 @@ void *spool_add(enum table table, const void *row);
 /* Stores a string, for use in rows. It reads as empty if there is no memory. */
 union cell spool_text(const char *text);
 
+/* The same, with room for spool_rewrite() to put up to `room` bytes there, the final zero included.
+ */
+union cell spool_text_with_room(const char *text, size_t room);
+
+/* Changes the string in every row that holds it. False, and no change, if there is no room. */
+bool spool_rewrite(union cell cell, const char *text);
+
 /* The string that spool_text() stored. */
 const char *spool_string(union cell cell);
 

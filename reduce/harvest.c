@@ -74,6 +74,8 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
         if (is_system_path(row->file.path.text, row->file.kind, row->file.flags & FILE_WRITABLE))
             row->file.inode = 0;
     }
+    if (table == TABLE_ATTACHMENT && row->attachment.layer != LAYER_POSIX)
+        row->attachment.resolved.text = host_resolve(row->attachment.module.text);
     if (table == TABLE_SITE && harvest->names_sites && harvest->binaries->name_site)
         harvest->binaries->name_site(&row->site, process->started);
 }

@@ -1,5 +1,7 @@
 #include "reduce/host.h"
 
+#include "base/heap.h"
+#include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "job/ancestors.h"
@@ -36,6 +38,21 @@ void host_check_file(struct file_row *file, layer_set blocked)
     file->flags |= FILE_CHECKED;
     if (sought && status.st_size)
         seek_signatures(file, sought);
+}
+
+const char *host_resolve(const char *path)
+{
+    static text_pool texts; /* each question, and behind it the answer */
+    static struct map known;
+    size_t slot = map_get(&known, 0, path);
+    if (slot == MAP_ABSENT) {
+        char *resolved = realpath(path, NULL);
+        slot = texts.count;
+        map_intern(&known, 0, pool_format(&texts, "%s", path), slot);
+        pool_format(&texts, "%s", resolved && !same_text(resolved, path) ? resolved : "");
+        free(resolved);
+    }
+    return texts.items[slot + 1];
 }
 
 bool host_has_process(uint64_t pid, uint64_t born_by)

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "job/job.h"
+#include "records/system_paths.h"
 #include "reduce/lineage.h"
+#include "reduce/profile.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -22,16 +24,20 @@ static bool was_told_to_end(struct log_process parent, const struct process_row 
 }
 
 /* A writer whose reader has left dies inside its write to the pipe. A worker that is not needed any
- * more is ended by its parent, between calls on files, and the parent then ends well. `parent` is
+ * more is ended by its parent, between calls on data, and the parent then ends well. `parent` is
  * its last image. */
 static bool was_dismissed(struct log_process process, const struct log_process *parent)
 {
     bool writes_to_pipe = false;
     struct pending_row call;
-    while (next_process_row(&process.rows, TABLE_PENDING, &call)) {
-        if (call.file != POOL_PIPES)
+    for (struct reader rows = process.rows; next_process_row(&rows, TABLE_PENDING, &call);) {
+        const char *path = path_in_process(&process, call.file);
+        if (call.layer != LAYER_POSIX ||
+            !(call.file <= POOL_NO_FILE || is_system_path(path, FILE_REGULAR, false) ||
+              is_pythons(path)))
             return false;
-        writes_to_pipe |= matches_any("*write* sendfile* splice", ' ', call.function.text);
+        writes_to_pipe |= call.file == POOL_PIPES &&
+                          matches_any("*write* sendfile* splice", ' ', call.function.text);
     }
     if (!parent || parent->row.ending != ENDING_EXITED ||
         (process.row.flags & PROCESS_MPI_STARTED) ||

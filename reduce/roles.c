@@ -45,7 +45,8 @@ static void find_interpreters(struct evidence *evidence)
         struct attachment_row library;
         while (next_process_row(&process.rows, TABLE_ATTACHMENT, &library)) {
             if (!library.is_static)
-                note_prefix(evidence, library.module.text);
+                note_prefix(evidence,
+                            library.resolved.text[0] ? library.resolved.text : library.module.text);
         }
     }
 }

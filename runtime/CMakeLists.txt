@@ -18,12 +18,12 @@ get_property(shared_sources GLOBAL PROPERTY SHARED_WITH_RUNTIME)
 layer_sources(wrappers runtime/*.c)
 add_library(runtime OBJECT ${shared_sources} ${wrappers} ${entry_route}
   attach/attach.c attach/gates.S attach/hooks.c attach/imports.c attach/libraries.c attach/module.c
-  attach/loader_lock.c attach/strings.c
+  attach/loader_lock.c ../base/runtime_strings.c
   core/books.c core/files.c core/handles.c core/index.c core/lane.c core/paths.c core/runtime.c
   core/settings.c core/sites.c
   process/attachments.c process/calls.c process/children.c process/end.c process/witness.c)
 # The compiler must not turn their loops into calls of themselves.
-set_source_files_properties(attach/strings.c PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(../base/runtime_strings.c PROPERTIES COMPILE_OPTIONS
   "-ffreestanding;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 target_include_directories(runtime PRIVATE ${processor})
 target_compile_options(runtime PRIVATE ${runtime_options})

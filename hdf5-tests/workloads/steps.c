@@ -1,4 +1,4 @@
-/* MPI programs for jobs of several launches and hosts. */
+/* Small MPI programs: for jobs of several launches and hosts, and for what MPI does on the side. */
 #include "workload.h"
 
 #include <dlfcn.h>
@@ -64,10 +64,21 @@ static void maps(void)
     printf("%02x\n", *(const uint8_t *)dlsym(RTLD_DEFAULT, "mmap"));
 }
 
+/* Reserves 1 MiB behind 1000 bytes. */
+static void preallocates(void)
+{
+    MPI_File file;
+    REQUIRE(MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL,
+                          &file) == 0);
+    REQUIRE(MPI_File_write(file, buffer, 1000, MPI_BYTE, MPI_STATUS_IGNORE) == 0);
+    REQUIRE(MPI_File_preallocate(file, 1 << 20) == 0 && MPI_File_close(&file) == 0);
+}
+
 int main(int count, char **words)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(own_files), SCENARIO(spawn), SCENARIO(maps), SCENARIO(checkpoints), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(own_files),   SCENARIO(spawn),
+                                                SCENARIO(maps),        SCENARIO(preallocates),
+                                                SCENARIO(checkpoints), {0}};
     MPI_Comm parent;
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

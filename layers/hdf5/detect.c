@@ -22,8 +22,11 @@ static void identify(struct presence *hdf5, const struct survey *survey, const s
                      const char *soname)
 {
     (void)soname;
+    /* A static link may have left H5Fopen out. The library's own function tells it from a wrapper.
+     */
     hdf5->is_present = survey_find(survey, NAME_H5open) &&
-                       (survey_find(survey, NAME_H5Fopen) || survey_find(survey, NAME_H5Fcreate));
+                       (survey_find(survey, NAME_H5Fopen) || survey_find(survey, NAME_H5Fcreate) ||
+                        survey_find(survey, NAME_H5_term_library));
     if (!hdf5->is_present)
         return;
     find_version(hdf5, elf);

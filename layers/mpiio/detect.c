@@ -11,7 +11,10 @@ static void identify(struct presence *mpi, const struct survey *survey, const st
     if (starts_with(soname, "libmpi_abi")) {
         mpi->variant = MPI_STANDARD_ABI;
         mpi->library = "MPI standard ABI";
-    } else if (survey_find(survey, NAME_ompi_mpi_info_null)) {
+    } else if (survey_find(survey, NAME_ompi_mpi_info_null) ||
+               /* Open MPI 6 keeps all but its bindings in another library. */
+               (survey->is_imported[NAME_ompi_mpi_info_null] &&
+                survey_find(survey, NAME_PMPI_Comm_size))) {
         mpi->variant = MPI_OPEN_MPI;
         mpi->library = "Open MPI";
         version = survey_find(survey, NAME_ompi_version_string);

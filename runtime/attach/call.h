@@ -84,6 +84,8 @@ struct hook {
     uint64_t size;
     enum name name;
     bool by_imports;
+    uint8_t
+        stub_start; /* the first byte of its stub, if other tools are known to patch the function */
     const char *refusal; /* why its entry was not patched */
 };
 

@@ -34,6 +34,8 @@ struct hook *hook_create(struct library *library, const void *row, size_t row_si
                           .name = NAMES,
                           .address = address};
     memcpy(hook->row, row, row_size);
+    if (flags & NEVER_PATCH)
+        hook->stub_start = *(const uint8_t *)hook_stub(hook);
     return hook;
 }
 
@@ -53,6 +55,5 @@ word hook_stub(const struct hook *hook)
 
 bool hook_stub_is_patched(const struct hook *hook)
 {
-    /* All stubs begin alike, and the last is as good as never handed out. */
-    return *(const uint8_t *)hook_stub(hook) != *(const uint8_t *)hook_stub(&hooks[MOST_HOOKS - 1]);
+    return hook->stub_start && hook->stub_start != *(const uint8_t *)hook_stub(hook);
 }

@@ -89,18 +89,17 @@ static void prepare_library(struct library *library, enum obstacle to_patching)
     }
     if (library->route != ROUTE_NONE && library->presence.is_present)
         create_hooks(library, false);
-    if (library->route != ROUTE_NONE && library->group == LAYER_POSIX)
+    if (library->route != ROUTE_NONE)
         create_hooks(library, true);
 }
 
 static bool has_anything_for(unsigned group)
 {
     const struct survey *survey = &state.survey;
-    if (group == LAYER_POSIX && !survey->layers[LAYER_POSIX].is_present) {
-        for (size_t i = 0; i < survey->count; i++) {
-            if (catalog[survey->definitions[i].name].flags & ANYWHERE)
-                return true;
-        }
+    for (size_t i = 0; i < survey->count; i++) {
+        const struct catalog_entry *entry = &catalog[survey->definitions[i].name];
+        if ((entry->flags & ANYWHERE) && entry->group == group)
+            return true;
     }
     return survey->layers[group == GROUP_PROCESS ? LAYER_POSIX : group].is_present;
 }

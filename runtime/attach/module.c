@@ -194,6 +194,14 @@ word module_resolve(const struct module *module, size_t symbol)
     return candidates == 1 ? only : needed;
 }
 
+word module_find_needed(const struct module *module, const char *name)
+{
+    word address = 0;
+    for (const struct module *other = modules; other && !address; other = other->next)
+        address = module->dynamic && needs(module, other) ? exported_address(other, name, 0) : 0;
+    return address;
+}
+
 word module_function_for(const struct module *library, const struct module *importer, size_t symbol)
 {
     const Elf64_Sym *found =

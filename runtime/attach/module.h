@@ -55,6 +55,9 @@ bool module_imports(const struct module *module, const char *prefix);
 /* The address that the loader would give to one of the module's imports, or 0 if that is unsure. */
 word module_resolve(const struct module *module, size_t symbol);
 
+/* The address of a symbol in one of the libraries that the module needs, or 0. */
+word module_find_needed(const struct module *module, const char *name);
+
 /* The plain function that this library has for an import, or 0. */
 word module_function_for(const struct module *library, const struct module *importer,
                          size_t symbol);

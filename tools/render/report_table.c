@@ -24,7 +24,8 @@ static const char csv_order[] =
     "raw_bytes_read raw_bytes_written metadata_bytes_read metadata_bytes_written "
     "unlabelled_bytes_read unlabelled_bytes_written attribute_reads attribute_writes "
     "attribute_bytes_read attribute_bytes_written metadata_reads metadata_writes "
-    "metadata_read_seconds metadata_write_seconds collective_metadata_writes step host *";
+    "metadata_read_seconds metadata_write_seconds collective_metadata_writes step host "
+    "preallocation_bytes_read preallocation_bytes_written romio_opens *";
 
 struct table_output {
     FILE *stream;

@@ -157,7 +157,7 @@ ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
     /* Where an id cannot be tested beforehand, the call's success vouches for it. */
     if (unlikely(!part.object) && (int)result >= 0) {
         struct object *object =
-            object_opened(hook->library, id_argument(hook, arguments, 1), NULL, NULL);
+            object_opened(hook->library, id_argument(hook, arguments, 1), NULL, (struct found){0});
         part.object = object && object->dataset ? object : NULL;
         operation.timed.file = object ? object->file : operation.timed.file;
     }

@@ -4,6 +4,7 @@
 
 enum {
     MOST_DIMENSIONS = 32,
+    DIMENSION_WIDTH = 21,
     LAYOUT_COMPACT = 0,
     LAYOUT_CHUNKED = 2,
     LAYOUT_VIRTUAL = 3,
@@ -24,16 +25,35 @@ union cell describe_type(const struct library *library, hdf5_id type)
     return spool_text(buffer);
 }
 
-static union cell describe_shape(const uint64_t *dimensions, int rank)
+static void spell_shape(struct text *text, const uint64_t *dimensions, int rank)
 {
-    char buffer[MOST_DIMENSIONS * 24];
-    struct text text = TEXT_IN(buffer);
-    TEXT_ADD(&text, rank == 0 ? "scalar" : "");
+    TEXT_ADD(text, rank == 0 ? "scalar" : "");
     for (int i = 0; i < rank; i++) {
-        TEXT_ADD(&text, i ? "x" : "");
-        text_add_number(&text, dimensions[i]);
+        TEXT_ADD(text, i ? "x" : "");
+        text_add_number(text, dimensions[i]);
     }
-    return spool_text(buffer);
+}
+
+static union cell describe_shape(const uint64_t *dimensions, int rank, bool may_change)
+{
+    char buffer[MOST_DIMENSIONS * DIMENSION_WIDTH];
+    struct text text = TEXT_IN(buffer);
+    spell_shape(&text, dimensions, rank);
+    return spool_text_with_room(buffer,
+                                may_change && rank > 0 ? (size_t)rank * DIMENSION_WIDTH : 0);
+}
+
+void describe_new_shape(const struct dataset *dataset, const uint64_t *dimensions)
+{
+    char buffer[MOST_DIMENSIONS * DIMENSION_WIDTH];
+    struct text text = TEXT_IN(buffer);
+    const char *old = spool_string(dataset->shape);
+    int rank = old[0] >= '0' && old[0] <= '9';
+    for (; *old; old++)
+        rank += *old == 'x';
+    spell_shape(&text, dimensions, rank);
+    if (rank)
+        spool_rewrite(dataset->shape, buffer);
 }
 
 static void describe_chunks(const struct library *library, hdf5_id list,
@@ -43,7 +63,7 @@ static void describe_chunks(const struct library *library, hdf5_id list,
     int rank = HAS(library, H5Pget_chunk)
                    ? CALL_HELPER(library, H5Pget_chunk, list, MOST_DIMENSIONS, dimensions)
                    : -1;
-    row->dataset.chunk_shape = describe_shape(dimensions, rank);
+    row->dataset.chunk_shape = describe_shape(dimensions, rank, false);
     row->dataset.chunk_bytes = rank > 0 && object->stored_size != UNKNOWN ? object->stored_size : 0;
     for (int i = 0; i < rank; i++)
         row->dataset.chunk_bytes *= dimensions[i];
@@ -61,10 +81,9 @@ static void describe_chunks(const struct library *library, hdf5_id list,
             text_add_number(&names, (uint64_t)id);
     }
     row->dataset.filters = spool_text(buffer);
-    object->dataset->flags |= filters > 0 ? DATASET_FILTERED : 0;
 }
 
-/* Takes the space over. Returns whether it is unlimited. */
+/* Takes the space over. Returns whether it is unlimited. `row` may be NULL. */
 static bool describe_space(const struct library *library, hdf5_id space,
                            struct hdf5_dataset_row *row)
 {
@@ -72,24 +91,25 @@ static bool describe_space(const struct library *library, hdf5_id space,
     uint64_t limits[MOST_DIMENSIONS];
     int rank = CALL_HELPER(library, H5Sget_simple_extent_dims, space, dimensions, limits);
     CALL_HELPER(library, H5Sclose, space);
-    row->dataset.shape = describe_shape(dimensions, rank);
     bool is_unlimited = false;
     for (int i = 0; i < rank; i++)
         is_unlimited |= limits[i] == UINT64_MAX;
+    if (row)
+        row->dataset.shape = describe_shape(dimensions, rank, row->dataset.chunk_shape.offset);
     return is_unlimited;
 }
 
-static bool may_grow_when_asked(const struct library *library, hdf5_id list,
-                                struct hdf5_dataset_row *row)
+static bool may_grow_when_asked(const struct library *library, hdf5_id list)
 {
     size_t mappings = 0;
     if (!HAS(library, H5Pget_virtual_count) || !HAS(library, H5Pget_virtual_vspace))
         return true;
     CALL_HELPER(library, H5Pget_virtual_count, list, &mappings);
     return mappings &&
-           describe_space(library, CALL_HELPER(library, H5Pget_virtual_vspace, list, 0), row);
+           describe_space(library, CALL_HELPER(library, H5Pget_virtual_vspace, list, 0), NULL);
 }
 
+/* With a NULL `row`, it learns only what counting needs, and takes no room in the spool. */
 static void describe_layout(const struct library *library, const struct object *object,
                             struct hdf5_dataset_row *row)
 {
@@ -101,17 +121,22 @@ static void describe_layout(const struct library *library, const struct object *
     unsigned layout = (unsigned)CALL_HELPER(library, H5Pget_layout, list);
     bool is_external = HAS(library, H5Pget_external_count) &&
                        CALL_HELPER(library, H5Pget_external_count, list) > 0;
-    row->dataset.layout = spool_text(is_external                  ? "external"
-                                     : layout < COUNT_OF(layouts) ? layouts[layout]
-                                                                  : "");
+    bool is_filtered = layout == LAYOUT_CHUNKED && HAS(library, H5Pget_nfilters) &&
+                       CALL_HELPER(library, H5Pget_nfilters, list) > 0;
     dataset->flags = (is_external || layout == LAYOUT_VIRTUAL ? DATASET_STORED_ELSEWHERE : 0) |
-                     (layout == LAYOUT_COMPACT ? DATASET_NO_RAW_STORAGE : 0);
-    if (layout == LAYOUT_CHUNKED)
+                     (layout == LAYOUT_COMPACT ? DATASET_NO_RAW_STORAGE : 0) |
+                     (is_filtered ? DATASET_FILTERED : 0);
+    dataset->may_grow_when_asked = layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list);
+    if (row)
+        row->dataset.layout = spool_text(is_external                  ? "external"
+                                         : layout < COUNT_OF(layouts) ? layouts[layout]
+                                                                      : "");
+    if (row && layout == LAYOUT_CHUNKED)
         describe_chunks(library, list, object, row);
-    dataset->may_grow_when_asked =
-        layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list, row);
-    if (!dataset->may_grow_when_asked)
+    if (row && !dataset->may_grow_when_asked) {
         describe_space(library, CALL_HELPER(library, H5Dget_space, id_of(object)), row);
+        dataset->shape = row->dataset.shape;
+    }
     CALL_HELPER(library, H5Pclose, list);
 }
 
@@ -123,16 +148,16 @@ void describe_dataset(const struct library *library, struct object *object,
     if (HAS(library, H5Dget_type) && HAS(library, H5Tget_size) && HAS(library, H5Tclose)) {
         hdf5_id type = CALL_HELPER(library, H5Dget_type, id_of(object));
         object->stored_size = CALL_HELPER(library, H5Tget_size, type);
-        if (!row->dataset.file_type.offset)
+        if (!row->dataset.file_type.offset && !dataset->is_shared)
             row->dataset.file_type = describe_type(library, type);
         CALL_HELPER(library, H5Tclose, type);
     }
-    /* Datasets that share a row are described each time, and only the first's words are kept. */
-    struct hdf5_dataset_row scratch;
-    if (!dataset->is_described && HAS(library, H5Dget_create_plist) &&
+    /* One that is created again under its name keeps its first words. */
+    if ((!dataset->is_described || dataset->is_shared) && HAS(library, H5Dget_create_plist) &&
         HAS(library, H5Pget_layout) && HAS(library, H5Pclose) && HAS(library, H5Dget_space) &&
         HAS(library, H5Sget_simple_extent_dims))
-        describe_layout(library, object, row->dataset.layout.offset ? &scratch : row);
+        describe_layout(library, object,
+                        row->dataset.layout.offset || dataset->is_shared ? NULL : row);
     dataset->is_described = true;
     row->flags |= dataset->flags;
 }

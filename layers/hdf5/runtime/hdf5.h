@@ -17,7 +17,8 @@ struct hdf5_call {
     uint8_t traits;
     uint8_t skipped; /* arguments in front of those that the positions count from */
     /* Positions of arguments, from 1; 0 where the function has none such. */
-    uint8_t path, chunk_size, buffer_size;
+    uint8_t path, chunk_size, buffer_size, extent;
+    uint8_t address;                 /* or token or reference; an old reference follows its kind */
     uint8_t kind, kinds, kind_count; /* raw data or metadata: of one block, or of each of several */
 };
 
@@ -32,6 +33,7 @@ enum hdf5_trait {
     RESHAPES = 1 << 2,
     GIVES_NO_ID = 1 << 3,
     BY_INDEX = 1 << 4,
+    UNLINKS = 1 << 5,
 };
 
 /* metadata.c */
@@ -40,7 +42,7 @@ wrapper hdf5_open_file, hdf5_open_object, hdf5_close, hdf5_on_object, hdf5_shut_
 direct_wrapper hdf5_transfer_directly;
 wrapper hdf5_transfer_async, hdf5_transfer_many, hdf5_transfer_chunk, hdf5_transfer_attribute;
 /* sizes.c */
-wrapper hdf5_change_type, hdf5_select_in_list;
+wrapper hdf5_change_type, hdf5_select_in_list, hdf5_get_space;
 /* labels.c */
 direct_wrapper label_block_directly;
 wrapper hdf5_label;

@@ -1,4 +1,5 @@
 /* Calls that open, close, flush and reshape. */
+#include "base/text.h"
 #include "layers/hdf5/runtime/operation.h"
 
 /* NULL if the call is not to be counted, as when HDF5 makes it for itself. */
@@ -36,9 +37,39 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
         return result;
     }
     book_hdf5_operation(&operation, NULL, COUNTER(opens), (hdf5_id)result < 0);
+    if ((hdf5_call_of(hook)->traits & UNLINKS) && hdf5_of(hook->library))
+        hdf5_of(hook->library)->links_version++;
     if ((hdf5_id)result >= 0)
         file_opened(hook->library, (hdf5_id)result, name, operation.timed.file);
     return result;
+}
+
+static struct found how_found(const struct hook *hook, struct arguments *arguments, hdf5_id id)
+{
+    enum {
+        REGION_REFERENCE = 1,
+        OBJECT_REFERENCE_SIZE = 8,
+        REGION_REFERENCE_SIZE = 12,
+        TOKEN_SIZE = 16,
+    };
+    const struct hdf5_call *call = hdf5_call_of(hook);
+    struct found found = {.is_new = call->traits & CREATES};
+    if (call->traits & BY_NAME)
+        found.name = call->traits & BY_INDEX ? "" : (const char *)hdf5_argument(hook, arguments, 2);
+    if (id < 0 || !call->address)
+        return found;
+    word first = hdf5_argument(hook, arguments, call->address);
+    if (hook->name == NAME_H5Oopen_by_addr)
+        found.address = hash_pair(first, 0);
+    else if (hook->name == NAME_H5Oopen_by_token)
+        found.address = hash_pair(first, hdf5_argument(hook, arguments, call->address + 1U));
+    else if (call->address == 1)
+        found.address = hash_bytes(0, (const void *)first, TOKEN_SIZE);
+    else if ((int)hdf5_argument(hook, arguments, call->address - 1U) == REGION_REFERENCE)
+        found.address = hash_bytes(0, (const void *)first, REGION_REFERENCE_SIZE);
+    else
+        found.address = hash_bytes(0, (const void *)first, OBJECT_REFERENCE_SIZE);
+    return found;
 }
 
 word hdf5_open_object(struct hook *hook, struct arguments *arguments)
@@ -47,16 +78,19 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
     struct lane *lane = hdf5_lane(arguments);
     if (!lane)
         return forward_long(hook, arguments);
-    const struct object *parent = object_of(hook->library, id_argument(hook, arguments, 1));
+    const struct object *parent =
+        call->address == 1 ? NULL : object_of(hook->library, id_argument(hook, arguments, 1));
     struct operation operation;
     hdf5_id id = (hdf5_id)operate(&operation, lane, hook, arguments, parent);
-    const char *name = !(call->traits & BY_NAME) ? NULL
-                       : call->traits & BY_INDEX ? ""
-                                                 : (const char *)hdf5_argument(hook, arguments, 2);
-    const struct object *object = id < 0 ? NULL : object_opened(hook->library, id, parent, name);
+    struct found found = how_found(hook, arguments, id);
+    struct object *object = id < 0 ? NULL : object_opened(hook->library, id, parent, found);
     if (object && !parent)
         operation.timed.file = object->file;
-    book_hdf5_operation(&operation, object, call->counter, id < 0);
+    bool needs_search = object && object->dataset && !object->is_named && !found.is_new;
+    book_hdf5_operation(&operation, needs_search ? NULL : object, call->counter, id < 0);
+    /* Only now, because what a search reads is no part of this call. */
+    if (needs_search)
+        object->dataset = dataset_by_search(hook->library, object, found);
     if (object && object->dataset) {
         count(&dataset_books_of(lane, object->dataset)->row->dataset.opens, 1);
         if (call->traits & CREATES)
@@ -104,9 +138,19 @@ word hdf5_on_object(struct hook *hook, struct arguments *arguments)
         book_hdf5_operation(&operation, object, call->counter, (int)result < 0);
     if ((call->traits & RESHAPES) && hdf5_of(library))
         __atomic_add_fetch(&hdf5_of(library)->shapes_version, 1, __ATOMIC_RELAXED);
+    if ((call->traits & UNLINKS) && hdf5_of(library))
+        hdf5_of(library)->links_version++;
+    if (call->extent && object && object->dataset && (int)result >= 0)
+        describe_new_shape(object->dataset,
+                           (const uint64_t *)hdf5_argument(hook, arguments, call->extent));
     if ((call->traits & BY_NAME) && object && !object->is_named && (int)result >= 0) {
         const struct object *parent = object_of(library, id_argument(hook, arguments, 2));
-        object_opened(library, id, parent, (const char *)hdf5_argument(hook, arguments, 3));
+        const struct dataset *unnamed = object->dataset;
+        object = object_opened(library, id, parent,
+                               (struct found){(const char *)hdf5_argument(hook, arguments, 3)});
+        if (unnamed && !unnamed->is_shared && object && object->dataset &&
+            !object->dataset->is_shared)
+            spool_rewrite(unnamed->name, spool_string(object->dataset->name));
     }
     return result;
 }

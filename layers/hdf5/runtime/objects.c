@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-/* Files by HDF5's name for them, and datasets by their file and name. */
+/* Files by HDF5's name for them, and the paths that had to be spelt out. */
 static struct index known;
 
 struct object *object_add(struct library *library, hdf5_id id)
@@ -55,34 +55,6 @@ static void find_file(const struct library *library, struct object *object,
         object->file = file_named(name_from_here(name), 0, &(struct stat){0});
 }
 
-static struct dataset *find_dataset(struct file *file, const char *name)
-{
-    uint64_t key = hash_text(hash_pair(file->id, runtime.generation), name);
-    struct dataset *dataset = index_get(&known, key);
-    if (dataset || !(dataset = runtime_allocate(sizeof *dataset)))
-        return dataset;
-    *dataset = (struct dataset){.file = file, .name = spool_text(name)};
-    return index_replace(&known, key, NULL, dataset);
-}
-
-static void name_dataset(const struct library *library, struct object *object)
-{
-    char name[PATH_MAX] = "";
-    /* For an object that was not opened by name, H5Iget_name would search the file. */
-    if (object->is_named && HAS(library, H5Iget_name))
-        CALL_HELPER(library, H5Iget_name, id_of(object), name, sizeof name);
-    else if (object->path)
-        memcpy(name, object->path, strlen(object->path));
-    bool is_shared = !name[0] || file_is_pool(object->file);
-    if (!is_shared && !runtime_has_room() &&
-        !index_get(&known, hash_text(hash_pair(object->file->id, runtime.generation), name)))
-        object->dataset = find_dataset(object->file, "(datasets past the memory limit)");
-    else
-        object->dataset = find_dataset(object->file, is_shared ? "(unnamed)" : name);
-    if (object->dataset && spool_string(object->dataset->name)[0] == '(')
-        object->dataset->is_described = false;
-}
-
 /* Every version keeps an id's type in its top byte. H5Iget_type may not be linked. */
 static int type_of(hdf5_id id)
 {
@@ -104,7 +76,7 @@ static __attribute__((noinline)) const char *spell_path(const char *parent, cons
 }
 
 static struct object *note_object(struct library *library, hdf5_id id, const struct object *parent,
-                                  bool is_named, const char *path)
+                                  bool is_named, const char *path, struct found found)
 {
     struct object *object = object_add(library, id);
     if (!object)
@@ -115,21 +87,30 @@ static struct object *note_object(struct library *library, hdf5_id id, const str
     object->path = object->type == OBJECT_FILE ? "" : path;
     find_file(library, object, parent);
     if (object->type == OBJECT_DATASET)
-        name_dataset(library, object);
+        object->dataset = dataset_for(library, object, found);
+    if (object->type == OBJECT_GROUP && !is_named)
+        hdf5_of(library)->has_unnamed_groups = true;
     errno = error;
     return object;
 }
 
 struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent,
-                             const char *name)
+                             struct found found)
 {
-    bool is_named = name && parent && parent->is_named;
+    bool is_named = found.name && parent && (parent->is_named || found.name[0] == '/');
     const struct object *before_fork = parent ? NULL : object_known(library, id);
     if (before_fork)
-        return note_object(library, id, NULL, before_fork->is_named, before_fork->path);
+        return note_object(library, id, NULL, before_fork->is_named, before_fork->path, found);
+    /* An iterator gives its callback a new id, which has the name of the group that it was given.
+     */
+    if (!parent && !found.address && !found.is_new && type_of(id) == OBJECT_GROUP &&
+        HAS(library, H5Iget_name))
+        is_named = !hdf5_of(library) || !hdf5_of(library)->has_unnamed_groups;
     return note_object(library, id, parent, is_named,
-                       is_named && !HAS(library, H5Iget_name) ? spell_path(parent->path, name)
-                                                              : NULL);
+                       is_named && !HAS(library, H5Iget_name)
+                           ? spell_path(found.name[0] == '/' ? "" : parent->path, found.name)
+                           : NULL,
+                       found);
 }
 
 struct object *object_discover(struct library *library, hdf5_id id)
@@ -141,7 +122,7 @@ struct object *object_discover(struct library *library, hdf5_id id)
         return NULL;
     bool is_good = HAS(library, H5Iis_valid) ? CALL_HELPER(library, H5Iis_valid, id) > 0
                                              : object_known(library, id) != NULL;
-    return is_good ? object_opened(library, id, NULL, NULL) : NULL;
+    return is_good ? object_opened(library, id, NULL, (struct found){0}) : NULL;
 }
 
 struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *dataset)

@@ -13,6 +13,9 @@ typedef int64_t hdf5_id;
 typedef int element_function(void *element, hdf5_id type, unsigned rank, const uint64_t *point,
                              void *data);
 
+/* It is hooked, and so has no row that gives its prototype. */
+typedef hdf5_id H5Dget_space_helper(hdf5_id dataset);
+
 #define LAYER_CALLS "layers/hdf5/calls.def"
 #include "runtime/attach/helper_types.inc"
 
@@ -49,6 +52,9 @@ struct dataset_books {
 struct dataset {
     struct file *file;
     union cell name;
+    union cell shape;
+    uint64_t points_seen; /* in the space that the program last asked for, plus 1 */
+    bool is_shared;       /* its row stands for many */
     bool is_described;
     bool may_grow_when_asked; /* virtual and unlimited: asking its shape would open its sources */
     uint64_t flags;
@@ -72,6 +78,8 @@ struct object {
 struct hdf5 {
     unsigned types_version;
     unsigned shapes_version;
+    unsigned links_version; /* an address may have become another object's */
+    bool has_unnamed_groups;
     struct handles objects;
 };
 
@@ -105,10 +113,16 @@ static inline struct object *object_of(struct library *library, hdf5_id id)
                : object_discover(library, id);
 }
 
-/* Notes an id that is known to be good. `name` is what it was found by in `parent`, or NULL if it
- * was not found by name, or "" if the name is not ours to see. `parent` may be NULL. */
+/* How an object was come by. All zeros is unknown. */
+struct found {
+    const char *name; /* in its parent; "" if the name is not ours to see */
+    uint64_t address; /* a hash of the reference, token or address */
+    bool is_new;
+};
+
+/* Notes an id that is known to be good. `parent` may be NULL. */
 struct object *object_opened(struct library *library, hdf5_id id, const struct object *parent,
-                             const char *name);
+                             struct found found);
 void file_opened(struct library *library, hdf5_id id, const char *name, struct file *file);
 
 struct dataset_books *dataset_books_open(struct lane *lane, struct dataset *dataset);
@@ -119,9 +133,18 @@ static inline struct dataset_books *dataset_books_of(struct lane *lane, struct d
     return likely(books && books->lane == lane) ? books : dataset_books_open(lane, dataset);
 }
 
+/* names.c. NULL if there is no memory. */
+struct dataset *dataset_for(const struct library *library, const struct object *object,
+                            struct found found);
+
+/* For one that was not opened by name. It may read the file. */
+struct dataset *dataset_by_search(const struct library *library, const struct object *object,
+                                  struct found found);
+
 /* describe.c: learns a dataset's type, layout and filters at an id's first transfer. */
 void describe_dataset(const struct library *library, struct object *object,
                       struct hdf5_dataset_row *row);
+void describe_new_shape(const struct dataset *dataset, const uint64_t *dimensions);
 union cell describe_type(const struct library *library, hdf5_id type);
 
 /* sizes.c: each of these is UNKNOWN if HDF5 cannot be asked. */

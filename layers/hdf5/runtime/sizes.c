@@ -108,6 +108,21 @@ word hdf5_select_in_list(struct hook *hook, struct arguments *arguments)
     return result;
 }
 
+/* Asking an unlimited virtual dataset for its space would let it grow behind the program's back. So
+ * its size is the one that the program was last told. */
+word hdf5_get_space(struct hook *hook, struct arguments *arguments)
+{
+    hdf5_id space = (hdf5_id)forward(hook, arguments);
+    const struct object *object = space >= 0 && lane_current()
+                                      ? object_known(hook->library, id_argument(hook, arguments, 1))
+                                      : NULL;
+    struct dataset *dataset =
+        object && object->generation == runtime.generation ? object->dataset : NULL;
+    if (dataset && !dataset->is_shared && (!dataset->is_described || dataset->may_grow_when_asked))
+        dataset->points_seen = points_in_space(hook->library, space) + 1;
+    return (word)space;
+}
+
 uint64_t points_transferred(const struct library *library, struct object *dataset,
                             hdf5_id memory_space, hdf5_id file_space, hdf5_id transfer_list)
 {
@@ -118,6 +133,8 @@ uint64_t points_transferred(const struct library *library, struct object *datase
         const struct object *list = object_known(library, transfer_list);
         return list ? list->points : UNKNOWN;
     }
+    if (unlikely(dataset->dataset->may_grow_when_asked))
+        return dataset->dataset->points_seen - 1;
     unsigned version = hdf5_of(library)->shapes_version + 1;
     if (dataset->points_version != version) {
         hdf5_id space = whole_space(library, dataset);

@@ -9,6 +9,11 @@ enum {
     MANY_AGGREGATORS_PER_HOST = 8,
 };
 
+static bool uses_romio(const struct subject *subject)
+{
+    return !is_open_mpi(&subject->stack) || or_none(mpiio_in(subject->summary)->romio_opens);
+}
+
 static const char *how_to_be_collective(const struct subject *subject)
 {
     const char *fix = layer_analyses[subject->top]->collective_fix;
@@ -64,14 +69,13 @@ static void check_sieving(const struct subject *subject)
                       texts,
                       "Write the holes too, or lay the data out so that one call of all ranks "
                       "covers a whole range.%s",
-                      is_open_mpi(&subject->stack)
+                      !uses_romio(subject)
                           ? ""
                           : " Make sure that the hint romio_cb_write is not disable.")
                 : pool_format(texts, "%s%s", how_to_be_collective(subject),
-                              is_open_mpi(&subject->stack)
-                                  ? ""
-                                  : " If the pieces are large, the hint "
-                                    "romio_ds_write=disable is another way.")});
+                              !uses_romio(subject) ? ""
+                                                   : " If the pieces are large, the hint "
+                                                     "romio_ds_write=disable is another way.")});
 }
 
 static uint64_t hosts_sharing(const struct subject *subject)
@@ -119,7 +123,7 @@ static void check_aggregators(const struct subject *subject)
                 texts,
                 "Start from one aggregator on each host, with the hint cb_nodes=%ju%s, and let "
                 "`ioledger tune` try others.",
-                (uintmax_t)hosts, is_open_mpi(&subject->stack) ? "" : " and cb_config_list=*:1")});
+                (uintmax_t)hosts, !uses_romio(subject) ? "" : " and cb_config_list=*:1")});
 }
 
 static const char *why_ignored(text_pool *texts, const struct subject *subject,
@@ -134,14 +138,14 @@ static const char *why_ignored(text_pool *texts, const struct subject *subject,
         *fix = pool_format(texts, "Spell it %s.", meant);
         return "no MPI knows a hint of that name";
     }
-    if (is_open_mpi(&subject->stack) && matches_any("romio_* ind_* cb_config_list", ' ', key) &&
+    if (!uses_romio(subject) && matches_any("romio_* ind_* cb_config_list", ' ', key) &&
         !hint->in_effect.text[0]) {
         *fix = pool_format(
             texts,
             "Remove %s. Open MPI acts on cb_nodes, cb_buffer_size, collective_buffering "
             "and the striping hints.",
             key);
-        return "it is ROMIO's, and this job used Open MPI";
+        return "it is ROMIO's, and this job used Open MPI's own OMPIO";
     }
     if (starts_with(key, "strip") &&
         matches_any("ext? xfs tmpfs overlay btrfs nfs*", ' ', file->file_system.text)) {

@@ -6,6 +6,7 @@ enum {
 };
 
 static const struct cause read_modify_write = {"read_modify_write", "read-modify-write"};
+static const struct cause preallocation = {"preallocation", "preallocation"};
 static const struct cause sieving = {"data_sieving", "data sieving"};
 static const struct cause buffering = {"collective_buffering", "collective buffering"};
 
@@ -24,10 +25,12 @@ static void explain(struct ledger_step *step, const struct summary *summary,
     const struct mpiio_row *mpiio = mpiio_in(summary);
     const struct access_row *posix = &summary->layers[LAYER_POSIX].row;
     uint64_t inside_writes = direction == READING ? mpiio->sieve_bytes : 0;
-    uint64_t moved = sent - inside_writes;
+    uint64_t reserved = or_none(mpiio->preallocation_bytes[direction]);
+    uint64_t moved = sent - inside_writes - reserved;
     uint64_t asked = mpiio->access.bytes[direction];
     uint64_t collective = mpiio->access.collective_bytes[direction];
     ledger_enter(step, &read_modify_write, inside_writes, 0);
+    ledger_enter(step, &preallocation, reserved, 0);
     if (moved == asked || !asked || (!moved && direction == WRITING))
         return;
     /* Only a view makes holes to sieve through. Collectives also merge what ranks both move. */

@@ -103,7 +103,7 @@ void mpiio_suggest_hints(hint_changes *changes, text_pool *texts, const struct p
     EACH(step, profile->roster.steps)
         widest = step->ranks > widest.ranks ? *step : widest;
     struct stack stack = stack_of(widest.main);
-    bool is_romio = !is_open_mpi(&stack);
+    bool is_romio = !is_open_mpi(&stack) || or_none(total.romio_opens);
     bool is_collective = both_ways(total.collective_calls);
     const char *ranks = pool_format(texts, "%" PRIu64, widest.ranks);
     const char *twice_hosts = pool_format(texts, "%" PRIu64, 2 * profile->roster.hosts);

@@ -44,11 +44,11 @@ static uint64_t cut_at_end_of_file(const struct library *library, struct mpi_fil
     return whole * size + (open->known_size > start_of_last ? open->known_size - start_of_last : 0);
 }
 
-ALWAYS_INLINE bool may_overstate(const struct library *library, const struct mpi_file *open,
-                                 enum direction direction, unsigned traits)
+ALWAYS_INLINE bool may_overstate(const struct mpi_file *open, enum direction direction,
+                                 unsigned traits)
 {
     return direction == READING && open && (open->has_view || (traits & COLLECTIVE)) &&
-           !(traits & SHARED_POINTER) && library->presence.variant != MPI_OPEN_MPI;
+           !(traits & SHARED_POINTER) && open->is_romio;
 }
 
 /* The bytes that a successful call transferred, from those that its status reported. */
@@ -59,7 +59,7 @@ ALWAYS_INLINE uint64_t transferred(const struct library *library, struct mpi_fil
         return 0;
     if (reported == UNKNOWN || reported > started->requested)
         return started->direction == WRITING ? started->requested : UNKNOWN;
-    if (unlikely(may_overstate(library, open, started->direction, started->traits)) &&
+    if (unlikely(may_overstate(open, started->direction, started->traits)) &&
         reported == started->requested)
         return cut_at_end_of_file(library, open, started->offset, reported);
     return reported;
@@ -83,7 +83,7 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, st
     if (open && call->offset && open->element_size != UNKNOWN) {
         offset = argument(arguments, 2) * open->element_size;
     } else if (open && !call->offset && !(call->traits & SHARED_POINTER)) {
-        if (may_overstate(hook->library, open, call->direction, call->traits) &&
+        if (may_overstate(open, call->direction, call->traits) &&
             HAS(hook->library, PMPI_File_get_position))
             open->pointer = ask_pointer(hook->library, open);
         offset = open->pointer;
@@ -176,8 +176,7 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
         /* A static link may lack the call that would say where in the view the file ended. */
         if (unlikely(lane->short_reads != short_reads) && bytes == data.started.requested &&
             data.open && data.open->has_view &&
-            may_overstate(hook->library, data.open, mpiio_call_of(hook)->direction,
-                          mpiio_call_of(hook)->traits) &&
+            may_overstate(data.open, mpiio_call_of(hook)->direction, mpiio_call_of(hook)->traits) &&
             !HAS(hook->library, PMPI_File_get_byte_offset))
             bytes = UNKNOWN;
         book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);

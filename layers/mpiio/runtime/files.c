@@ -55,6 +55,16 @@ static word forward_with_hints(struct hook *hook, struct arguments *arguments, b
     return forward(hook, arguments);
 }
 
+/* Open MPI chooses its I/O component anew for each file. */
+static _Thread_local bool has_entered_romio __attribute__((tls_model("initial-exec")));
+
+word mpiio_notice_romio(struct hook *hook, struct arguments *arguments)
+{
+    (void)arguments;
+    has_entered_romio = true;
+    return proceed(hook);
+}
+
 static void register_file(struct hook *hook, struct arguments *arguments, struct file *file,
                           enum layer caller)
 {
@@ -70,6 +80,7 @@ static void register_file(struct hook *hook, struct arguments *arguments, struct
         CALL_HELPER(library, PMPI_Comm_rank, argument(arguments, OPEN_COMMUNICATOR), &rank);
     open->file = file;
     open->caller = caller;
+    open->is_romio = library->presence.variant != MPI_OPEN_MPI || has_entered_romio;
     open->is_first_rank = rank == 0 || (rank < 0 && runtime.process->rank == 0);
     open->may_be_asked = !(mode & abi_of(library)->mode_sequential);
     open->element_size = 1;
@@ -89,12 +100,14 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
         timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
     /* ROMIO takes a prefix such as "ufs:" off the name. */
     lane_expect_open(lane, LAYER_MPIIO, name, name ? next_item(name, ':') : NULL);
+    has_entered_romio = false;
     word result = forward_with_hints(hook, arguments, true, &applied);
     timed_call_end(&timed);
 
     int error = errno;
     timed.file = context->opened ? context->opened : file_by_name(hook->library, name);
-    book_operation(&timed, COUNTER(opens), (int)result != 0);
+    count(&OWN(book_operation(&timed, COUNTER(opens), (int)result != 0))->romio_opens,
+          has_entered_romio && (int)result == 0);
     if ((int)result == 0)
         register_file(hook, arguments, timed.file,
                       lane_note_open(lane, LAYER_MPIIO, arguments, name, timed.file));
@@ -108,9 +121,15 @@ static word act_on(struct lane *lane, struct hook *hook, struct arguments *argum
 {
     struct timed_call timed =
         timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    uint64_t before[DIRECTIONS] = {lane->totals[READING].asked_by[LAYER_MPIIO].bytes,
+                                   lane->totals[WRITING].asked_by[LAYER_MPIIO].bytes};
     word result = forward_with_hints(hook, arguments, false, applied);
     timed_call_end(&timed);
-    book_operation(&timed, counter, (int)result != 0);
+    struct mpiio_row *row = OWN(book_operation(&timed, counter, (int)result != 0));
+    for (enum direction direction = 0;
+         hook->name == NAME_PMPI_File_preallocate && direction < DIRECTIONS; direction++)
+        count(&row->preallocation_bytes[direction],
+              lane->totals[direction].asked_by[LAYER_MPIIO].bytes - before[direction]);
     return result;
 }
 

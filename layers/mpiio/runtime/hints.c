@@ -18,8 +18,9 @@ bool info_is_null(const struct library *library, word info)
     info = handle_in(abi, &info, 0);
     if (abi->info_null)
         return !info || info == abi->info_null;
-    return !info || info == library->addresses[NAME_ompi_mpi_info_null] ||
-           info == attach_program_copy(NAME_ompi_mpi_info_null);
+    word own = library->addresses[NAME_ompi_mpi_info_null];
+    own = own ? own : module_find_needed(library->module, catalog[NAME_ompi_mpi_info_null].name);
+    return !info || !own || info == own || info == attach_program_copy(NAME_ompi_mpi_info_null);
 }
 
 word hints_apply(const struct library *library, word info)

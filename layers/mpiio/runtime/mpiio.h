@@ -32,7 +32,7 @@ enum mpiio_trait {
 };
 
 /* files.c */
-wrapper mpiio_open, mpiio_close, mpiio_delete, mpiio_set_view, mpiio_on_file;
+wrapper mpiio_notice_romio, mpiio_open, mpiio_close, mpiio_delete, mpiio_set_view, mpiio_on_file;
 /* data.c */
 direct_wrapper mpiio_transfer_directly;
 wrapper mpiio_start_request, mpiio_begin_split, mpiio_end_split;

@@ -25,6 +25,7 @@ struct mpi_file {
     struct file *file;
     enum layer caller;  /* the layer that opened it, or NO_CALLER */
     bool is_first_rank; /* of those that opened it */
+    bool is_romio;
     bool has_view;
     bool may_be_asked;     /* about offsets: it is not sequential, and its view is not empty */
     bool has_view_hints;   /* recorded already */

@@ -1,0 +1,160 @@
+/* Which row an open dataset counts into, and what that row is called.
+ *
+ * HDF5 knows the path of what was opened by name. For anything else, H5Iget_name searches the whole
+ * file, which takes long and reads metadata that the program did not ask for. */
+#include "base/text.h"
+#include "layers/hdf5/runtime/objects.h"
+#include "runtime/core/index.h"
+
+#include <limits.h>
+
+enum {
+    ROOM_FOR_LATER_NAME = 256,
+    /* Searches may take this long, and then a fiftieth of the process's age. */
+    FREE_SEARCH_TICKS = 200 * 1000 * 1000,
+    SEARCH_SHARE = 50,
+};
+
+/* Datasets by their file and name, and by their file and address. */
+static struct index known;
+
+static uint64_t key_in(const struct file *file, uint64_t hash)
+{
+    return hash_pair(hash_pair(file->id, runtime.generation), hash);
+}
+
+static struct dataset *make_dataset(struct file *file, const char *name, size_t room)
+{
+    struct dataset *dataset = runtime_allocate(sizeof *dataset);
+    if (dataset)
+        *dataset = (struct dataset){.file = file, .name = spool_text_with_room(name, room)};
+    return dataset;
+}
+
+static struct dataset *find_or_make(struct file *file, const char *name, uint64_t hash)
+{
+    struct dataset *dataset = index_get(&known, key_in(file, hash));
+    if (dataset || !(dataset = make_dataset(file, name, 0)))
+        return dataset;
+    return index_replace(&known, key_in(file, hash), NULL, dataset);
+}
+
+/* A row for many datasets, which therefore has no shape. */
+static struct dataset *shared_row(struct file *file, const char *name)
+{
+    struct dataset *dataset = find_or_make(file, name, hash_text(1, name));
+    if (dataset)
+        dataset->is_shared = true;
+    return dataset;
+}
+
+/* A name that is too long for the spool ends in its hash, so that it stays apart from the others.
+ */
+static struct dataset *named(struct file *file, char *name)
+{
+    enum {
+        DIGITS = 16
+    };
+    uint64_t hash = hash_text(0, name);
+    if (!runtime_has_room() && !index_get(&known, key_in(file, hash)))
+        return shared_row(file, "(datasets past the memory limit)");
+    if (strlen(name) >= SPOOL_LONGEST_TEXT) {
+        struct text end =
+            text_in(name + SPOOL_LONGEST_TEXT - sizeof "..." - DIGITS, sizeof "..." + DIGITS);
+        TEXT_ADD(&end, "...");
+        text_add_hex(&end, hash, DIGITS);
+    }
+    return find_or_make(file, name, hash);
+}
+
+/* NULL if it has no name. */
+static struct dataset *ask_for_name(const struct library *library, const struct object *object)
+{
+    char name[PATH_MAX] = "";
+    ssize_t length = 0;
+    if (HAS(library, H5Iget_name))
+        length = CALL_HELPER(library, H5Iget_name, id_of(object), name, sizeof name);
+    else if (object->path)
+        memcpy(name, object->path, strlen(object->path));
+    char *whole = length >= PATH_MAX ? sys_map_zeros((size_t)length + 1) : NULL;
+    if (!whole)
+        return name[0] ? named(object->file, name) : NULL;
+    CALL_HELPER(library, H5Iget_name, id_of(object), whole, (size_t)length + 1);
+    struct dataset *dataset = named(object->file, whole);
+    SYS(munmap, whole, (size_t)length + 1);
+    return dataset;
+}
+
+/* In a file that ranks share, reading metadata may be collective, and a search would then hang. */
+static bool may_be_parallel(const struct file *file)
+{
+    if (runtime.process->ranks < 2)
+        return false;
+    bool may_be = !(runtime.process->flags & PROCESS_MPI_STARTED);
+    for (const struct books *books = file->books; books; books = books->next)
+        may_be |= books->layer == LAYER_MPIIO;
+    return may_be;
+}
+
+static struct dataset *search_for_name(const struct library *library, const struct object *object)
+{
+    static uint64_t spent;
+    uint64_t start = runtime_now();
+    if (spent > FREE_SEARCH_TICKS + (start - runtime.start) / SEARCH_SHARE ||
+        may_be_parallel(object->file))
+        return NULL;
+    struct dataset *dataset = ask_for_name(library, object);
+    spent += runtime_now() - start;
+    return dataset;
+}
+
+/* A row of its own, which H5Olink may yet name. */
+static struct dataset *make_unnamed(struct file *file)
+{
+    static uint64_t count;
+    char name[40];
+    struct text text = TEXT_IN(name);
+    uint64_t number = __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
+    TEXT_ADD(&text, "(unnamed ");
+    text_add_number(&text, number);
+    TEXT_ADD(&text, ")");
+    return runtime_has_room() ? make_dataset(file, name, ROOM_FOR_LATER_NAME) : NULL;
+}
+
+static struct dataset *at_address(const struct library *library, const struct object *object,
+                                  uint64_t address)
+{
+    uint64_t key = key_in(object->file, hash_pair(address, hdf5_of(library)->links_version));
+    struct dataset *dataset = index_get(&known, key);
+    if (dataset || !runtime_has_room())
+        return dataset;
+    dataset = search_for_name(library, object);
+    dataset = dataset ? dataset : make_unnamed(object->file);
+    index_set(&known, key, dataset);
+    return dataset;
+}
+
+struct dataset *dataset_for(const struct library *library, const struct object *object,
+                            struct found found)
+{
+    struct dataset *dataset = NULL;
+    if (file_is_pool(object->file))
+        return shared_row(object->file, "(unnamed)");
+    if (object->is_named)
+        dataset = ask_for_name(library, object);
+    else if (found.is_new)
+        dataset = make_unnamed(object->file);
+    return dataset ? dataset : shared_row(object->file, "(unnamed)");
+}
+
+struct dataset *dataset_by_search(const struct library *library, const struct object *object,
+                                  struct found found)
+{
+    if (file_is_pool(object->file))
+        return object->dataset;
+    int error = errno;
+    struct dataset *dataset = found.address ? at_address(library, object, found.address)
+                                            : search_for_name(library, object);
+    errno = error;
+    return dataset ? dataset : object->dataset;
+}
