@@ -162,6 +162,7 @@ def workplace(tmp_path, monkeypatch, record_property):
     for directory in ("work", "spools"):
         (tmp_path / directory).mkdir()
     monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("IOLEDGER_SPOOL_DIR", str(tmp_path / "spools"))
     return tmp_path
 

@@ -2,13 +2,14 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from conftest import Profile, eventually, need, profile
-from harness import DEBIAN
+from conftest import Profile, conda_stack, eventually, need, profile
+from harness import DEBIAN, IOLEDGER, build, execute, linkage
 
 DD = "dd status=none bs=1000 count=1"
 
@@ -105,3 +106,69 @@ def test_java_is_no_false_alarm():
     Path("Main.java").write_text("""class Main { public static void main(String[] words)
         throws Exception { new java.io.FileOutputStream("out").write(new byte[10]); } }""")
     assert data_files(profile("java", "Main.java").assert_sound())["out"] == (0, 10)
+
+
+def test_an_unprofiled_child_of_pidfd_spawn_is_missed():
+    (loader,) = conda_stack("glibc-2.39").prefix.glob("*/sysroot/lib64/ld-linux-x86-64.so.2")
+    result = profile(loader, "--library-path", loader.parent, build("pidfd.c"), "/bin/cp",
+                     "/bin/sh", "copy")
+    assert "/cp" in result.findings["preload-lost"]["evidence"]
+
+
+def test_a_path_longer_than_the_kernel_tells_keeps_its_bytes():
+    script = ("import os\nfor i in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)\n"
+              "for size in 10, 20: os.mkdir('e'); os.chdir('e'); open('out', 'w').write('x' * size)")
+    result = profile(sys.executable, "-c", script).assert_sound()
+    assert sorted(size for path, size in data_files(result).items() if path.endswith("/out")) == [
+        (0, 10), (0, 20)]
+
+
+def test_the_log_goes_into_a_deep_working_directory(monkeypatch):
+    deep = Path(*["d" * 200] * 6)
+    deep.mkdir(parents=True)
+    monkeypatch.chdir(deep)
+    shutil.copy("/bin/dd", "app")
+    execute(IOLEDGER, "run", "./app", *DD.split()[1:], "if=/dev/zero", "of=out")
+    (log,) = Path().glob("app-*.iol")
+    assert Profile(log).assert_sound().bytes("out") == (0, 1000)
+
+
+def test_a_colon_in_the_working_directory(monkeypatch):
+    Path("run 12:30/sub").mkdir(parents=True)
+    monkeypatch.chdir("run 12:30")
+    script = "echo a > sub/a; echo bb > b"
+    assert data_files(profile("sh", "-c", script, options=["--include", "sub/*"])) == {
+        "sub/a": (0, 2)}
+    assert data_files(profile("sh", "-c", script, options=["--exclude", "sub/*"])) == {"b": (0, 3)}
+    shutil.copy(build("parallel.c", *linkage(True, True)), "sub/full")
+    execute("strip", "-o", "app", "sub/full")
+    result = profile("./app", options=["--symbols", "sub/full"]).assert_sound()
+    assert result.states["hdf5"] == "captured"
+
+
+def test_two_jobs_at_once_with_one_log_lose_nothing():
+    jobs = [subprocess.Popen([IOLEDGER, "run", "-q", "-o", "same.iol", "sh", "-c",
+                              f"echo a > {name}; until [ -e a -a -e b ]; do sleep 0.01; done"],
+                             stderr=subprocess.PIPE, text=True) for name in "ab"]
+    warnings = "".join(job.communicate(timeout=60)[1] for job in jobs)
+    assert warnings.count("another job that ran at the same time") == 1
+    assert sorted(name for log in Path().glob("*.iol") for name in data_files(Profile(log))) == [
+        "a", "b"]
+
+
+# What each sets for rank R of 2, by its source or its manual.
+LAUNCHERS = {
+    "intel": "PMI_RANK=R PMI_SIZE=2 MPI_LOCALNRANKS=1 I_MPI_HYDRA_UUID=7f00",
+    "flux": "PMI_RANK=R PMI_SIZE=2 FLUX_TASK_RANK=R FLUX_JOB_SIZE=2 FLUX_JOB_ID=f2Yz",
+    "pals": "PALS_RANKID=R PALS_LOCAL_SIZE=1 PALS_APID=5c1e", "alps": "ALPS_APP_PE=R ALPS_APP_ID=41",
+    "jsrun": "JSM_NAMESPACE_RANK=R JSM_NAMESPACE_SIZE=2 PMIX_NAMESPACE=3 LSB_JOBID=88",
+    "torchrun": "RANK=R WORLD_SIZE=2 TORCHELASTIC_RUN_ID=none MASTER_ADDR=n1 MASTER_PORT=29500"}
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_ranks_behind_any_launcher_share_one_log(launcher):
+    for rank in "01":
+        execute("env", *LAUNCHERS[launcher].replace("=R", f"={rank}").split(), IOLEDGER, "run",
+                "-o", "job.iol", "sh", "-c", "echo a >> out")
+    result = Profile("job.iol").assert_sound()
+    assert (result.job["ranks"], result.bytes("out")) == (2, (0, 4))

@@ -165,3 +165,12 @@ def test_a_shared_file_is_one_whatever_each_hosts_device_number(cluster, workpla
     assert {file["path"]: (file["host"], file["removed"], file["layers"]["posix"]["bytes_written"])
             for file in log.report["files"] if file["path"].startswith(f"{mounted}/")} == {
         f"{mounted}/checkpoint-{i}": (None, i < 3, 2 * 1000 * i) for i in range(1, 5)}
+
+
+def test_a_prefix_with_a_space_works_on_other_hosts(cluster, workplace):
+    prefix = workplace / "my tools"
+    execute("cmake", "--install", BUILD, "--prefix", prefix)
+    execute(*cluster, prefix / "bin/ioledger", "run", *across_hosts(2), "sh", "-c", "echo a >> out",
+            env={"HOME": workplace})
+    log = the_log().assert_sound()
+    assert (log.job["hosts"], log.bytes("out")) == (2, (0, 4))

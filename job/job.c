@@ -7,12 +7,14 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+/* Marks the path as truncated if the working directory does not fit. */
 static void make_absolute(struct text *path, const char *name)
 {
-    char directory[JOB_PATH_SIZE] = "";
-    if (name[0] != '/' && SYS(getcwd, directory, sizeof directory) > 2)
-        TEXT_ADD(path, directory);
+    long size = name[0] == '/' ? 1 : SYS(getcwd, path->chars, path->capacity);
+    path->length = size > 2 ? (size_t)size - 1 : 0;
+    path->chars[path->length] = '\0';
     TEXT_ADD(path, name[0] == '/' ? "" : "/", name);
+    path->truncated |= size < 0;
 }
 
 static bool is_runnable(const char *path)
@@ -52,6 +54,8 @@ void job_describe(struct job *job, char *const *environment, const char *log)
     make_absolute(&path, log ? log : log_directory ? log_directory : "");
     if (!log && !ends_with(job->log, "/"))
         TEXT_ADD(&path, "/");
+    if (path.truncated)
+        job->log[0] = '\0';
 
     const char *places[JOB_PLACES] = {environment_value(environment, "IOLEDGER_SPOOL_DIR"),
                                       "/dev/shm", environment_value(environment, "TMPDIR"), "/tmp"};

@@ -11,7 +11,8 @@
 
 enum {
     JOB_PATH_SIZE = 1024,
-    JOB_PLACES = 4, /* IOLEDGER_SPOOL_DIR, /dev/shm, TMPDIR, /tmp */
+    JOB_LOG_SIZE = 4096 - 256, /* leaves room in a path for the names that we put there */
+    JOB_PLACES = 4,            /* IOLEDGER_SPOOL_DIR, /dev/shm, TMPDIR, /tmp */
     JOB_KEY_DIGITS = 12,
 };
 
@@ -23,7 +24,7 @@ struct job {
     bool may_recur;  /* the key comes from a port or a job number, which can be used again */
     bool is_watched; /* an `ioledger run` outside the launcher will sum the job up */
     char host[65];
-    char log[JOB_PATH_SIZE]; /* absolute; a directory if it ends in '/' */
+    char log[JOB_LOG_SIZE]; /* absolute; a directory if it ends in '/'; empty if it does not fit */
     char places[JOB_PLACES][JOB_PATH_SIZE / 2];
     char directory[JOB_PATH_SIZE]; /* once made */
     /* Called when a new directory has its first spool. */

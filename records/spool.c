@@ -46,7 +46,7 @@ static long reserve_space(int fd, uint64_t offset, uint64_t size)
         if (result != (long)sizeof zeros)
             return result < 0 ? result : -ENOSPC;
         if (spool.process)
-            spool.process->booked_bytes[WRITING] += sizeof zeros;
+            spool.process->own_bytes[WRITING] += sizeof zeros;
     }
     return 0;
 }

@@ -177,6 +177,11 @@ struct publication collector_publish(struct collector *collector, bool is_linger
     struct error error;
     outcome.path =
         publish(&collector->log, collector->target, is_lingering, &outcome.is_whole, &error);
+    if (outcome.path && !ends_with(collector->target, "/") &&
+        !same_text(outcome.path, collector->target))
+        pool_format(&collector->problems,
+                    "%s is the log of another job that ran at the same time, so this one's is %s",
+                    collector->target, outcome.path);
     if (!outcome.path) {
         pool_format(&collector->problems, "%s", error.message);
         char *beside =

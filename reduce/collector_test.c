@@ -166,7 +166,7 @@ START_TEST(hosts_add_to_their_jobs_log_and_replace_anothers)
     ASSERT_HAS(error.message, "absent");
     ck_assert_uint_eq(publish_one((struct process_row){.job = 1, .host.text = "a"}), 1);
     ck_assert_uint_eq(publish_one((struct process_row){.job = 1, .host.text = "b"}), 2);
-    ck_assert_uint_eq(publish_one((struct process_row){.job = 2}), 1);
+    ck_assert_uint_eq(publish_one((struct process_row){.job = 2, .started = 99 * SECOND}), 1);
     end();
 }
 END_TEST

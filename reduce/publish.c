@@ -96,8 +96,12 @@ static bool add_existing(const struct staging *staging, struct log *log, const c
     const struct process_row *theirs = &log->processes.items[own].row;
     if (theirs->job == staging->key && !is_earlier_run(log, own, started))
         return true;
+    bool ran_at_once = false;
+    for (size_t i = own; i < log->processes.count; i++)
+        ran_at_once |=
+            log->processes.items[i].row.started + log->processes.items[i].row.ended > started;
     log->processes.count = own;
-    return !ends_with(staging->target, "/") &&
+    return !ends_with(staging->target, "/") && !ran_at_once &&
            (!staging->is_lingering || theirs->started <= started);
 }
 
@@ -111,10 +115,19 @@ static char *combine(const struct staging *staging, struct log *log, struct erro
         utimensat(AT_FDCWD, staging->lock, NULL, 0);
     }
     char *old = existing_log(staging);
+    bool is_elsewhere = ends_with(staging->target, "/");
     bool may_replace = !old || add_existing(staging, log, old);
+    if (!may_replace && !ends_with(staging->target, "/")) {
+        /* Other hosts of ours may have had to go elsewhere before us. */
+        struct staging elsewhere = *staging;
+        elsewhere.target = staging->directory;
+        free(old);
+        old = existing_log(&elsewhere);
+        is_elsewhere = true;
+        may_replace = old && add_existing(&elsewhere, log, old);
+    }
     merge_processes(log);
-    char *path = ends_with(staging->target, "/") || !may_replace ? default_name(staging, log)
-                                                                 : copy_text(old);
+    char *path = is_elsewhere || !may_replace ? default_name(staging, log) : copy_text(old);
     if (log_write(log, path, error)) {
         if (old && may_replace && !same_text(old, path))
             unlink(old);

@@ -8,8 +8,9 @@
 #include "records/log.h"
 
 /* `target` is the log, or with a final '/' the directory for one named after the job. A log there
- * from the same job is added to, and one from another job is replaced. But a collector that
- * `is_lingering`, with nobody waiting for it, leaves a later job's log and takes a default name.
+ * from the same job is added to, and one from an earlier job is replaced. That of a job which ran
+ * at the same time stays, and ours takes a default name. So it does if the collector
+ * `is_lingering`, with nobody waiting for it, and finds a later job's log.
  *
  * Returns the log's path, or NULL. `log` then holds the whole job so far, unless `*is_whole` is
  * false because another host did the merging. */

@@ -141,7 +141,7 @@ static uint64_t count_unseen_spawned(const struct roster *roster, const struct l
 {
     uint64_t spawned = 0;
     EACH(process, log->processes)
-        spawned += process->row.spawned_ranks == UNKNOWN ? 0 : process->row.spawned_ranks;
+        spawned += or_none(process->row.spawned_ranks);
     EACH(step, roster->steps)
         spawned -= step->is_spawned ? LESSER(spawned, step->ranks) : 0;
     return spawned;

@@ -81,12 +81,14 @@ bool debug_file_open(struct elf *debug, const struct elf *stripped, const char *
     struct search search = {debug, stripped, elf_section(stripped, ".gnu_debuglink"), found};
     char buffer[1024];
     while (offered && *offered) {
-        size_t length = strcspn(offered, ":");
         struct text item = TEXT_IN(buffer);
-        text_add_bytes(&item, offered, length);
+        for (; *offered && *offered != ':'; offered++) {
+            offered += starts_with(offered, "\\:");
+            text_add_bytes(&item, offered, 1);
+        }
         if (TRY(&search, buffer) || try_directory(&search, buffer))
             return true;
-        offered += length + (offered[length] == ':');
+        offered += *offered == ':';
     }
 
     struct text directory = TEXT_IN(buffer);

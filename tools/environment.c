@@ -3,6 +3,7 @@
 #include "tools/analysis/layer.h"
 #include "tools/format/words.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 static void set(const char *name, const char *value)
@@ -11,19 +12,30 @@ static void set(const char *name, const char *value)
         setenv(name, value, true);
 }
 
+/* The working directory, with something else for each colon, which would end an item. */
+static const char *escaped_directory(text_pool *texts, const char *colon)
+{
+    char *directory = getcwd(NULL, 0);
+    const char *escaped = directory ? "" : ".";
+    for (const char *part = directory; part; part = next_item(part, ':'))
+        escaped = pool_format(texts, "%s%s%.*s", escaped, part == directory ? "" : colon,
+                              (int)strcspn(part, ":"), part);
+    free(directory);
+    return escaped;
+}
+
 /* Each item of a colon-separated list, made absolute unless it begins with a wildcard. */
 static const char *absolute_list(text_pool *texts, const char *list, bool must_exist,
                                  struct error *error)
 {
     const char *result = "";
-    char *directory = getcwd(NULL, 0);
+    const char *directory = escaped_directory(texts, must_exist ? "\\:" : "?");
     for (const char *item = list; item && result; item = next_item(item, ':')) {
         const char *name = pool_format(texts, "%.*s", (int)strcspn(item, ":"), item);
         /* A pattern without a directory is for files of that name anywhere. */
         const char *base = name[0] == '/' || (!must_exist && name[0] == '*') ? ""
                            : !must_exist && !strchr(name, '/')               ? "*"
-                           : directory                                       ? directory
-                                                                             : ".";
+                                                                             : directory;
         if (must_exist && access(name, R_OK) != 0) {
             describe_error(error, "cannot read %s: %s", name, strerror(errno));
             result = NULL;
@@ -32,7 +44,6 @@ static const char *absolute_list(text_pool *texts, const char *list, bool must_e
                                  base[0] ? "/" : "", starts_with(name, "./") ? name + 2 : name);
         }
     }
-    free(directory);
     return result;
 }
 
@@ -94,20 +105,41 @@ bool apply_options(struct invocation *invocation, struct error *error)
            (!option(invocation, "hints") || apply_hints(option(invocation, "hints"), error));
 }
 
-/* The loader splits LD_PRELOAD at spaces and colons, so such a path is given by a link. */
+/* A link to the library in this directory, or NULL. */
+static const char *link_in(text_pool *texts, const char *directory, const char *library)
+{
+    char target[PATH_MAX] = "";
+    const char *link =
+        pool_format(texts, "%s/libioledger-%" PRIx64 ".so", directory, hash_text(0, library));
+    bool is_there = !strpbrk(link, " :") &&
+                    (symlink(library, link) == 0 ||
+                     (readlink(link, target, sizeof target - 1) > 0 && same_text(target, library)));
+    return is_there ? link : NULL;
+}
+
+/* The loader splits LD_PRELOAD at spaces and colons, so such a path is given by a link. Other hosts
+ * need it too, and the home directory is the likeliest that they share. */
 static const char *preloadable(text_pool *texts, struct job *job, const char *library)
 {
-    for (unsigned place = 0; strpbrk(library, " :") && place < JOB_PLACES; place++) {
-        if (strpbrk(job->places[place], " :") || job_make_directory(job, place) < 0)
+    const char *link = strpbrk(library, " :") ? NULL : pool_format(texts, "%s", library);
+    const char *home = getenv("HOME");
+    if (!link && home && home[0] == '/') {
+        const char *directory = pool_format(texts, "%s/.cache/ioledger", home);
+        mkdir(pool_format(texts, "%s/.cache", home), 0700);
+        mkdir(directory, 0700);
+        link = link_in(texts, directory, library);
+    }
+    for (unsigned place = 0; !link && place < JOB_PLACES; place++) {
+        if (job_make_directory(job, place) < 0)
             continue;
         rmdir(job->directory);
-        const char *link = pool_format(texts, "%.*slibioledger-%" PRIx64 ".so",
-                                       (int)(base_name(job->directory) - job->directory),
-                                       job->directory, hash_text(0, library));
-        if (symlink(library, link) == 0 || errno == EEXIST)
-            return link;
+        link = link_in(texts,
+                       pool_format(texts, "%.*s",
+                                   (int)(base_name(job->directory) - job->directory) - 1,
+                                   job->directory),
+                       library);
     }
-    return pool_format(texts, "%s", library);
+    return link ? link : pool_format(texts, "%s", library);
 }
 
 bool join_environment(struct job *job, struct error *error)

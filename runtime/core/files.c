@@ -178,6 +178,8 @@ static struct file *identify(int fd, const struct stat *status, const struct giv
     char *path = path_borrow();
     bool has_path = path && (path_of_descriptor(fd, status->st_nlink == 0, path) ||
                              (given && path_by_spelling(given->directory, given->name, path)));
+    if (path && !has_path && (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))
+        has_path = path_of_distant(status->st_ino, given ? given->name : "", path);
     struct file *file = !has_path        ? file_pool(path ? POOL_NO_FILE : POOL_OVERFLOW)
                         : path[0] != '/' ? file_pool(POOL_PIPES)
                                          : file_at_path(fd, status, path, is_renamed);

@@ -83,3 +83,12 @@ bool path_of_absent(int directory, const char *name, char *path)
         SYS(close, fd);
     return is_resolved ? path_join(path, base_name(name)) : path_by_spelling(directory, name, path);
 }
+
+bool path_of_distant(uint64_t inode, const char *name, char *path)
+{
+    struct text text = text_in(path, PATH_MAX);
+    TEXT_ADD(&text, "/(path unknown or too long, inode ");
+    text_add_number(&text, inode);
+    TEXT_ADD(&text, ")", name[0] ? "/" : "", base_name(name));
+    return !text.truncated;
+}

@@ -3,6 +3,7 @@
 #define IOLEDGER_CORE_PATHS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Such a buffer, which is too large for a signal handler's stack. NULL if there is no memory. */
 char *path_borrow(void);
@@ -19,5 +20,8 @@ bool path_by_spelling(int directory, const char *name, char *path);
 
 /* Appends a name to the path that the buffer holds, leaving out empty and "." parts. */
 bool path_join(char *path, const char *name);
+
+/* Stands in for a path that is longer than the kernel will give. */
+bool path_of_distant(uint64_t inode, const char *name, char *path);
 
 #endif

@@ -69,7 +69,7 @@ void runtime_say(const char *message, size_t length)
     }
     sys_restore_signals(signals);
     if (written > 0 && runtime.process)
-        __atomic_add_fetch(&runtime.process->booked_bytes[WRITING], (uint64_t)written,
+        __atomic_add_fetch(&runtime.process->own_bytes[WRITING], (uint64_t)written,
                            __ATOMIC_RELAXED);
 }
 

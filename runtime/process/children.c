@@ -55,21 +55,37 @@ note_child(const struct process_call *call, struct arguments *arguments, long pi
                           environment ? environment : nothing);
 }
 
+static long pid_behind(int fd)
+{
+    char buffer[48];
+    char facts[256];
+    struct text path = TEXT_IN(buffer);
+    TEXT_ADD(&path, "/proc/self/fdinfo/");
+    text_add_number(&path, (uint64_t)fd);
+    __atomic_add_fetch(&runtime.process->own_bytes[READING],
+                       sys_read_file(buffer, facts, sizeof facts), __ATOMIC_RELAXED);
+    return (long)number_after(facts, "\nPid:");
+}
+
 word process_spawn(struct hook *hook, struct arguments *arguments)
 {
     const struct process_call *call = process_call_of(hook);
     if (!lane_current())
         return forward(hook, arguments);
-    /* The caller need not ask for the process id, but we do. */
-    pid_t own = 0;
-    if (call->new_pid && !argument(arguments, call->new_pid))
+    /* The caller need not ask which process it got, but we do. */
+    int own = -1;
+    if (!argument(arguments, call->new_pid))
         *argument_at(arguments, call->new_pid) = (word)&own;
     uint64_t time = runtime_now();
     lane_park(false);
     word result = forward(hook, arguments);
     lane_unpark();
-    if ((int)result == 0 && call->new_pid)
-        note_child(call, arguments, *(pid_t *)pointer_argument(arguments, call->new_pid), time);
+    if ((int)result != 0)
+        return result;
+    int child = *(int *)pointer_argument(arguments, call->new_pid);
+    note_child(call, arguments, call->traits & GIVES_DESCRIPTOR ? pid_behind(child) : child, time);
+    if ((call->traits & GIVES_DESCRIPTOR) && own >= 0)
+        SYS(close, own);
     return result;
 }
 

@@ -20,7 +20,8 @@ static inline const struct process_call *process_call_of(const struct hook *hook
 extern struct job this_job;
 
 enum process_trait {
-    SEARCHES_PATH = 1 << 0
+    SEARCHES_PATH = 1 << 0,
+    GIVES_DESCRIPTOR = 1 << 1, /* for the new process, in the place of its id */
 };
 
 /* start.c */

@@ -139,6 +139,10 @@ static void after_fork(void)
 static bool join_job(char **environment)
 {
     job_describe(&this_job, environment, NULL);
+    /* No such directory exists, so the log will go beside the spools, with a message. */
+    static const char nowhere[] = "/(path too long)/";
+    if (!this_job.log[0])
+        memcpy(this_job.log, nowhere, sizeof nowhere);
     this_job.start_collector = start_collector_in_time;
     return job_key_from_run(&this_job, environment) ||
            (!self.is_launcher && job_key_from_launcher(&this_job)) ||

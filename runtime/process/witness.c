@@ -51,6 +51,7 @@ void witness_begin(void)
     own_bytes_read = 0;
     memset(already_booked, 0, sizeof already_booked);
     memset(runtime.process->booked_bytes, 0, sizeof runtime.process->booked_bytes);
+    memset(runtime.process->own_bytes, 0, sizeof runtime.process->own_bytes);
     children_before = trace_of_children();
     if (runtime.process->flags & PROCESS_FORKED) {
         process_before = first_thread_before = (struct reading){.is_valid = true};

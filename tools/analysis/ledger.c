@@ -24,11 +24,6 @@ void ledger_enter(struct ledger_step *step, const struct cause *cause, uint64_t 
         memmove(line, line + 1, (size_t)(step->lines + --step->count - line) * sizeof *line);
 }
 
-static uint64_t known(uint64_t value)
-{
-    return value == UNKNOWN ? 0 : value;
-}
-
 /* "A without B", say. */
 static struct cause relation(text_pool *texts, enum layer first, const char *word,
                              enum layer second)
@@ -51,8 +46,8 @@ static void enter_other_flows(text_pool *texts, struct ledger_step *step,
     const struct layer_summary *to = &summary->layers[step->to];
     uint64_t for_layers = 0;
     EACH_LAYER_DOWNWARDS(other) {
-        uint64_t sent = known(summary->layers[other].moved_for[step->from][direction]);
-        uint64_t received = known(to->moved_for[other][direction]);
+        uint64_t sent = or_none(summary->layers[other].moved_for[step->from][direction]);
+        uint64_t received = or_none(to->moved_for[other][direction]);
         for_layers += received;
         if (sent && other != step->to) {
             struct cause cause = other > step->to

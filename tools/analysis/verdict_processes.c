@@ -74,7 +74,8 @@ static void examine_kernel_counts(struct examination *examination,
             slack[READING] += layer_analyses[attachment.layer]->unhooked_reads(&attachment);
     }
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-        uint64_t booked = process->booked_bytes[direction];
+        uint64_t booked =
+            known_sum(process->booked_bytes[direction], or_none(process->own_bytes[direction]));
         uint64_t kernel = process->kernel_bytes[direction];
         holes[direction] = kernel > known_sum(booked, slack[direction]) ? kernel - booked : 0;
     }

@@ -8,6 +8,7 @@
 #include "tools/launch.h"
 #include "tools/render/verdict_output.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -156,7 +157,7 @@ static struct process_row *open_own_spool(struct job *job, char **command)
 /* Returns the status to end with, or -1 if the command ran and `launch` has it. */
 static int supervise(struct job *job, bool is_outermost, char **command, struct launch *launch)
 {
-    char program[JOB_PATH_SIZE];
+    char program[PATH_MAX];
     const char *quiet = getenv("IOLEDGER_QUIET");
     bool is_quiet = job->is_watched || (quiet && same_text(quiet, "1"));
     if (!find_program(command[0], environ, program, sizeof program))
@@ -197,9 +198,10 @@ static int run(struct invocation *invocation)
     if (!apply_options(invocation, &error))
         return complain("%s", error.message);
     job_describe(&job, environ, log);
-    if (strlen(job.log) + 1 >= sizeof job.log)
-        return complain("cannot write the log: its path is longer than %zu bytes",
-                        sizeof job.log - 2);
+    if (!job.log[0])
+        return complain("cannot write the log: its path is longer than %zu bytes, or the working "
+                        "directory is gone",
+                        sizeof job.log - 1);
     bool is_outermost = !(!log && job_key_from_run(&job, environ)) &&
                         (is_launcher(invocation->words[0]) || !job_key_from_launcher(&job));
     if (is_outermost) {

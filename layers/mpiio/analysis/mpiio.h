@@ -10,12 +10,6 @@ static inline const struct mpiio_row *mpiio_in(const struct summary *summary)
     return &summary->layers[LAYER_MPIIO].own.mpiio;
 }
 
-/* A counter that older logs lack counts as none. */
-static inline uint64_t or_none(uint64_t counter)
-{
-    return counter == UNKNOWN ? 0 : counter;
-}
-
 static inline bool is_open_mpi(const struct stack *stack)
 {
     return same_text(stack->libraries[LAYER_MPIIO], "Open MPI");
