@@ -38,7 +38,7 @@ def test_an_extended_dataset_has_its_last_shape(stack):
 
 
 def test_reading_all_of_an_unlimited_virtual_dataset(stack):
-    assert datasets(stack, "unlimited_virtual")["/v"][1:] == (8000, 0)
+    assert datasets(stack, "unlimited_virtual")["/v"][1:] == (80 + 8000, 0)
 
 
 @pytest.mark.parametrize("length", [5000, 20000])

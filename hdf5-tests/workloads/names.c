@@ -90,6 +90,8 @@ static void unlimited_virtual(void)
                                 (hsize_t[]){H5S_UNLIMITED}) >= 0);
     REQUIRE(H5Pset_virtual(list, space, "source.h5", "a", space) >= 0);
     hid_t dataset = H5Dcreate2(file, "v", DOUBLES, space, H5P_DEFAULT, list, H5P_DEFAULT);
+    /* It has ten elements until it is asked. */
+    REQUIRE(H5Dread(dataset, DOUBLES, ALL, buffer) >= 0);
     REQUIRE(H5Sget_simple_extent_npoints(H5Dget_space(dataset)) == 1000);
     read_and_close(dataset);
 }

@@ -85,28 +85,32 @@ static void describe_chunks(const struct library *library, hdf5_id list,
 
 /* Takes the space over. Returns whether it is unlimited. `row` may be NULL. */
 static bool describe_space(const struct library *library, hdf5_id space,
-                           struct hdf5_dataset_row *row)
+                           struct hdf5_dataset_row *row, uint64_t *points)
 {
     uint64_t dimensions[MOST_DIMENSIONS];
     uint64_t limits[MOST_DIMENSIONS];
     int rank = CALL_HELPER(library, H5Sget_simple_extent_dims, space, dimensions, limits);
     CALL_HELPER(library, H5Sclose, space);
     bool is_unlimited = false;
-    for (int i = 0; i < rank; i++)
+    *points = 1;
+    for (int i = 0; i < rank; i++) {
         is_unlimited |= limits[i] == UINT64_MAX;
+        *points *= dimensions[i];
+    }
     if (row)
         row->dataset.shape = describe_shape(dimensions, rank, row->dataset.chunk_shape.offset);
     return is_unlimited;
 }
 
-static bool may_grow_when_asked(const struct library *library, hdf5_id list)
+/* A mapping's space has the dimensions that the dataset was opened with. */
+static bool may_grow_when_asked(const struct library *library, hdf5_id list, uint64_t *points)
 {
     size_t mappings = 0;
     if (!HAS(library, H5Pget_virtual_count) || !HAS(library, H5Pget_virtual_vspace))
         return true;
     CALL_HELPER(library, H5Pget_virtual_count, list, &mappings);
-    return mappings &&
-           describe_space(library, CALL_HELPER(library, H5Pget_virtual_vspace, list, 0), NULL);
+    return mappings && describe_space(library, CALL_HELPER(library, H5Pget_virtual_vspace, list, 0),
+                                      NULL, points);
 }
 
 /* With a NULL `row`, it learns only what counting needs, and takes no room in the spool. */
@@ -126,7 +130,11 @@ static void describe_layout(const struct library *library, const struct object *
     dataset->flags = (is_external || layout == LAYOUT_VIRTUAL ? DATASET_STORED_ELSEWHERE : 0) |
                      (layout == LAYOUT_COMPACT ? DATASET_NO_RAW_STORAGE : 0) |
                      (is_filtered ? DATASET_FILTERED : 0);
-    dataset->may_grow_when_asked = layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list);
+    uint64_t points = UNKNOWN;
+    dataset->may_grow_when_asked =
+        layout == LAYOUT_VIRTUAL && may_grow_when_asked(library, list, &points);
+    if (!dataset->was_told)
+        dataset->points_told = dataset->is_shared ? UNKNOWN : points;
     if (row)
         row->dataset.layout = spool_text(is_external                  ? "external"
                                          : layout < COUNT_OF(layouts) ? layouts[layout]
@@ -134,7 +142,7 @@ static void describe_layout(const struct library *library, const struct object *
     if (row && layout == LAYOUT_CHUNKED)
         describe_chunks(library, list, object, row);
     if (row && !dataset->may_grow_when_asked) {
-        describe_space(library, CALL_HELPER(library, H5Dget_space, id_of(object)), row);
+        describe_space(library, CALL_HELPER(library, H5Dget_space, id_of(object)), row, &points);
         dataset->shape = row->dataset.shape;
     }
     CALL_HELPER(library, H5Pclose, list);

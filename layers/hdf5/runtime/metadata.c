@@ -93,8 +93,9 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
         object->dataset = dataset_by_search(hook->library, object, found);
     if (object && object->dataset) {
         count(&dataset_books_of(lane, object->dataset)->row->dataset.opens, 1);
-        if (call->traits & CREATES)
+        if ((call->traits & CREATES) || object->dataset->may_grow_when_asked)
             object->dataset->is_described = false;
+        object->dataset->was_told = false;
     }
     return (word)id;
 }
@@ -140,6 +141,10 @@ word hdf5_on_object(struct hook *hook, struct arguments *arguments)
         __atomic_add_fetch(&hdf5_of(library)->shapes_version, 1, __ATOMIC_RELAXED);
     if ((call->traits & UNLINKS) && hdf5_of(library))
         hdf5_of(library)->links_version++;
+    if ((call->traits & RESHAPES) && object && object->dataset) {
+        object->dataset->points_told = UNKNOWN;
+        object->dataset->was_told = true;
+    }
     if (call->extent && object && object->dataset && (int)result >= 0)
         describe_new_shape(object->dataset,
                            (const uint64_t *)hdf5_argument(hook, arguments, call->extent));

@@ -53,7 +53,8 @@ struct dataset {
     struct file *file;
     union cell name;
     union cell shape;
-    uint64_t points_seen; /* in the space that the program last asked for, plus 1 */
+    uint64_t points_told; /* of one that may grow: its size as the program knows it, or UNKNOWN */
+    bool was_told;        /* that since it was opened */
     bool is_shared;       /* its row stands for many */
     bool is_described;
     bool may_grow_when_asked; /* virtual and unlimited: asking its shape would open its sources */

@@ -109,7 +109,7 @@ word hdf5_select_in_list(struct hook *hook, struct arguments *arguments)
 }
 
 /* Asking an unlimited virtual dataset for its space would let it grow behind the program's back. So
- * its size is the one that the program was last told. */
+ * its size is the one that the program was last told, or else the one that it was opened with. */
 word hdf5_get_space(struct hook *hook, struct arguments *arguments)
 {
     hdf5_id space = (hdf5_id)forward(hook, arguments);
@@ -118,8 +118,11 @@ word hdf5_get_space(struct hook *hook, struct arguments *arguments)
                                       : NULL;
     struct dataset *dataset =
         object && object->generation == runtime.generation ? object->dataset : NULL;
-    if (dataset && !dataset->is_shared && (!dataset->is_described || dataset->may_grow_when_asked))
-        dataset->points_seen = points_in_space(hook->library, space) + 1;
+    if (dataset && !dataset->is_shared &&
+        (!dataset->is_described || dataset->may_grow_when_asked)) {
+        dataset->points_told = points_in_space(hook->library, space);
+        dataset->was_told = true;
+    }
     return (word)space;
 }
 
@@ -134,7 +137,7 @@ uint64_t points_transferred(const struct library *library, struct object *datase
         return list ? list->points : UNKNOWN;
     }
     if (unlikely(dataset->dataset->may_grow_when_asked))
-        return dataset->dataset->points_seen - 1;
+        return dataset->dataset->points_told;
     unsigned version = hdf5_of(library)->shapes_version + 1;
     if (dataset->points_version != version) {
         hdf5_id space = whole_space(library, dataset);
