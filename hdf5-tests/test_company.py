@@ -72,7 +72,8 @@ def test_open_mpis_own_list_of_variables_still_holds(name, place):
     stack = conda_stack(name)
     value = "ONE=a:b;TWO=c"
     Path(".openmpi").mkdir()
-    Path(".openmpi/mca-params.conf").write_text(f"mca_base_env_list = {value}\n" * (place == "file"))
+    if place == "file":
+        Path(".openmpi/mca-params.conf").write_text(f"mca_base_env_list = {value}\n")
     Path("tune").write_text("--mca mca_base_env_list ONE=a:b\n")
     options = {"option": ["--mca", "mca_base_env_list", value], "tune": ["--tune", "tune"]}
     env = {**stack.env, "HOME": os.getcwd(),

@@ -16,8 +16,8 @@ DD = "dd status=none bs=1000 count=1"
 
 def data_files(result):
     return {os.path.relpath(file["path"]): result.bytes(file["path"])
-            for file in result.files.values() if file["role"] == "data" and "posix" in file["layers"]
-            and any(result.bytes(file["path"]))}
+            for file in result.files.values() if file["role"] == "data"
+            and "posix" in file["layers"] and any(result.bytes(file["path"]))}
 
 
 @pytest.mark.parametrize("source,target", [
@@ -75,6 +75,7 @@ def test_a_launch_from_which_nothing_reported_is_a_failure(before):
     shutil.copy("/bin/true", "srun")
     result = profile(*["sh", "-c", f"{before} ./srun ./app"] if before else ["./srun", "./app"])
     assert list(result.findings) == ["silent-launch"] and not result.job["complete"]
+    assert before or set(result.states.values()) == {"missed"}
     assert "from `./srun ./app`." in result.findings["silent-launch"]["evidence"]
 
 
@@ -117,7 +118,8 @@ def test_an_unprofiled_child_of_pidfd_spawn_is_missed():
 
 def test_a_path_longer_than_the_kernel_tells_keeps_its_bytes():
     script = ("import os\nfor i in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)\n"
-              "for size in 10, 20: os.mkdir('e'); os.chdir('e'); open('out', 'w').write('x' * size)")
+              "for size in 10, 20: os.mkdir('e'); os.chdir('e'); "
+              "open('out', 'w').write('x' * size)")
     result = profile(sys.executable, "-c", script).assert_sound()
     assert sorted(size for path, size in data_files(result).items() if path.endswith("/out")) == [
         (0, 10), (0, 20)]
@@ -160,7 +162,8 @@ def test_two_jobs_at_once_with_one_log_lose_nothing():
 LAUNCHERS = {
     "intel": "PMI_RANK=R PMI_SIZE=2 MPI_LOCALNRANKS=1 I_MPI_HYDRA_UUID=7f00",
     "flux": "PMI_RANK=R PMI_SIZE=2 FLUX_TASK_RANK=R FLUX_JOB_SIZE=2 FLUX_JOB_ID=f2Yz",
-    "pals": "PALS_RANKID=R PALS_LOCAL_SIZE=1 PALS_APID=5c1e", "alps": "ALPS_APP_PE=R ALPS_APP_ID=41",
+    "pals": "PALS_RANKID=R PALS_LOCAL_SIZE=1 PALS_APID=5c1e",
+    "alps": "ALPS_APP_PE=R ALPS_APP_ID=41",
     "jsrun": "JSM_NAMESPACE_RANK=R JSM_NAMESPACE_SIZE=2 PMIX_NAMESPACE=3 LSB_JOBID=88",
     "torchrun": "RANK=R WORLD_SIZE=2 TORCHELASTIC_RUN_ID=none MASTER_ADDR=n1 MASTER_PORT=29500"}
 

@@ -170,8 +170,12 @@ static bool has_finding(const struct verdict *verdict, const char *id)
 static void report_at_every_layer(const struct examination *examination, struct finding finding)
 {
     rank_list ranks = finding.ranks;
+    /* With no process in sight, it is not even known which layers there were. */
+    layer_set layers = examination->profile->roster.processes
+                           ? examination->profile->used | ON(POSIX)
+                           : layers_with(ALWAYS_LISTED);
     EACH_LAYER_DOWNWARDS(layer) {
-        if (layer != LAYER_POSIX && !has_layer(examination->profile->used, layer))
+        if (!has_layer(layers, layer))
             continue;
         finding.layer = layer;
         finding.ranks = (rank_list){0};
