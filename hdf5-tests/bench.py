@@ -240,9 +240,35 @@ def tune() -> None:
         print(name + ":", *[line for line in hints.splitlines() if line[0] != "#"], sep="\n  ")
 
 
+def verdicts() -> None:
+    """What `check` says of other people's programs: as they are, and with a layer out of reach."""
+    if not settings.examples:
+        raise SystemExit("verdicts needs --examples")
+
+    def judge(program: object, *options: str) -> tuple[dict[str, str], bool]:
+        execute(*RUN, *options, program, status=None)
+        report = json.loads(execute(IOLEDGER, "report", "--json", "bench.iol").stdout)
+        is_unexplained = any("unexplained" in step["lines"] for file in report["files"]
+                             for step in file["ledger"])
+        return report["job"]["layers"], is_unexplained or not report["job"]["complete"]
+
+    alarms, stripped, disabled = [], [], []
+    for program in sorted(settings.examples.iterdir()):
+        states, is_faulted = judge(program)
+        alarms.append(is_faulted or not set(states.values()) <= {"captured", "unused"})
+        execute("strip", "-o", "stripped", program)
+        stripped.append(judge("./stripped")[0]["hdf5"] == "missed")
+        disabled.append(judge(program, "--disable", "posix")[0]["posix"] == "missed")
+    table("", "Programs", "Of them")
+    for name, outcomes in [("Healthy, and given a false alarm", alarms),
+                           ("Stripped, and HDF5 named as missed", stripped),
+                           ("With POSIX turned off, and that named as missed", disabled)]:
+        row(name, len(outcomes), sum(outcomes))
+
+
 def main() -> None:
     benchmarks = {each.__name__: each
-                  for each in (calls, processes, files, programs, scale, advice, tune)}
+                  for each in (calls, processes, files, programs, scale, advice, tune, verdicts)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK",
                         help=f"any of {', '.join(benchmarks)}; by default the first two")
@@ -250,6 +276,8 @@ def main() -> None:
                         help="the peer: libdarshan.so, built with its HDF5 module")
     parser.add_argument("--ior", type=lambda path: Path(path).absolute(), metavar="DIRECTORY",
                         help="where ior and mdtest are")
+    parser.add_argument("--examples", type=lambda path: Path(path).absolute(), metavar="DIRECTORY",
+                        help="serial programs with static HDF5, which need no arguments")
     parser.add_argument("--python", metavar="PROGRAM", help="a Python that has h5py")
     parser.add_argument("--rounds", type=int, default=5)
     parser.parse_args(namespace=settings)
