@@ -105,6 +105,24 @@ static bool add_existing(const struct staging *staging, struct log *log, const c
            (!staging->is_lingering || theirs->started <= started);
 }
 
+/* Another job's hosts take another lock, so this one is for the log's name. It is held for a
+ * moment, and one that stays is taken to be a dead job's. Returns what to remove afterwards, or
+ * NULL. */
+static char *claim_name(const struct staging *staging)
+{
+    enum {
+        PAUSE_MICROSECONDS = 5000,
+        MOST_PAUSES = 4000
+    };
+    if (ends_with(staging->target, "/"))
+        return NULL;
+    char *claim = format_text("%s.ioledger-%016" PRIx64 ".lock", staging->directory,
+                              hash_text(0, base_name(staging->target)));
+    for (int i = 0; mkdir(claim, 0700) != 0 && errno == EEXIST && i < MOST_PAUSES; i++)
+        usleep(PAUSE_MICROSECONDS);
+    return claim;
+}
+
 /* Merges under the lock. */
 static char *combine(const struct staging *staging, struct log *log, struct error *error)
 {
@@ -114,6 +132,7 @@ static char *combine(const struct staging *staging, struct log *log, struct erro
             merge_note_loss(log, *part);
         utimensat(AT_FDCWD, staging->lock, NULL, 0);
     }
+    char *claim = claim_name(staging);
     char *old = existing_log(staging);
     bool is_elsewhere = ends_with(staging->target, "/");
     bool may_replace = !old || add_existing(staging, log, old);
@@ -139,6 +158,9 @@ static char *combine(const struct staging *staging, struct log *log, struct erro
         free(path);
         path = NULL;
     }
+    if (claim)
+        rmdir(claim);
+    free(claim);
     free(old);
     path_list_free(&parts);
     return path;
