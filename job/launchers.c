@@ -147,6 +147,9 @@ bool is_launcher(const char *program)
 bool starts_a_launch(const char *launcher, const char *command)
 {
     const char *first_word = strchrnul(command, ' ');
+    /* Open MPI's has our own options in front. */
+    while (starts_with(first_word, " -x "))
+        first_word = strchrnul(first_word + strlen(" -x "), ' ');
     return matches_any("mpiexec* mpirun* ?rterun srun aprun jsrun", ' ', base_name(launcher)) &&
            *first_word &&
            !matches_any("-V --version -version -h --help* -help --usage -info --info --mpi=list",

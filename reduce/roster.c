@@ -194,6 +194,16 @@ static void find_silent_launches(struct roster *roster, const struct log *log)
         roster->silent_launches.count = 0;
 }
 
+/* Whether all that ran was a launcher, which was asked for its version or the like. */
+static bool is_only_a_question(const struct log *log)
+{
+    EACH(process, log->processes) {
+        if ((process->row.flags & (PROCESS_LAUNCHER | PROCESS_WRAPPER)) == PROCESS_LAUNCHER)
+            return !starts_a_launch(process->row.program.text, process->row.command.text);
+    }
+    return false;
+}
+
 static bool spans_hosts(const struct roster *roster, const struct log *log)
 {
     const char *first = NULL;
@@ -224,6 +234,7 @@ void roster_build(struct roster *roster, const struct log *log, uint64_t step)
         narrow_to_step(roster, log, step);
     call_the_roll(roster, log, lineage.origins);
     lineage_free(&lineage);
+    roster->is_deserted = !roster->processes && !is_only_a_question(log);
     if (step == ALL_STEPS)
         find_silent_launches(roster, log);
 

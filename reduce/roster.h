@@ -14,6 +14,7 @@ struct roster {
     const struct process_row *main; /* rank 0's program, which names the job; NULL if none ran */
     step_list steps;
     uint64_t processes;
+    bool is_deserted; /* something was to run, and no process reported */
     uint64_t hosts;
     bool spans_hosts;        /* the whole job does, even if the chosen step does not */
     uint64_t ranks;          /* of all steps */

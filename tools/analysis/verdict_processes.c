@@ -363,7 +363,7 @@ void examine_processes(struct verdict *verdict, const struct profile *profile)
     }
     if (profile->roster.unseen_spawned)
         report_unseen_spawned(&examination);
-    if (profile->roster.silent_launches.count || !profile->roster.processes)
+    if (profile->roster.silent_launches.count || profile->roster.is_deserted)
         report_silence(&examination);
     add_notes(&examination);
     free(examination.faults.items);
