@@ -37,6 +37,10 @@ def test_an_extended_dataset_has_its_last_shape(stack):
     assert datasets(stack, "extended") == {"/a": ("1000", 0, 80)}
 
 
+def test_a_name_that_is_used_again_has_the_last_shape():
+    assert datasets(DEBIAN, "created_again") == {"/a": ("20", 0, 240)}
+
+
 def test_reading_all_of_an_unlimited_virtual_dataset(stack):
     assert datasets(stack, "unlimited_virtual")["/v"][1:] == (80 + 8000, 0)
 

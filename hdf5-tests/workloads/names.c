@@ -75,6 +75,13 @@ static hid_t make_extensible(hid_t place)
     return dataset;
 }
 
+static void created_again(void)
+{
+    make("a", 10);
+    REQUIRE(H5Ldelete(file, "a", H5P_DEFAULT) >= 0);
+    make("a", 20);
+}
+
 static void extended(void)
 {
     REQUIRE(H5Dclose(make_extensible(file)) >= 0);
@@ -113,6 +120,7 @@ int main(int count, char **words)
     int status = play(words, (struct scenario[]){SCENARIO(in_callback),
                                                  SCENARIO(linked_later),
                                                  SCENARIO(by_reference),
+                                                 SCENARIO(created_again),
                                                  SCENARIO(extended),
                                                  SCENARIO(unlimited_virtual),
                                                  SCENARIO(long_names),

@@ -139,6 +139,9 @@ static void describe_layout(const struct library *library, const struct object *
         row->dataset.layout = spool_text(is_external                  ? "external"
                                          : layout < COUNT_OF(layouts) ? layouts[layout]
                                                                       : "");
+    if (row)
+        row->dataset.chunk_bytes = row->dataset.chunk_shape.offset = row->dataset.filters.offset =
+            0;
     if (row && layout == LAYOUT_CHUNKED)
         describe_chunks(library, list, object, row);
     if (row && !dataset->may_grow_when_asked) {
@@ -152,20 +155,21 @@ void describe_dataset(const struct library *library, struct object *object,
                       struct hdf5_dataset_row *row)
 {
     struct dataset *dataset = object->dataset;
+    /* Of those that had one name in turn, the row describes the last. */
+    bool needs_words = !dataset->is_shared && !dataset->is_described &&
+                       (!row->dataset.file_type.offset || runtime_has_room());
     object->stored_size = UNKNOWN;
     if (HAS(library, H5Dget_type) && HAS(library, H5Tget_size) && HAS(library, H5Tclose)) {
         hdf5_id type = CALL_HELPER(library, H5Dget_type, id_of(object));
         object->stored_size = CALL_HELPER(library, H5Tget_size, type);
-        if (!row->dataset.file_type.offset && !dataset->is_shared)
+        if (needs_words)
             row->dataset.file_type = describe_type(library, type);
         CALL_HELPER(library, H5Tclose, type);
     }
-    /* One that is created again under its name keeps its first words. */
     if ((!dataset->is_described || dataset->is_shared) && HAS(library, H5Dget_create_plist) &&
         HAS(library, H5Pget_layout) && HAS(library, H5Pclose) && HAS(library, H5Dget_space) &&
         HAS(library, H5Sget_simple_extent_dims))
-        describe_layout(library, object,
-                        row->dataset.layout.offset || dataset->is_shared ? NULL : row);
+        describe_layout(library, object, needs_words ? row : NULL);
     dataset->is_described = true;
     row->flags |= dataset->flags;
 }
