@@ -169,6 +169,7 @@ static struct record posix_record(const struct summary *summary)
         OPENS = 0,
         DUPS = 2,
         SYNCS = 8,
+        RENAMED_FROM = 12,
         LAST_BYTES = 16,
         MISALIGNED = 25
     };
@@ -179,6 +180,8 @@ static struct record posix_record(const struct summary *summary)
     SET(&record, DUPS, posix->duplicates, row->calls[READING], row->calls[WRITING], row->seeks,
         posix->stats);
     SET(&record, SYNCS, row->syncs);
+    /* It is a record's id, and a renamed file has one record here. */
+    SET(&record, RENAMED_FROM, 0);
     SET(&record, LAST_BYTES, last_byte(posix->extent[READING]), last_byte(posix->extent[WRITING]),
         row->consecutive[READING], row->consecutive[WRITING], row->sequential[READING],
         row->sequential[WRITING]);
@@ -234,7 +237,7 @@ static void put_hdf5(struct export *export, const struct summary *summary, uint6
             continue;
         struct record record = new_record(MODULE_H5D);
         SET(&record, 0, dataset->opens, dataset->calls[READING], dataset->calls[WRITING], UNKNOWN,
-            dataset->bytes[READING], dataset->bytes[WRITING]);
+            dataset->stored_bytes[READING], dataset->stored_bytes[WRITING]);
         SET(&record, USES_COLLECTIVE, each->hdf5_dataset.collective_asked != 0);
         set_times(&record, row, dataset->time, dataset->meta_time);
         meta_time -= LESSER(dataset->meta_time, meta_time);
