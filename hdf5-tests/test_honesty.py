@@ -102,6 +102,17 @@ def test_a_crash_or_a_timeout_still_cuts_it_short(script, status):
     assert not profile("sh", "-c", script, status=status).job["complete"]
 
 
+def test_asking_a_launcher_for_its_version_is_no_launch(stack):
+    profile(stack.tool("mpiexec"), "--version", env=stack.env).assert_sound()
+
+
+def test_written_data_stays_data_though_it_is_mapped_and_removed():
+    result = profile(sys.executable, "-c", "import mmap, os; f = open('psm_scores', 'w+b', 0); "
+                     "f.write(bytes(1 << 20)); mmap.mmap(f.fileno(), 0); os.remove('psm_scores')")
+    assert data_files(result) == {"psm_scores": (0, 1 << 20)}
+    assert list(result.findings) == ["mapped-file"]
+
+
 def test_java_is_no_false_alarm():
     need("java")
     Path("Main.java").write_text("""class Main { public static void main(String[] words)
@@ -148,9 +159,10 @@ def test_a_colon_in_the_working_directory(monkeypatch):
     assert result.states["hdf5"] == "captured"
 
 
-def test_two_jobs_at_once_with_one_log_lose_nothing():
+@pytest.mark.parametrize("attempt", range(5))
+def test_two_jobs_at_once_with_one_log_lose_nothing(attempt):
     jobs = [subprocess.Popen([IOLEDGER, "run", "-q", "-o", "same.iol", "sh", "-c",
-                              f"echo a > {name}; until [ -e a -a -e b ]; do sleep 0.01; done"],
+                              f"echo a > {name}; until [ -e a -a -e b ]; do :; done"],
                              stderr=subprocess.PIPE, text=True) for name in "ab"]
     warnings = "".join(job.communicate(timeout=60)[1] for job in jobs)
     assert warnings.count("another job that ran at the same time") == 1

@@ -15,8 +15,8 @@ bool is_software(const char *path)
 bool is_pythons(const char *path)
 {
     const char *name = base_name(path);
-    return ends_with(name, ".py") || strstr(path, "/__pycache__") || strstr(path, "/lib/python") ||
-           strstr(path, "/lib64/python") || strstr(path, "/site-packages/") ||
+    return ends_with(name, ".py") || strstr(path, "/__pycache__") || strstr(path, "/lib/python3") ||
+           strstr(path, "/lib64/python3") || strstr(path, "/site-packages/") ||
            matches_any("*.pyc *.so *.so.* pyvenv.cfg", ' ', name);
 }
 

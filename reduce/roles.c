@@ -86,8 +86,12 @@ static bool is_of_the_system(const struct evidence *evidence, const struct profi
 }
 
 /* Memory that processes share, which has a file only to give it a name for a while. */
-static bool is_shared_memory(const struct file_row *file)
+static bool is_shared_memory(const struct profile_file *whole)
 {
+    enum {
+        MOST_WRITTEN_TO_SIZE_IT = 64 << 10
+    };
+    const struct file_row *file = &whole->row;
     if (!(file->flags & FILE_MAPPED))
         return false;
     bool is_in_memory = matches_any("tmpfs hugetlbfs", ' ', file->file_system.text) ||
@@ -99,6 +103,8 @@ static bool is_shared_memory(const struct file_row *file)
                     "*/Intel_MPI_* */pym-* */ffi* "
                     "*/shared_mem_* */open_mpi.* */hsperfdata_*/* */ompi.*/* */prte.*/*",
                     ' ', file->path.text);
+    if (whole->layers[LAYER_POSIX].bytes[WRITING] > MOST_WRITTEN_TO_SIZE_IT)
+        return starts_with(file->path.text, "/memfd:") || (is_in_memory && has_known_name);
     return starts_with(file->path.text, "/memfd:") ||
            is_in_memory + is_removed + has_known_name >= 2;
 }
@@ -136,8 +142,7 @@ static enum file_role role_of(const struct evidence *evidence, const struct prof
         return ROLE_DATA;
     if (is_the_launchers(evidence->profile, file))
         return ROLE_LAUNCHER;
-    if ((file->row.flags & FILE_OF_LIBRARY) || is_shared_memory(&file->row) ||
-        is_beside_its_file(file))
+    if ((file->row.flags & FILE_OF_LIBRARY) || is_shared_memory(file) || is_beside_its_file(file))
         return ROLE_MPI;
     return is_of_the_system(evidence, file) ? ROLE_SYSTEM : ROLE_DATA;
 }
