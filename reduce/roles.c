@@ -103,10 +103,12 @@ static bool is_shared_memory(const struct profile_file *whole)
                     "*/Intel_MPI_* */pym-* */ffi* "
                     "*/shared_mem_* */open_mpi.* */hsperfdata_*/* */ompi.*/* */prte.*/*",
                     ' ', file->path.text);
+    /* PMIx maps its store in a thread of its own, and a launcher outside the job removes it. */
+    if (matches_any("/memfd:* */pmix-gds-shmem*@*", ' ', file->path.text))
+        return true;
     if (whole->layers[LAYER_POSIX].bytes[WRITING] > MOST_WRITTEN_TO_SIZE_IT)
-        return starts_with(file->path.text, "/memfd:") || (is_in_memory && has_known_name);
-    return starts_with(file->path.text, "/memfd:") ||
-           is_in_memory + is_removed + has_known_name >= 2;
+        return is_in_memory && has_known_name;
+    return is_in_memory + is_removed + has_known_name >= 2;
 }
 
 /* The first release did not flag what a layer opened beside the file that it was asked for. It did
