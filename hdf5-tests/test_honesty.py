@@ -113,6 +113,13 @@ def test_written_data_stays_data_though_it_is_mapped_and_removed():
     assert list(result.findings) == ["mapped-file"]
 
 
+def test_darshans_mapped_counters_are_no_false_alarm():
+    """`./dev bench export` runs the real Darshan."""
+    result = profile(sys.executable, "-c", "import mmap; name = 'me_app_id7_mmap-log-1-0.darshan';"
+                     "f = open(name, 'w+b', 0); f.write(bytes(4 << 20)); mmap.mmap(f.fileno(), 0)")
+    assert data_files(result.assert_sound()) == {}
+
+
 def test_java_is_no_false_alarm():
     need("java")
     Path("Main.java").write_text("""class Main { public static void main(String[] words)

@@ -103,8 +103,9 @@ static bool is_shared_memory(const struct profile_file *whole)
                     "*/Intel_MPI_* */pym-* */ffi* "
                     "*/shared_mem_* */open_mpi.* */hsperfdata_*/* */ompi.*/* */prte.*/*",
                     ' ', file->path.text);
-    /* PMIx maps its store in a thread of its own, and a launcher outside the job removes it. */
-    if (matches_any("/memfd:* */pmix-gds-shmem*@*", ' ', file->path.text))
+    /* PMIx maps its store in a thread of its own, and a launcher outside the job removes it.
+     * Darshan fills a file on disk with zeros, and keeps its counters there. */
+    if (matches_any("/memfd:* */pmix-gds-shmem*@* *_id*_mmap-log-*.darshan", ' ', file->path.text))
         return true;
     if (whole->layers[LAYER_POSIX].bytes[WRITING] > MOST_WRITTEN_TO_SIZE_IT)
         return is_in_memory && has_known_name;
