@@ -1,9 +1,12 @@
 """Benchmarks. Each takes its contenders in turns within one run, and prints a Markdown table."""
 
 import argparse
+import collections
 import itertools
 import json
 import os
+import re
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -266,14 +269,54 @@ def verdicts() -> None:
         row(name, len(outcomes), sum(outcomes))
 
 
+def parsed(log: str) -> dict[tuple[str, ...], int]:
+    """A Darshan log's counters of files here, by rank, file and name, without times and ids."""
+    counters: dict[tuple[str, ...], int] = collections.Counter()
+    for line in execute(settings.darshan_parser, "--show-incomplete", log).stdout.splitlines():
+        cells = line.split("\t")
+        if (len(cells) > 5 and cells[5].startswith(os.getcwd())
+                and not re.search("_F_|_FASTEST_|_SLOWEST_|_REC_ID", cells[3])):
+            counters[cells[1], cells[5], cells[3]] += int(cells[4])
+    return counters
+
+
+def export() -> None:
+    """The Darshan export against Darshan's own log of the same run, counter by counter."""
+    if not settings.darshan or not settings.darshan_parser:
+        print("\nSKIPPED: the comparison needs --darshan and --darshan-parser")
+        return
+    jobs: list[Words] = [[*DEBIAN.mpiexec(2), DEBIAN.build("parallel.c")]]
+    jobs += [[*DEBIAN.mpiexec(2), DEBIAN.build("mpiio.c"), name]
+             for name in ("every_call", "uneven", "past_the_end")]
+    jobs += [["env", "DARSHAN_ENABLE_NONMPI=1", DEBIAN.build(source), name] for source, name in [
+        ("serial.c", "converted"), ("serial.c", "compressed"), ("serial.c", "selections"),
+        ("posix.c", "every_call"), ("posix.c", "descriptors")]]
+    if settings.job:
+        jobs = [shlex.split(settings.job)]
+    table("Program", "`check`", "Counters compared", "That differ: ours, Darshan's")
+    for job in jobs:
+        Path("bench.darshan").unlink(missing_ok=True)
+        execute(*peer(), *RUN, *job)
+        execute(IOLEDGER, "export", "--darshan", "ours.darshan", "bench.iol")
+        ours, theirs = parsed("ours.darshan"), parsed("bench.darshan")
+        shared = [key for key in ours if key in theirs and ours[key] >= 0]
+        row(" ".join(Path(str(word)).name for word in job[-2:]),
+            execute(IOLEDGER, "check", "bench.iol", status=None).returncode, len(shared),
+            "; ".join(f"{key[2]} {ours[key]}, {theirs[key]}"
+                      for key in shared if ours[key] != theirs[key]))
+
+
 def main() -> None:
-    benchmarks = {each.__name__: each
-                  for each in (calls, processes, files, programs, scale, advice, tune, verdicts)}
+    benchmarks = {each.__name__: each for each in (
+        calls, processes, files, programs, scale, advice, tune, verdicts, export)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK",
                         help=f"any of {', '.join(benchmarks)}; by default the first two")
     parser.add_argument("--darshan", type=lambda path: Path(path).absolute(), metavar="LIBRARY",
                         help="the peer: libdarshan.so, built with its HDF5 module")
+    parser.add_argument("--darshan-parser", type=lambda path: Path(path).absolute(),
+                        metavar="PROGRAM", help="the peer's darshan-parser")
+    parser.add_argument("--job", metavar="COMMAND", help="what `export` runs, if not its own jobs")
     parser.add_argument("--ior", type=lambda path: Path(path).absolute(), metavar="DIRECTORY",
                         help="where ior and mdtest are")
     parser.add_argument("--examples", type=lambda path: Path(path).absolute(), metavar="DIRECTORY",

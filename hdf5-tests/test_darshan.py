@@ -2,6 +2,7 @@
 
 import os
 import struct
+import sys
 import zlib
 from pathlib import Path
 
@@ -26,3 +27,10 @@ def test_a_converted_dataset_has_the_bytes_of_its_file_type():
     assert bytes_written == 4 << 15 < os.path.getsize("data.h5")
     renamed_from = only_record(POSIX, 8 * (2 + 69 + 17))[2 + 12]
     assert renamed_from == 0
+
+
+def test_a_duplicated_descriptor_counts_as_an_open():
+    result = profile(sys.executable, "-c", "import os; os.write(os.dup(os.open('a', 65)), b'a')")
+    execute(IOLEDGER, "export", "--darshan", "a.darshan", result.log)
+    opens, _, duplicates = only_record(POSIX, 8 * (2 + 69 + 17))[2:5]
+    assert (opens, duplicates) == (2, 1)

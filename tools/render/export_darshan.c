@@ -176,7 +176,7 @@ static struct record posix_record(const struct summary *summary)
     const struct posix_row *posix = &summary->layers[LAYER_POSIX].own.posix;
     const struct access_row *row = &posix->access;
     struct record record = layer_record(MODULE_POSIX, &summary->layers[LAYER_POSIX]);
-    SET(&record, OPENS, row->opens);
+    SET(&record, OPENS, row->opens + posix->duplicates);
     SET(&record, DUPS, posix->duplicates, row->calls[READING], row->calls[WRITING], row->seeks,
         posix->stats);
     SET(&record, SYNCS, row->syncs);
