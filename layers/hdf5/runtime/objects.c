@@ -107,7 +107,7 @@ struct object *object_opened(struct library *library, hdf5_id id, const struct o
         HAS(library, H5Iget_name))
         is_named = !hdf5_of(library) || !hdf5_of(library)->has_unnamed_groups;
     return note_object(library, id, parent, is_named,
-                       is_named && !HAS(library, H5Iget_name)
+                       is_named && found.name && parent && !HAS(library, H5Iget_name)
                            ? spell_path(found.name[0] == '/' ? "" : parent->path, found.name)
                            : NULL,
                        found);
