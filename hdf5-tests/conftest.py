@@ -11,8 +11,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from harness import (DEBIAN, IOLEDGER, ROOT, STACKS_DIRECTORY, Stack, execute, strace_bytes,
-                     strace_prefix)
+from harness import (DEBIAN, IOLEDGER, ROOT, STACKS_DIRECTORY, WORKLOADS, Stack, execute,
+                     strace_bytes, strace_prefix)
 
 SCHEMA = json.loads((ROOT / "docs" / "schema.json").read_text())
 CONDA_STACKS = ["openmpi5-hdf5-2", "mpich5-hdf5-1.14", "mpich4-hdf5-1.12", "openmpi4-hdf5-1.14"]
@@ -125,6 +125,11 @@ def profile_beside_strace(*command, options=(), **keywords):
                         if path.startswith(here) and "posix" in file["layers"]
                         and any(result.bytes(path))}
     return result
+
+
+def line_of(source, text):
+    lines = (WORKLOADS / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
 
 
 def eventually(condition, seconds=20):

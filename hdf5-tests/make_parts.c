@@ -3,6 +3,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "records/log.h"
+#include "reduce/stacks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +11,15 @@
 enum {
     BYTES = 1 << 20
 };
+
+enum {
+    STACKS_OF_A_FILE = 3 /* of its write, its open and its close */
+};
+
+static uint64_t stack_id(uint64_t file, uint64_t call)
+{
+    return hash_pair(file, call);
+}
 
 static void put_file(byte_array *rows, uint64_t rank, uint64_t id, const char *path, enum layer top)
 {
@@ -64,13 +74,34 @@ static void put_file(byte_array *rows, uint64_t rank, uint64_t id, const char *p
             &(struct site_row){id,
                                top,
                                {.text = top ? "/field" : ""},
-                               {.text = "/home/user/app"},
-                               4096 * id,
-                               {0, BYTES},
-                               {0, 1},
-                               time,
-                               {.text = "save"},
-                               {.text = "save.c:10"}});
+                               stack_id(id, 0),
+                               .bytes = {0, BYTES},
+                               .calls = {0, 1},
+                               .time = time});
+    EACH_LAYER(layer) {
+        for (uint64_t call = 1;
+             call < STACKS_OF_A_FILE && (layer == top || has_layer(layers_below(top), layer));
+             call++)
+            put_row(rows, TABLE_OPERATION,
+                    &(struct operation_row){id,
+                                            layer,
+                                            {.text = call == 1 ? "open" : "close"},
+                                            .stack = layer == top ? stack_id(id, call) : 0,
+                                            .calls = 1,
+                                            .time = time / 14});
+    }
+}
+
+static void put_stacks(byte_array *rows, uint64_t file)
+{
+    for (uint64_t i = 0; i < (uint64_t)STACKS_OF_A_FILE * MOST_FRAMES; i++)
+        put_row(rows, TABLE_FRAME,
+                &(struct frame_row){stack_id(file, i / MOST_FRAMES),
+                                    i % MOST_FRAMES,
+                                    {.text = "/home/user/app"},
+                                    4096 * file + i,
+                                    {.text = "save"},
+                                    {.text = "/home/user/save.c:10"}});
 }
 
 static byte_array rows_of_rank(uint64_t rank, uint64_t ranks, const char *host)
@@ -92,15 +123,17 @@ static byte_array rows_of_rank(uint64_t rank, uint64_t ranks, const char *host)
                                   .started = 1700000000 * NANOSECONDS + rank,
                                   .ended = NANOSECONDS,
                                   .ending = ENDING_EXITED});
-    EACH_LAYER(layer)
+    for (enum layer layer = 0; layer <= LAYER_HDF5; layer++)
         put_row(&rows, TABLE_ATTACHMENT,
                 &(struct attachment_row){layer, {.text = modules[layer]}, .route = ROUTE_ENTRY});
-    EACH_LAYER(layer) {
+    for (enum layer layer = 0; layer <= LAYER_HDF5; layer++) {
         struct heat_row heat = {layer, NANOSECONDS / HEAT_BINS};
         heat.bytes[WRITING][8 + rank * 32 / ranks + hash_pair(rank, 2) % 8] =
             layer ? BYTES : 2 * BYTES;
         put_row(&rows, TABLE_HEAT, &heat);
     }
+    put_stacks(&rows, FIRST_FILE_ID);
+    put_stacks(&rows, FIRST_FILE_ID + 1);
     char path[64];
     snprintf(path, sizeof path, "/scratch/rank-%" PRIu64 ".dat", rank);
     put_file(&rows, rank, FIRST_FILE_ID, "/scratch/shared.h5", LAYER_HDF5);

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import ask_json, conda_stack, eventually, profile
-from harness import DEBIAN, IOLEDGER, WORKLOADS, build, execute, linkage
+from conftest import ask_json, conda_stack, eventually, line_of, profile
+from harness import DEBIAN, IOLEDGER, build, execute, linkage
 
 RULES = ["small-requests", "random-access", "misaligned-access", "repeated-access",
          "too-many-flushes", "too-many-opens", "too-many-files", "rank-imbalance", "straggler",
@@ -26,11 +26,6 @@ def fault(name, *words, stack=DEBIAN, ranks=2, **options):
 
 def advice_for(result):
     return {advice["id"]: advice for advice in ask_json("advise", result.log)["advice"]}
-
-
-def line_of(source, text):
-    lines = (WORKLOADS / source).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if text in line)
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -67,21 +62,6 @@ def test_advice_fits_the_mpi():
     result = fault("read-modify-write", "fixed", options=options,
                    stack=conda_stack("openmpi5-hdf5-2"))
     assert "Open MPI" in advice_for(result)["hint-ignored"]["evidence"]
-
-
-def test_sites_stay_readable_and_can_be_unwound_to():
-    def sites(*flags, options=()):
-        execute("gcc", "-D_GNU_SOURCE", *flags, "-o", "app", WORKLOADS / "posix.c")
-        result = profile("./app", "streams", options=options)
-        os.remove("app")
-        return [file["sites"] for file in ask_json("report", result.log)["files"]
-                if file["path"].endswith("/stream")][0]
-    assert all("libc" in site["module"] for site in sites("-g"))
-    line = line_of("posix.c", 'fprintf(stream, "%9d')
-    assert ("streams", f"{WORKLOADS}/posix.c:{line}") in [
-        (site["function"], site["source"]) for site in sites("-g", options=["--unwind"])]
-    assert all(site["function"].startswith("streams+0x") and site["source"] is None
-               for site in sites(options=["--unwind"]))
 
 
 def test_diff_pairs_files_across_directories_and_rank_counts():

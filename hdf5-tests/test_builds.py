@@ -72,9 +72,7 @@ def test_on_glibc_2_28(workplace):
     old = ["-nostdinc", f"-isystem{execute('gcc', '-print-file-name=include').stdout.strip()}",
            f"-isystem{root}/usr/include", "-idirafter/usr/include", f"--sysroot={root}",
            f"-B{root}/usr/lib64", f"-L{root}/usr/lib64", f"-L{root}/lib64"]
-    # This compiler's unwinder, which only --unwind uses, was built for a newer glibc.
     directory = make(ROOT, "glibc-2.28", f"-DCMAKE_C_FLAGS={' '.join(old)}",
-                     "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--defsym,_dl_find_object=0",
                      "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON", "-DDW_LIBRARY=")
     program = build("posix.c", *old, "-lrt", f"-Wl,-I{root}/lib64/ld-linux-x86-64.so.2",
                     f"-Wl,--disable-new-dtags,-rpath,{root}/lib64")

@@ -65,6 +65,7 @@ enum process_flag {
     PROCESS_KEY_MAY_RECUR = 1 << 12, /* a later job may get the same key from its launcher */
     PROCESS_SPAWNED = 1 << 13,       /* ranks of another step had it started, by MPI_Comm_spawn */
     PROCESS_SANITIZED = 1 << 14,     /* it holds a sanitizer, which makes system calls of its own */
+    PROCESS_UNKNOWN_PYTHON = 1 << 15, /* its calls came from a Python whose frames are not known */
 };
 
 enum file_kind {
@@ -144,6 +145,13 @@ enum outcome {
     OUTCOME_WROTE = WRITING,
     OUTCOME_OTHER,
     OUTCOME_FAILED,
+};
+
+enum operation_kind {
+    OPERATION_DONE,
+    OPERATION_FAILED,
+    OPERATION_PROBE, /* it looked for a file that was not there */
+    OPERATION_WAIT,  /* for reads and writes, whose time it counts as */
 };
 
 /* Every column is one cell. A spool holds text as the offset of a text entry; a decoded row holds

@@ -1,5 +1,5 @@
 add_library(reduce STATIC collector.c elapsed.c harvest.c host.c identity.c lineage.c merge.c
-            mounts.c profile.c publish.c roles.c roster.c steps.c)
+            mounts.c profile.c publish.c roles.c roster.c stacks.c steps.c)
 target_link_libraries(reduce PUBLIC job survey)
 
 if(MPI_C_FOUND)

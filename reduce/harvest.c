@@ -50,6 +50,16 @@ static int by_key(const void *a, const void *b, void *table)
     return order ? order : order_of((uintptr_t)*left, (uintptr_t)*right);
 }
 
+static void name_lone_site(const struct harvest *harvest, struct site_row *site)
+{
+    struct frame_row frame = {0, 0, site->module, site->address, site->function, site->source};
+    frame_list named =
+        choose_frames(&frame, 1, harvest->binaries->name_frame, harvest->process.started);
+    site->function = named.items->function;
+    site->source = named.items->source;
+    free(named.items);
+}
+
 static void complete_row(struct harvest *harvest, enum table table, union row *row)
 {
     struct process_row *process = &harvest->process;
@@ -76,8 +86,8 @@ static void complete_row(struct harvest *harvest, enum table table, union row *r
     }
     if (table == TABLE_ATTACHMENT && row->attachment.layer != LAYER_POSIX)
         row->attachment.resolved.text = host_resolve(row->attachment.module.text);
-    if (table == TABLE_SITE && harvest->names_sites && harvest->binaries->name_site)
-        harvest->binaries->name_site(&row->site, process->started);
+    if (table == TABLE_SITE && !row->site.stack && harvest->names_sites)
+        name_lone_site(harvest, &row->site);
 }
 
 static void merge_group(struct harvest *harvest, enum table table)
@@ -123,6 +133,34 @@ static void fold_heat(struct harvest *harvest)
     }
 }
 
+static int by_stack_and_depth(const void *a, const void *b)
+{
+    return row_compare(TABLE_FRAME, a, b);
+}
+
+static void put_stacks(struct harvest *harvest)
+{
+    frame_list found = {0};
+    SORT(harvest->group, by_stack_and_depth);
+    for (size_t i = 0; i < harvest->group.count; i++) {
+        const struct frame_row *frame = &harvest->group.items[i].frame;
+        /* Two threads may have written the same stack. */
+        if (frame->depth == found.count)
+            APPEND(found, *frame);
+        if (!found.count || (i + 1 < harvest->group.count &&
+                             harvest->group.items[i + 1].frame.stack == frame->stack))
+            continue;
+        frame_list chosen = choose_frames(found.items, found.count,
+                                          harvest->binaries ? harvest->binaries->name_frame : NULL,
+                                          harvest->process.started);
+        EACH(each, chosen)
+            put_row(&harvest->rows, TABLE_FRAME, each);
+        free(chosen.items);
+        found.count = 0;
+    }
+    free(found.items);
+}
+
 static bool is_worth_keeping(const struct harvest *harvest, enum table table, const union row *row)
 {
     bool has_ended_itself =
@@ -150,6 +188,8 @@ static bool harvest_group(struct harvest *harvest, const struct entry *entries, 
     }
     if (table == TABLE_HEAT)
         fold_heat(harvest);
+    else if (table == TABLE_FRAME)
+        put_stacks(harvest);
     else if (merges)
         merge_group(harvest, table);
     return true;

@@ -7,11 +7,11 @@
 
 #include "records/log.h"
 #include "records/spool_reader.h"
+#include "reduce/stacks.h"
 
 /* What harvesting takes from the tools, which can read executables. Either may be NULL. */
 struct binary_reader {
-    /* Fills in the function and source, unless the module has changed since `started`. */
-    void (*name_site)(struct site_row *site, uint64_t started);
+    frame_namer *name_frame;
     /* Appends attachment rows that say why this program did not report. False if it is of no
      * account. A helper is neither a rank nor the command that was given to `run`. */
     bool (*explain_child)(const struct child_row *child, bool is_helper, byte_array *rows);

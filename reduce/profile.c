@@ -227,6 +227,7 @@ void profile_build(struct profile *profile, const struct log *log,
 {
     *profile = (struct profile){
         log, .processes = allocate(log->processes.count, sizeof *profile->processes)};
+    profile->call_paths = allocate(1, sizeof *profile->call_paths);
     roster_build(&profile->roster, log, selection ? selection->step : ALL_STEPS);
     for (size_t i = 0; i < log->processes.count; i++) {
         profile->processes[i] = attachments_of(log->processes.items[i].rows);
@@ -242,6 +243,9 @@ void profile_free(struct profile *profile)
 {
     roster_free(&profile->roster);
     free(profile->processes);
+    if (profile->call_paths)
+        call_paths_free(profile->call_paths);
+    free(profile->call_paths);
     elapsed_free(&profile->elapsed);
     free(profile->files.items);
     free(profile->members);

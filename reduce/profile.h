@@ -7,6 +7,7 @@
 
 #include "reduce/elapsed.h"
 #include "reduce/roster.h"
+#include "reduce/stacks.h"
 
 /* One process's rows for one file. */
 struct member {
@@ -68,6 +69,7 @@ struct profile {
     struct profile_process *processes; /* as in the log */
     ARRAY(struct profile_file) files;  /* those that matter most come first */
     struct member *members;
+    struct call_paths *call_paths; /* filled as they are asked for */
     struct elapsed elapsed;
     /* POSIX bytes, by the log's own rows, and by the runtime's count beside the kernel's. */
     uint64_t booked[DIRECTIONS];

@@ -18,9 +18,9 @@ get_property(shared_sources GLOBAL PROPERTY SHARED_WITH_RUNTIME)
 layer_sources(wrappers runtime/*.c)
 add_library(runtime OBJECT ${shared_sources} ${wrappers} ${entry_route}
   attach/attach.c attach/gates.S attach/hooks.c attach/imports.c attach/libraries.c attach/module.c
-  attach/loader_lock.c ../base/runtime_strings.c
+  attach/loader_lock.c attach/unwind.c ../base/runtime_strings.c
   core/books.c core/files.c core/handles.c core/index.c core/lane.c core/paths.c core/runtime.c
-  core/settings.c core/sites.c
+  core/python.c core/settings.c core/sites.c core/stacks.c
   process/attachments.c process/calls.c process/children.c process/end.c process/witness.c)
 # The compiler must not turn their loops into calls of themselves.
 set_source_files_properties(../base/runtime_strings.c PROPERTIES COMPILE_OPTIONS
@@ -30,7 +30,7 @@ target_compile_options(runtime PRIVATE ${runtime_options})
 
 add_library(preload SHARED process/start.c $<TARGET_OBJECTS:runtime>)
 target_compile_options(preload PRIVATE ${runtime_options})
-target_link_options(preload PRIVATE -static-libgcc
+target_link_options(preload PRIVATE
   "LINKER:-z,initfirst,-z,now,-z,norelro,-z,nodelete,--gc-sections,--exclude-libs,ALL")
 set_target_properties(preload PROPERTIES OUTPUT_NAME ioledger)
 install(TARGETS preload DESTINATION lib)

@@ -49,6 +49,10 @@ struct detector {
     const char *likely_sonames;
     const char *usual_import;
     const char *own_sonames; /* those that are surely this layer, even if they cannot be read */
+    /* Those and its bindings, and the libraries built on it: no call site is in one of them. */
+    const char *family_sonames;
+    /* The same for functions, where they were linked statically or inlined. */
+    const char *family_functions;
     /* Whether what survives stripping shows the layer. It may fill in the version. */
     bool (*is_hidden)(struct presence *presence, const struct elf *elf);
     /* Its calls.def has names with this in front, and programs may wrap those without. */

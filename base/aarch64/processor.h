@@ -9,6 +9,9 @@ enum {
     PROCESSOR_ADDRESS = R_AARCH64_ABS64,
     REGISTER_ARGUMENTS = 8,
     PROCESSOR_COUNTS_CYCLES = false,
+    DWARF_FRAME_POINTER = 29,
+    DWARF_STACK_POINTER = 31,
+    CODE_ADDRESS_BITS = 48, /* those above may hold a signature */
 };
 
 static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)

@@ -9,6 +9,9 @@ enum {
     PROCESSOR_ADDRESS = R_X86_64_64,
     REGISTER_ARGUMENTS = 6,
     PROCESSOR_COUNTS_CYCLES = true,
+    DWARF_FRAME_POINTER = 6,
+    DWARF_STACK_POINTER = 7,
+    CODE_ADDRESS_BITS = 64,
 };
 
 static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)

@@ -61,6 +61,8 @@ const struct detector hdf5_detector = {
     .likely_sonames = "*hdf5*",
     .usual_import = "ftruncate",
     .own_sonames = "libhdf5.* libhdf5-* libhdf5_serial.* libhdf5_*mpi*.so*",
+    .family_sonames = "libhdf5* libcgns* libsilo* libmed.* libmedC.* libh5*",
+    .family_functions = "H5* h5*_c h5*_f h5*_f_ h5*::* HighFive::*",
     .is_hidden = is_hidden,
     .has_signature = has_signature,
 };

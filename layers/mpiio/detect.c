@@ -45,6 +45,9 @@ const struct detector mpiio_detector = {
     .likely_sonames = "*mpi*",
     .usual_import = "ftruncate",
     .own_sonames = "libmpi.* libmpich.* libmpi_abi.*",
+    .family_sonames =
+        "libmpi.* libmpi_* libmpich* libmpifort* libmpicxx* libopen-* libopen_mpi* mca_* libadios*",
+    .family_functions = "MPI_* PMPI_* MPIR_* MPI::* mpi_file_* pmpi_file_* ompi_file_*",
     .is_hidden = is_hidden,
     .profiling_prefix = "P",
 };

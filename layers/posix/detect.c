@@ -7,5 +7,14 @@ static void identify(struct presence *posix, const struct survey *survey, const 
     posix->is_present = is_c_library(soname) || survey->is_fully_static;
 }
 
-const struct detector posix_detector = {"glibc", NAME_write, identify,
-                                        .likely_sonames = "libaio* liburing*"};
+const struct detector posix_detector = {
+    .library = "glibc",
+    .telling_name = NAME_write,
+    .identify = identify,
+    .likely_sonames = "libaio* liburing*",
+    .family_sonames = "libstdc++* libc++* libgcc_s* libgfortran* libifcore* libflang* libnvf.* "
+                      "libgomp* libomp.* libiomp* libz.* libbz2* liblzma* libzstd* libfmt* "
+                      "libboost_iostreams* libpython*",
+    .family_functions = "std::* __gnu_cxx::* fmt::* __libc_* _start start_thread *clone3 __clone "
+                        "GOMP_* gomp_* __kmp*",
+};

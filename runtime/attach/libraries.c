@@ -50,11 +50,16 @@ static void create_hooks(struct library *library, bool is_anywhere)
         word address = library->module->bias + definition->address;
         unsigned flags = catalog[definition->name].flags;
         library->addresses[definition->name] = address;
-        if (!is_hooked(library, definition->name, is_anywhere) || hook_at(address))
+        if (!is_hooked(library, definition->name, is_anywhere))
             continue;
-        struct hook *hook =
-            hook_create(library, (const char *)calls->rows + definition->name * calls->row_size,
-                        calls->row_size, flags, address);
+        /* Of two names for one function, such as open and open64, the shorter is shown. */
+        struct hook *hook = hook_at(address);
+        if (hook && starts_with(catalog[hook->name].name, catalog[definition->name].name))
+            hook->name = definition->name;
+        if (hook)
+            continue;
+        hook = hook_create(library, (const char *)calls->rows + definition->name * calls->row_size,
+                           calls->row_size, flags, address);
         if (!hook) {
             library->presence.obstacle = OBSTACLE_NO_RECORDS;
             return;

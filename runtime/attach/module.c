@@ -44,6 +44,8 @@ void module_describe(struct module *module, const struct dl_phdr_info *loaded)
         word start = module->bias + segment->p_vaddr;
         if (segment->p_type == PT_DYNAMIC)
             module->dynamic = (const Elf64_Dyn *)start;
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            module->unwind_index = (const void *)start;
         if (segment->p_type == PT_LOAD) {
             module->start = LESSER(module->start, start);
             module->end = GREATER(module->end, start + segment->p_memsz);
@@ -192,6 +194,11 @@ word module_resolve(const struct module *module, size_t symbol)
             needed = address;
     }
     return candidates == 1 ? only : needed;
+}
+
+word module_find(const struct module *module, const char *name)
+{
+    return exported_address(module, name, 0);
 }
 
 word module_find_needed(const struct module *module, const char *name)

@@ -28,6 +28,7 @@ struct module {
     unsigned last_rebound; /* the version of the hooks that its imports were rebound to */
     struct span trampolines;
 
+    const void *unwind_index; /* its .eh_frame_hdr, or NULL */
     const Elf64_Dyn *dynamic;
     const char *soname;
     const char *strings;
@@ -54,6 +55,9 @@ bool module_imports(const struct module *module, const char *prefix);
 
 /* The address that the loader would give to one of the module's imports, or 0 if that is unsure. */
 word module_resolve(const struct module *module, size_t symbol);
+
+/* The address of a symbol that it exports, or 0. */
+word module_find(const struct module *module, const char *name);
 
 /* The address of a symbol in one of the libraries that the module needs, or 0. */
 word module_find_needed(const struct module *module, const char *name);

@@ -16,7 +16,7 @@ static struct index flows;
 static struct books *lost_books(void)
 {
     static union access_rows row;
-    static struct books books = {.row = &row.access};
+    static struct books books = {.row = &row.access, .stack = &no_stack};
     return &books;
 }
 
@@ -30,7 +30,13 @@ static struct books *make_books(struct lane *lane, struct file *file, enum layer
     row->file = file->id;
     row->layer = layer;
     spool_publish(row, table);
-    *books = (struct books){file, lane, layer, .row = row, .previous_end = {UNKNOWN, UNKNOWN}};
+    *books = (struct books){file,
+                            lane,
+                            layer,
+                            .row = row,
+                            .previous_end = {UNKNOWN, UNKNOWN},
+                            .stack = &no_stack,
+                            .operation_stack = &no_stack};
     while (!__atomic_compare_exchange_n(&file->books, &books->next, books, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
         continue;

@@ -11,6 +11,7 @@
 
 #include "runtime/core/files.h"
 #include "runtime/core/lane.h"
+#include "runtime/core/stacks.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -23,15 +24,19 @@ enum {
 
 /* One lane's counters for one file at one layer. */
 struct books {
-    const struct file *file;
+    struct file *file;
     const struct lane *lane;
     enum layer layer;
     enum layer caller;                 /* the last layer that called this one, or NO_CALLER */
     struct flow_row *flow;             /* from there */
     struct access_row *row;            /* the start of the layer's own row */
     uint64_t previous_end[DIRECTIONS]; /* UNKNOWN before the first call */
+    const struct call_stack *stack;    /* of the last data call */
     uint64_t site_key;
-    struct site_row *site; /* where the last call came from */
+    struct site_row *site; /* where that came from */
+    bool is_site_indexed;
+    const struct call_stack *operation_stack;
+    struct operation_row *operations[2];
     struct books *next;
 };
 
@@ -44,6 +49,15 @@ struct timed_call {
     uint64_t start;
     uint64_t end;
     uint64_t lower_time; /* until timed_call_end(), the lane's `spent` at the start */
+
+    /* What a wrapper may add about a call that moved no data, or failed. */
+    union cell dataset;
+    union cell message;               /* the library's words for the error */
+    uint64_t lower_bytes[DIRECTIONS]; /* that it asked of the layers below */
+    int error;                        /* at POSIX, if errno does not have it */
+    bool is_looking;                  /* that the file is missing would be no fault */
+    bool has_no_site;
+    bool is_resumed; /* it was counted when its first part was booked */
 };
 
 struct transfer {
@@ -59,7 +73,8 @@ struct transfer {
 /* The slow halves of the functions below. */
 struct books *books_open(struct lane *lane, struct file *file, enum layer layer);
 void books_name_hook(struct hook *hook);
-void books_find_site(struct books *books, word return_address, union cell dataset);
+void books_find_site(struct books *books, const struct arguments *arguments, union cell dataset);
+void books_itemise(struct books *books, struct timed_call timed, enum operation_kind kind);
 void books_find_flow(struct books *books, enum layer caller);
 void books_spread_heat(struct lane *lane, enum layer layer, enum direction direction,
                        uint64_t bytes, uint64_t start, uint64_t end);
@@ -153,6 +168,7 @@ ALWAYS_INLINE struct books *book_operation(const struct timed_call *timed, size_
         count((uint64_t *)((char *)row + counter), 1);
     if (timed->layer == LAYER_POSIX)
         count(&timed->lane->operations, 1);
+    books_itemise(books, *timed, has_failed ? OPERATION_FAILED : OPERATION_DONE);
     if (unlikely(runtime.is_traced))
         books_trace(*timed, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER,
                     (struct transfer){.offset = UNKNOWN});
@@ -161,7 +177,9 @@ ALWAYS_INLINE struct books *book_operation(const struct timed_call *timed, size_
 
 ALWAYS_INLINE void book_failed_transfer(const struct timed_call *timed, enum direction direction)
 {
-    count(&book_time(timed, direction)->row->failed_calls, 1);
+    struct books *books = book_time(timed, direction);
+    count(&books->row->failed_calls, 1);
+    books_itemise(books, *timed, OPERATION_FAILED);
     if (unlikely(runtime.is_traced))
         books_trace(*timed, OUTCOME_FAILED, (struct transfer){.offset = UNKNOWN});
 }
@@ -180,17 +198,18 @@ ALWAYS_INLINE void book_bytes(const struct timed_call *timed, struct access_row 
         books_spread_heat(timed->lane, timed->layer, direction, bytes, timed->start, timed->end);
 }
 
-ALWAYS_INLINE uint64_t site_key_of(word address, union cell dataset)
+ALWAYS_INLINE uint64_t site_key_of(uint64_t stack, union cell dataset)
 {
-    return address + dataset.offset * UINT64_C(0x9e3779b97f4a7c15);
+    return stack + dataset.offset * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 ALWAYS_INLINE void book_site(const struct timed_call *timed, struct books *books,
                              const struct transfer *transfer)
 {
-    word address = timed->arguments->return_address;
-    if (unlikely(books->site_key != site_key_of(address, transfer->dataset)))
-        books_find_site(books, address, transfer->dataset);
+    const struct call_stack *stack = books->stack;
+    if (unlikely(!is_stack_of(stack, timed->arguments) ||
+                 books->site_key != site_key_of(stack->id, transfer->dataset)))
+        books_find_site(books, timed->arguments, transfer->dataset);
     struct site_row *site = books->site;
     count(&site->bytes[transfer->direction], transfer->bytes);
     count(&site->calls[transfer->direction], 1);

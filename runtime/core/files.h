@@ -13,7 +13,7 @@ struct file {
     struct file_row *row;
     struct books *books;       /* one for each lane and layer that used it */
     uint32_t block_mask;       /* 0 unless the block size is a power of two */
-    bool is_known_data;        /* see file_may_be_data() */
+    uint8_t verdict;           /* see file_may_be_data() */
     bool is_gone;              /* its inode may be another file's by now */
     uint8_t collective_caller; /* the layer whose last call on it was collective, or NO_CALLER */
 };

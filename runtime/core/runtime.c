@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "runtime/core/index.h"
 #include "runtime/core/settings.h"
 
 #include <signal.h>
@@ -9,6 +10,7 @@
 struct runtime runtime;
 
 static struct arena memory;
+static struct index texts;
 static uint64_t standard_error;
 
 void runtime_renew_clock(uint64_t now)
@@ -32,6 +34,15 @@ const char *runtime_copy_text(const char *text)
     return copy ? memcpy(copy, text, size) : "";
 }
 
+union cell runtime_shared_text(const char *text)
+{
+    uint64_t key = hash_text(0, text);
+    union cell cell = {.offset = (uintptr_t)index_get(&texts, key)};
+    if (!cell.offset && (cell = spool_text(text)).offset)
+        index_set(&texts, key, (void *)cell.offset);
+    return cell;
+}
+
 bool runtime_has_room(void)
 {
     if (spool_size() + arena_size(&memory) <= settings.memory_limit)
@@ -43,6 +54,7 @@ bool runtime_has_room(void)
 void runtime_after_fork(void)
 {
     arena_after_fork(&memory);
+    memset(&texts, 0, sizeof texts);
     runtime.generation++;
 }
 

@@ -46,6 +46,9 @@ void runtime_renew_clock(uint64_t now);
 void *runtime_allocate(size_t size);
 const char *runtime_copy_text(const char *text);
 
+/* The one copy in the spool of a string that recurs. */
+union cell runtime_shared_text(const char *text);
+
 /* Whether new files, datasets and call sites still get rows of their own. */
 bool runtime_has_room(void);
 

@@ -1,93 +1,114 @@
-/* Call sites: where in the program a data call came from. Addresses are resolved after the run. */
+/* The rows that say where in the program a call came from, and which function it was. */
 #include "base/text.h"
 #include "runtime/attach/module.h"
 #include "runtime/core/books.h"
 #include "runtime/core/index.h"
-#include "runtime/core/settings.h"
 
-#include <unwind.h>
-
-enum {
-    DEEPEST_SEARCH = 48
-};
-
-/* Sites by their books and address, and the spool's copy of each module's path. */
+/* Rows by their books and key. */
 static struct index known;
 
 void sites_after_fork(void)
 {
     memset(&known, 0, sizeof known);
-}
-
-struct search {
-    word caller; /* the frame that called the hooked function */
-    bool has_passed_caller;
-    unsigned depth;
-    word found;
-};
-
-static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *data)
-{
-    struct search *search = data;
-    word address = _Unwind_GetIP(frame);
-    search->has_passed_caller |= address == search->caller;
-    const struct module *module = search->has_passed_caller ? module_at(address) : NULL;
-    if (module && module->is_program)
-        search->found = address;
-    return search->found || ++search->depth > DEEPEST_SEARCH ? _URC_END_OF_STACK : _URC_NO_REASON;
-}
-
-/* Steps out of libraries, to the nearest frame in the executable. */
-static word program_frame(word caller)
-{
-    struct search search = {.caller = caller};
-    const struct module *module = module_at(caller);
-    int error = errno;
-    if (module && !module->is_program)
-        _Unwind_Backtrace(look_at_frame, &search);
-    errno = error;
-    return search.found ? search.found : caller;
-}
-
-static union cell path_in_spool(const struct module *module)
-{
-    uint64_t key = hash_pair((word)module, 0);
-    union cell path = {.offset = (word)index_get(&known, key)};
-    if (!path.offset) {
-        path = spool_text(module->path);
-        index_set(&known, key, (void *)path.offset);
-    }
-    return path;
+    stacks_after_fork();
 }
 
 static struct site_row *make_site(const struct books *books, word address, union cell dataset)
 {
-    const struct module *module = module_at(address);
-    struct site_row site = {.file = books->row->file, .layer = books->layer, .dataset = dataset};
+    struct site_row site = {books->row->file, books->layer, dataset, .stack = books->stack->id};
+    const struct module *module = site.stack ? NULL : module_at(address);
     if (module) {
-        site.module = path_in_spool(module);
+        site.module = module_in_spool(module);
         site.address = address - module->bias;
     }
     return spool_add(TABLE_SITE, &site);
 }
 
-void books_find_site(struct books *books, word return_address, union cell dataset)
+void books_find_site(struct books *books, const struct arguments *arguments, union cell dataset)
 {
     static struct site_row unrecorded;
-    word address = settings.unwinds ? program_frame(return_address) : return_address;
+    /* What is folded away is worth no more than its return address. */
+    if (books->file && file_may_be_data(books->file))
+        books->stack = stack_of_call(books->stack, arguments, books->layer);
+    word address = arguments->return_address;
+    uint64_t key = site_key_of(books->stack->id ? books->stack->id : address, dataset);
+    if (key == books->site_key)
+        return;
     /* Most files have one site, which thus needs no place in the index. */
-    struct site_row *previous = books->site;
-    if (previous && books->site_key && previous != &unrecorded)
-        index_set(&known, hash_pair((word)books, books->site_key), previous);
-    uint64_t site_key = site_key_of(address, dataset);
-    uint64_t key = hash_pair((word)books, site_key);
-    struct site_row *site = index_get(&known, key);
-    if (!site && runtime_has_room() && (site = make_site(books, address, dataset)) &&
-        settings.unwinds)
-        index_set(&known, key, site);
+    if (books->site_key && !books->is_site_indexed && books->site != &unrecorded)
+        index_set(&known, hash_pair((word)books, books->site_key), books->site);
+    struct site_row *site = index_get(&known, hash_pair((word)books, key));
+    books->is_site_indexed = site != NULL;
+    if (!site && runtime_has_room())
+        site = make_site(books, address, dataset);
     books->site_key = 0;
     atomic_signal_fence(memory_order_seq_cst);
     books->site = site ? site : &unrecorded;
     atomic_signal_fence(memory_order_seq_cst);
-    books->site_key = settings.unwinds ? 0 : site_key;
+    books->site_key = key;
+}
+
+static bool is_made_by_program(const struct timed_call *timed)
+{
+    for (enum layer upper = timed->layer + 1; upper < LAYERS; upper++) {
+        if (lane_is_inside(timed->lane, upper, timed->arguments))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t operation_key(const struct books *books, const struct operation_row *row)
+{
+    uint64_t texts = row->function.offset ^ row->message.offset << 20 ^ row->dataset.offset << 40;
+    return hash_pair(hash_pair((word)books + row->kind + (row->error << 48), texts), row->stack);
+}
+
+static bool is_same_operation(const struct operation_row *a, const struct operation_row *b)
+{
+    return a->function.offset == b->function.offset && a->stack == b->stack &&
+           a->dataset.offset == b->dataset.offset && a->kind == b->kind && a->error == b->error &&
+           a->message.offset == b->message.offset;
+}
+
+/* The first two, which are mostly an open and a close, need no place in the index. */
+static struct operation_row *find_operation(struct books *books, const struct operation_row *wanted)
+{
+    for (size_t i = 0; i < COUNT_OF(books->operations); i++) {
+        if (!books->operations[i] && runtime_has_room())
+            books->operations[i] = spool_add(TABLE_OPERATION, wanted);
+        if (books->operations[i] && is_same_operation(books->operations[i], wanted))
+            return books->operations[i];
+    }
+    uint64_t key = operation_key(books, wanted);
+    struct operation_row *row = index_get(&known, key);
+    if (!row && runtime_has_room() && (row = spool_add(TABLE_OPERATION, wanted)))
+        index_set(&known, key, row);
+    return row;
+}
+
+void books_itemise(struct books *books, struct timed_call timed, enum operation_kind kind)
+{
+    bool is_posix = timed.layer == LAYER_POSIX;
+    if (!books->file || (is_posix && !file_may_be_data(books->file)))
+        return;
+    struct operation_row wanted = {books->row->file, timed.layer, timed.hook->name_in_spool,
+                                   timed.dataset, .kind = kind};
+    if (kind == OPERATION_FAILED) {
+        wanted.error = (uint16_t)(is_posix && !timed.error ? errno : timed.error);
+        wanted.message = timed.message;
+        if (timed.is_looking && timed.file->row->kind == FILE_ABSENT && !file_is_pool(timed.file))
+            wanted.kind = OPERATION_PROBE;
+    }
+    if (!timed.has_no_site && is_made_by_program(&timed)) {
+        books->operation_stack =
+            stack_of_call(books->operation_stack, timed.arguments, timed.layer);
+        wanted.stack = books->operation_stack->id;
+    }
+    struct operation_row *row = find_operation(books, &wanted);
+    if (!row)
+        return;
+    count(&row->calls, !timed.is_resumed);
+    count(&row->time, timed.end - timed.start - (is_posix ? timed.lower_time : 0));
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        count(&row->lower_bytes[direction], timed.lower_bytes[direction]);
 }

@@ -55,8 +55,9 @@ static void locate(text_pool *texts, const struct summary *summary, struct advic
 {
     advice->path = summary->file->row.path.text;
     advice->host = summary->file->host;
-    EACH(site, summary->sites) {
-        if (advice->dataset && !same_text(advice->dataset, site->dataset.text))
+    EACH(each, summary->origins.sites) {
+        const struct site_row *site = &each->row;
+        if (each->call || (advice->dataset && !same_text(advice->dataset, site->dataset.text)))
             continue;
         advice->site = site_text(texts, site);
         advice->dataset = site->dataset.text[0] ? site->dataset.text : NULL;

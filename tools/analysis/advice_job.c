@@ -16,6 +16,7 @@ struct load {
     uint64_t most_time; /* at one site, which the next two describe */
     const struct profile_file *file;
     struct reader site;
+    size_t process;
 };
 
 static void check_file_count(const struct subject *subject)
@@ -69,7 +70,8 @@ static void add_loads(struct load *loads, const struct profile *profile,
             load->bytes += both_ways(site.bytes);
             load->time += site.time;
             if (site.time >= load->most_time)
-                *load = (struct load){load->bytes, load->time, site.time, file, body};
+                *load =
+                    (struct load){load->bytes, load->time, site.time, file, body, member->process};
         }
     }
 }
@@ -80,6 +82,8 @@ static void add_advice_on_rank(const struct subject *subject, const struct load 
     LOCAL_POOL(texts);
     struct site_row site;
     decode_row(load->site, TABLE_SITE, &site);
+    locate_site(subject->profile->call_paths,
+                &subject->profile->log->processes.items[load->process], &site);
     advice.path = load->file->row.path.text;
     advice.host = load->file->host;
     advice.dataset = site.dataset.text[0] ? site.dataset.text : NULL;

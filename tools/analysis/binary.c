@@ -183,4 +183,4 @@ static bool explain_child(const struct child_row *child, bool is_helper, byte_ar
     return is_of_account;
 }
 
-const struct binary_reader local_binaries = {name_site, explain_child};
+const struct binary_reader local_binaries = {name_frame, explain_child};

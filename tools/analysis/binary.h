@@ -30,6 +30,8 @@ void prediction_free(struct prediction *prediction);
 extern const struct binary_reader local_binaries;
 
 /* site_names.c */
-void name_site(struct site_row *site, uint64_t started);
+frame_namer name_frame;
+/* A C++ or Fortran symbol as its source would spell it. Any other stays as it is. */
+const char *readable_name(text_pool *texts, const char *symbol);
 
 #endif

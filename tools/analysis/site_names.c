@@ -24,16 +24,67 @@ struct site_name {
     const char *source;
 };
 
+/* The innermost first, of the functions that were inlined into one another at an address. */
+typedef ARRAY(struct site_name) name_list;
+
 /* Kept until the program ends: every rank has the same sites. */
 static struct {
     ARRAY(struct named_module) modules;
-    ARRAY(struct site_name) names;
+    ARRAY(name_list) names;
     struct map module_slots;
     struct map name_slots;
     text_pool texts;
 } cache;
 
+/* From the C++ library. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+/* Cuts the result type, the template arguments and the parameters out of a C++ name. */
+static void shorten(char *name)
+{
+    char *out = name;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (starts_with(at, "(anonymous namespace)::")) {
+            at += strlen("(anonymous namespace):");
+        } else if (!depth && starts_with(at, "operator")) {
+            size_t length =
+                starts_with(at, "operator()") ? strlen("operator()") : strcspn(at, "( ");
+            out = (char *)memmove(out, at, length) + length;
+            break;
+        } else if (strchr("<([", *at) || strchr(">)]", *at)) {
+            depth += strchr("<([", *at) ? 1 : -1;
+        } else if (!depth && *at == ' ') {
+            if (starts_with(at, " const::"))
+                at += strlen("const");
+            else if (at[-1] == ')')
+                break;
+            else
+                out = name;
+        } else if (!depth) {
+            *out++ = *at;
+        }
+    }
+    *out = '\0';
+}
+
+const char *readable_name(text_pool *texts, const char *symbol)
+{
+    char *demangled = starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    if (demangled) {
+        shorten(demangled);
+        return pool_adopt(texts, demangled);
+    }
+    const char *procedure = starts_with(symbol, "__") ? strstr(symbol, "_MOD_") : NULL;
+    return procedure ? pool_format(texts, "%.*s::%s", (int)(procedure - symbol - 2), symbol + 2,
+                                   procedure + strlen("_MOD_"))
+                     : symbol;
+}
+
 #ifdef IOLEDGER_HAS_LIBDW
+typedef ARRAY(Dwarf_Die) scope_list;
+
 static void *open_dwarf(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -57,7 +108,54 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
     return false;
 }
 
-static void read_dwarf(Dwarf *dwarf, uint64_t address, struct site_name *name)
+static const char *function_name(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *name = symbol ? readable_name(&cache.texts, symbol) : NULL;
+    return name != symbol ? name : dwarf_diename(function);
+}
+
+/* The line at which a function was inlined. */
+static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Files *files = NULL;
+    Dwarf_Word file = 0;
+    Dwarf_Word line = 0;
+    bool is_known = dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) == 0 &&
+                    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0 &&
+                    dwarf_getsrcfiles(unit, &files, NULL) == 0;
+    const char *path = is_known ? dwarf_filesrc(files, file, NULL, NULL) : NULL;
+    return path ? pool_format(&cache.texts, "%s:%" PRIu64, path, line) : "";
+}
+
+/* Appends the functions around the address, from the outside in. libdw's own search does not enter
+ * Fortran's modules and C++'s namespaces, nor look for one procedure inside another. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool find_scopes(Dwarf_Die *parent, uint64_t address, scope_list *scopes)
+{
+    Dwarf_Die child;
+    for (int status = dwarf_child(parent, &child); status == 0;
+         status = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        if (is_function && dwarf_haspc(&child, address) > 0) {
+            APPEND(*scopes, child);
+            find_scopes(&child, address, scopes);
+            return true;
+        }
+        if ((is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
+             tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type) &&
+            find_scopes(&child, address, scopes))
+            return true;
+    }
+    return false;
+}
+
+/* `outermost` is what the symbol table calls the address. */
+static void read_dwarf(Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
 {
     Dwarf_Die unit;
     if (!dwarf || !find_unit(dwarf, address, &unit))
@@ -66,19 +164,17 @@ static void read_dwarf(Dwarf *dwarf, uint64_t address, struct site_name *name)
     Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
     const char *file =
         line && dwarf_lineno(line, &number) == 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
-    if (file)
-        name->source = pool_format(&cache.texts, "%s:%d", file, number);
-    Dwarf_Die *scopes = NULL;
-    int count = dwarf_getscopes(&unit, address, &scopes);
-    for (int i = 0; i < count; i++) {
-        int tag = dwarf_tag(&scopes[i]);
-        if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-            dwarf_diename(&scopes[i])) {
-            name->function = dwarf_diename(&scopes[i]);
-            break;
-        }
+    const char *source = file ? pool_format(&cache.texts, "%s:%d", file, number) : "";
+    scope_list scopes = {0};
+    find_scopes(&unit, address, &scopes);
+    for (size_t i = scopes.count; i-- > 0;) {
+        const char *function = function_name(&scopes.items[i]);
+        APPEND(*names, (struct site_name){function ? function : outermost, source});
+        source = source_of_call(&unit, &scopes.items[i]);
     }
-    free(scopes);
+    if (!scopes.count)
+        APPEND(*names, (struct site_name){outermost, source});
+    free(scopes.items);
 }
 #endif
 
@@ -113,43 +209,50 @@ static const char *symbol_at(struct elf_symbols symbols, uint64_t return_address
         const Elf64_Sym *symbol = &symbols.items[i];
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
             return_address - 1 - symbol->st_value < symbol->st_size)
-            return pool_format(&cache.texts, "%s+0x%" PRIx64,
-                               span_string(symbols.names, symbol->st_name),
-                               return_address - symbol->st_value);
+            return pool_format(
+                &cache.texts, "%s+0x%" PRIx64,
+                readable_name(&cache.texts, span_string(symbols.names, symbol->st_name)),
+                return_address - symbol->st_value);
     }
     return NULL;
 }
 
-static struct site_name look_up(const struct named_module *module, uint64_t return_address)
+static name_list look_up(const struct named_module *module, uint64_t return_address)
 {
-    struct site_name name = {symbol_at(elf_symbols(&module->elf, SHT_SYMTAB), return_address), ""};
-    name.function = name.function
-                        ? name.function
-                        : symbol_at(elf_symbols(&module->elf, SHT_DYNSYM), return_address);
-    name.function = name.function ? name.function : "";
+    name_list names = {0};
+    const char *symbol = symbol_at(elf_symbols(&module->elf, SHT_SYMTAB), return_address);
+    symbol = symbol ? symbol : symbol_at(elf_symbols(&module->elf, SHT_DYNSYM), return_address);
+    symbol = symbol ? symbol : "";
 #ifdef IOLEDGER_HAS_LIBDW
-    read_dwarf(module->dwarf, return_address - 1, &name);
+    read_dwarf(module->dwarf, return_address - 1, symbol, &names);
 #endif
-    return name;
+    if (!names.count)
+        APPEND(names, (struct site_name){symbol, ""});
+    return names;
 }
 
-void name_site(struct site_row *site, uint64_t started)
+void name_frame(frame_list *named, const struct frame_row *frame, uint64_t started)
 {
     /* A file server's clock may be a little ahead of this host's. */
     const uint64_t clock_skew = NANOSECONDS / 100;
-    size_t slot = map_get(&cache.module_slots, 0, site->module.text);
+    size_t slot = map_get(&cache.module_slots, 0, frame->module.text);
     if (slot == MAP_ABSENT) {
         slot = map_intern(&cache.module_slots, 0,
-                          pool_format(&cache.texts, "%s", site->module.text), cache.modules.count);
-        APPEND(cache.modules, open_module(site->module.text));
+                          pool_format(&cache.texts, "%s", frame->module.text), cache.modules.count);
+        APPEND(cache.modules, open_module(frame->module.text));
     }
     const struct named_module *module = &cache.modules.items[slot];
-    if (module->changed > started + clock_skew)
+    if (module->changed > started + clock_skew) {
+        APPEND(*named, *frame);
         return;
-    size_t name =
-        map_intern(&cache.name_slots, hash_pair(slot, site->address), "", cache.names.count);
-    if (name == cache.names.count)
-        APPEND(cache.names, look_up(module, site->address));
-    site->function.text = cache.names.items[name].function;
-    site->source.text = cache.names.items[name].source;
+    }
+    size_t known =
+        map_intern(&cache.name_slots, hash_pair(slot, frame->address), "", cache.names.count);
+    if (known == cache.names.count)
+        APPEND(cache.names, look_up(module, frame->address));
+    EACH(name, cache.names.items[known]) {
+        APPEND(*named, *frame);
+        named->items[named->count - 1].function.text = name->function;
+        named->items[named->count - 1].source.text = name->source;
+    }
 }

@@ -86,9 +86,9 @@ static void add_member(struct summary *summary, const struct profile *profile,
         else if (table == TABLE_HINT)
             MERGE_INTO(summary->hints, slots, table, row.hint, row.hint.layer, row.hint.key.text);
         else if (table == TABLE_SITE)
-            MERGE_INTO(summary->sites, slots, table, row.site,
-                       hash_text(hash_pair(row.site.address, row.site.layer), row.site.module.text),
-                       row.site.dataset.text);
+            origins_add_site(&summary->origins, profile, member, row.site);
+        else if (table == TABLE_OPERATION)
+            origins_add_operation(&summary->origins, profile, member, row.operation);
     }
 }
 
@@ -184,6 +184,10 @@ static void mark_unknown(struct summary *summary)
                 set_unknown(summary->layers[layer].moved_for[caller]);
         }
     }
+    EACH(operation, summary->origins.operations) {
+        if (lacks_next_layer(summary->touched, summary->missed, (enum layer)operation->row.layer))
+            set_unknown(operation->row.lower_bytes);
+    }
     EACH(dataset, summary->datasets)
         mark_unknown_in_dataset(summary, &dataset->dataset);
 }
@@ -196,19 +200,14 @@ static int by_dataset_bytes(const void *a, const void *b)
     return order ? order : strcmp(left->name.text, right->name.text);
 }
 
-static int by_site_time(const void *a, const void *b)
-{
-    int order = order_of(((const struct site_row *)b)->time, ((const struct site_row *)a)->time);
-    return order ? order : row_compare(TABLE_SITE, a, b);
-}
-
 void summarise_together(struct summary *summary, const struct profile *profile,
                         const struct profile_file *const *files, size_t count)
 {
     summary->file = files[0];
     pool_free(&summary->texts);
     summary->touched = summary->missed = summary->by_imports = 0;
-    summary->datasets.count = summary->sites.count = summary->hints.count = 0;
+    summary->datasets.count = summary->hints.count = 0;
+    origins_free(&summary->origins);
     EACH_LAYER(layer) {
         struct layer_summary *each = &summary->layers[layer];
         row_clear(table_for(TABLE_ACCESS, layer), &each->own);
@@ -238,7 +237,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
             layer_analyses[layer]->complete(summary);
     }
     SORT(summary->datasets, by_dataset_bytes);
-    SORT(summary->sites, by_site_time);
+    origins_finish(&summary->origins);
 }
 
 void summarise(struct summary *summary, const struct profile *profile,
@@ -307,7 +306,7 @@ void summary_free(struct summary *summary)
     EACH_LAYER(layer)
         free(summary->layers[layer].shares.items);
     free(summary->datasets.items);
-    free(summary->sites.items);
+    origins_free(&summary->origins);
     free(summary->hints.items);
     pool_free(&summary->texts);
     *summary = (struct summary){0};

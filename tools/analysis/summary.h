@@ -4,7 +4,7 @@
 #ifndef IOLEDGER_ANALYSIS_SUMMARY_H
 #define IOLEDGER_ANALYSIS_SUMMARY_H
 
-#include "reduce/profile.h"
+#include "tools/analysis/sites.h"
 
 /* One rank's share at one layer. Processes without a rank share one. */
 struct share {
@@ -43,7 +43,7 @@ struct summary {
     layer_set callees[LAYERS]; /* to which each had a flow, even one that cannot be trusted */
     struct layer_summary layers[LAYERS];
     ARRAY(union dataset_rows) datasets; /* by bytes, the most first */
-    ARRAY(struct site_row) sites;       /* by time, the most first */
+    struct origins origins;
     ARRAY(struct hint_row) hints;
     text_pool texts;
 };

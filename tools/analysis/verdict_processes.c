@@ -45,6 +45,7 @@ struct examination {
     uint64_t events_dropped;
     uint64_t moved_by_sanitizers;
     bool has_unwitnessed_stdio;
+    bool has_unknown_python;
     uint64_t to_entries;
 };
 
@@ -123,6 +124,7 @@ static void examine_process(struct examination *examination, size_t index)
         fault_of(examination, row, FAULT_IO_URING, 0, row->program.text);
     if (row->flags & PROCESS_LOST_CALLS)
         fault_of(examination, row, FAULT_LOST_CALLS, 0, row->program.text);
+    examination->has_unknown_python |= (row->flags & PROCESS_UNKNOWN_PYTHON) != 0;
     examination->memory_limit = GREATER(examination->memory_limit, row->memory_limit);
     examination->events_dropped += row->events_dropped;
 }
@@ -327,6 +329,9 @@ static void add_notes(const struct examination *examination)
                         "The kernel counted %s that passed no hook. They are taken to be those of "
                         "the program's sanitizer, which makes system calls of its own.",
                         size_text(texts, examination->moved_by_sanitizers)));
+    if (examination->has_unknown_python)
+        add_note(verdict, "Call sites are not a script's lines, because this Python is not known. "
+                          "CPython 3.9 to 3.14 is, but not its free-threaded build.");
     if (examination->memory_limit)
         add_note(
             verdict,

@@ -122,16 +122,24 @@ const char *step_text(text_pool *texts, const struct step *step)
                        step->main ? ", " : "", counted(texts, step->ranks, "rank", "ranks"));
 }
 
+const char *frame_text(text_pool *texts, const struct frame_row *frame)
+{
+    const char *module = base_name(frame->module.text);
+    if (frame->source.text[0])
+        return pool_format(texts, "%s (%s)",
+                           frame->function.text[0] ? frame->function.text : module,
+                           base_name(frame->source.text));
+    if (frame->function.text[0])
+        return module[0] ? pool_format(texts, "%s (%s)", frame->function.text, module)
+                         : frame->function.text;
+    return module[0] ? pool_format(texts, "%s+0x%" PRIx64, module, frame->address)
+                     : "(generated code)";
+}
+
 const char *site_text(text_pool *texts, const struct site_row *site)
 {
-    const char *module = base_name(site->module.text);
-    if (site->source.text[0])
-        return pool_format(texts, "%s (%s)", site->function.text[0] ? site->function.text : module,
-                           base_name(site->source.text));
-    if (site->function.text[0])
-        return pool_format(texts, "%s (%s)", site->function.text, module);
-    return module[0] ? pool_format(texts, "%s+0x%" PRIx64, module, site->address)
-                     : "(generated code)";
+    return frame_text(texts, &(struct frame_row){0, 0, site->module, site->address, site->function,
+                                                 site->source});
 }
 
 const char *exact_text(enum unit unit, uint64_t value, char buffer[static 32])

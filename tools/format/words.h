@@ -39,6 +39,7 @@ const char *path_text(text_pool *texts, const char *path, const char *host);
 const char *step_text(text_pool *texts, const struct step *step);
 
 /* "main (app.c:12)", or as much of that as is known. */
+const char *frame_text(text_pool *texts, const struct frame_row *frame);
 const char *site_text(text_pool *texts, const struct site_row *site);
 
 /* A cell for programs: exact, with seconds to the nanosecond. It uses `buffer` only. */

@@ -40,3 +40,28 @@ void list_layer_counters(struct counters *counters, const struct layer_summary *
                 flow_name(caller, direction), UNIT_BYTES, {summary->moved_for[caller][direction]}};
     }
 }
+
+static void write_counters(struct json *json, const struct counters *counters)
+{
+    for (const struct counter *counter = counters->items;
+         counter < counters->items + counters->count; counter++) {
+        if (counter->unit == UNIT_TEXT)
+            json_text(json, counter->name, counter->value.text[0] ? counter->value.text : NULL);
+        else
+            json_cell(json, counter->name, counter->unit, counter->value.number);
+    }
+}
+
+void json_row(struct json *json, enum table table, const void *row, uint64_t layer)
+{
+    struct counters counters;
+    list_row_counters(&counters, table_for(table, (enum layer)layer), row, (enum layer)layer);
+    write_counters(json, &counters);
+}
+
+void json_layer_counters(struct json *json, const struct layer_summary *summary)
+{
+    struct counters counters;
+    list_layer_counters(&counters, summary);
+    write_counters(json, &counters);
+}

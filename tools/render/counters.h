@@ -3,6 +3,7 @@
 #define IOLEDGER_RENDER_COUNTERS_H
 
 #include "tools/analysis/summary.h"
+#include "tools/format/json.h"
 
 struct counter {
     const char *name;
@@ -25,5 +26,9 @@ void list_layer_counters(struct counters *counters, const struct layer_summary *
 /* Those of any other row: all that is no key or code, and means something for the layer. */
 void list_row_counters(struct counters *counters, enum table table, const void *row,
                        enum layer layer);
+
+/* The same two, as members of an object. */
+void json_row(struct json *json, enum table table, const void *row, uint64_t layer);
+void json_layer_counters(struct json *json, const struct layer_summary *summary);
 
 #endif

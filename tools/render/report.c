@@ -1,5 +1,6 @@
 #include "tools/render/report.h"
 
+#include "base/sys.h"
 #include "base/text.h"
 #include "tools/format/words.h"
 
@@ -12,6 +13,13 @@ bool report_shows(const struct report *report, const struct profile_file *file)
         return false;
     return !pattern || strstr(path, pattern) || matches_any(pattern, '\n', path) ||
            matches_any(pattern, '\n', base_name(path));
+}
+
+bool is_time_on_no_file(const struct report *report, const struct profile_file *file)
+{
+    uint64_t time = file_time(file) - file->layers[LAYER_POSIX].own_time;
+    return file->role == ROLE_POOL && file->row.id == POOL_NO_FILE && time >= NANOSECONDS / 100 &&
+           time / GREATER(file->member_count, 1) >= report->profile->roster.duration / 20;
 }
 
 const char *report_scope(text_pool *texts, const struct report *report)

@@ -19,6 +19,9 @@ struct report {
 
 bool report_shows(const struct report *report, const struct profile_file *file);
 
+/* Whether it is the pool of the calls on no file, and they took long enough to be shown. */
+bool is_time_on_no_file(const struct report *report, const struct profile_file *file);
+
 /* "; only step 1 is shown" and the like, or "". */
 const char *report_scope(text_pool *texts, const struct report *report);
 

@@ -4,6 +4,7 @@
 #include "tools/analysis/advice.h"
 #include "tools/format/words.h"
 #include "tools/render/html.h"
+#include "tools/render/origins.h"
 #include "tools/render/verdict_output.h"
 
 #include <inttypes.h>
@@ -70,6 +71,7 @@ enum {
     FILES,
     DATASETS,
     SITES,
+    OPERATIONS,
     HINTS,
     LISTINGS
 };
@@ -133,6 +135,46 @@ static void list_file(struct listing *listing, const struct report *report,
     number_cell(listing, file_time(file), time_text(texts, file_time(file)));
 }
 
+static void list_site(struct listing *listing, const struct site *site, const char *subject,
+                      const char *callers, const char *file)
+{
+    LOCAL_POOL(texts);
+    const struct site_row *row = &site->row;
+    uint64_t calls = known_sum(both_ways(row->calls), site->other_calls);
+    if (!begin_row(listing))
+        return;
+    text_cell(listing, pool_format(texts, "%s %s", site_text(texts, row), callers));
+    text_cell(listing, pool_format(texts, "%s %s", file, subject));
+    text_cell(listing, layer_title((enum layer)row->layer));
+    number_cell(listing, both_ways(row->bytes), size_text(texts, both_ways(row->bytes)));
+    number_cell(listing, calls, count_text(texts, calls));
+    number_cell(listing, row->time, time_text(texts, row->time));
+}
+
+static void list_origins(struct listing *listings, const struct origins *origins, const char *file)
+{
+    LOCAL_POOL(texts);
+    EACH(line, origins->lines) {
+        if (line->sites > 1)
+            list_site(&listings[SITES], &line->total, "(the line's total)", "", file);
+    }
+    EACH(site, origins->sites)
+        list_site(&listings[SITES], site, site_subject(texts, site), callers_text(texts, site),
+                  file);
+    struct listing *listing = &listings[OPERATIONS];
+    EACH(operation, origins->operations) {
+        const struct operation_row *row = &operation->row;
+        if (!begin_row(listing))
+            continue;
+        text_cell(listing, row->function.text);
+        text_cell(listing, file);
+        text_cell(listing, layer_title((enum layer)row->layer));
+        text_cell(listing, outcome_text(texts, operation));
+        number_cell(listing, row->calls, count_text(texts, row->calls));
+        number_cell(listing, row->time, time_text(texts, row->time));
+    }
+}
+
 static void list_details(struct listing *listings, const struct summary *summary)
 {
     LOCAL_POOL(texts);
@@ -155,17 +197,7 @@ static void list_details(struct listing *listings, const struct summary *summary
                     count_text(texts, both_ways(dataset->lower_calls[LAYER_POSIX])));
         number_cell(listing, time, time_text(texts, time));
     }
-    listing = &listings[SITES];
-    EACH(site, summary->sites) {
-        if (!begin_row(listing))
-            continue;
-        text_cell(listing, site_text(texts, site));
-        text_cell(listing, pool_format(texts, "%s %s", base_name(path), site->dataset.text));
-        text_cell(listing, layer_title((enum layer)site->layer));
-        number_cell(listing, both_ways(site->bytes), size_text(texts, both_ways(site->bytes)));
-        number_cell(listing, both_ways(site->calls), count_text(texts, both_ways(site->calls)));
-        number_cell(listing, site->time, time_text(texts, site->time));
-    }
+    list_origins(listings, &summary->origins, base_name(path));
     listing = &listings[HINTS];
     EACH(hint, summary->hints) {
         if (!begin_row(listing))
@@ -309,7 +341,9 @@ static uint64_t print_files(FILE *stream, const struct report *report, struct li
     uint64_t folded = 0;
     fputs("<section><h2>Flow of bytes</h2>\n", stream);
     EACH(file, report->profile->files) {
-        if (!report_shows(report, file) || (!file_matters(file) && !report->shows_all && ++folded))
+        if (!report_shows(report, file) ||
+            (!file_matters(file) && !is_time_on_no_file(report, file) && !report->shows_all &&
+             ++folded))
             continue;
         summarise(&summary, report->profile, file);
         if (listings[FILES].total < MOST_FLOWS)
@@ -344,6 +378,7 @@ void report_html(FILE *stream, const struct report *report)
         {"Files", file_headings(texts, &report->analysis->verdict)},
         {"Datasets", "Dataset|File|Layout|#Written|#Read|#Calls|#POSIX calls|#Time"},
         {"Call sites", "Site|File|Layer|#Bytes|#Calls|#Time"},
+        {"Other calls", "Function|File|Layer|Outcome|#Calls|#Time"},
         {"Hints", "Hint|File|Asked for|In effect"},
     };
     struct access_row totals[LAYERS] = {0};

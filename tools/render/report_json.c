@@ -3,33 +3,9 @@
 #include "tools/analysis/layer.h"
 #include "tools/format/words.h"
 #include "tools/render/counters.h"
+#include "tools/render/origins.h"
 #include "tools/render/report.h"
 #include "tools/render/verdict_output.h"
-
-static void write_counters(struct json *json, const struct counters *counters)
-{
-    for (const struct counter *counter = counters->items;
-         counter < counters->items + counters->count; counter++) {
-        if (counter->unit == UNIT_TEXT)
-            json_text(json, counter->name, counter->value.text[0] ? counter->value.text : NULL);
-        else
-            json_cell(json, counter->name, counter->unit, counter->value.number);
-    }
-}
-
-static void write_row(struct json *json, enum table table, const void *row, uint64_t layer)
-{
-    struct counters counters;
-    list_row_counters(&counters, table_for(table, (enum layer)layer), row, (enum layer)layer);
-    write_counters(json, &counters);
-}
-
-static void write_layer_counters(struct json *json, const struct layer_summary *summary)
-{
-    struct counters counters;
-    list_layer_counters(&counters, summary);
-    write_counters(json, &counters);
-}
 
 static void write_rank(struct json *json, const struct roster *roster, uint64_t job_rank)
 {
@@ -122,7 +98,7 @@ static void write_layer(struct json *json, const struct roster *roster,
                         const struct layer_summary *summary, enum layer layer)
 {
     json_object(json, layer_key(layer));
-    write_layer_counters(json, summary);
+    json_layer_counters(json, summary);
     json_seconds(json, "own_seconds", own_time(&summary->row));
     json_number(json, "ranks", summary->shares.count);
     json_number(json, "active_ranks", summary->balance.active);
@@ -180,7 +156,7 @@ static void write_datasets(struct json *json, const struct report *report,
             json_object(json, NULL);
             json_text(json, "name", row->dataset.name.text);
             json_text(json, "layer", layer_key((enum layer)row->dataset.layer));
-            write_row(json, TABLE_DATASET, row, row->dataset.layer);
+            json_row(json, TABLE_DATASET, row, row->dataset.layer);
             json_end(json);
         }
         json_end(json);
@@ -191,26 +167,14 @@ static void write_details(struct json *json, const struct report *report,
                           const struct summary *summary)
 {
     write_datasets(json, report, summary);
-    json_array(json, "sites");
-    EACH(site, summary->sites) {
-        if (!has_layer(report->layers, (enum layer)site->layer))
-            continue;
-        json_object(json, NULL);
-        json_text(json, "layer", layer_key((enum layer)site->layer));
-        json_text(json, "dataset", site->dataset.text[0] ? site->dataset.text : NULL);
-        json_text(json, "module", site->module.text[0] ? site->module.text : NULL);
-        json_number(json, "address", site->address);
-        write_row(json, TABLE_SITE, site, site->layer);
-        json_end(json);
-    }
-    json_end(json);
+    json_origins(json, summary, report->layers);
     json_array(json, "hints");
     EACH(hint, summary->hints) {
         if (!has_layer(report->layers, (enum layer)hint->layer))
             continue;
         json_object(json, NULL);
         json_text(json, "key", hint->key.text);
-        write_row(json, TABLE_HINT, hint, hint->layer);
+        json_row(json, TABLE_HINT, hint, hint->layer);
         json_end(json);
     }
     json_end(json);
@@ -230,7 +194,7 @@ static void write_ranks(struct json *json, const struct report *report,
             if (!has_layer(summary.touched & report->layers, layer))
                 continue;
             json_object(json, layer_key(layer));
-            write_layer_counters(json, &summary.layers[layer]);
+            json_layer_counters(json, &summary.layers[layer]);
             json_end(json);
         }
         json_end(json);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "tools/analysis/layer.h"
 #include "tools/format/words.h"
+#include "tools/render/origins.h"
 #include "tools/render/report.h"
 #include "tools/render/verdict_output.h"
 
@@ -26,6 +27,7 @@ struct sheet {
 struct place {
     text_pool *texts;
     const struct roster *roster;
+    const struct summary *summary;
     const struct layer_summary *layer;
     enum direction direction;
 };
@@ -75,9 +77,20 @@ static const char *own_time_cell(struct place place)
     return time_text(place.texts, own_time(&place.layer->row));
 }
 
+/* Looking for a file that is not there is no failure. */
+static uint64_t failures_at(const struct summary *summary, const struct layer_summary *layer)
+{
+    uint64_t failures = layer->row.failed_calls;
+    EACH(operation, summary->origins.operations) {
+        if (operation->row.layer == layer->row.layer && operation->row.kind == OPERATION_PROBE)
+            failures -= LESSER(failures, operation->row.calls);
+    }
+    return failures;
+}
+
 static const char *failures_cell(struct place place)
 {
-    return count_text(place.texts, place.layer->row.failed_calls);
+    return count_text(place.texts, failures_at(place.summary, place.layer));
 }
 
 static const char *active_cell(struct place place)
@@ -125,11 +138,12 @@ static void print_line(const struct sheet *sheet, const char *label, cell_text *
     EACH_LAYER_DOWNWARDS(layer) {
         if (!has_layer(sheet->columns, layer))
             continue;
-        const char *text = !cell ? layer_title(layer)
-                           : has_layer(sheet->summary->missed, layer)
-                               ? "missed"
-                               : cell((struct place){texts, &sheet->report->profile->roster,
-                                                     &sheet->summary->layers[layer], direction});
+        const char *text =
+            !cell ? layer_title(layer)
+            : has_layer(sheet->summary->missed, layer)
+                ? "missed"
+                : cell((struct place){texts, &sheet->report->profile->roster, sheet->summary,
+                                      &sheet->summary->layers[layer], direction});
         bool is_bound = text && cell == bytes_cell && has_layer(sheet->partial, layer) &&
                         !same_text(text, "unknown");
         fprintf(sheet->stream, " %*s", CELL_WIDTH - 1,
@@ -149,7 +163,7 @@ static void print_layers(const struct sheet *sheet)
          layer < sheet->summary->layers + LAYERS; layer++) {
         calls[READING] |= layer->row.calls[READING];
         calls[WRITING] |= layer->row.calls[WRITING];
-        failures |= layer->row.failed_calls;
+        failures |= failures_at(sheet->summary, layer);
         sharers = GREATER(sharers, layer->shares.count);
     }
     print_line(sheet, "", NULL, READING);
@@ -200,14 +214,6 @@ static void print_ledger(const struct sheet *sheet, enum direction direction)
     free(steps.items);
 }
 
-static const char *traffic_text(text_pool *texts, uint64_t bytes, uint64_t calls)
-{
-    return calls == UNKNOWN ? "unknown"
-           : calls
-               ? pool_format(texts, "%s / %s", size_text(texts, bytes), count_text(texts, calls))
-               : "-";
-}
-
 static void print_dataset(const struct sheet *sheet, const union dataset_rows *row)
 {
     LOCAL_POOL(texts);
@@ -246,14 +252,6 @@ static void print_dataset(const struct sheet *sheet, const union dataset_rows *r
         print_wrapped(sheet->stream, "", 6, remark);
 }
 
-static void print_rest(const struct sheet *sheet, size_t count)
-{
-    LOCAL_POOL(texts);
-    if (count > sheet->limit)
-        fprintf(sheet->stream, "    and %s more: use --all\n",
-                count_text(texts, count - sheet->limit));
-}
-
 static void print_details(const struct sheet *sheet)
 {
     LOCAL_POOL(texts);
@@ -267,18 +265,8 @@ static void print_details(const struct sheet *sheet)
               sheet->stream);
         print_dataset(sheet, row);
     }
-    print_rest(sheet, datasets);
-    size_t sites = 0;
-    EACH(site, summary->sites) {
-        if (!has_layer(sheet->columns, (enum layer)site->layer) || sites++ >= sheet->limit)
-            continue;
-        fprintf(sheet->stream, "%s    %10s %18s  %s%s%s\n", sites == 1 ? "\n  call sites\n" : "",
-                time_text(texts, site->time),
-                traffic_text(texts, both_ways(site->bytes), both_ways(site->calls)),
-                plain(texts, site_text(texts, site)), site->dataset.text[0] ? " on " : "",
-                plain(texts, site->dataset.text));
-    }
-    print_rest(sheet, sites);
+    print_rest(sheet->stream, datasets, sheet->limit);
+    print_origins(sheet->stream, summary, sheet->columns, sheet->limit);
     size_t hints = 0;
     EACH(hint, summary->hints) {
         const char *asked = hint->asked.text;
@@ -357,7 +345,7 @@ void report_text(FILE *stream, const struct report *report)
     EACH(file, report->profile->files) {
         if (!report_shows(report, file))
             continue;
-        bool is_pooled = file_pools_data(file);
+        bool is_pooled = file_pools_data(file) || is_time_on_no_file(report, file);
         if (!report->shows_all && !report->path_pattern && !file_matters(file) && !is_pooled) {
             folded++;
         } else if (shown >= report->most_files && !is_pooled) {

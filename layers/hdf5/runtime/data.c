@@ -123,12 +123,14 @@ ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_b
         book_dataset(books->row, direction, size, operation->timed.end - operation->timed.start);
 }
 
-static void book_failure(const struct operation *operation, const struct object *object)
+static void book_failure(struct operation *operation, const struct object *object)
 {
-    const struct timed_call *timed = &operation->timed;
+    struct timed_call *timed = &operation->timed;
     enum direction direction = hdf5_call_of(timed->hook)->direction;
     struct hdf5_dataset_row *row =
         object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
+    timed->message = describe_hdf5_error(timed->hook->library);
+    timed->dataset = row ? row->dataset.name : (union cell){0};
     book_failed_transfer(timed, direction);
     book_below(operation, OWN(books_of(timed->lane, timed->file, LAYER_HDF5)), row);
     if (row) {

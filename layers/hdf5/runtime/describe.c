@@ -173,3 +173,35 @@ void describe_dataset(const struct library *library, struct object *object,
     dataset->is_described = true;
     row->flags |= dataset->flags;
 }
+
+static int take_first_error(unsigned position, const struct hdf5_error *error, void *text)
+{
+    bool is_quoted = false;
+    for (const char *at = position ? NULL : error->description; at && *at; at++) {
+        if (!is_quoted && (strchr(":,(=", *at) ||
+                           (*at >= '0' && *at <= '9' && at > error->description && at[-1] == ' ')))
+            break;
+        if (*at == '\'' && (is_quoted || at == error->description || at[-1] == ' ')) {
+            is_quoted = !is_quoted;
+            TEXT_ADD(text, is_quoted ? "..." : "");
+        } else if (!is_quoted) {
+            text_add_bytes(text, at, 1);
+        }
+    }
+    return 0;
+}
+
+union cell describe_hdf5_error(const struct library *library)
+{
+    enum {
+        DEFAULT_STACK = 0,
+        INNERMOST_FIRST = 0
+    };
+    char words[128];
+    struct text text = TEXT_IN(words);
+    if (HAS(library, H5Ewalk2))
+        CALL_HELPER(library, H5Ewalk2, DEFAULT_STACK, INNERMOST_FIRST, take_first_error, &text);
+    while (text.length && words[text.length - 1] == ' ')
+        words[--text.length] = '\0';
+    return runtime_shared_text(words);
+}

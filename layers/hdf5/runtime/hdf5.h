@@ -1,7 +1,8 @@
 /* The HDF5 layer. It links to no HDF5 and includes none of its headers.
  *
  * Its own queries cause no I/O, leak no id and cannot fail. They are made before the real call,
- * which clears the error stack anyway, or after one that succeeded; never after a failure. */
+ * which clears the error stack anyway, or after one that succeeded. After a failure, it only reads
+ * that stack. */
 #ifndef IOLEDGER_HDF5_HDF5_H
 #define IOLEDGER_HDF5_HDF5_H
 
@@ -18,6 +19,7 @@ struct hdf5_call {
     uint8_t skipped; /* arguments in front of those that the positions count from */
     /* Positions of arguments, from 1; 0 where the function has none such. */
     uint8_t path, chunk_size, buffer_size, extent;
+    uint8_t space, callback, data;
     uint8_t address;                 /* or token or reference; an old reference follows its kind */
     uint8_t kind, kinds, kind_count; /* raw data or metadata: of one block, or of each of several */
 };
@@ -43,6 +45,8 @@ direct_wrapper hdf5_transfer_directly;
 wrapper hdf5_transfer_async, hdf5_transfer_many, hdf5_transfer_chunk, hdf5_transfer_attribute;
 /* sizes.c */
 wrapper hdf5_change_type, hdf5_select_in_list, hdf5_get_space;
+/* selections.c, iteration.c */
+wrapper hdf5_select, hdf5_iterate;
 /* labels.c */
 direct_wrapper label_block_directly;
 wrapper hdf5_label;

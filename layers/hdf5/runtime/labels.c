@@ -60,7 +60,7 @@ ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments 
     return result;
 }
 
-/* Outside every hooked call, as in an iterator or the flush at exit, this is a call of its own. */
+/* Outside every hooked call, as in the flush at exit, this is a call of its own. */
 static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook *hook,
                                                   struct arguments *arguments)
 {

@@ -2,24 +2,22 @@
 #include "base/text.h"
 #include "layers/hdf5/runtime/operation.h"
 
-/* NULL if the call is not to be counted, as when HDF5 makes it for itself. */
-static struct lane *hdf5_lane(const struct arguments *arguments)
+void book_hdf5_operation(struct operation *operation, const struct object *object, size_t counter,
+                         bool has_failed)
 {
-    struct lane *lane = lane_current();
-    return lane && !lane_is_inside(lane, LAYER_HDF5, arguments) ? lane : NULL;
-}
-
-void book_hdf5_operation(const struct operation *operation, const struct object *object,
-                         size_t counter, bool has_failed)
-{
-    const struct timed_call *timed = &operation->timed;
+    struct timed_call *timed = &operation->timed;
     struct hdf5_dataset_row *dataset =
         object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
-    book_below(operation, OWN(book_operation(timed, counter, has_failed)), dataset);
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        timed->lower_bytes[direction] = ASKED(operation, direction, bytes);
+    if (has_failed)
+        timed->message = describe_hdf5_error(timed->hook->library);
     if (dataset) {
+        timed->dataset = dataset->dataset.name;
         count(&dataset->dataset.meta_time, timed->end - timed->start);
         count(&dataset->dataset.failed_calls, has_failed);
     }
+    book_below(operation, OWN(book_operation(timed, counter, has_failed)), dataset);
 }
 
 word hdf5_open_file(struct hook *hook, struct arguments *arguments)
@@ -32,6 +30,7 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
     const char *name = (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path);
     struct file *file = lane->inside[LAYER_HDF5].opened;
     operation.timed.file = file ? file : file_named(name_from_here(name), 0, &(struct stat){0});
+    operation.timed.is_looking = !(hdf5_call_of(hook)->traits & UNLINKS);
     if (hdf5_call_of(hook)->traits & GIVES_NO_ID) {
         book_hdf5_operation(&operation, NULL, COUNTER(other_calls), (int)result < 0);
         return result;
@@ -93,6 +92,8 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
         object->dataset = dataset_by_search(hook->library, object, found);
     if (object && object->dataset) {
         count(&dataset_books_of(lane, object->dataset)->row->dataset.opens, 1);
+        if (call->space)
+            note_space(id_argument(hook, arguments, call->space), id_argument(hook, arguments, 1));
         if ((call->traits & CREATES) || object->dataset->may_grow_when_asked)
             object->dataset->is_described = false;
         object->dataset->was_told = false;

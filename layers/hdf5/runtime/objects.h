@@ -13,6 +13,13 @@ typedef int64_t hdf5_id;
 typedef int element_function(void *element, hdf5_id type, unsigned rank, const uint64_t *point,
                              void *data);
 
+struct hdf5_error {
+    hdf5_id class, major, minor;
+    unsigned line;
+    const char *function, *file, *description;
+};
+typedef int error_function(unsigned position, const struct hdf5_error *error, void *data);
+
 /* It is hooked, and so has no row that gives its prototype. */
 typedef hdf5_id H5Dget_space_helper(hdf5_id dataset);
 
@@ -147,6 +154,12 @@ void describe_dataset(const struct library *library, struct object *object,
                       struct hdf5_dataset_row *row);
 void describe_new_shape(const struct dataset *dataset, const uint64_t *dimensions);
 union cell describe_type(const struct library *library, hdf5_id type);
+
+/* The innermost cause of the error that the last call returned, without names and figures. */
+union cell describe_hdf5_error(const struct library *library);
+
+/* selections.c: selections in the space are from now on charged to that object's file. */
+void note_space(hdf5_id space, hdf5_id object);
 
 /* sizes.c: each of these is UNKNOWN if HDF5 cannot be asked. */
 void learn_memory_type(const struct library *library, hdf5_id id, struct memory_type *type);

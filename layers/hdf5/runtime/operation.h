@@ -134,8 +134,15 @@ ALWAYS_INLINE void book_below(const struct operation *operation, struct hdf5_row
     }
 }
 
+/* NULL if the call is not to be counted, as when HDF5 makes it for itself. */
+static inline struct lane *hdf5_lane(const struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    return lane && !lane_is_inside(lane, LAYER_HDF5, arguments) ? lane : NULL;
+}
+
 /* Books a call that moves none of the program's data. `object` may be NULL. */
-void book_hdf5_operation(const struct operation *operation, const struct object *object,
-                         size_t counter, bool has_failed);
+void book_hdf5_operation(struct operation *operation, const struct object *object, size_t counter,
+                         bool has_failed);
 
 #endif

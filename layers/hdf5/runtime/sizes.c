@@ -118,6 +118,8 @@ word hdf5_get_space(struct hook *hook, struct arguments *arguments)
                                       : NULL;
     struct dataset *dataset =
         object && object->generation == runtime.generation ? object->dataset : NULL;
+    if (dataset)
+        note_space(space, id_of(object));
     if (dataset && !dataset->is_shared &&
         (!dataset->is_described || dataset->may_grow_when_asked)) {
         dataset->points_told = points_in_space(hook->library, space);

@@ -22,6 +22,7 @@ struct abi {
     size_t status_size;
     size_t count_offset; /* in a status: eight bytes that hold some or all of the count */
     size_t error_offset;
+    int mode_create;
     int mode_append;
     int mode_sequential;
 };
@@ -29,9 +30,9 @@ struct abi {
 static inline const struct abi *abi_of(const struct library *library)
 {
     static const struct abi known[] = {
-        [MPI_MPICH] = {4, 0x44000000, 0x04000000, 0x1c000000, 1, 20, 0, 16, 128, 256},
-        [MPI_OPEN_MPI] = {8, 0, 0, 0, 0, 24, 16, 8, 128, 256},
-        [MPI_STANDARD_ABI] = {8, 0x101, 0x100, 0x130, 0, 32, 12, 8, 1, 64},
+        [MPI_MPICH] = {4, 0x44000000, 0x04000000, 0x1c000000, 1, 20, 0, 16, 1, 128, 256},
+        [MPI_OPEN_MPI] = {8, 0, 0, 0, 0, 24, 16, 8, 1, 128, 256},
+        [MPI_STANDARD_ABI] = {8, 0x101, 0x100, 0x130, 0, 32, 12, 8, 2, 1, 64},
     };
     return &known[library->presence.variant];
 }

@@ -105,7 +105,7 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, st
 ALWAYS_INLINE bool end_data_call(struct data_call *data, struct arguments *arguments, word result)
 {
     const struct hook *hook = data->timed.hook;
-    timed_call_end(&data->timed);
+    mpiio_call_end(&data->timed, result);
     if (unlikely((int)result != 0)) {
         book_failed_transfer(&data->timed, mpiio_call_of(hook)->direction);
         return false;
@@ -249,7 +249,7 @@ word mpiio_end_split(struct hook *hook, struct arguments *arguments)
     uint64_t before = status_mark(abi_of(hook->library), status);
     struct timed_call timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, open->file);
     word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    mpiio_call_end(&timed, result);
     book_completion(&timed, &open->split, status_bytes(hook->library, status, before),
                     (int)result != 0);
     open->split.file = NULL;

@@ -33,6 +33,19 @@ static struct file *file_by_name(const struct library *library, const char *name
     return file_named(name_from_here(name), 0, &status);
 }
 
+union cell describe_mpi_error(const struct library *library, int code)
+{
+    enum {
+        LONGEST_ERROR = 1024 /* of any MPI */
+    };
+    char words[LONGEST_ERROR + 1] = "";
+    int length = 0;
+    if (HAS(library, PMPI_Error_class) && HAS(library, PMPI_Error_string) &&
+        CALL_HELPER(library, PMPI_Error_class, code, &code) == 0)
+        CALL_HELPER(library, PMPI_Error_string, code, words, &length);
+    return runtime_shared_text(words);
+}
+
 uint64_t ask_pointer(const struct library *library, const struct mpi_file *open)
 {
     int64_t position = -1;
@@ -102,10 +115,11 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
     lane_expect_open(lane, LAYER_MPIIO, name, name ? next_item(name, ':') : NULL);
     has_entered_romio = false;
     word result = forward_with_hints(hook, arguments, true, &applied);
-    timed_call_end(&timed);
+    mpiio_call_end(&timed, result);
 
     int error = errno;
     timed.file = context->opened ? context->opened : file_by_name(hook->library, name);
+    timed.is_looking = !(int_argument(arguments, OPEN_MODE) & abi_of(hook->library)->mode_create);
     count(&OWN(book_operation(&timed, COUNTER(opens), (int)result != 0))->romio_opens,
           has_entered_romio && (int)result == 0);
     if ((int)result == 0)
@@ -124,12 +138,15 @@ static word act_on(struct lane *lane, struct hook *hook, struct arguments *argum
     uint64_t before[DIRECTIONS] = {lane->totals[READING].asked_by[LAYER_MPIIO].bytes,
                                    lane->totals[WRITING].asked_by[LAYER_MPIIO].bytes};
     word result = forward_with_hints(hook, arguments, false, applied);
-    timed_call_end(&timed);
+    mpiio_call_end(&timed, result);
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        timed.lower_bytes[direction] =
+            lane->totals[direction].asked_by[LAYER_MPIIO].bytes - before[direction];
+    timed.is_looking = hook->name == NAME_PMPI_File_delete;
     struct mpiio_row *row = OWN(book_operation(&timed, counter, (int)result != 0));
     for (enum direction direction = 0;
          hook->name == NAME_PMPI_File_preallocate && direction < DIRECTIONS; direction++)
-        count(&row->preallocation_bytes[direction],
-              lane->totals[direction].asked_by[LAYER_MPIIO].bytes - before[direction]);
+        count(&row->preallocation_bytes[direction], timed.lower_bytes[direction]);
     return result;
 }
 

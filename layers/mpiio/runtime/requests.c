@@ -113,7 +113,7 @@ static word complete(struct lane *lane, struct hook *hook, struct arguments *arg
     struct timed_call timed =
         timed_call_begin(lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
     word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    mpiio_call_end(&timed, result);
     for (size_t i = 0; i < wait.status_count; i++)
         wait.reported[i] =
             status_bytes(hook->library, wait.statuses + i * abi->status_size, wait.unmarked[i]);

@@ -68,6 +68,17 @@ static inline struct lane *mpiio_lane(const struct arguments *arguments)
 void book_completion(const struct timed_call *timed, const struct started *started,
                      uint64_t reported, bool has_failed);
 
+/* files.c: MPI's words for the class of an error. */
+union cell describe_mpi_error(const struct library *library, int code);
+
+/* Ends a timed call that returned `result`. */
+ALWAYS_INLINE void mpiio_call_end(struct timed_call *timed, word result)
+{
+    timed_call_end(timed);
+    if (unlikely((int)result))
+        timed->message = describe_mpi_error(timed->hook->library, (int)result);
+}
+
 /* files.c: the individual file pointer in bytes of the view, or UNKNOWN. */
 uint64_t ask_pointer(const struct library *library, const struct mpi_file *open);
 

@@ -135,6 +135,7 @@ word posix_aio_return(struct hook *hook, struct arguments *arguments)
     struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
+    timed.error = request->__error_code;
     book_data_rarely(&timed, open, operation == LIO_READ ? READING : WRITING, (ssize_t)result,
                      request->aio_nbytes, (uint64_t)request->aio_offset);
     return result;

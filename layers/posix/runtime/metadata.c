@@ -15,6 +15,7 @@ word posix_seek(struct hook *hook, struct arguments *arguments)
     timed_call_end(&timed);
     if ((off_t)result >= 0 && *open.position != UNKNOWN)
         *open.position = result;
+    timed.has_no_site = true;
     book_operation(&timed, COUNTER(seeks), (off_t)result < 0);
     return result;
 }
@@ -27,6 +28,8 @@ static word act_on(struct lane *lane, struct hook *hook, struct arguments *argum
     struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
+    timed.error = GREATER((int)result, 0); /* as posix_fallocate gives it */
+    timed.is_looking = call->wrapper == posix_remove;
     book_operation(&timed, counter, (int)result != 0);
     if ((int)result == 0 && call->size)
         file_explain_size(file, argument(arguments, call->size) +
@@ -85,6 +88,7 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
     /* Which forms of stat call which others depends on the version of glibc. */
     if (lane->operations == operations) {
         timed.file = file_of_stat(posix_call_of(hook), arguments, (int)result ? errno : 0);
+        timed.is_looking = timed.has_no_site = true;
         book_operation(&timed, OWN_COUNTER(stats), (int)result != 0);
     }
     return result;

@@ -78,6 +78,10 @@ word posix_open(struct hook *hook, struct arguments *arguments)
         timed.file = file_absent(given);
     else
         timed.file = file_named(given, 0, &(struct stat){0});
+    timed.is_looking = call->flags && !(argument(arguments, call->flags) & O_CREAT);
+    /* Reports fold away what was only looked at, and this was meant to be more. */
+    if (fd < 0 && !timed.is_looking && errno != EEXIST && file_may_be_data(timed.file))
+        set_flags(&timed.file->row->flags, FILE_WRITABLE);
     book_operation(&timed, COUNTER(opens), fd < 0);
     return (word)fd;
 }

@@ -1,0 +1,87 @@
+/* Calls that go through links, objects, attributes or chunks, and call the program back for each.
+ * The time in the callback is the program's, so such a call is booked in parts. */
+#include "layers/hdf5/runtime/operation.h"
+
+struct iteration {
+    struct operation operation;
+    struct hook *hook;
+    const struct arguments *arguments;
+    struct file *file;
+    unsigned generation;
+    bool has_called_back;
+    function *callback;
+    word data;
+};
+
+static void begin_part(struct iteration *iteration, struct lane *lane)
+{
+    note_progress(&iteration->operation, lane);
+    iteration->operation.timed =
+        timed_call_begin(lane, LAYER_HDF5, iteration->hook, iteration->arguments, iteration->file);
+    iteration->operation.timed.is_resumed = iteration->has_called_back;
+}
+
+/* A callback may fork, and the child has other books. */
+static bool is_still_booked(const struct iteration *iteration)
+{
+    return lane_current() && iteration->generation == runtime.generation;
+}
+
+static void end_part(struct iteration *iteration, bool has_failed)
+{
+    if (!is_still_booked(iteration))
+        return;
+    timed_call_end(&iteration->operation.timed);
+    iteration->operation.timed.is_resumed &= !has_failed;
+    book_hdf5_operation(&iteration->operation, NULL, NO_COUNTER, has_failed);
+}
+
+static int call_back(struct iteration *iteration, word a, word b, word c, word d, word e)
+{
+    end_part(iteration, false);
+    iteration->has_called_back = true;
+    int result = (int)iteration->callback(a, b, c, d, e);
+    if (is_still_booked(iteration))
+        begin_part(iteration, lane_current());
+    return result;
+}
+
+static int with_data_third(word a, word b, struct iteration *iteration)
+{
+    return call_back(iteration, a, b, iteration->data, 0, 0);
+}
+
+static int with_data_fourth(word a, word b, word c, struct iteration *iteration)
+{
+    return call_back(iteration, a, b, c, iteration->data, 0);
+}
+
+static int with_data_fifth(word a, word b, word c, word d, struct iteration *iteration)
+{
+    return call_back(iteration, a, b, c, d, iteration->data);
+}
+
+word hdf5_iterate(struct hook *hook, struct arguments *arguments)
+{
+    const struct hdf5_call *call = hdf5_call_of(hook);
+    struct lane *lane = hdf5_lane(arguments);
+    word *callback = argument_at(arguments, call->callback);
+    word *data = argument_at(arguments, call->callback + 1U);
+    if (!lane || !*callback)
+        return forward_long(hook, arguments);
+    const struct object *object = object_of(hook->library, id_argument(hook, arguments, 1));
+    struct iteration iteration = {.hook = hook,
+                                  .arguments = arguments,
+                                  .file = object ? object->file : file_pool(POOL_NO_FILE),
+                                  .generation = runtime.generation,
+                                  .callback = (function *)*callback,
+                                  .data = *data};
+    *callback = call->data == 3   ? (word)with_data_third
+                : call->data == 4 ? (word)with_data_fourth
+                                  : (word)with_data_fifth;
+    *data = (word)&iteration;
+    begin_part(&iteration, lane);
+    word result = forward_long(hook, arguments);
+    end_part(&iteration, (int)result < 0);
+    return result;
+}

@@ -1,0 +1,295 @@
+#include "runtime/attach/unwind.h"
+
+#include "base/sys.h"
+
+#include <string.h>
+
+enum {
+    PAGE = 4096,
+    LARGEST_FRAME = 1 << 30,
+    MOST_REMEMBERED = 4,
+    SORTED_TABLE = 0x3b, /* DW_EH_PE_datarel | DW_EH_PE_sdata4 */
+};
+
+/* DWARF's DW_CFA_ codes. The last three carry an operand in their low bits. */
+enum instruction {
+    NOTHING = 0x00,
+    ADVANCE_1 = 0x02,
+    ADVANCE_2 = 0x03,
+    ADVANCE_4 = 0x04,
+    SAVED_EXTENDED = 0x05,
+    RESTORE_EXTENDED = 0x06,
+    UNDEFINED = 0x07,
+    SAME_VALUE = 0x08,
+    REMEMBER = 0x0a,
+    RECALL = 0x0b,
+    BASE_AND_OFFSET = 0x0c,
+    BASE = 0x0d,
+    OFFSET = 0x0e,
+    SAVED_SIGNED = 0x11,
+    TOGGLE_SIGNING = 0x2d,
+    ARGUMENTS_SIZE = 0x2e,
+    ADVANCE = 0x40,
+    SAVED = 0x80,
+    RESTORE = 0xc0,
+};
+
+/* Where a frame ends, and how far from there its caller's registers are; 0 if not saved. */
+struct rules {
+    uint64_t base;
+    int64_t offset;
+    int64_t frame_pointer;
+    int64_t return_address;
+    bool is_first;
+};
+
+struct machine {
+    const uint8_t *at;
+    word location;
+    uint64_t code_unit;
+    int64_t data_unit;
+    uint64_t return_register;
+    struct rules rules;
+    struct rules initial;
+    struct rules remembered[MOST_REMEMBERED];
+    unsigned depth;
+};
+
+static uint64_t take(const uint8_t **at, size_t size)
+{
+    uint64_t value = 0;
+    memcpy(&value, *at, size);
+    *at += size;
+    return value;
+}
+
+static uint64_t take_varying(const uint8_t **at, bool is_signed)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 57; shift += 7) {
+        uint8_t byte = *(*at)++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return is_signed && byte >= 0x40 ? value | UINT64_MAX << shift << 7 : value;
+    }
+    return value;
+}
+
+static size_t pointer_size(uint8_t encoding)
+{
+    return (encoding & 7) == 2 ? 2 : (encoding & 7) == 3 ? 4 : 8;
+}
+
+static void set_place(struct machine *machine, uint64_t number, int64_t place)
+{
+    if (number == DWARF_FRAME_POINTER)
+        machine->rules.frame_pointer = place;
+    if (number == machine->return_register)
+        machine->rules.return_address = place;
+}
+
+static void restore(struct machine *machine, uint64_t number)
+{
+    set_place(machine, number,
+              number == DWARF_FRAME_POINTER ? machine->initial.frame_pointer
+                                            : machine->initial.return_address);
+}
+
+static bool obey(struct machine *machine)
+{
+    const uint8_t **at = &machine->at;
+    uint8_t byte = *(*at)++;
+    enum instruction instruction = byte >= ADVANCE ? byte & RESTORE : byte;
+    uint64_t operand = byte & ~(unsigned)RESTORE;
+    switch (instruction) {
+    case ADVANCE_1:
+    case ADVANCE_2:
+    case ADVANCE_4:
+        operand = take(at, (size_t)1 << (instruction - ADVANCE_1));
+        __attribute__((fallthrough));
+    case ADVANCE:
+        machine->location += operand * machine->code_unit;
+        return true;
+    case SAVED_EXTENDED:
+    case SAVED_SIGNED:
+        operand = take_varying(at, false);
+        __attribute__((fallthrough));
+    case SAVED:
+        set_place(machine, operand,
+                  (int64_t)take_varying(at, instruction == SAVED_SIGNED) * machine->data_unit);
+        return true;
+    case RESTORE_EXTENDED:
+        operand = take_varying(at, false);
+        __attribute__((fallthrough));
+    case RESTORE:
+        restore(machine, operand);
+        return true;
+    case UNDEFINED:
+    case SAME_VALUE:
+        operand = take_varying(at, false);
+        set_place(machine, operand, 0);
+        machine->rules.is_first |= instruction == UNDEFINED && operand == machine->return_register;
+        return true;
+    case BASE:
+    case BASE_AND_OFFSET:
+        machine->rules.base = take_varying(at, false);
+        if (instruction == BASE)
+            return true;
+        __attribute__((fallthrough));
+    case OFFSET:
+        machine->rules.offset = (int64_t)take_varying(at, false);
+        return true;
+    case REMEMBER:
+        machine->remembered[machine->depth % MOST_REMEMBERED] = machine->rules;
+        return machine->depth++ < MOST_REMEMBERED;
+    case RECALL:
+        machine->rules = machine->remembered[(machine->depth - 1) % MOST_REMEMBERED];
+        return machine->depth-- > 0;
+    case ARGUMENTS_SIZE:
+        take_varying(at, false);
+        return true;
+    case NOTHING:
+    case TOGGLE_SIGNING:
+        return true;
+    }
+    return false;
+}
+
+static bool run(struct machine *machine, const uint8_t *end, word address)
+{
+    while (machine->at < end && machine->location <= address) {
+        if (!obey(machine))
+            return false;
+    }
+    return true;
+}
+
+/* Runs the part that many functions' entries share. Returns the size of their addresses, or 0. */
+static size_t run_common_entry(struct machine *machine, const uint8_t *at)
+{
+    size_t length = take(&at, sizeof(uint32_t));
+    const uint8_t *end = at + length;
+    const char *letter = (const char *)at + sizeof(uint32_t) + 1;
+    size_t size = sizeof(word);
+    if (*letter != 'z')
+        return 0;
+    at = (const uint8_t *)letter + strlen(letter) + 1;
+    machine->code_unit = take_varying(&at, false);
+    machine->data_unit = (int64_t)take_varying(&at, true);
+    machine->return_register = take_varying(&at, false);
+    length = take_varying(&at, false);
+    machine->at = at + length;
+    for (letter++; *letter; letter++) {
+        if (*letter == 'R')
+            size = pointer_size(*at++);
+        else if (*letter == 'P')
+            at += 1 + pointer_size(*at);
+        else if (*letter == 'L')
+            at++;
+        else if (*letter != 'B')
+            return 0;
+    }
+    bool is_understood = run(machine, end, UINTPTR_MAX);
+    machine->initial = machine->rules;
+    return is_understood ? size : 0;
+}
+
+/* The entry of the last function that starts at or before the address, or NULL. */
+static const uint8_t *find_entry(const struct module *module, word address, word *start)
+{
+    const struct {
+        uint8_t version, frames_encoding, count_encoding, table_encoding;
+        int32_t frames;
+        uint32_t count;
+        struct {
+            int32_t start, entry;
+        } table[];
+    } *header = module ? module->unwind_index : NULL;
+    if (!header || header->table_encoding != SORTED_TABLE ||
+        pointer_size(header->frames_encoding) != 4 || pointer_size(header->count_encoding) != 4)
+        return NULL;
+    size_t low = 0;
+    for (size_t high = header->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if ((word)header + (word)header->table[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!low)
+        return NULL;
+    *start = (word)header + (word)header->table[low - 1].start;
+    return (const uint8_t *)header + header->table[low - 1].entry;
+}
+
+static bool find_rules(const struct frame *frame, struct rules *rules)
+{
+    word address = frame->address - 1;
+    word start = 0;
+    const uint8_t *at = find_entry(frame->module, address, &start);
+    if (!at)
+        return false;
+    size_t length = take(&at, sizeof(uint32_t));
+    const uint8_t *end = at + length;
+    size_t back = take(&at, sizeof(uint32_t)) + sizeof(uint32_t);
+    struct machine machine = {0};
+    size_t size = length == UINT32_MAX ? 0 : run_common_entry(&machine, at - back);
+    at += size;
+    if (!size || address - start >= take(&at, size))
+        return false;
+    length = take_varying(&at, false);
+    machine.at = at + length;
+    machine.location = start;
+    bool is_understood = run(&machine, end, address);
+    *rules = machine.rules;
+    return is_understood;
+}
+
+/* A coroutine's stack may end without a word of warning. The kernel fetches a signal mask before
+ * it finds that there is no such way to apply one. */
+static bool is_readable(struct frame *frame, const word *place)
+{
+    if ((word)place / PAGE != frame->last_page_read &&
+        SYS(rt_sigprocmask, -1, place, NULL, sizeof(uint64_t)) != -EINVAL)
+        return false;
+    frame->last_page_read = (word)place / PAGE;
+    return (word)place % sizeof(word) == 0;
+}
+
+static void arrive(struct frame *frame, const word *slot, word stack_pointer)
+{
+    frame->slot = slot;
+    frame->address = *slot & UINTPTR_MAX >> (64 - CODE_ADDRESS_BITS);
+    frame->stack_pointer = stack_pointer;
+    frame->module = module_at(frame->address - 1);
+}
+
+__attribute__((noinline)) void unwind_begin(struct frame *frame)
+{
+    const word *record = __builtin_frame_address(0);
+    frame->frame_pointer = record[0];
+    frame->last_page_read = (word)record / PAGE;
+    arrive(frame, &record[1], (word)__builtin_dwarf_cfa());
+    __asm__ volatile("" ::: "memory"); /* a tail call would take the record away */
+}
+
+enum step_result unwind_step(struct frame *frame)
+{
+    struct rules rules;
+    if (!find_rules(frame, &rules))
+        return STEP_UNKNOWN;
+    if (rules.is_first)
+        return STEP_PAST_FIRST;
+    word end = (word)rules.offset + (rules.base == DWARF_STACK_POINTER   ? frame->stack_pointer
+                                     : rules.base == DWARF_FRAME_POINTER ? frame->frame_pointer
+                                                                         : 0);
+    const word *slot = (const word *)(end + (word)rules.return_address);
+    const word *saved = (const word *)(end + (word)rules.frame_pointer);
+    if (end - frame->stack_pointer - 1 >= LARGEST_FRAME || !rules.return_address ||
+        (rules.frame_pointer && !is_readable(frame, saved)) || !is_readable(frame, slot))
+        return STEP_UNKNOWN;
+    if (rules.frame_pointer)
+        frame->frame_pointer = *saved;
+    arrive(frame, slot, end);
+    return STEP_TAKEN;
+}

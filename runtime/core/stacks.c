@@ -1,0 +1,180 @@
+#include "runtime/core/stacks.h"
+
+#include "base/text.h"
+#include "runtime/attach/unwind.h"
+#include "runtime/core/index.h"
+#include "runtime/core/python.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/settings.h"
+#include "survey/survey.h"
+
+enum {
+    DEEPEST_WALK = 48,
+    /* Some will turn out to be those of a binding, or of stdio, that was linked statically. */
+    FRAMES_KEPT = 7,
+    FRAMES_KEPT_OF_POSIX = 12,
+};
+
+struct call_stack no_stack;
+
+/* Stacks by what tells them apart, and the ids of those whose frames are in the spool. */
+static struct index known;
+
+void stacks_after_fork(void)
+{
+    memset(&known, 0, sizeof known);
+    python_after_fork();
+}
+
+union cell module_in_spool(const struct module *module)
+{
+    return runtime_shared_text(module->path);
+}
+
+uint64_t stack_record(struct frame_row *frames, size_t count)
+{
+    uint64_t id = 0;
+    for (const struct frame_row *frame = frames; frame < frames + count; frame++)
+        id = hash_text(hash_text(hash_pair(id, frame->address), spool_string(frame->module)),
+                       spool_string(frame->function));
+    for (size_t i = 0; i < count && !index_get(&known, id); i++) {
+        frames[i].stack = id;
+        frames[i].depth = i;
+        spool_add(TABLE_FRAME, &frames[i]);
+    }
+    index_set(&known, id, &no_stack);
+    return id;
+}
+
+static bool is_of_the_system(const struct module *module)
+{
+    return is_c_library(module->soname) ||
+           matches_any("ld-linux* libioledger.* libdarshan.* lib?san.*", ' ', module->soname);
+}
+
+/* Whether the module only passes the program's calls on. */
+static bool is_a_go_between(const struct module *module)
+{
+    if (module->is_program)
+        return false;
+    EACH_LAYER(layer) {
+        const char *sonames = detectors[layer]->family_sonames;
+        if (sonames && matches_any(sonames, ' ', module->soname))
+            return true;
+    }
+    return settings.unwinds || is_of_the_system(module);
+}
+
+struct walk {
+    struct frame frame;
+    struct frame last_of_libraries; /* the outermost that is not the system's */
+    struct frame_row kept[FRAMES_KEPT_OF_POSIX];
+    size_t kept_count;
+    const word *slots[DEEPEST_WALK];
+    size_t slot_count;
+    bool began_with_program;
+};
+
+static void keep(struct walk *walk, const struct frame *frame)
+{
+    walk->kept[walk->kept_count++] = (struct frame_row){
+        .module = frame->module ? module_in_spool(frame->module) : (union cell){0},
+        .address = frame->module ? frame->address - frame->module->bias : 0};
+}
+
+static void walk_out(struct walk *walk, size_t wanted)
+{
+    for (enum step_result result = STEP_TAKEN; result == STEP_TAKEN;) {
+        struct frame frame = walk->frame;
+        result = unwind_step(&walk->frame);
+        if (frame.module)
+            python_look_in(frame.module);
+        if (result == STEP_PAST_FIRST)
+            walk->began_with_program = frame.module->is_program;
+        else if (frame.module ? !is_a_go_between(frame.module) : !walk->slot_count)
+            keep(walk, &frame);
+        else if (frame.module && !is_of_the_system(frame.module))
+            walk->last_of_libraries = frame;
+        if (walk->kept_count == wanted || walk->slot_count == DEEPEST_WALK)
+            return;
+        if (result == STEP_TAKEN)
+            walk->slots[walk->slot_count++] = walk->frame.slot;
+    }
+}
+
+static __attribute__((noinline)) struct call_stack *unwind(const struct arguments *arguments,
+                                                           enum layer layer)
+{
+    struct walk walk = {0};
+    unwind_begin(&walk.frame);
+    while ((word)walk.frame.slot < (word)arguments && unwind_step(&walk.frame) == STEP_TAKEN)
+        continue;
+    if (*walk.frame.slot != arguments->return_address)
+        walk.frame = (struct frame){.address = arguments->return_address,
+                                    .module = module_at(arguments->return_address)};
+    struct frame caller = walk.frame;
+    walk_out(&walk, layer == LAYER_POSIX ? FRAMES_KEPT_OF_POSIX : FRAMES_KEPT);
+    if (!walk.kept_count && walk.began_with_program)
+        walk.kept[walk.kept_count++].function = runtime_shared_text("(at exit)");
+    else if (!walk.kept_count)
+        keep(&walk, walk.last_of_libraries.module ? &walk.last_of_libraries : &caller);
+
+    struct call_stack *stack =
+        runtime_allocate(sizeof *stack + walk.slot_count * sizeof *stack->slots);
+    if (!stack)
+        return &no_stack;
+    *stack =
+        (struct call_stack){arguments, arguments->return_address,
+                            stack_record(walk.kept, walk.kept_count), &no_stack, walk.slot_count};
+    for (size_t i = 0; i < walk.slot_count; i++) {
+        stack->slots[i].place = walk.slots[i];
+        stack->slots[i].value = *walk.slots[i];
+    }
+    return stack;
+}
+
+/* The stacks of one depth and caller form a tree. Each hangs below the one before it, by the slot
+ * at which they part and what it has there. Where frames vary in size that slot may hold no return
+ * address at all, and it hangs by the slot alone. */
+static const struct call_stack *native_stack(const struct arguments *arguments, enum layer layer)
+{
+    uint64_t key = hash_pair((word)arguments, arguments->return_address);
+    uint64_t key_by_slot = key;
+    const word *parting = NULL;
+    for (const struct call_stack *stack = index_get(&known, key); stack;) {
+        size_t same = slots_unchanged(stack);
+        if (same == stack->count)
+            return stack;
+        parting = stack->slots[same].place;
+        key_by_slot = hash_pair(key, same);
+        key = hash_pair(key_by_slot, *parting);
+        if (!(stack = index_get(&known, key)) && (stack = index_get(&known, key_by_slot)))
+            key = key_by_slot;
+    }
+    struct call_stack *stack = runtime_has_room() ? unwind(arguments, layer) : &no_stack;
+    bool has_slot = false;
+    for (size_t i = 0; i < stack->count; i++)
+        has_slot |= stack->slots[i].place == parting;
+    if (stack != &no_stack)
+        index_set(&known, has_slot ? key : key_by_slot, stack);
+    return stack;
+}
+
+const struct call_stack *stack_of_call(const struct call_stack *last,
+                                       const struct arguments *arguments, enum layer layer)
+{
+    const struct call_stack *stack = python_stack();
+    if (stack)
+        return stack;
+    if (is_stack_of(last, arguments))
+        return last;
+    if (last->arguments && is_stack_of(last->successor, arguments))
+        return last->successor;
+    const struct call_stack *native = native_stack(arguments, layer);
+    /* Unwinding may have come upon an interpreter. */
+    if ((stack = python_stack()))
+        return stack;
+    if (last->arguments)
+        ((struct call_stack *)last)->successor = native;
+    return native;
+}

@@ -1,0 +1,252 @@
+#include "tools/render/origins.h"
+
+#include "base/text.h"
+#include "tools/analysis/layer.h"
+#include "tools/format/words.h"
+#include "tools/render/counters.h"
+
+enum {
+    SITES_OF_A_LINE = 3,
+    SITE_INDENT = 35,
+};
+
+const char *traffic_text(text_pool *texts, uint64_t bytes, uint64_t calls)
+{
+    return calls == UNKNOWN ? "unknown"
+           : calls
+               ? pool_format(texts, "%s / %s", size_text(texts, bytes), count_text(texts, calls))
+               : "-";
+}
+
+const char *site_subject(text_pool *texts, const struct site *site)
+{
+    const char *dataset = site->row.dataset.text;
+    return pool_format(texts, "%s%s%s", site->call ? site->call : "",
+                       !dataset[0]  ? ""
+                       : site->call ? " on "
+                                    : "on ",
+                       dataset);
+}
+
+const char *callers_text(text_pool *texts, const struct site *site)
+{
+    const char *text = "";
+    for (size_t i = 1; i < site->path->count; i++)
+        text = pool_format(texts, "%s%s%s", text, i == 1 ? "from " : ", ",
+                           frame_text(texts, &site->path->frames[i]));
+    return text;
+}
+
+const char *outcome_text(text_pool *texts, const struct operation *operation)
+{
+    const char *message = operation->row.message.text;
+    switch (operation->row.kind) {
+    case OPERATION_FAILED:
+        return pool_format(texts, "failed%s%s", message[0] ? ": " : "", message);
+    case OPERATION_PROBE:
+        return "found no such file";
+    case OPERATION_WAIT:
+        return "in the time of reads and writes";
+    default:
+        return "";
+    }
+}
+
+void print_rest(FILE *stream, size_t count, size_t limit)
+{
+    LOCAL_POOL(texts);
+    if (count > limit)
+        fprintf(stream, "    and %s more: use --all\n", count_text(texts, count - limit));
+}
+
+static void print_site(FILE *stream, const struct site *site, const char *what, const char *more)
+{
+    LOCAL_POOL(texts);
+    uint64_t calls = both_ways(site->row.calls);
+    fprintf(stream, "    %10s %18s  %s%s%s\n", time_text(texts, site->row.time),
+            calls ? traffic_text(texts, both_ways(site->row.bytes), calls)
+                  : counted(texts, site->other_calls, "call", "calls"),
+            plain(texts, what), more[0] && more[0] != ',' ? " " : "", plain(texts, more));
+}
+
+static void print_callers(FILE *stream, const struct site *site, size_t indent)
+{
+    LOCAL_POOL(texts);
+    if (site->path->count > 1)
+        fprintf(stream, "%*s%s\n", (int)indent, "", plain(texts, callers_text(texts, site)));
+}
+
+static void print_line(FILE *stream, const struct origins *origins, const struct line *line,
+                       size_t limit)
+{
+    LOCAL_POOL(texts);
+    const char *place = site_text(texts, &line->total.row);
+    if (line->sites == 1) {
+        print_site(stream, &line->total, place, site_subject(texts, &line->total));
+        print_callers(stream, &line->total, SITE_INDENT + 2);
+        return;
+    }
+    print_site(stream, &line->total, place,
+               line->datasets > 1
+                   ? pool_format(texts, ", in all, on %s %s", count_text(texts, line->datasets),
+                                 layer_analyses[line->total.row.layer]->datasets_key)
+                   : ", in all");
+    size_t shown = 0;
+    const char *last_callers = "";
+    EACH(site, origins->sites) {
+        if (site->line != line->total.line || shown++ >= limit)
+            continue;
+        const char *subject = site_subject(texts, site);
+        const char *callers = callers_text(texts, site);
+        bool is_news = !same_text(callers, last_callers);
+        print_site(stream, site, " ",
+                   subject[0]   ? subject
+                   : callers[0] ? callers
+                                : "reads and writes");
+        if (subject[0] && is_news)
+            print_callers(stream, site, SITE_INDENT + 4);
+        last_callers = callers;
+    }
+    if (shown > limit)
+        fprintf(stream, "%*sand %s more\n", SITE_INDENT + 2, "", count_text(texts, shown - limit));
+}
+
+static const char *effect_text(text_pool *texts, const struct operation_row *row)
+{
+    const char *text = "";
+    for (enum direction direction = DIRECTIONS; direction-- > 0;) {
+        if (or_none(row->lower_bytes[direction]))
+            text = pool_format(texts, "%s, %s %s", text, direction == WRITING ? "wrote" : "read",
+                               size_text(texts, row->lower_bytes[direction]));
+    }
+    return text;
+}
+
+static void print_operations(FILE *stream, const struct origins *origins, layer_set layers,
+                             size_t limit, bool are_failures)
+{
+    LOCAL_POOL(texts);
+    size_t shown = 0;
+    EACH(operation, origins->operations) {
+        const struct operation_row *row = &operation->row;
+        if (!has_layer(layers, (enum layer)row->layer) ||
+            (row->kind == OPERATION_FAILED) != are_failures || shown++ >= limit)
+            continue;
+        const char *outcome = outcome_text(texts, operation);
+        if (shown == 1)
+            fputs(are_failures ? "\n  failed calls\n"
+                               : "\n  other calls by function, lower layers included\n",
+                  stream);
+        fprintf(stream, "    %10s %18s  %s%s%s%s\n", time_text(texts, row->time),
+                counted(texts, row->calls, "call", "calls"), plain(texts, row->function.text),
+                are_failures ? " "
+                : outcome[0] ? ", "
+                             : "",
+                plain(texts, outcome), effect_text(texts, row));
+        if (are_failures && operation->dearest.path->count)
+            fprintf(stream, "%*sat %s%s%s\n", SITE_INDENT + 2, "",
+                    plain(texts, site_text(texts, &operation->dearest.row)),
+                    operation->dearest.row.dataset.text[0] ? " on " : "",
+                    plain(texts, operation->dearest.row.dataset.text));
+    }
+    print_rest(stream, shown, limit);
+}
+
+void print_origins(FILE *stream, const struct summary *summary, layer_set layers, size_t limit)
+{
+    const struct origins *origins = &summary->origins;
+    size_t shown = 0;
+    EACH(line, origins->lines) {
+        if (!has_layer(layers, (enum layer)line->total.row.layer) || shown++ >= limit)
+            continue;
+        fputs(shown == 1 ? "\n  call sites\n" : "", stream);
+        print_line(stream, origins, line, limit == SIZE_MAX ? limit : SITES_OF_A_LINE);
+    }
+    print_rest(stream, shown, limit);
+    print_operations(stream, origins, layers, limit, false);
+    print_operations(stream, origins, layers, limit, true);
+}
+
+static void json_name(struct json *json, const char *key, union cell name)
+{
+    json_text(json, key, name.text[0] ? name.text : NULL);
+}
+
+static void json_site(struct json *json, const struct site *site)
+{
+    json_text(json, "layer", layer_key((enum layer)site->row.layer));
+    json_name(json, "module", site->row.module);
+    json_number(json, "address", site->row.address);
+    json_row(json, TABLE_SITE, &site->row, site->row.layer);
+    json_number(json, "other_calls", site->other_calls);
+}
+
+static void json_callers(struct json *json, const struct call_path *path)
+{
+    json_array(json, "callers");
+    for (const struct frame_row *frame = path->frames + 1; frame < path->frames + path->count;
+         frame++) {
+        json_object(json, NULL);
+        json_name(json, "module", frame->module);
+        json_number(json, "address", frame->address);
+        json_name(json, "function", frame->function);
+        json_name(json, "source", frame->source);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void json_operations(struct json *json, const struct origins *origins, layer_set layers)
+{
+    static const char *const outcomes[] = {"done", "failed", "probe", "wait"};
+    if (!origins->operations.count) {
+        json_text(json, "operations", NULL);
+        return;
+    }
+    json_array(json, "operations");
+    EACH(operation, origins->operations) {
+        const struct operation_row *row = &operation->row;
+        if (!has_layer(layers, (enum layer)row->layer))
+            continue;
+        json_object(json, NULL);
+        json_text(json, "layer", layer_key((enum layer)row->layer));
+        json_text(json, "function", row->function.text);
+        json_text(json, "outcome", row->kind <= OPERATION_WAIT ? outcomes[row->kind] : NULL);
+        json_name(json, "error", row->message);
+        json_row(json, TABLE_OPERATION, row, row->layer);
+        json_name(json, "source", operation->dearest.row.source);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+void json_origins(struct json *json, const struct summary *summary, layer_set layers)
+{
+    json_array(json, "sites");
+    /* Reads and writes come first. */
+    for (int are_others = false; are_others <= true; are_others++) {
+        EACH(site, summary->origins.sites) {
+            if (!has_layer(layers, (enum layer)site->row.layer) ||
+                (site->call != NULL) != are_others)
+                continue;
+            json_object(json, NULL);
+            json_site(json, site);
+            json_name(json, "dataset", site->row.dataset);
+            json_text(json, "call", site->call);
+            json_callers(json, site->path);
+            json_end(json);
+        }
+    }
+    json_end(json);
+    json_array(json, "lines");
+    EACH(line, summary->origins.lines) {
+        if (!has_layer(layers, (enum layer)line->total.row.layer))
+            continue;
+        json_object(json, NULL);
+        json_site(json, &line->total);
+        json_number(json, "datasets", line->datasets);
+        json_end(json);
+    }
+    json_end(json);
+    json_operations(json, &summary->origins, layers);
+}

@@ -1,0 +1,25 @@
+/* The parts of a report that say which lines and functions a file's calls were. */
+#ifndef IOLEDGER_RENDER_ORIGINS_H
+#define IOLEDGER_RENDER_ORIGINS_H
+
+#include "tools/analysis/summary.h"
+#include "tools/format/json.h"
+
+/* "1.00 MiB / 4", for bytes and calls. */
+const char *traffic_text(text_pool *texts, uint64_t bytes, uint64_t calls);
+
+/* "H5Fflush on /x", "on /x", or "". It is not yet escaped. */
+const char *site_subject(text_pool *texts, const struct site *site);
+/* "from step (a.c:7), main (a.c:20)", or "". Likewise. */
+const char *callers_text(text_pool *texts, const struct site *site);
+/* "failed: No space left on device", "found no such file", or "". Likewise. */
+const char *outcome_text(text_pool *texts, const struct operation *operation);
+
+/* Says how many are left out, if any. */
+void print_rest(FILE *stream, size_t count, size_t limit);
+
+/* At most `limit` of each kind. */
+void print_origins(FILE *stream, const struct summary *summary, layer_set layers, size_t limit);
+void json_origins(struct json *json, const struct summary *summary, layer_set layers);
+
+#endif
