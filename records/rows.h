@@ -12,6 +12,24 @@
 /* A counter whose value is not known. It stays so through every merge. */
 #define UNKNOWN UINT64_MAX
 
+/* For a counter that older logs lack, where none is the right thing to assume. */
+static inline uint64_t or_none(uint64_t counter)
+{
+    return counter == UNKNOWN ? 0 : counter;
+}
+
+/* A sum that stays UNKNOWN once either part is, and never wraps. */
+static inline uint64_t known_sum(uint64_t a, uint64_t b)
+{
+    uint64_t sum = 0;
+    return __builtin_add_overflow(a, b, &sum) ? UNKNOWN : sum;
+}
+
+static inline uint64_t known_product(uint64_t a, uint64_t b)
+{
+    return !a || !b ? 0 : a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a * b;
+}
+
 /* The index into every PAIR. */
 enum direction {
     READING,

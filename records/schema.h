@@ -83,17 +83,4 @@ int row_compare(enum table table, const void *a, const void *b);
 /* Whether its layers and ranks, which are used as indices, are in range. */
 bool row_is_sound(enum table table, const union row *row);
 
-/* For a counter that older logs lack, where none is the right thing to assume. */
-static inline uint64_t or_none(uint64_t counter)
-{
-    return counter == UNKNOWN ? 0 : counter;
-}
-
-/* A sum that stays UNKNOWN once either part is, and never wraps. */
-static inline uint64_t known_sum(uint64_t a, uint64_t b)
-{
-    uint64_t sum = 0;
-    return __builtin_add_overflow(a, b, &sum) ? UNKNOWN : sum;
-}
-
 #endif

@@ -16,18 +16,17 @@ static long mpiio_written;
 static long hdf5_written;
 
 /* Every rank draws the same numbers, so that collective calls match. */
-static int draw(int limit)
+static int pick(size_t limit)
 {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (int)((state >> 33) % (unsigned)limit);
+    return (int)draw(&state, limit);
 }
 
 static void posix_step(int fd)
 {
-    size_t size = (size_t)draw(30000);
-    off_t offset = draw(100000);
+    size_t size = (size_t)pick(30000);
+    off_t offset = pick(100000);
     struct iovec pieces[] = {{buffer, size / 2}, {buffer, size / 3}};
-    int kind = draw(6);
+    int kind = pick(6);
     int copy = dup(fd);
     ssize_t result = kind == 0   ? write(copy, buffer, size)
                      : kind == 1 ? pwritev(fd, pieces, 2, offset)
@@ -42,12 +41,12 @@ static void mpiio_step(MPI_File file)
 {
     MPI_Datatype pattern;
     MPI_Request request;
-    int piece = 1 + draw(500);
-    int size = draw(20000);
-    int kind = draw(6);
-    MPI_Type_vector(50, piece, piece * (1 + draw(3)), MPI_BYTE, &pattern);
+    int piece = 1 + pick(500);
+    int size = pick(20000);
+    int kind = pick(6);
+    MPI_Type_vector(50, piece, piece * (1 + pick(3)), MPI_BYTE, &pattern);
     MPI_Type_commit(&pattern);
-    MPI_File_set_view(file, (MPI_Offset)rank * piece + draw(1000), MPI_BYTE, pattern, "native",
+    MPI_File_set_view(file, (MPI_Offset)rank * piece + pick(1000), MPI_BYTE, pattern, "native",
                       MPI_INFO_NULL);
     if (kind < 2) {
         (kind ? MPI_File_write : MPI_File_write_all)(file, buffer, size, MPI_BYTE,
@@ -64,15 +63,15 @@ static void mpiio_step(MPI_File file)
 
 static void hdf5_step(hid_t dataset)
 {
-    hsize_t count = 1 + (hsize_t)draw(POINTS / 8);
+    hsize_t count = 1 + (hsize_t)pick(POINTS / 8);
     hid_t space = H5Dget_space(dataset);
     hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
-    H5Pset_dxpl_mpio(transfer, draw(2) ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);
+    H5Pset_dxpl_mpio(transfer, pick(2) ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);
     H5Sselect_hyperslab(space, H5S_SELECT_SET,
-                        (hsize_t[]){(hsize_t)(rank * POINTS / 2 + draw(100))},
-                        (hsize_t[]){draw(4) ? 1 : 3}, &count, NULL);
+                        (hsize_t[]){(hsize_t)(rank * POINTS / 2 + pick(100))},
+                        (hsize_t[]){pick(4) ? 1 : 3}, &count, NULL);
     hid_t memory = H5Screate_simple(1, &count, NULL);
-    bool writes = draw(2);
+    bool writes = pick(2);
     REQUIRE((writes ? H5Dwrite(dataset, H5T_NATIVE_DOUBLE, memory, space, transfer, buffer)
                     : H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, space, transfer, buffer)) >= 0);
     hdf5_written += writes ? (long)(count * sizeof(double)) : 0;
@@ -96,20 +95,20 @@ int main(int count, char **words)
     for (int i = 0; i < DATASETS; i++) {
         hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
         if (i % 2)
-            H5Pset_chunk(creation, 1, (hsize_t[]){100 + (hsize_t)draw(3000)});
+            H5Pset_chunk(creation, 1, (hsize_t[]){100 + (hsize_t)pick(3000)});
         snprintf(name, sizeof name, "d%d", i);
         datasets[i] = H5Dcreate2(hdf5, name, i < 2 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT,
                                  H5Screate_simple(1, (hsize_t[]){POINTS}, NULL), H5P_DEFAULT,
                                  creation, H5P_DEFAULT);
     }
     for (int step = 0; step < 60; step++) {
-        int layer = draw(3);
+        int layer = pick(3);
         if (layer == 0)
-            posix_step(draw(2) ? own : shared);
+            posix_step(pick(2) ? own : shared);
         else if (layer == 1)
             mpiio_step(file);
         else
-            hdf5_step(datasets[draw(DATASETS)]);
+            hdf5_step(datasets[pick(DATASETS)]);
     }
     MPI_File_close(&file);
     if (rank == 0)

@@ -47,6 +47,13 @@ static inline long number(const char *text)
     return text ? strtol(text, NULL, 10) : 0;
 }
 
+/* A seeded number below the limit. */
+static inline size_t draw(uint64_t *state, size_t limit)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (*state >> 33) % limit;
+}
+
 struct scenario {
     const char *name;
     void (*run)(void);

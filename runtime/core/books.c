@@ -66,6 +66,15 @@ void books_find_flow(struct books *books, enum layer caller)
     books->caller = caller;
 }
 
+void *library_state(struct library *library, size_t size)
+{
+    void *none = NULL;
+    if (!library->state)
+        __atomic_compare_exchange_n(&library->state, &none, runtime_allocate(size), false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&library->state, __ATOMIC_ACQUIRE);
+}
+
 void books_after_fork(void)
 {
     memset(&flows, 0, sizeof flows);

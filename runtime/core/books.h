@@ -56,6 +56,7 @@ struct timed_call {
     uint64_t lower_bytes[DIRECTIONS]; /* that it asked of the layers below */
     int error;                        /* at POSIX, if errno does not have it */
     bool is_looking;                  /* that the file is missing would be no fault */
+    bool is_asking;                   /* nor would any failure */
     bool has_no_site;
     bool is_resumed; /* it was counted when its first part was booked */
 };
@@ -80,6 +81,10 @@ void books_spread_heat(struct lane *lane, enum layer layer, enum direction direc
                        uint64_t bytes, uint64_t start, uint64_t end);
 void books_sample(struct lane *lane, struct file *file, uint64_t start, uint64_t end);
 void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer);
+
+/* The layer's own record for this copy of its library, zeroed at first. NULL if there is no memory.
+ */
+void *library_state(struct library *library, size_t size);
 
 /* Forgets the call sites and flows, in a forked child. */
 void books_after_fork(void);

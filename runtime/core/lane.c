@@ -136,8 +136,11 @@ enum layer lane_note_open(struct lane *lane, enum layer layer, const struct argu
         if (!lane_is_inside(lane, upper, arguments))
             continue;
         caller = has_layer(layer_callees(upper), layer) ? upper : caller;
-        if (names[0] && (same_text(names[0], name) || (names[1] && same_text(names[1], name))))
-            context->opened = file;
+        if (!names[0] || !(same_text(names[0], name) || (names[1] && same_text(names[1], name))))
+            continue;
+        if (!context->opened)
+            context->read_before = lane->totals[READING].asked_by[upper].bytes;
+        context->opened = file;
     }
     return caller;
 }

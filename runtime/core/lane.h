@@ -26,7 +26,8 @@ struct context {
     word frame_pointer;
     /* The name of the file that the call opens, and another that it may pass down for it. */
     const char *opening[2];
-    struct file *opened; /* what a lower layer found under either */
+    struct file *opened;  /* what a lower layer found under either */
+    uint64_t read_before; /* the layer's total by then: a library's first call reads settings */
 };
 
 struct heat {
@@ -114,6 +115,18 @@ static inline bool lane_is_inside(const struct lane *lane, enum layer layer,
     return context->arguments && depth - 1 < DEEPEST_CALL &&
            context->arguments->return_address == context->return_address &&
            context->arguments->frame_pointer == context->frame_pointer;
+}
+
+/* The nearest layer that may call this one, and that the call was made from inside; or NO_CALLER.
+ */
+static inline enum layer lane_caller(const struct lane *lane, enum layer layer,
+                                     const struct arguments *arguments)
+{
+    for (enum layer upper = layer + 1; upper < LAYERS; upper++) {
+        if (has_layer(layer_callees(upper), layer) && lane_is_inside(lane, upper, arguments))
+            return upper;
+    }
+    return NO_CALLER;
 }
 
 static inline void lane_enter(struct lane *lane, enum layer layer,

@@ -48,15 +48,6 @@ void books_find_site(struct books *books, const struct arguments *arguments, uni
     books->site_key = key;
 }
 
-static bool is_made_by_program(const struct timed_call *timed)
-{
-    for (enum layer upper = timed->layer + 1; upper < LAYERS; upper++) {
-        if (lane_is_inside(timed->lane, upper, timed->arguments))
-            return false;
-    }
-    return true;
-}
-
 static uint64_t operation_key(const struct books *books, const struct operation_row *row)
 {
     uint64_t texts = row->function.offset ^ row->message.offset << 20 ^ row->dataset.offset << 40;
@@ -96,10 +87,11 @@ void books_itemise(struct books *books, struct timed_call timed, enum operation_
     if (kind == OPERATION_FAILED) {
         wanted.error = (uint16_t)(is_posix && !timed.error ? errno : timed.error);
         wanted.message = timed.message;
-        if (timed.is_looking && timed.file->row->kind == FILE_ABSENT && !file_is_pool(timed.file))
+        if (timed.is_asking ||
+            (timed.is_looking && timed.file->row->kind == FILE_ABSENT && !file_is_pool(timed.file)))
             wanted.kind = OPERATION_PROBE;
     }
-    if (!timed.has_no_site && is_made_by_program(&timed)) {
+    if (!timed.has_no_site && lane_caller(timed.lane, timed.layer, timed.arguments) == NO_CALLER) {
         books->operation_stack =
             stack_of_call(books->operation_stack, timed.arguments, timed.layer);
         wanted.stack = books->operation_stack->id;

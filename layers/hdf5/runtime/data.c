@@ -21,11 +21,6 @@ struct size {
     uint64_t stored;
 };
 
-static uint64_t product(uint64_t a, uint64_t b)
-{
-    return !a || !b ? 0 : a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a * b;
-}
-
 ALWAYS_INLINE struct object *dataset_of(struct library *library, hdf5_id id)
 {
     struct object *object = object_of(library, id);
@@ -59,7 +54,8 @@ ALWAYS_INLINE struct size measure(const struct operation *operation, const struc
         points_transferred(library, part->object, part->memory_space, part->file_space, part->list);
     if (unlikely(type->kind != LENGTH_FIXED))
         book_variable_lengths(operation, part, books, points);
-    return (struct size){product(points, type->size), product(points, part->object->stored_size)};
+    return (struct size){known_product(points, type->size),
+                         known_product(points, part->object->stored_size)};
 }
 
 ALWAYS_INLINE void book_dataset(struct hdf5_dataset_row *row, enum direction direction,
@@ -114,8 +110,12 @@ ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_b
     bool is_known = size.in_memory != UNKNOWN && size.stored != UNKNOWN;
     uint64_t bytes = is_known ? size.in_memory : UNKNOWN;
     struct transfer transfer = {
-        direction, bytes,     bytes,
-        UNKNOWN,   NO_CALLER, .dataset = books ? books->row->dataset.name : (union cell){0}};
+        direction,
+        bytes,
+        bytes,
+        UNKNOWN,
+        lane_caller(operation->timed.lane, LAYER_HDF5, operation->timed.arguments),
+        .dataset = books ? books->row->dataset.name : (union cell){0}};
     struct hdf5_row *row = OWN(book_transfer(&operation->timed, transfer));
     count(&row->stored_bytes[direction], is_known ? size.stored : 0);
     book_below(operation, row, books ? books->row : NULL);
@@ -302,8 +302,8 @@ word hdf5_transfer_attribute(struct hook *hook, struct arguments *arguments)
     uint64_t bytes = UNKNOWN;
     if (HAS(library, H5Aget_space) && HAS(library, H5Sclose) && HAS(library, H5Tget_size)) {
         hdf5_id space = CALL_HELPER(library, H5Aget_space, id);
-        bytes = product(points_in_space(library, space),
-                        CALL_HELPER(library, H5Tget_size, id_argument(hook, arguments, 2)));
+        bytes = known_product(points_in_space(library, space),
+                              CALL_HELPER(library, H5Tget_size, id_argument(hook, arguments, 2)));
         CALL_HELPER(library, H5Sclose, space);
     }
     count(&row->attribute_calls[hdf5_call_of(hook)->direction], 1);

@@ -11,11 +11,7 @@ static struct index known;
 
 struct object *object_add(struct library *library, hdf5_id id)
 {
-    void *none = NULL;
-    if (!library->state)
-        __atomic_compare_exchange_n(&library->state, &none, runtime_allocate(sizeof(struct hdf5)),
-                                    false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    struct hdf5 *hdf5 = hdf5_of(library);
+    struct hdf5 *hdf5 = library_state(library, sizeof *hdf5);
     struct object *object = hdf5 ? handle_add(&hdf5->objects, (uint64_t)id, sizeof *object) : NULL;
     if (object)
         object->generation = runtime.generation;

@@ -18,6 +18,7 @@ struct abi {
     word comm_world;    /* 0 where it is an address */
     word comm_null;     /* likewise */
     word info_null;     /* likewise */
+    word type_null;     /* likewise */
     word status_ignore;
     size_t status_size;
     size_t count_offset; /* in a status: eight bytes that hold some or all of the count */
@@ -30,9 +31,10 @@ struct abi {
 static inline const struct abi *abi_of(const struct library *library)
 {
     static const struct abi known[] = {
-        [MPI_MPICH] = {4, 0x44000000, 0x04000000, 0x1c000000, 1, 20, 0, 16, 1, 128, 256},
-        [MPI_OPEN_MPI] = {8, 0, 0, 0, 0, 24, 16, 8, 1, 128, 256},
-        [MPI_STANDARD_ABI] = {8, 0x101, 0x100, 0x130, 0, 32, 12, 8, 2, 1, 64},
+        [MPI_MPICH] = {4, 0x44000000, 0x04000000, 0x1c000000, 0x0c000000, 1, 20, 0, 16, 1, 128,
+                       256},
+        [MPI_OPEN_MPI] = {8, 0, 0, 0, 0, 0, 24, 16, 8, 1, 128, 256},
+        [MPI_STANDARD_ABI] = {8, 0x101, 0x100, 0x130, 0x200, 0, 32, 12, 8, 2, 1, 64},
     };
     return &known[library->presence.variant];
 }

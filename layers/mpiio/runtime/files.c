@@ -13,15 +13,6 @@ enum {
     VIEW_FILE_TYPE = 4,
 };
 
-static struct mpi *make_mpi(struct library *library)
-{
-    void *none = NULL;
-    if (!library->state)
-        __atomic_compare_exchange_n(&library->state, &none, runtime_allocate(sizeof(struct mpi)),
-                                    false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    return library->state;
-}
-
 /* For a file that no lower layer was seen to open. */
 static struct file *file_by_name(const struct library *library, const char *name)
 {
@@ -82,7 +73,7 @@ static void register_file(struct hook *hook, struct arguments *arguments, struct
                           enum layer caller)
 {
     const struct library *library = hook->library;
-    struct mpi *mpi = make_mpi(hook->library);
+    struct mpi *mpi = library_state(hook->library, sizeof *mpi);
     word handle = *(word *)pointer_argument(arguments, OPEN_NEW_FILE);
     struct mpi_file *open = mpi ? handle_add(&mpi->files, handle, sizeof *open) : NULL;
     if (!open)

@@ -1,7 +1,6 @@
 /* Hints: recording those asked for and those in effect, and applying the user's. */
 #include "base/text.h"
 #include "layers/mpiio/runtime/state.h"
-#include "runtime/attach/attach.h"
 #include "runtime/core/settings.h"
 
 enum {
@@ -14,13 +13,7 @@ enum {
 
 bool info_is_null(const struct library *library, word info)
 {
-    const struct abi *abi = abi_of(library);
-    info = handle_in(abi, &info, 0);
-    if (abi->info_null)
-        return !info || info == abi->info_null;
-    word own = library->addresses[NAME_ompi_mpi_info_null];
-    own = own ? own : module_find_needed(library->module, catalog[NAME_ompi_mpi_info_null].name);
-    return !info || !own || info == own || info == attach_program_copy(NAME_ompi_mpi_info_null);
+    return is_null_handle(library, info, abi_of(library)->info_null, NAME_ompi_mpi_info_null);
 }
 
 word hints_apply(const struct library *library, word info)

@@ -82,6 +82,9 @@ ALWAYS_INLINE void mpiio_call_end(struct timed_call *timed, word result)
 /* files.c: the individual file pointer in bytes of the view, or UNKNOWN. */
 uint64_t ask_pointer(const struct library *library, const struct mpi_file *open);
 
+/* queries.c: the null handle of a kind is a constant, or else the address of a variable. */
+bool is_null_handle(const struct library *library, word handle, word constant, enum name variable);
+
 /* hints.c */
 bool info_is_null(const struct library *library, word info);
 /* A new info object with the user's hints laid over `info`, or 0 if there are none. */

@@ -1,0 +1,50 @@
+#include "layers/mpiio/runtime/queries.h"
+
+#include "layers/mpiio/runtime/state.h"
+#include "runtime/attach/attach.h"
+
+/* NULL if there is none that can be asked. */
+static const struct library *the_mpi(void)
+{
+    static const struct library *last;
+    const struct library *library = last && last->module->is_loaded ? last : libraries;
+    while (library && !(library->group == LAYER_MPIIO && library->presence.variant != MPI_UNKNOWN &&
+                        library->route != ROUTE_NONE && library->module->is_loaded))
+        library = library->next;
+    return last = library;
+}
+
+bool is_null_handle(const struct library *library, word handle, word constant, enum name variable)
+{
+    handle = handle_in(abi_of(library), &handle, 0);
+    if (constant)
+        return !handle || handle == constant;
+    word own = library->addresses[variable];
+    own = own ? own : module_find_needed(library->module, catalog[variable].name);
+    return !handle || !own || handle == own || handle == attach_program_copy(variable);
+}
+
+bool mpi_is_first_rank(word communicator)
+{
+    const struct library *mpi = the_mpi();
+    int rank = (int)runtime.process->rank;
+    if (mpi && HAS(mpi, PMPI_Comm_rank))
+        CALL_HELPER(mpi, PMPI_Comm_rank, communicator, &rank);
+    return rank == 0;
+}
+
+bool mpi_type_is_null(word type)
+{
+    const struct library *mpi = the_mpi();
+    return mpi && is_null_handle(mpi, type, abi_of(mpi)->type_null, NAME_ompi_mpi_datatype_null);
+}
+
+uint64_t mpi_type_size(word type)
+{
+    return the_mpi() ? type_size(the_mpi(), type) : UNKNOWN;
+}
+
+word mpi_handle_among(const void *handles, size_t index)
+{
+    return the_mpi() ? handle_in(abi_of(the_mpi()), handles, index) : 0;
+}
