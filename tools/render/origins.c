@@ -44,7 +44,7 @@ const char *outcome_text(text_pool *texts, const struct operation *operation)
     case OPERATION_FAILED:
         return pool_format(texts, "failed%s%s", message[0] ? ": " : "", message);
     case OPERATION_PROBE:
-        return "found no such file";
+        return "found nothing";
     case OPERATION_WAIT:
         return "in the time of reads and writes";
     default:

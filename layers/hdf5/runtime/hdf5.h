@@ -36,6 +36,7 @@ enum hdf5_trait {
     GIVES_NO_ID = 1 << 3,
     BY_INDEX = 1 << 4,
     UNLINKS = 1 << 5,
+    ASKS = 1 << 6, /* libraries call it to learn whether something is there */
 };
 
 /* metadata.c */

@@ -85,6 +85,7 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
     struct object *object = id < 0 ? NULL : object_opened(hook->library, id, parent, found);
     if (object && !parent)
         operation.timed.file = object->file;
+    operation.timed.is_asking = call->traits & ASKS;
     bool needs_search = object && object->dataset && !object->is_named && !found.is_new;
     book_hdf5_operation(&operation, needs_search ? NULL : object, call->counter, id < 0);
     /* Only now, because what a search reads is no part of this call. */
