@@ -97,8 +97,10 @@ static uint64_t address_of(const struct elf *elf, const uint8_t *byte)
     return 0;
 }
 
-static void read_link_table(struct survey *survey, const struct elf *elf)
+/* Returns the layers that the table has room for. */
+static layer_set read_link_table(struct survey *survey, const struct elf *elf)
 {
+    layer_set layers = 0;
     struct span table = elf_section(elf, LINK_TABLE_SECTION);
     struct link_entry entry;
     table.size = LESSER(table.size, 4 * sizeof entry * NAMES);
@@ -110,6 +112,7 @@ static void read_link_table(struct survey *survey, const struct elf *elf)
             memcpy(&entry, table.bytes + at, sizeof entry);
             entry.name[sizeof entry.name - 1] = '\0';
             enum name name = catalog_find(entry.name);
+            layers |= name == NAMES ? 0 : 1U << catalog[name].group;
             if (name == NAMES || survey->is_imported[name])
                 continue;
             uint64_t place = address_of(elf, table.bytes + at + sizeof entry.name);
@@ -120,6 +123,7 @@ static void read_link_table(struct survey *survey, const struct elf *elf)
                                                            elf_function_size(elf, address)});
         }
     }
+    return layers;
 }
 
 void presence_set_version(struct presence *presence, const char *text)
@@ -137,12 +141,12 @@ static void identify_layers(struct survey *survey, const struct elf *elf, const 
 }
 
 static void look_for_hidden_layers(struct survey *survey, const struct elf *elf, const char *path,
-                                   const char *offered)
+                                   const char *offered, layer_set sought)
 {
     layer_set hidden = 0;
     EACH_LAYER(layer) {
         struct presence *presence = &survey->layers[layer];
-        if (!presence->is_present && !survey->imports[layer] && detectors[layer]->is_hidden &&
+        if (!presence->is_present && has_layer(sought, layer) && detectors[layer]->is_hidden &&
             detectors[layer]->is_hidden(presence, elf))
             hidden |= 1U << layer;
     }
@@ -183,13 +187,18 @@ static bool may_import(const void *elf, const char *name)
     return names.size <= 1 || span_after(&names, name);
 }
 
-static bool defines_an_upper_layer(const struct survey *survey)
+/* The layers that a file may hold besides what it exports. A layer's own library holds at most
+ * those that it calls. */
+static layer_set layers_to_look_for(const struct survey *survey, const char *soname)
 {
+    layer_set layers = survey->is_program || !is_c_library(soname) ? UPPER_LAYERS : 0;
     EACH_UPPER_LAYER(layer) {
-        if (survey_find(survey, detectors[layer]->telling_name))
-            return true;
+        if (!survey->is_program && survey_find(survey, detectors[layer]->telling_name))
+            layers &= layer_callees(layer);
+        if (survey->imports[layer])
+            layers &= ~(1U << layer);
     }
-    return false;
+    return layers;
 }
 
 static bool exports_everything(struct elf_symbols exported)
@@ -225,15 +234,19 @@ void survey_file(struct survey *survey, const struct elf *elf, const char *path,
     struct elf_symbols exported = elf_symbols(elf, SHT_DYNSYM);
     struct elf_symbols all = elf_symbols(elf, SHT_SYMTAB);
     read_symbols(survey, exported, true);
-    read_link_table(survey, elf);
+    layer_set in_link_table = read_link_table(survey, elf);
     bool is_complete = survey->is_relinked || all.count;
     if (is_program && !is_complete && !exports_everything(exported))
         keep_only_data(survey);
-    bool exports_a_layer = !is_program && (is_c_library(soname) || defines_an_upper_layer(survey));
-    if (!survey->is_relinked && !exports_a_layer)
+    /* A program that an earlier release relinked has no table for the layers added since. */
+    layer_set sought = layers_to_look_for(survey, soname) & ~in_link_table;
+    bool exports_a_layer = false;
+    EACH_LAYER(layer)
+        exports_a_layer |= !is_program && survey_find(survey, detectors[layer]->telling_name);
+    if (survey->is_relinked || exports_a_layer ? sought != 0 : !is_c_library(soname))
         read_symbols(survey, all, false);
 
     identify_layers(survey, elf, soname);
-    if (!survey->is_relinked && !exports_a_layer && has_usual_import(may_import, elf))
-        look_for_hidden_layers(survey, elf, path, offered);
+    if (sought && has_usual_import(may_import, elf))
+        look_for_hidden_layers(survey, elf, path, offered, sought);
 }
