@@ -99,6 +99,26 @@ static layer_set destinations(const struct summary *summary, enum layer from)
     return flowed ? flowed : ON(POSIX) & ~summary->missed;
 }
 
+static bool has_step(ledger steps, layer_set from, layer_set to)
+{
+    bool has = false;
+    EACH(step, steps)
+        has |= has_layer(from, step->from) && has_layer(to, step->to);
+    return has;
+}
+
+/* Whether the step would add nothing to those before it. */
+static bool is_idle(ledger steps, const struct summary *summary, enum direction direction,
+                    const struct ledger_step *step)
+{
+    if (!step->total && step->count == 1)
+        return true;
+    if (summary->layers[step->to].moved_for[step->from][direction])
+        return false;
+    return has_step(steps, 1U << step->from, ALL_LAYERS) ||
+           (!step->lines[0].amount && (summary->touched & ~summary->missed) >> step->from > 1);
+}
+
 ledger ledger_of(text_pool *texts, const struct summary *summary, enum direction direction)
 {
     ledger steps = {0};
@@ -115,9 +135,22 @@ ledger ledger_of(text_pool *texts, const struct summary *summary, enum direction
             if (!has_layer(destinations(summary, from) & known_layers, to))
                 continue;
             struct ledger_step step = step_between(texts, summary, direction, from, to);
-            if (step.total || step.count > 1)
+            if (!is_idle(steps, summary, direction, &step))
                 APPEND(steps, step);
         }
     }
     return steps;
+}
+
+ledger short_ledger_of(text_pool *texts, const struct summary *summary, enum direction direction)
+{
+    ledger steps = ledger_of(texts, summary, direction);
+    ledger kept = {0};
+    EACH(step, steps) {
+        const struct ledger_step *last = kept.count ? &kept.items[kept.count - 1] : NULL;
+        if (!last || last->from != step->from || !has_step(steps, 1U << last->to, 1U << step->to))
+            APPEND(kept, *step);
+    }
+    free(steps.items);
+    return kept;
 }

@@ -34,6 +34,10 @@ typedef ARRAY(struct ledger_step) ledger;
  * unknown bytes. The caller frees the items; what their causes point to belongs to the pool. */
 ledger ledger_of(text_pool *texts, const struct summary *summary, enum direction direction);
 
+/* The same for reading: it has no step from A to C beside steps from A to B and from B to C, whose
+ * lines already show what went past B. */
+ledger short_ledger_of(text_pool *texts, const struct summary *summary, enum direction direction);
+
 /* For the layers: adds `plus - minus` to the cause's line. */
 void ledger_enter(struct ledger_step *step, const struct cause *cause, uint64_t plus,
                   uint64_t minus);

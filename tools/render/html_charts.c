@@ -84,7 +84,7 @@ void html_flow(FILE *stream, const struct report *report, const struct summary *
     }
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
         ledger steps =
-            report_has_ledger(report) ? ledger_of(texts, summary, direction) : (ledger){0};
+            report_has_ledger(report) ? short_ledger_of(texts, summary, direction) : (ledger){0};
         uint64_t peak = 0;
         EACH_LAYER(layer)
             peak = GREATER(peak, summary->layers[layer].row.bytes[direction]);
