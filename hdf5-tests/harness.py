@@ -74,17 +74,20 @@ class Stack:
 
     @property
     def env(self) -> dict[str, object]:
+        open_mpi = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+                    "OMPI_MCA_pml": "ob1",
+                    "OMPI_MCA_btl": "self,sm" if "openmpi5" in self.name else "self,vader"}
         if not self.prefix:
-            return {}
+            return open_mpi if self.is_open_mpi else {}
         fortran = self.prefix / "bin" / "gfortran"
         compiler = fortran if fortran.exists() else "gfortran"
         return {"MPICH_CC": "gcc", "OMPI_CC": "gcc", "MPICH_FC": compiler, "OMPI_FC": compiler,
-                "OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-                "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm" if "openmpi5" in self.name
-                else "self,vader", "PATH": f"{os.environ['PATH']}:{self.prefix}/bin"}
+                "PATH": f"{os.environ['PATH']}:{self.prefix}/bin", **open_mpi}
 
     def tool(self, name: str) -> object:
-        return self.prefix / "bin" / name if self.prefix else f"{name}.mpich"
+        if self.prefix:
+            return self.prefix / "bin" / name
+        return f"{name}.openmpi" if self.is_open_mpi else f"{name}.mpich"
 
     def mpiexec(self, ranks: int) -> list[object]:
         return [self.tool("mpiexec"), *["--oversubscribe"] * self.is_open_mpi, "-n", ranks]
@@ -97,6 +100,7 @@ class Stack:
 
 
 DEBIAN = Stack("debian")
+DEBIAN_OPEN_MPI = Stack("debian-openmpi")  # which its parallel netCDF and PnetCDF are built for
 STACKS_DIRECTORY = Path(os.environ.get("IOLEDGER_STACKS", BUILD / "stacks"))
 
 # For each call, which of its descriptors is read and which is written.

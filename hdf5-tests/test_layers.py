@@ -82,7 +82,7 @@ def test_every_command_shows_a_toy_layer(toy, toy_ioledger):
     assert (posix["bytes_written_for_toy"], posix["short_calls"]) == (108000, 1000)
     assert file["ledger"] == [{"direction": "write", "from": "toy", "to": "posix", "total": 108000,
                                "lines": {"toy_data": 100000, "toy_headers": 8000}}]
-    assert [site["layer"] for site in file["sites"]] == ["toy"]
+    assert [site["layer"] for site in file["sites"] if not site["call"]] == ["toy"]
     assert re.search(r"Toy +POSIX\n(.*\n)+.*record headers +8,000", toy("report", "a.iol"))
     assert "toy\theader_bytes\t8000\t" in toy("report", "--counters", "--layer=toy", "a.iol")
     (row,) = csv.DictReader(io.StringIO(toy("report", "--csv", "--layer=toy", "a.iol")))
@@ -244,13 +244,14 @@ def test_a_mistake_in_a_recipe_fails_the_build(path, old, new, source, error):
 
 
 def test_every_name_in_a_list_of_calls_is_some_librarys():
-    stacks = [STACKS_DIRECTORY / name for name in ("openmpi5-hdf5-2", "mpich5-hdf5-1.14")]
+    stacks = [STACKS_DIRECTORY / name for name in ("openmpi5-hdf5-2", "mpich5-hdf5-1.14",
+                                                   "mpich-netcdf")]
     if not all(stack.exists() for stack in stacks):
         pytest.skip("the stacks of CI are not installed; see ./dev stacks")
     folders = [Path("/usr/lib/x86_64-linux-gnu"), *[stack / "lib" for stack in stacks]]
     libraries = {os.path.realpath(path) for folder in folders for name in (
-        "libc.so.6", "libaio.so.1", "liburing.so.2", "libmpi.so", "libhdf5.so", "libmpich.so")
-        if (path := folder / name).exists()}
+        "libc.so.6", "libaio.so.1", "liburing.so.2", "libmpi.so", "libhdf5.so", "libmpich.so",
+        "libnetcdf.so", "libpnetcdf.so") if (path := folder / name).exists()}
     defined = set(re.findall(r"^\w+", execute("nm", "-Dj", *libraries).stdout, re.M))
     names = set(execute("gcc", "-E", "-P", "-xc", "-DNAMED(name,flags)=name", f"-I{ROOT}",
                         f"-I{BUILD}", ROOT / "survey/catalog.def").stdout.split())

@@ -9,7 +9,7 @@ const struct catalog_entry catalog[NAMES] = {
 };
 
 enum {
-    SLOTS = 2048,
+    SLOTS = 8192,
     TELLING_LENGTH = 5, /* enough to tell a library's public names from its private ones */
     LONGEST_NAME = sizeof((struct link_entry *)0)->name,
 };

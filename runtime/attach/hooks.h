@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_ATTACH_HOOKS_H
 #define IOLEDGER_ATTACH_HOOKS_H
 
-#define MOST_HOOKS 1536
+#define MOST_HOOKS 3584
 #define HOOK_SIZE 96
 #define STUB_SIZE 16
 

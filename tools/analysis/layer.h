@@ -39,6 +39,9 @@ struct layer_analysis {
     /* How many of its data calls were collective. */
     uint64_t (*collective_calls)(const struct layer_summary *layer, enum direction direction);
 
+    /* Which of its formats the file has, or "". */
+    const char *(*format)(const struct layer_summary *layer);
+
     /* If it has datasets: their key in JSON, and a sentence on one of them or NULL. */
     const char *datasets_key;
     const char *(*remark_on)(text_pool *texts, const union dataset_rows *dataset);

@@ -25,7 +25,10 @@ static const char csv_order[] =
     "unlabelled_bytes_read unlabelled_bytes_written attribute_reads attribute_writes "
     "attribute_bytes_read attribute_bytes_written metadata_reads metadata_writes "
     "metadata_read_seconds metadata_write_seconds collective_metadata_writes step host "
-    "preallocation_bytes_read preallocation_bytes_written romio_opens *";
+    "preallocation_bytes_read preallocation_bytes_written romio_opens "
+    "bytes_read_for_netcdf bytes_written_for_netcdf bytes_read_for_pnetcdf "
+    "bytes_written_for_pnetcdf format header_bytes_read header_bytes_written fill_bytes "
+    "moved_bytes_read moved_bytes_written *";
 
 struct table_output {
     FILE *stream;

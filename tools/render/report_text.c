@@ -192,7 +192,7 @@ static void print_layers(const struct sheet *sheet)
 static void print_ledger(const struct sheet *sheet, enum direction direction)
 {
     LOCAL_POOL(texts);
-    ledger steps = ledger_of(texts, sheet->summary, direction);
+    ledger steps = short_ledger_of(texts, sheet->summary, direction);
     if (steps.count)
         fprintf(sheet->stream, "\n  ledger of bytes %s\n",
                 direction == WRITING ? "written" : "read");
@@ -252,20 +252,29 @@ static void print_dataset(const struct sheet *sheet, const union dataset_rows *r
         print_wrapped(sheet->stream, "", 6, remark);
 }
 
+static void print_datasets(const struct sheet *sheet, enum layer layer)
+{
+    /* A library above makes datasets for its own ends, such as one for each dimension. */
+    bool shows_idle = sheet->report->shows_all || sheet->columns >> layer == 1;
+    size_t shown = 0;
+    EACH(row, sheet->summary->datasets) {
+        if (row->dataset.layer != layer || !has_layer(sheet->columns, layer) ||
+            !(shows_idle || both_ways(row->dataset.calls)) || shown++ >= sheet->limit)
+            continue;
+        if (shown == 1)
+            fprintf(sheet->stream, "\n  %s %s, with the bytes / calls that each caused\n",
+                    layer_title(layer), layer_analyses[layer]->datasets_key);
+        print_dataset(sheet, row);
+    }
+    print_rest(sheet->stream, shown, sheet->limit);
+}
+
 static void print_details(const struct sheet *sheet)
 {
     LOCAL_POOL(texts);
     const struct summary *summary = sheet->summary;
-    size_t datasets = 0;
-    EACH(row, summary->datasets) {
-        if (!has_layer(sheet->columns, (enum layer)row->dataset.layer) ||
-            datasets++ >= sheet->limit)
-            continue;
-        fputs(datasets == 1 ? "\n  datasets, with the bytes / calls that each caused\n" : "",
-              sheet->stream);
-        print_dataset(sheet, row);
-    }
-    print_rest(sheet->stream, datasets, sheet->limit);
+    EACH_LAYER_DOWNWARDS(layer)
+        print_datasets(sheet, layer);
     print_origins(sheet->stream, summary, sheet->columns, sheet->limit);
     size_t hints = 0;
     EACH(hint, summary->hints) {
@@ -301,6 +310,19 @@ static void print_ranks(const struct sheet *sheet)
     }
 }
 
+/* A library may try another on a file, only to learn that the file is not of that kind. */
+static layer_set layers_worth_a_column(const struct summary *summary)
+{
+    layer_set layers = summary->touched;
+    EACH_UPPER_LAYER(layer) {
+        const struct access_row *row = &summary->layers[layer].row;
+        if (summary->touched >> layer > 1 && !row->opens && !both_ways(row->calls) &&
+            !failures_at(summary, &summary->layers[layer]))
+            layers &= ~(1U << layer);
+    }
+    return layers;
+}
+
 static void print_file(FILE *stream, const struct report *report, const struct summary *summary)
 {
     LOCAL_POOL(texts);
@@ -308,15 +330,21 @@ static void print_file(FILE *stream, const struct report *report, const struct s
     struct sheet sheet = {stream,
                           report,
                           summary,
-                          (summary->touched | summary->missed) & report->layers,
+                          (layers_worth_a_column(summary) | summary->missed) & report->layers,
                           partial_layers(&report->analysis->verdict, summary->file),
                           report->shows_all ? SIZE_MAX : FEW};
     fprintf(stream, "\n%s%s\n", plain(texts, path_text(texts, row->path.text, summary->file->host)),
             row->kind == FILE_ABSENT    ? "  (no such file)"
             : row->flags & FILE_REMOVED ? "  (removed)"
                                         : "");
+    const char *format = "";
+    EACH_LAYER(layer) {
+        if (has_layer(summary->touched, layer) && layer_analyses[layer]->format)
+            format = layer_analyses[layer]->format(&summary->layers[layer]);
+    }
     if (row->kind == FILE_REGULAR && row->file_system.text[0])
-        fprintf(stream, "  %s at %s, blocks of %s\n", plain(texts, row->file_system.text),
+        fprintf(stream, "  %s%s%s at %s, blocks of %s\n", plain(texts, format),
+                format[0] ? " format, on " : "", plain(texts, row->file_system.text),
                 plain(texts, row->mount_point.text), size_text(texts, row->block_size));
     print_layers(&sheet);
     for (enum direction direction = DIRECTIONS; report_has_ledger(report) && direction-- > 0;)

@@ -1,0 +1,351 @@
+"""The netCDF and PnetCDF layers. Expected values are the arithmetic of netcdf.c and pnetcdf.c."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from conftest import Profile, ask_json, conda_stack, line_of, need, profile, profile_beside_strace
+from harness import DEBIAN_OPEN_MPI, IOLEDGER, build, execute
+from test_linkage import assert_predicted, stripped
+
+BLOCK = 100 * 500  # the elements that a rank moves in one call
+RECORDS = 3
+WRITTEN = (1 + RECORDS) * BLOCK * 8  # by each rank, from doubles
+STORED = BLOCK * 8 + RECORDS * BLOCK * 4
+READ = BLOCK * 4
+DEBIAN_NETCDF = "/usr/lib/x86_64-linux-gnu/netcdf"
+
+# A stack, and the flags that link the library.
+SERIAL = {"debian": (None, ["-lnetcdf"]), "4.10": ("mpich-netcdf", ["-lnetcdf"]),
+          "static": ("mpich-netcdf-static", ["-l:libnetcdf.a", "-lmfhdf", "-ldf", "-ljpeg", "-lz",
+                                             "-lhdf5_hl", "-lhdf5", "-lcurl", "-lm"])}
+PARALLEL = {**SERIAL, "debian": (None, [f"-I{DEBIAN_NETCDF}/mpi/include", "-lnetcdf_mpi"])}
+OVER_PNETCDF = {"4.10": SERIAL["4.10"],
+                "debian": (None, [f"-I{DEBIAN_NETCDF}/pnetcdf/include", "-lnetcdf_pnetcdf"])}
+PNETCDF = {"debian": (None, ["-lpnetcdf"]), "1.14": ("mpich-netcdf", ["-lpnetcdf"]),
+           "static": (None, ["-l:libpnetcdf.a"])}
+
+
+class Program:
+    def __init__(self, source, library, *flags, ranks=2, front=()):
+        name, linking = library
+        self.stack = conda_stack(name) if name else DEBIAN_OPEN_MPI
+        self.launcher = self.stack.mpiexec(ranks) if ranks else []
+        rpath = [f"-Wl,-rpath,{self.stack.prefix}/lib"] if name else []
+        self.path = build(source, *flags, "-Wl,--as-needed", *linking, *rpath, env=self.stack.env,
+                          compiler=[*front, self.stack.tool("mpicc")])
+
+    def run(self, *words, **options):
+        return profile_beside_strace(*self.launcher, self.path, *words, env=self.stack.env,
+                                     **options)
+
+
+def serial(library="debian"):
+    return Program("netcdf.c", SERIAL[library], ranks=0)
+
+
+def parallel(library, **options):
+    return Program("netcdf.c", PARALLEL[library], "-DPARALLEL", **options)
+
+
+def pnetcdf(library, **options):
+    return Program("pnetcdf.c", PNETCDF[library], **options)
+
+
+def variables(result, layer, path="data.nc"):
+    return {each["name"]: each for each in result.file(path)["variables"] if each["layer"] == layer}
+
+
+def moved(result, layer, path="data.nc"):
+    return {name: (each["bytes_read"], each["bytes_written"])
+            for name, each in variables(result, layer, path).items()}
+
+
+def operations(result, layer, path="data.nc"):
+    return {(each["function"], each["outcome"]): each for each in result.file(path)["operations"]
+            if each["layer"] == layer}
+
+
+def assert_plain(result, layer, ranks=2):
+    assert result.assert_sound().bytes("data.nc", layer) == (ranks * READ, ranks * WRITTEN)
+    assert moved(result, layer) == {"/height": (0, ranks * BLOCK * 8),
+                                    "/tas": (ranks * READ, ranks * RECORDS * BLOCK * 8)}
+    assert {name: (each["shape"], each["file_type"], each["layout"])
+            for name, each in variables(result, layer).items()} == {
+        "/height": (f"{ranks * 100}x500", "double", "fixed"),
+        "/tas": (f"*x{ranks * 100}x500", "float", "record")}
+    assert result.layer("data.nc", layer)["file_type_bytes_written"] == ranks * STORED
+
+
+def steps(result):
+    return [(step["from"], step["to"]) for step in result.file("data.nc")["ledger"]
+            if step["direction"] == "write"]
+
+
+def header_size(path="data.nc"):
+    """Up to the first variable, in a file that has no gap there."""
+    return os.path.getsize(path) - STORED
+
+
+@pytest.mark.parametrize("library", PARALLEL)
+def test_parallel_netcdf4_adds_up_through_four_layers(library):
+    program = parallel(library)
+    result = program.run("plain", "nc4")
+    assert_plain(result, "netcdf")
+    assert result.states == dict.fromkeys(["netcdf", "hdf5", "mpiio", "posix"], "captured")
+    assert steps(result) == [("netcdf", "hdf5"), ("hdf5", "mpiio"), ("mpiio", "posix")]
+    assert result.ledger("data.nc", "write", "netcdf") == {
+        "application_data": 2 * WRITTEN, "type_conversion": 2 * (STORED - WRITTEN)}
+    assert result.layer("data.nc", "netcdf")["format"] == "netCDF-4"
+    tas = variables(result, "netcdf")["/tas"]
+    assert tas["hdf5_bytes_written"] == 2 * RECORDS * BLOCK * 4 <= tas["posix_bytes_written"]
+    site = next(each for each in result.file("data.nc")["sites"] if each["dataset"] == "/tas")
+    assert site["layer"] == "netcdf" and "netcdf.c:" in site["source"]
+    assert ask_json("inspect", program.path)["layers"].items() >= result.states.items()
+
+
+@pytest.mark.parametrize("library", PNETCDF)
+def test_pnetcdf_adds_up_through_three_layers(library):
+    program = pnetcdf(library)
+    result = program.run("plain")
+    assert_plain(result, "pnetcdf")
+    assert result.states == {**dict.fromkeys(["pnetcdf", "mpiio", "posix"], "captured"),
+                             "hdf5": "unused"}
+    assert steps(result) == [("pnetcdf", "mpiio"), ("mpiio", "posix")]
+    lines = result.ledger("data.nc", "write", "pnetcdf")
+    assert 0 < lines.pop("header") <= os.path.getsize("data.nc") - 2 * STORED
+    assert lines == {"application_data": 2 * WRITTEN, "type_conversion": 2 * (STORED - WRITTEN),
+                     "record_count": 8 * RECORDS}
+    figures = result.layer("data.nc", "pnetcdf")
+    assert (figures["format"], figures["collective_writes"]) == ("CDF-5", 2 * (1 + RECORDS))
+    assert variables(result, "pnetcdf")["/height"]["mpiio_bytes_written"] == 2 * BLOCK * 8
+    assert {(name, "done") for name in ("ncmpi_create", "ncmpi_enddef", "ncmpi_sync", "ncmpi_close")
+            } <= set(operations(result, "pnetcdf"))
+    assert_predicted(program.path, result)
+
+
+@pytest.mark.parametrize("library", OVER_PNETCDF)
+def test_netcdf_over_pnetcdf(library):
+    result = Program("netcdf.c", OVER_PNETCDF[library], "-DPARALLEL").run("plain", "cdf5")
+    assert_plain(result, "netcdf")
+    assert_plain(result, "pnetcdf")
+    assert steps(result) == [("netcdf", "pnetcdf"), ("pnetcdf", "mpiio"), ("mpiio", "posix")]
+    assert {site["layer"] for site in result.file("data.nc")["sites"]} == {"netcdf"}
+
+
+@pytest.mark.parametrize("library", SERIAL)
+@pytest.mark.parametrize("format, name", [("classic", "classic"), ("cdf5", "CDF-5")])
+def test_a_classic_file(library, format, name):
+    result = serial(library).run("plain", format)
+    assert_plain(result, "netcdf", ranks=1)
+    assert result.layer("data.nc", "netcdf")["format"] == name
+    lines = result.ledger("data.nc", "write", "netcdf")
+    assert lines["header"] == header_size() and "fill_values" not in lines
+    assert steps(result) == [("netcdf", "posix")]
+
+
+@pytest.mark.parametrize("library", SERIAL)
+def test_fill_values_in_a_classic_file(library):
+    result = serial(library).run("filled", "classic").assert_sound()
+    assert result.ledger("data.nc", "write", "netcdf")["fill_values"] == STORED
+    assert result.bytes("data.nc")[1] >= 2 * STORED
+    enddef = operations(result, "netcdf")["nc_enddef", "done"]
+    assert BLOCK * 8 - 16384 < enddef["lower_bytes_written"] < BLOCK * 8 + 16384
+
+
+@pytest.mark.parametrize("library", PNETCDF)
+def test_fill_values_by_pnetcdf(library):
+    result = pnetcdf(library).run("filled").assert_sound()
+    assert result.ledger("data.nc", "write", "pnetcdf")["fill_values"] == 2 * BLOCK * (8 + 4)
+
+
+@pytest.mark.parametrize("library", SERIAL)
+def test_a_growing_header_moves_a_classic_files_data(library):
+    result = serial(library).run("growing_header", "classic").assert_sound()
+    for direction in "read", "write":
+        assert result.ledger("data.nc", direction, "netcdf")["moved_data"] == STORED
+
+
+@pytest.mark.parametrize("library", PNETCDF)
+def test_a_growing_header_makes_pnetcdf_move_the_data(library):
+    result = pnetcdf(library).run("growing_header").assert_sound()
+    for direction in "read", "write":
+        assert 0 <= result.ledger("data.nc", direction, "pnetcdf")["moved_data"] - 2 * STORED < 4096
+    assert operations(result, "pnetcdf")["ncmpi_enddef", "done"]["lower_bytes_read"] >= 2 * STORED
+
+
+@pytest.mark.parametrize("library", SERIAL)
+@pytest.mark.parametrize("format", ["classic", "nc4"])
+def test_every_form_of_netcdf(library, format):
+    result = serial(library).run("every_form", format).assert_sound()
+    assert {name: read for name, (read, _) in moved(result, "netcdf").items()} == {
+        "/tas": RECORDS * BLOCK * 4, "/height": 2 + 200 * (4 + 8 + 1)}
+    assert result.layer("data.nc", "netcdf")["reads"] == 5
+
+
+@pytest.mark.parametrize("library", PNETCDF)
+def test_every_form_of_pnetcdf(library):
+    result = pnetcdf(library).run("every_form").assert_sound()
+    strided, mapped, listed, gapped, own_type, by_type, several = (
+        200 * 4, 200, 17 * 8, 200 * 4, 200 * 8, 500 * 8, 200 * 4)
+    assert {name: read for name, (read, _) in moved(result, "pnetcdf").items()} == {
+        "/tas": 2 * (RECORDS * 2 * BLOCK * 4 + 6 * 4),
+        "/height": 2 * (strided + mapped + listed + gapped + own_type + by_type + several + 2)}
+
+
+@pytest.mark.parametrize("library", PNETCDF)
+def test_a_wait_is_shared_out_among_its_variables(library):
+    result = pnetcdf(library).run("nonblocking")
+    assert_plain(result, "pnetcdf")
+    figures, (height, tas) = result.layer("data.nc", "pnetcdf"), (
+        variables(result, "pnetcdf")[name] for name in ("/height", "/tas"))
+    assert (figures["nonblocking_writes"], figures["nonblocking_reads"]) == (2 * (1 + RECORDS), 2)
+    assert height["write_seconds"] + tas["write_seconds"] == pytest.approx(
+        figures["write_seconds"], rel=0.001)
+    assert tas["shared_seconds"] == pytest.approx(1.5 * height["shared_seconds"], rel=0.001)
+    assert (tas["mpiio_bytes_written"], tas["mpiio_bytes_read"]) == (None, 2 * READ)
+    wait = operations(result, "pnetcdf")["ncmpi_wait_all", "wait"]
+    assert (wait["calls"], wait["lower_bytes_written"]) == (4, 2 * STORED + 8)
+
+
+@pytest.mark.parametrize("library", PNETCDF)
+def test_a_cancelled_request_moves_nothing(library):
+    result = pnetcdf(library).run("cancelled").assert_sound()
+    assert moved(result, "pnetcdf") == {"/tas": (0, 0), "/height": (0, 2 * BLOCK * 8)}
+
+
+def test_failures_name_the_function_the_error_and_the_line():
+    result = serial().run("failures", "classic").assert_sound()
+    failed = operations(result, "netcdf")["nc_put_var1", "failed"]
+    assert failed["error"] == "NetCDF: Index exceeds dimension bound"
+    assert failed["source"].endswith(f"netcdf.c:{line_of('netcdf.c', 'NC_EINVALCOORDS')}")
+    assert moved(result, "netcdf") == {"/height": (0, 0)}
+    assert list(operations(result, "netcdf", "absent.nc")) == [("nc_open", "probe")]
+
+
+@pytest.mark.parametrize("library", SERIAL)
+def test_ids_that_are_used_again(library):
+    result = serial(library).run("names", "nc4").assert_sound()
+    assert moved(result, "netcdf") == {"/ocean/salt": (0, 1000), "/height": (0, BLOCK * 8),
+                                       "/depth": (0, 8)}
+    assert moved(result, "netcdf", "next.nc") == {"/scale": (0, 4)}
+
+
+@pytest.mark.parametrize("link", ["-lnetcdff", "-l:libnetcdff.a"])
+def test_fortran(link):
+    program = build("netcdf_api.f90", "-I/usr/include", link, "-lnetcdf", compiler=["gfortran"])
+    result = profile_beside_strace(program).assert_sound()
+    assert moved(result, "netcdf") == {"/wind": (0, 8000)}
+    site = result.file("data.nc")["sites"][0]
+    assert site["source"].endswith(f"netcdf_api.f90:{line_of('netcdf_api.f90', 'nf90_put_var')}")
+    assert_predicted(program, result)
+
+
+LAYERS = [(parallel, "netcdf", ["plain", "nc4"]), (pnetcdf, "pnetcdf", ["plain"])]
+
+
+@pytest.mark.parametrize("make, layer, words", LAYERS)
+def test_the_import_route(make, layer, words):
+    assert_plain(make("debian").run(*words, options=["--attach=imports"]), layer)
+
+
+@pytest.mark.parametrize("make, layer, words", LAYERS)
+def test_stripped_they_are_missed_until_symbols_are_given(make, layer, words):
+    program = make("static")
+    original, program.path = program.path, stripped(program.path)
+    result = program.run(*words)
+    assert result.faulty_layers() == {layer: "missed"}
+    assert result.file("data.nc")["missed"] == [layer] and not result.file("data.nc")["variables"]
+    assert_predicted(program.path, result)
+    os.remove("data.nc")
+    assert_plain(program.run(*words, options=["--symbols", original]), layer)
+
+
+@pytest.mark.parametrize("make, layer, words", LAYERS)
+@pytest.mark.parametrize("library", ["debian", "static"])
+def test_relinked_they_survive_stripping(make, layer, words, library):
+    program = make(library, front=[IOLEDGER, "cc"])
+    program.path = stripped(program.path)
+    result = program.run(*words)
+    assert_plain(result, layer)
+    assert_predicted(program.path, result)
+
+
+@pytest.mark.parametrize("make, layer, words", LAYERS)
+@pytest.mark.parametrize("hidden", ["own", "hdf5", "mpiio", "posix"])
+def test_check_names_exactly_the_hidden_layer(make, layer, words, hidden):
+    hidden = layer if hidden == "own" else hidden
+    program = make("debian")
+    result = profile(*program.launcher, program.path, *words, env=program.stack.env,
+                     options=["--disable", hidden])
+    assert result.faulty_layers() == ({} if (layer, hidden) == ("pnetcdf", "hdf5")
+                                      else {hidden: "missed"})
+    if hidden != layer:
+        assert result.bytes("data.nc", layer) == (2 * READ, 2 * WRITTEN)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", ["classic", "nc4", "parallel", "pnetcdf"])
+def test_random_mixes_balance(kind, seed):
+    layer, ranks = kind if kind == "pnetcdf" else "netcdf", 1 + kind.startswith("p")
+    result = (pnetcdf("debian").run("random_mix", seed) if kind == "pnetcdf"
+              else parallel("debian").run("random_mix", "nc4", seed) if kind == "parallel"
+              else serial().run("random_mix", kind, seed)).assert_sound()
+    read, written = map(int, result.result.stdout.split())
+    assert result.bytes("data.nc", layer) == (ranks * read, ranks * (WRITTEN + written))
+    assert tuple(map(sum, zip(*moved(result, layer).values()))) == result.bytes("data.nc", layer)
+
+
+@pytest.mark.parametrize("make, layer, words", LAYERS)
+def test_the_layers_cause_no_io_of_their_own(make, layer, words):
+    program = make("debian", ranks=1)
+
+    def calls(*front):
+        Path("data.nc").unlink(missing_ok=True)
+        execute(*front, *program.launcher, "strace", "-s0", "-o../calls", "-P", Path.cwd() / "data.nc",
+                "-etrace=read,write,pread64,pwrite64,preadv,pwritev", program.path, *words,
+                env=program.stack.env)
+        return [line.split(",", 1)[-1] for line in Path("../calls").read_text().splitlines()]
+    assert calls(IOLEDGER, "run", "-o../log.iol") == calls() != []
+
+
+def test_nccopy():
+    need("nccopy")
+    execute(serial().path, "plain", "classic")
+    result = profile_beside_strace("nccopy", "-k4", "-d1", "data.nc", "copy.nc").assert_sound()
+    sizes = {"/height": BLOCK * 8, "/tas": RECORDS * BLOCK * 4}
+    assert moved(result, "netcdf") == {name: (size, 0) for name, size in sizes.items()}
+    assert moved(result, "netcdf", "copy.nc") == {name: (0, size) for name, size in sizes.items()}
+
+
+XARRAY = """import numpy, xarray
+xarray.Dataset({"tas": (("y", "x"), numpy.ones((100, 500), "f4"))}).to_netcdf("data.nc")
+with xarray.open_dataset("data.nc") as data:
+    data.tas[:10].values
+"""
+
+
+def test_xarray_shows_the_variable_and_the_scripts_line():
+    Path("script.py").write_text(XARRAY)
+    result = profile_beside_strace(sys.executable, "script.py").assert_sound()
+    assert moved(result, "netcdf") == {"/tas": (BLOCK * 4 // 10, BLOCK * 4)}
+    assert {(site["dataset"], Path(site["source"]).name, site["writes"])
+            for site in result.file("data.nc")["sites"] if site["dataset"]} == {
+        ("/tas", "script.py:2", 1), ("/tas", "script.py:4", 0)}
+    outcomes = {each["outcome"] for each in result.file("data.nc")["operations"]}
+    assert outcomes == {"done", "probe"}
+    assert execute(IOLEDGER, "report", result.log).stdout.count("application data") == 2
+
+
+def test_every_command_shows_variables():
+    before = serial().run("plain", "nc4")
+    after = serial().run("filled", "nc4")
+    text = execute(IOLEDGER, "report", before.log).stdout
+    assert "/tas  (*x100x500 of float, record)" in text and "/time" not in text
+    assert "/tas" in execute(IOLEDGER, "report", "--html", "/dev/stdout", before.log).stdout
+    (file,) = ask_json("diff", before.log, after.log)["files"]
+    assert [file["layers"]["netcdf"][side]["bytes_read"] for side in ("before", "after")] == [READ, 0]
+    execute(IOLEDGER, "merge", "-o", "merged.iol", before.log)
+    assert_plain(Profile("merged.iol"), "netcdf", ranks=1)

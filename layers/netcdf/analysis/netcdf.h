@@ -1,0 +1,27 @@
+/* What the analyses of netCDF and PnetCDF have in common. */
+#ifndef IOLEDGER_NETCDF_NETCDF_H
+#define IOLEDGER_NETCDF_NETCDF_H
+
+#include "layers/netcdf/flags.h"
+#include "tools/analysis/layer.h"
+
+/* PnetCDF's rows have the same columns. */
+static inline const struct netcdf_row *netcdf_in(const struct summary *summary, enum layer layer)
+{
+    return &summary->layers[layer].own.netcdf;
+}
+
+void netcdf_complete(struct summary *summary, enum layer layer);
+
+/* Enters the lines for conversion, the header, fill values and moved data. Returns the bytes that
+ * the step has come to. */
+uint64_t netcdf_explain_upkeep(struct ledger_step *step, const struct summary *summary,
+                               enum direction direction);
+
+bool netcdf_has_records(const struct summary *summary, enum layer layer);
+const char *netcdf_remark_on(text_pool *texts, const union dataset_rows *row);
+const char *netcdf_format(const struct layer_summary *layer);
+
+extern const struct cause application_data;
+
+#endif

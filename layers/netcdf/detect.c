@@ -1,0 +1,54 @@
+#include "base/sys.h"
+#include "base/text.h"
+#include "survey/survey.h"
+
+static void find_version(struct presence *netcdf, const struct elf *elf)
+{
+    struct span constants = elf_constants(elf);
+    for (const char *text = NULL; !netcdf->version[0] && (text = span_after(&constants, "4."));) {
+        if (matches_any("?.* of * $|??.* of * $", '|', text))
+            presence_set_version(netcdf, text - strlen("4."));
+    }
+}
+
+static void identify(struct presence *netcdf, const struct survey *survey, const struct elf *elf,
+                     const char *soname)
+{
+    (void)soname;
+    /* A profiling tool may define the calls too, but neither of these. */
+    netcdf->is_present =
+        survey_find(survey, NAME_NC_check_id) ||
+        (survey_find(survey, NAME_nc_inq_libvers) && survey_find(survey, NAME_nc_close));
+    if (netcdf->is_present)
+        find_version(netcdf, elf);
+    netcdf->has_known_internals =
+        matches_any("4.4.* 4.5.* 4.6.* 4.7.* 4.8.* 4.9.* 4.10.*", ' ', netcdf->version);
+}
+
+static bool is_hidden(struct presence *netcdf, const struct elf *elf)
+{
+    if (!elf_has_constant(elf, ".daprc") || !elf_has_constant(elf, "NetCDF: Not a valid ID"))
+        return false;
+    find_version(netcdf, elf);
+    return true;
+}
+
+static bool has_signature(int fd, uint64_t size)
+{
+    return detectors[LAYER_PNETCDF]->has_signature(fd, size) ||
+           detectors[LAYER_HDF5]->has_signature(fd, size);
+}
+
+const struct detector netcdf_detector = {
+    .library = "netCDF",
+    .telling_name = NAME_nc_close,
+    .identify = identify,
+    .likely_sonames = "*netcdf*",
+    .usual_import = "getrlimit",
+    .own_sonames = "libnetcdf.* libnetcdf-* libnetcdf_mpi.* libnetcdf_pnetcdf.*",
+    .family_sonames = "libnetcdf* libpioc* libpiof* libexodus* libexoIIv2*",
+    .family_functions = "nc_* nc__* NC_* nf_* nf__* nf90_* netcdf::* netCDF::* NcVar::* NcFile::* "
+                        "PIOc_*",
+    .is_hidden = is_hidden,
+    .has_signature = has_signature,
+};

@@ -1,0 +1,6 @@
+#include "layers/netcdf/runtime/netcdf.h"
+
+#define LAYER_CALLS "layers/netcdf/calls.def"
+#define CALL_ROW struct netcdf_call
+#define CALL_TABLE netcdf_calls
+#include "runtime/attach/call_table.inc"

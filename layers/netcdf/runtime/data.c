@@ -1,0 +1,171 @@
+/* Calls that move a variable's elements before they return. */
+#include "layers/mpiio/runtime/queries.h"
+#include "layers/netcdf/runtime/state.h"
+
+unsigned selecting_arguments(enum form form)
+{
+    return (const uint8_t[]){0, 1, 2, 3, 4, 3, 1}[form];
+}
+
+struct selection selection_in(const struct hook *hook, struct arguments *arguments)
+{
+    const struct netcdf_call *call = netcdf_call_of(hook);
+    unsigned buffer = 3 + selecting_arguments(call->form);
+    unsigned counts = call->form == FORM_LIST ? 5 : call->form == FORM_FILE_TYPE ? 3 : 4;
+    return (struct selection){int_argument(arguments, 2), argument(arguments, counts),
+                              int_argument(arguments, 3), (int64_t)argument(arguments, buffer + 1),
+                              argument(arguments, buffer + 2)};
+}
+
+static uint64_t points_in(const struct variable *variable, const uint64_t *counts)
+{
+    uint64_t points = 1;
+    for (int i = 0; counts && i < variable->dimensions; i++)
+        points *= counts[i];
+    return points;
+}
+
+static uint64_t points_selected(const struct netcdf_operation *operation,
+                                const struct variable *variable, struct selection selection)
+{
+    enum form form = netcdf_call_of(operation->timed.hook)->form;
+    if (variable->dimensions < 0 || variable->type_size == UNKNOWN)
+        return UNKNOWN;
+    if (form == FORM_FILE_TYPE) {
+        uint64_t bytes = mpi_type_is_null(selection.counts) ? 0 : mpi_type_size(selection.counts);
+        return bytes == UNKNOWN ? UNKNOWN : bytes / variable->type_size;
+    }
+    if (form == FORM_LIST) {
+        const uint64_t *const *counts = (const uint64_t *const *)selection.counts;
+        uint64_t points = 0;
+        for (int i = 0; i < selection.pieces; i++)
+            points += points_in(variable, counts ? counts[i] : NULL);
+        return points;
+    }
+    if (form == FORM_ONE)
+        return 1;
+    if (form != FORM_WHOLE && selection.counts)
+        return points_in(variable, (const uint64_t *)selection.counts);
+    /* The call itself has just asked how many records there are. */
+    return variable->has_records ? variable_points(operation, selection.variable)
+                                 : variable->points;
+}
+
+struct size size_of(const struct netcdf_operation *operation, const struct variable *variable,
+                    struct selection selection)
+{
+    enum value_type type = netcdf_call_of(operation->timed.hook)->type;
+    uint64_t points = points_selected(operation, variable, selection);
+    /* PnetCDF takes an empty buffer for an empty request, whatever the rest says. */
+    if (type == TYPE_OF_ARGUMENT && !selection.buffer_count &&
+        !mpi_type_is_null(selection.buffer_type))
+        points = 0;
+    struct size size = {0, known_product(points, variable->type_size)};
+    if (type == TYPE_OF_VARIABLE || !points)
+        size.in_memory = size.stored;
+    else if (type != TYPE_OF_ARGUMENT)
+        size.in_memory = known_product(points, value_size(type));
+    else if (mpi_type_is_null(selection.buffer_type))
+        size.in_memory = size.stored;
+    else
+        size.in_memory =
+            known_product(selection.buffer_count < 0 ? points : (uint64_t)selection.buffer_count,
+                          mpi_type_size(selection.buffer_type));
+    return size.in_memory == UNKNOWN || size.stored == UNKNOWN ? (struct size){UNKNOWN, UNKNOWN}
+                                                               : size;
+}
+
+struct netcdf_row *book_data(const struct netcdf_operation *operation, struct size size,
+                             union cell name)
+{
+    const struct timed_call *timed = &operation->timed;
+    const struct netcdf_call *call = netcdf_call_of(timed->hook);
+    struct netcdf_row *row = OWN(book_transfer(
+        timed, (struct transfer){call->direction, size.in_memory, size.in_memory, UNKNOWN,
+                                 lane_caller(timed->lane, timed->layer, timed->arguments),
+                                 .dataset = name}));
+    count(&row->stored_bytes[call->direction], or_none(size.stored));
+    count(&row->collective_calls[call->direction], (call->traits & BY_ALL_RANKS) != 0);
+    return row;
+}
+
+void book_variable(const struct netcdf_operation *operation, const struct variable *variable,
+                   struct size size, uint64_t time)
+{
+    const struct netcdf_call *call = netcdf_call_of(operation->timed.hook);
+    struct dataset_row *row = &variable->row->dataset;
+    count(&row->calls[call->direction], 1);
+    count(&row->time[call->direction], time);
+    count(&row->unsized[call->direction], size.stored == UNKNOWN);
+    count(&row->bytes[call->direction], or_none(size.in_memory));
+    count(&row->stored_bytes[call->direction], or_none(size.stored));
+    count(&variable->row->collective_calls[call->direction], (call->traits & BY_ALL_RANKS) != 0);
+    if (unlikely(!row->memory_type.offset))
+        row->memory_type =
+            call->type == TYPE_OF_VARIABLE
+                ? row->file_type
+                : runtime_shared_text(call->type == TYPE_OF_ARGUMENT ? "an MPI type"
+                                                                     : value_type_name(call->type));
+}
+
+void book_effects(const struct netcdf_operation *operation, struct netcdf_variable_row *row)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        const struct traffic *before = operation->before[direction].done_by;
+        const struct traffic *after = operation->timed.lane->totals[direction].done_by;
+        for (enum layer layer = 0; layer < operation->timed.layer; layer++) {
+            count(&row->dataset.lower_calls[layer][direction],
+                  after[layer].calls - before[layer].calls);
+            count(&row->dataset.lower_bytes[layer][direction],
+                  after[layer].bytes - before[layer].bytes);
+        }
+    }
+}
+
+word netcdf_transfer(struct hook *hook, struct arguments *arguments)
+{
+    enum direction direction = netcdf_call_of(hook)->direction;
+    struct lane *lane = netcdf_lane(hook, arguments);
+    if (!lane)
+        return forward_long(hook, arguments);
+    struct netcdf_operation operation;
+    word result = netcdf_operate(&operation, lane, hook, arguments);
+    if (operation.status) {
+        book_failed_data(&operation, int_argument(arguments, 2));
+        return result;
+    }
+    int error = errno;
+    struct selection selection = selection_in(hook, arguments);
+    const struct variable *variable = variable_of(&operation, selection.variable);
+    struct size size = size_of(&operation, variable, selection);
+    struct netcdf_row *row = book_data(&operation, size, variable->row->dataset.name);
+    book_variable(&operation, variable, size, operation.timed.end - operation.timed.start);
+    book_effects(&operation, variable->row);
+    if (direction == WRITING && variable->has_records)
+        book_new_records(&operation, row);
+    errno = error;
+    return result;
+}
+
+void book_failed_data(struct netcdf_operation *operation, int id)
+{
+    enum {
+        NO_SUCH_FILE = -33, /* NC_EBADID */
+        NO_SUCH_VARIABLE = -49,
+        NO_SUCH_GROUP = -116,
+    };
+    struct timed_call *timed = &operation->timed;
+    enum direction direction = netcdf_call_of(timed->hook)->direction;
+    int error = errno;
+    int status = operation->status;
+    if (id >= 0 && status != NO_SUCH_FILE && status != NO_SUCH_VARIABLE &&
+        status != NO_SUCH_GROUP) {
+        struct netcdf_variable_row *row = variable_of(operation, id)->row;
+        timed->dataset = row->dataset.name;
+        count(&row->dataset.failed_calls, 1);
+        count(&row->dataset.time[direction], timed->end - timed->start);
+        book_effects(operation, row);
+    }
+    book_failed_transfer(timed, direction);
+    errno = error;
+}

@@ -1,0 +1,208 @@
+/* Calls that open, define, sync and close. */
+#include "layers/mpiio/runtime/queries.h"
+#include "layers/netcdf/runtime/state.h"
+
+#include <limits.h>
+
+enum {
+    OUT_OF_RANGE = -60, /* NC_ERANGE */
+    NO_SUCH_ATTRIBUTE = -43,
+    NO_FILL = 0x100,
+    GROUP_BITS = 16,
+    KEPT_IN_MEMORY = 0x8 | 0x10 | 0x8000, /* NC_DISKLESS, NC_MMAP, NC_INMEMORY */
+};
+
+/* NC_FORMATX_ */
+enum {
+    DISPATCH_CLASSIC = 1,
+    DISPATCH_HDF5 = 2,
+    DISPATCH_PNETCDF = 4,
+};
+
+/* netCDF's ids have the group in their low bits. */
+static uint64_t key_of(const struct library *library, int id)
+{
+    return 1U + (uint64_t)((unsigned)id >> (layer_of(library) == LAYER_NETCDF ? GROUP_BITS : 0));
+}
+
+struct open_file *open_file_known(const struct library *library, int id)
+{
+    struct netcdf *netcdf = __atomic_load_n(&library->state, __ATOMIC_ACQUIRE);
+    struct open_file *open = netcdf ? handle_find(&netcdf->files, key_of(library, id)) : NULL;
+    return open && open->generation == runtime.generation ? open : NULL;
+}
+
+static enum storage storage_of(const struct library *library, int id)
+{
+    int dispatch = 0;
+    int mode = 0;
+    if (layer_of(library) == LAYER_PNETCDF)
+        return STORED_BY_PNETCDF;
+    if (!ANSWERS(library, nc_inq_format_extended, id, &dispatch, &mode))
+        return STORED_ELSEWHERE;
+    return dispatch == DISPATCH_HDF5                                  ? STORED_BY_HDF5
+           : dispatch == DISPATCH_PNETCDF                             ? STORED_BY_PNETCDF
+           : dispatch == DISPATCH_CLASSIC && !(mode & KEPT_IN_MEMORY) ? STORED_IN_PAGES
+                                                                      : STORED_ELSEWHERE;
+}
+
+static struct open_file *register_file(const struct netcdf_operation *operation)
+{
+    static const char *const formats[] = {
+        "", "classic", "64-bit offset", "netCDF-4", "netCDF-4 classic model", "CDF-5"};
+    struct library *library = operation->timed.hook->library;
+    struct netcdf *netcdf = library_state(library, sizeof *netcdf);
+    struct open_file *open =
+        netcdf ? handle_add(&netcdf->files, key_of(library, operation->id), sizeof *open) : NULL;
+    if (!open)
+        return NULL;
+    open->generation = runtime.generation;
+    open->opening = __atomic_add_fetch(&netcdf->openings, 1, __ATOMIC_RELAXED);
+    open->file = operation->timed.file;
+    open->storage = storage_of(library, operation->id);
+    open->may_fill = open->storage == STORED_IN_PAGES;
+    struct netcdf_row *row = OWN(books_of(operation->timed.lane, open->file, layer_of(library)));
+    row->storage |= open->storage;
+    if (EITHER_ANSWERS(library, inq_format, operation->id, &open->format) &&
+        (size_t)open->format < COUNT_OF(formats))
+        row->format = runtime_shared_text(formats[open->format]);
+    note_layout(library, open, operation->id);
+    return open;
+}
+
+/* One that was opened before a fork. */
+static __attribute__((noinline)) void discover_file(struct netcdf_operation *operation)
+{
+    const struct library *library = operation->timed.hook->library;
+    char path[PATH_MAX] = "";
+    size_t length = 0;
+    int short_length = 0;
+    if (ANSWERS(library, nc_inq_path, operation->id, &length, NULL) && length < sizeof path)
+        CALL_HELPER(library, nc_inq_path, operation->id, NULL, path);
+    else if (ANSWERS(library, ncmpi_inq_path, operation->id, &short_length, NULL) &&
+             (size_t)short_length < sizeof path)
+        CALL_HELPER(library, ncmpi_inq_path, operation->id, NULL, path);
+    if (path[0])
+        operation->timed.file = file_named(name_from_here(path), 0, &(struct stat){0});
+    operation->open = register_file(operation);
+}
+
+static union cell describe_error(const struct library *library, int status)
+{
+    return runtime_shared_text(HAS(library, nc_strerror) ? CALL_HELPER(library, nc_strerror, status)
+                               : HAS(library, ncmpi_strerror)
+                                   ? CALL_HELPER(library, ncmpi_strerror, status)
+                                   : "");
+}
+
+word netcdf_operate(struct netcdf_operation *operation, struct lane *lane, struct hook *hook,
+                    struct arguments *arguments)
+{
+    const struct netcdf_call *call = netcdf_call_of(hook);
+    enum layer layer = layer_of(hook->library);
+    operation->id = int_argument(arguments, call->file ? call->file : 1);
+    operation->open = call->path ? NULL : open_file_known(hook->library, operation->id);
+    __builtin_memcpy(operation->before, lane->totals, sizeof operation->before);
+    operation->timed =
+        timed_call_begin(lane, layer, hook, arguments,
+                         operation->open ? operation->open->file : file_pool(POOL_NO_FILE));
+    if (call->path)
+        lane_expect_open(lane, layer, pointer_argument(arguments, call->path), NULL);
+    word result = forward_long(hook, arguments);
+    timed_call_end(&operation->timed);
+
+    int error = errno;
+    operation->status = (int)result == OUT_OF_RANGE ? 0 : (int)result;
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        operation->timed.lower_bytes[direction] = bytes_asked(operation, direction);
+    if (operation->status)
+        operation->timed.message = describe_error(hook->library, operation->status);
+    else if (!operation->open && !call->path && !(call->traits & CLOSES))
+        discover_file(operation);
+    errno = error;
+    return result;
+}
+
+word netcdf_open(struct hook *hook, struct arguments *arguments)
+{
+    const struct netcdf_call *call = netcdf_call_of(hook);
+    struct lane *lane = netcdf_lane(hook, arguments);
+    if (!lane)
+        return forward(hook, arguments);
+    struct netcdf_operation operation;
+    word result = netcdf_operate(&operation, lane, hook, arguments);
+    int error = errno;
+    struct timed_call *timed = &operation.timed;
+    const char *name = pointer_argument(arguments, call->path);
+    struct file *opened = lane->inside[timed->layer].opened;
+    timed->file = opened ? opened : file_named(name_from_here(name), 0, &(struct stat){0});
+    timed->lower_bytes[READING] = opened ? lane->totals[READING].asked_by[timed->layer].bytes -
+                                               lane->inside[timed->layer].read_before
+                                         : 0;
+    timed->is_looking = !(call->traits & DEFINES);
+    /* PnetCDF warns of modes that differ between ranks, and opens the file all the same. A later
+     * call discovers it. */
+    if (!operation.status && argument(arguments, call->new_id)) {
+        operation.id = *(int *)pointer_argument(arguments, call->new_id);
+        operation.open = register_file(&operation);
+    }
+    if (operation.open) {
+        operation.open->is_defining = call->traits & DEFINES;
+        operation.open->is_shared = call->traits & BY_ALL_RANKS;
+        operation.open->is_first_rank =
+            timed->layer == LAYER_PNETCDF && mpi_is_first_rank(argument(arguments, 1));
+    }
+    book_upkeep(&operation, NULL, OWN(book_operation(timed, COUNTER(opens), operation.status)));
+    errno = error;
+    return result;
+}
+
+static void follow_change(const struct netcdf_operation *operation, struct arguments *arguments)
+{
+    const struct hook *hook = operation->timed.hook;
+    unsigned traits = netcdf_call_of(hook)->traits;
+    struct open_file *open = operation->open;
+    if (traits & (DEFINES | ENDS_DEFINING))
+        open->is_defining = traits & DEFINES;
+    /* PnetCDF goes by each variable's own mode. */
+    if (traits & SETS_FILL)
+        open->may_fill = hook->name == NAME_nc_set_fill
+                             ? int_argument(arguments, 2) != NO_FILL
+                             : open->may_fill || hook->name != NAME_ncmpi_set_fill ||
+                                   int_argument(arguments, 2) != NO_FILL;
+    if (traits & RENAMES)
+        variable_forget(operation, int_argument(arguments, 2));
+}
+
+word netcdf_on_file(struct hook *hook, struct arguments *arguments)
+{
+    const struct netcdf_call *call = netcdf_call_of(hook);
+    struct lane *lane = netcdf_lane(hook, arguments);
+    if (!lane)
+        return forward_long(hook, arguments);
+    struct open_file *open = open_file_known(hook->library, int_argument(arguments, 1));
+    bool ends_defining = open && open->is_defining && (call->traits & ENDS_DEFINING);
+    struct definition_cost cost = {0};
+    if (ends_defining)
+        cost = cost_of_definition(hook->library, open, int_argument(arguments, 1));
+    struct netcdf_operation operation;
+    word result = netcdf_operate(&operation, lane, hook, arguments);
+    int error = errno;
+    operation.timed.is_asking =
+        call->wrapper == netcdf_inquire || operation.status == NO_SUCH_ATTRIBUTE;
+    book_upkeep(&operation, ends_defining ? &cost : NULL,
+                OWN(book_operation(&operation.timed, call->counter, operation.status)));
+    if (operation.open && !operation.status)
+        follow_change(&operation, arguments);
+    if (open && (call->traits & CLOSES) && !operation.status)
+        handle_remove(&open->handle);
+    errno = error;
+    return result;
+}
+
+word netcdf_inquire(struct hook *hook, struct arguments *arguments)
+{
+    const struct open_file *open = open_file_known(hook->library, int_argument(arguments, 1));
+    return open && open->storage == STORED_BY_HDF5 ? netcdf_on_file(hook, arguments)
+                                                   : forward_long(hook, arguments);
+}

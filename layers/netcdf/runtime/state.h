@@ -1,0 +1,194 @@
+/* What the two layers remember of open files and their variables, and a call in progress. */
+#ifndef IOLEDGER_NETCDF_STATE_H
+#define IOLEDGER_NETCDF_STATE_H
+
+#include "layers/netcdf/flags.h"
+#include "layers/netcdf/runtime/netcdf.h"
+#include "runtime/core/books.h"
+#include "runtime/core/handles.h"
+
+/* The start of netCDF's own record of a file. */
+struct netcdf_record {
+    int ids[2];
+    const void *functions;
+    const void *classic_file;
+};
+
+#define LAYER_CALLS "layers/netcdf/calls.def"
+#include "runtime/attach/helper_types.inc"
+#define LAYER_CALLS "layers/pnetcdf/calls.def"
+#include "runtime/attach/helper_types.inc"
+
+/* These are hooked too, so a wrapper calls them on a netCDF-4 file only from inside the layer. */
+typedef ncmpi_inq_dim_helper nc_inq_dim_helper;
+typedef ncmpi_inq_var_helper nc_inq_var_helper;
+typedef int nc_inq_var_fill_helper(int, int, int *, void *);
+
+_Static_assert(sizeof(struct netcdf_row) == sizeof(struct pnetcdf_row) &&
+                   sizeof(struct netcdf_variable_row) == sizeof(struct pnetcdf_variable_row),
+               "one structure serves both layers");
+
+/* Whether the library has this inquiry, and has answered it. */
+#define ANSWERS(library, name, ...) \
+    (HAS(library, name) && CALL_HELPER(library, name, __VA_ARGS__) == 0)
+
+/* The same for an inquiry that both have, by its name without the prefix. */
+#define EITHER_ANSWERS(library, stem, ...) \
+    (ANSWERS(library, nc_##stem, __VA_ARGS__) || ANSWERS(library, ncmpi_##stem, __VA_ARGS__))
+
+/* Of some elements. Both are UNKNOWN, or neither. */
+struct size {
+    uint64_t in_memory;
+    uint64_t stored;
+};
+
+struct variable {
+    struct handle handle;
+    uint64_t opening;        /* that of its file, when this was learnt */
+    const struct lane *lane; /* whose row it has; NULL if it has to be learnt again */
+    struct netcdf_variable_row *row;
+    int dimensions;     /* negative if nothing could be learnt */
+    uint64_t type_size; /* or UNKNOWN */
+    uint64_t points;    /* leaving out unlimited dimensions; or UNKNOWN */
+    bool has_records;
+
+    /* What PnetCDF's requests have yet to move. */
+    struct size pending[DIRECTIONS];
+    bool is_pending;
+    struct variable *next_pending;
+};
+
+/* What netCDF has laid out in a classic file, as of the last end of define mode. */
+struct layout {
+    int variables;
+    int record_variables;
+    uint64_t fixed_size;
+    uint64_t record_size;
+    uint64_t unpadded_record_size;
+    uint64_t records;
+};
+
+struct open_file {
+    struct handle handle;
+    unsigned generation;
+    uint64_t opening; /* ids are used again, and this is not */
+    struct file *file;
+    enum storage storage;
+    int format;
+    bool is_shared;     /* by ranks */
+    bool is_first_rank; /* of those */
+    bool is_defining;
+    bool may_fill;
+    int variables_laid_out;
+    struct layout layout; /* it may lag behind those */
+    struct variable *pending;
+    bool was_waited_for_in_part;
+};
+
+struct netcdf {
+    uint64_t openings;
+    struct handles files;
+    struct handles variables;
+};
+
+/* A call on its way through a wrapper. */
+struct netcdf_operation {
+    struct timed_call timed;
+    struct totals before[DIRECTIONS];
+    struct open_file *open; /* NULL if the id is not known to be good */
+    int id;
+    int status;
+};
+
+static inline enum layer layer_of(const struct library *library)
+{
+    return (enum layer)library->group;
+}
+
+/* NULL if the call is not to be counted, as when the library makes it for itself. */
+static inline struct lane *netcdf_lane(const struct hook *hook, const struct arguments *arguments)
+{
+    struct lane *lane = lane_current();
+    return lane && !lane_is_inside(lane, layer_of(hook->library), arguments) ? lane : NULL;
+}
+
+/* What the call has asked of the layers directly below. */
+static inline uint64_t bytes_asked(const struct netcdf_operation *operation,
+                                   enum direction direction)
+{
+    enum layer layer = operation->timed.layer;
+    return operation->timed.lane->totals[direction].asked_by[layer].bytes -
+           operation->before[direction].asked_by[layer].bytes;
+}
+
+static inline uint64_t calls_asked(const struct netcdf_operation *operation,
+                                   enum direction direction)
+{
+    enum layer layer = operation->timed.layer;
+    return operation->timed.lane->totals[direction].asked_by[layer].calls -
+           operation->before[direction].asked_by[layer].calls;
+}
+
+/* files.c */
+struct open_file *open_file_known(const struct library *library, int id);
+
+/* Makes the real call. `status` is 0 afterwards if a transfer only met values out of range. */
+word netcdf_operate(struct netcdf_operation *operation, struct lane *lane, struct hook *hook,
+                    struct arguments *arguments);
+
+/* variables.c. `variable_of` never returns NULL. */
+struct variable *variable_of(const struct netcdf_operation *operation, int id);
+void variable_forget(const struct netcdf_operation *operation, int id);
+/* Fills in all that it can of a variable's dimensions and type. */
+void variable_measure(const struct library *library, const struct open_file *open, int file_id,
+                      int id, struct variable *variable);
+/* All its points, as they stand now, or UNKNOWN. */
+uint64_t variable_points(const struct netcdf_operation *operation, int id);
+uint64_t value_size(enum value_type type);
+const char *value_type_name(enum value_type type);
+
+/* data.c */
+
+/* The arguments that say which elements a call moves, and from what. */
+struct selection {
+    int variable;
+    word counts; /* or the MPI type of FORM_FILE_TYPE */
+    int pieces;  /* of FORM_LIST */
+    int64_t buffer_count;
+    word buffer_type;
+};
+
+/* The arguments between the variable and the buffer. */
+unsigned selecting_arguments(enum form form);
+struct selection selection_in(const struct hook *hook, struct arguments *arguments);
+struct size size_of(const struct netcdf_operation *operation, const struct variable *variable,
+                    struct selection selection);
+/* `name` is empty for a call on several variables. */
+struct netcdf_row *book_data(const struct netcdf_operation *operation, struct size size,
+                             union cell name);
+void book_variable(const struct netcdf_operation *operation, const struct variable *variable,
+                   struct size size, uint64_t time);
+/* What the layers below did meanwhile. */
+void book_effects(const struct netcdf_operation *operation, struct netcdf_variable_row *row);
+
+/* `id` is the variable's, or negative. */
+void book_failed_data(struct netcdf_operation *operation, int id);
+
+/* layout.c: what a classic file costs besides its data. */
+
+/* What ending define mode will write. It is asked beforehand, since a close does that too. */
+struct definition_cost {
+    uint64_t header; /* or UNKNOWN */
+    uint64_t fill;
+    uint64_t movable; /* the data that is there already */
+};
+struct definition_cost cost_of_definition(const struct library *library, struct open_file *open,
+                                          int file_id);
+/* `cost` is NULL unless the call ended define mode. */
+void book_upkeep(const struct netcdf_operation *operation, const struct definition_cost *cost,
+                 struct netcdf_row *row);
+/* After a write to a record variable. */
+void book_new_records(const struct netcdf_operation *operation, struct netcdf_row *row);
+void note_layout(const struct library *library, struct open_file *open, int file_id);
+
+#endif

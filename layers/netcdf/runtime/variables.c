@@ -1,0 +1,216 @@
+/* What a variable's id stands for. */
+#include "base/text.h"
+#include "layers/netcdf/runtime/state.h"
+#include "runtime/core/index.h"
+
+enum {
+    MOST_DIMENSIONS = 1024,
+    MOST_UNLIMITED = 64,
+    NAME_SIZE = 256 + 1,
+    GROUP_SIZE = 1024,
+};
+
+static const struct {
+    const char *name;
+    uint8_t size;
+} value_types[] = {[TYPE_BYTE] = {"byte", 1},     [TYPE_CHAR] = {"char", 1},
+                   [TYPE_SHORT] = {"short", 2},   [TYPE_INT] = {"int", 4},
+                   [TYPE_FLOAT] = {"float", 4},   [TYPE_DOUBLE] = {"double", 8},
+                   [TYPE_UBYTE] = {"ubyte", 1},   [TYPE_USHORT] = {"ushort", 2},
+                   [TYPE_UINT] = {"uint", 4},     [TYPE_INT64] = {"int64", 8},
+                   [TYPE_UINT64] = {"uint64", 8}, [TYPE_STRING] = {"string", sizeof(char *)}};
+
+/* By lane, file, layer and name. */
+static struct index rows;
+
+uint64_t value_size(enum value_type type)
+{
+    return value_types[type].size;
+}
+
+const char *value_type_name(enum value_type type)
+{
+    return value_types[type].name;
+}
+
+struct description {
+    char name[NAME_SIZE];
+    char type_name[NAME_SIZE];
+    char shape[256];
+    int type;
+    int dimensions;
+    int ids[MOST_DIMENSIONS];
+};
+
+/* The public inquiry reads a netCDF-4 variable's attributes first, and in a shared file that is
+ * collective. The library's own, which it then calls, reads nothing. */
+static bool inquire(const struct library *library, const struct open_file *open, int file_id,
+                    int id, struct description *found, int *ids)
+{
+    const word no = 0;
+    if (open->storage == STORED_BY_HDF5 && library->presence.has_known_internals &&
+        HAS(library, NC4_inq_var_all))
+        return ANSWERS(library, NC4_inq_var_all, file_id, id, found->name, &found->type,
+                       &found->dimensions, ids, no, no, no, no, no, no, no, no, no, no, no, no, no);
+    return !(open->storage == STORED_BY_HDF5 && open->is_shared) &&
+           EITHER_ANSWERS(library, inq_var, file_id, id, found->name, &found->type,
+                          &found->dimensions, ids, NULL);
+}
+
+/* A group has its own unlimited dimensions, and sees those of the groups around it. */
+static bool is_unlimited(const struct library *library, int group, int dimension)
+{
+    int ids[MOST_UNLIMITED] = {-1};
+    int count = 0;
+    if (!ANSWERS(library, nc_inq_unlimdims, group, &count, NULL))
+        return EITHER_ANSWERS(library, inq_unlimdim, group, ids) && ids[0] == dimension;
+    do {
+        if (!ANSWERS(library, nc_inq_unlimdims, group, &count, NULL) || count > MOST_UNLIMITED ||
+            !ANSWERS(library, nc_inq_unlimdims, group, &count, ids))
+            return true;
+        while (count-- > 0) {
+            if (ids[count] == dimension)
+                return true;
+        }
+    } while (ANSWERS(library, nc_inq_grp_parent, group, &group));
+    return false;
+}
+
+static uint64_t length_of(const struct library *library, int file_id, int dimension)
+{
+    uint64_t length = 0;
+    return EITHER_ANSWERS(library, inq_dim, file_id, dimension, NULL, &length) ? length : UNKNOWN;
+}
+
+/* The length of an unlimited dimension is not asked for: netCDF-4 would open every variable. */
+static void describe(const struct library *library, const struct open_file *open, int file_id,
+                     int id, struct variable *variable, struct description *found)
+{
+    struct text shape = TEXT_IN(found->shape);
+    struct text type_name = TEXT_IN(found->type_name);
+    variable->dimensions = -1;
+    variable->type_size = variable->points = UNKNOWN;
+    variable->has_records = false;
+    found->name[0] = '\0';
+    if (!inquire(library, open, file_id, id, found, NULL) || found->dimensions > MOST_DIMENSIONS ||
+        !inquire(library, open, file_id, id, found, found->ids))
+        return;
+    variable->dimensions = found->dimensions;
+    variable->points = 1;
+    for (int i = 0; i < found->dimensions; i++) {
+        bool grows = is_unlimited(library, file_id, found->ids[i]);
+        uint64_t length = grows ? 1 : length_of(library, file_id, found->ids[i]);
+        variable->has_records |= grows;
+        variable->points = known_product(variable->points, length);
+        TEXT_ADD(&shape, i ? "x" : "", grows ? "*" : length == UNKNOWN ? "?" : "");
+        if (!grows && length != UNKNOWN)
+            text_add_number(&shape, length);
+    }
+    TEXT_ADD(&shape, found->dimensions ? "" : "scalar");
+    size_t size = 0;
+    if (found->type > TYPE_OF_VARIABLE && found->type <= TYPE_STRING) {
+        variable->type_size = value_size((enum value_type)found->type);
+        TEXT_ADD(&type_name, value_type_name((enum value_type)found->type));
+    } else if (ANSWERS(library, nc_inq_type, file_id, found->type, found->type_name, &size)) {
+        variable->type_size = size;
+    }
+}
+
+void variable_measure(const struct library *library, const struct open_file *open, int file_id,
+                      int id, struct variable *variable)
+{
+    struct description found;
+    describe(library, open, file_id, id, variable, &found);
+}
+
+uint64_t variable_points(const struct netcdf_operation *operation, int id)
+{
+    const struct library *library = operation->timed.hook->library;
+    struct description found;
+    lane_enter(operation->timed.lane, operation->timed.layer, operation->timed.arguments);
+    uint64_t points =
+        inquire(library, operation->open, operation->id, id, &found, found.ids) ? 1 : UNKNOWN;
+    for (int i = 0; points != UNKNOWN && i < found.dimensions; i++)
+        points = known_product(points, length_of(library, operation->id, found.ids[i]));
+    lane_leave(operation->timed.lane, operation->timed.layer);
+    return points;
+}
+
+static struct netcdf_variable_row *row_named(const struct timed_call *timed, const char *name)
+{
+    static struct netcdf_variable_row lost;
+    uint64_t owner = hash_pair((word)timed->lane + timed->layer, (word)timed->file);
+    if (!index_get(&rows, hash_text(owner, name)) && !runtime_has_room())
+        name = "(past the memory limit)";
+    struct netcdf_variable_row *row = index_get(&rows, hash_text(owner, name));
+    if (row)
+        return row;
+    row = spool_add(
+        table_for(TABLE_DATASET, timed->layer),
+        &(struct netcdf_variable_row){{timed->file->id, timed->layer, runtime_shared_text(name)}});
+    index_set(&rows, hash_text(owner, name), row);
+    return row ? row : &lost;
+}
+
+static __attribute__((noinline)) void learn(const struct netcdf_operation *operation, int id,
+                                            struct variable *variable)
+{
+    const struct library *library = operation->timed.hook->library;
+    struct description found;
+    char path[GROUP_SIZE + NAME_SIZE] = "";
+    size_t length = 0;
+    bool is_new = !variable->row;
+    lane_enter(operation->timed.lane, operation->timed.layer, operation->timed.arguments);
+    describe(library, operation->open, operation->id, id, variable, &found);
+    lane_leave(operation->timed.lane, operation->timed.layer);
+    if (ANSWERS(library, nc_inq_grpname_full, operation->id, &length, NULL) && length > 1 &&
+        length < GROUP_SIZE)
+        CALL_HELPER(library, nc_inq_grpname_full, operation->id, NULL, path);
+    struct text name = {path, sizeof path, strlen(path), false};
+    TEXT_ADD(&name, "/", found.name[0] ? found.name : "(variable ");
+    if (!found.name[0]) {
+        text_add_number(&name, (unsigned)id);
+        TEXT_ADD(&name, ")");
+    }
+    variable->lane = operation->timed.lane;
+    variable->row = row_named(&operation->timed, path);
+    struct dataset_row *row = &variable->row->dataset;
+    count(&row->opens, is_new);
+    if (variable->dimensions < 0 || !runtime_has_room())
+        return;
+    variable->row->flags |= variable->has_records ? VARIABLE_HAS_RECORDS : 0;
+    row->layout = runtime_shared_text(variable->has_records ? "record" : "fixed");
+    row->shape = runtime_shared_text(found.shape);
+    row->file_type = runtime_shared_text(found.type_name);
+}
+
+static uint64_t key_of(const struct netcdf_operation *operation, int id)
+{
+    return ((uint64_t)(unsigned)operation->id << 32 | (unsigned)id) + 1;
+}
+
+struct variable *variable_of(const struct netcdf_operation *operation, int id)
+{
+    static struct netcdf_variable_row lost_row;
+    static struct variable lost = {.row = &lost_row, .dimensions = -1, .is_pending = true};
+    struct netcdf *netcdf = operation->timed.hook->library->state;
+    if (!operation->open)
+        return &lost;
+    struct variable *variable = handle_find(&netcdf->variables, key_of(operation, id));
+    if (unlikely(!variable || variable->opening != operation->open->opening)) {
+        if (!(variable = handle_add(&netcdf->variables, key_of(operation, id), sizeof *variable)))
+            return &lost;
+        variable->opening = operation->open->opening;
+    }
+    if (unlikely(variable->lane != operation->timed.lane))
+        learn(operation, id, variable);
+    return variable;
+}
+
+void variable_forget(const struct netcdf_operation *operation, int id)
+{
+    struct netcdf *netcdf = operation->timed.hook->library->state;
+    struct variable *variable = handle_find(&netcdf->variables, key_of(operation, id));
+    if (variable)
+        variable->lane = NULL;
+}
