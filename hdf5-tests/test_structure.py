@@ -68,8 +68,8 @@ def test_calls_run_one_way():
 
 
 def test_few_shared_lines_name_an_upper_layer():
-    shared = [path for path in sources() if not re.match(
-        r"layers/(?!posix/)\w+/|layers/layers.def|tools/render/export_darshan.c", path)]
+    shared = [path for path in sources()
+              if not re.match(r"layers/(?!posix/)\w+/|layers/layers.def", path)]
     lines = [(path, line) for path in shared for line in (ROOT / path).read_text().splitlines()
              if re.search(r"(?i:hdf5|mpi-?io|netcdf)|\bH5[A-Z]|MPI_File|\bnc(mpi)?_", line)]
     assert len(lines) <= 15, lines

@@ -4,6 +4,7 @@
 #define IOLEDGER_ANALYSIS_LAYER_H
 
 #include "tools/analysis/advice.h"
+#include "tools/analysis/darshan.h"
 #include "tools/analysis/hints.h"
 #include "tools/analysis/ledger.h"
 
@@ -49,6 +50,9 @@ struct layer_analysis {
     /* If it takes hints: adds the changes that `tune` should try, the likeliest first. */
     void (*suggest_hints)(hint_changes *changes, text_pool *texts, const struct profile *profile);
     const char *tunable_hints; /* all that it may suggest, in words */
+
+    /* If Darshan has modules for it. */
+    const struct darshan_layer *darshan;
 };
 
 extern const struct layer_analysis *const layer_analyses[LAYERS];

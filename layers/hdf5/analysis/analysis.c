@@ -99,4 +99,5 @@ const struct layer_analysis hdf5_analysis = {
     .flush_call = "H5Fflush",
     .datasets_key = "datasets",
     .remark_on = remark_on,
+    .darshan = &hdf5_darshan,
 };

@@ -31,4 +31,7 @@ void hdf5_advise(const struct subject *subject);
 /* HDF5's reasons for not doing a transfer collectively, in words. */
 const char *broken_cause_text(text_pool *texts, uint64_t bits);
 
+/* darshan.c */
+extern const struct darshan_layer hdf5_darshan;
+
 #endif

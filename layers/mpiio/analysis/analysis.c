@@ -74,4 +74,5 @@ const struct layer_analysis mpiio_analysis = {
     .suggest_hints = mpiio_suggest_hints,
     .tunable_hints = "romio_cb_write, romio_cb_read, romio_ds_write, romio_ds_read, their buffer "
                      "sizes, cb_buffer_size, cb_nodes, and on Lustre the striping",
+    .darshan = &mpiio_darshan,
 };

@@ -24,4 +24,7 @@ bool hint_is_known(const char *key);
 const char *hint_meant(const char *key);
 void mpiio_suggest_hints(hint_changes *changes, text_pool *texts, const struct profile *profile);
 
+/* darshan.c */
+extern const struct darshan_layer mpiio_darshan;
+
 #endif

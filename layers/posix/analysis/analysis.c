@@ -12,10 +12,13 @@ static void complete(struct summary *summary)
     }
 }
 
+extern const struct darshan_layer posix_darshan;
+
 const struct layer_analysis posix_analysis = {
     .complete = complete,
     .larger_requests_fix =
         "Gather the pieces in a buffer and move 1 MiB or more in each call. For stdio, "
         "setvbuf(stream, buffer, _IOFBF, 1 << 20).",
     .flush_call = "fsync",
+    .darshan = &posix_darshan,
 };
