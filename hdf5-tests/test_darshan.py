@@ -6,18 +6,23 @@ import sys
 import zlib
 from pathlib import Path
 
+import pytest
+
 from conftest import profile
 from harness import DEBIAN, IOLEDGER, execute
+from test_netcdf import BLOCK, READ, RECORDS, STORED, pnetcdf
 
-POSIX, H5D = 1, 4
+POSIX, H5D, PNETCDF_FILE, PNETCDF_VAR = 1, 4, 5, 6
+
+
+def region(index):
+    data = Path("a.darshan").read_bytes()
+    offset, length = struct.unpack_from("<2Q", data, 48 + 16 * index)
+    return zlib.decompress(data[offset:offset + length])
 
 
 def only_record(module, size):
-    data = Path("a.darshan").read_bytes()
-    offset, length = struct.unpack_from("<2Q", data, 48 + 16 * module)
-    record = zlib.decompress(data[offset:offset + length])
-    assert len(record) == size
-    return struct.unpack(f"<{size // 8}q", record)
+    return struct.unpack(f"<{size // 8}q", region(module))
 
 
 def test_a_converted_dataset_has_the_bytes_of_its_file_type():
@@ -34,3 +39,22 @@ def test_a_duplicated_descriptor_counts_as_an_open():
     execute(IOLEDGER, "export", "--darshan", "a.darshan", result.log)
     opens, _, duplicates = only_record(POSIX, 8 * (2 + 69 + 17))[2:5]
     assert (opens, duplicates) == (2, 1)
+
+
+def test_pnetcdf_has_its_two_modules():
+    result = pnetcdf("debian").run("nonblocking")
+    execute(IOLEDGER, "export", "--darshan", "a.darshan", result.log)
+    file_id, rank, *counters = struct.unpack("<11q8d", region(PNETCDF_FILE))
+    creates, opens, redefs, waits, collective_waits, _, read, written, failures = counters[:9]
+    assert (rank, creates, opens, redefs, waits, collective_waits, failures) == (-1, 2, 0, 0, 0, 4, 0)
+    assert read == 2 * READ and 2 * STORED < written <= os.path.getsize("data.nc") + 8
+
+    fixed, record = sorted(struct.iter_unpack("<123q17d", region(PNETCDF_VAR)),
+                           key=lambda variable: variable[3 + 115])
+    assert fixed[2:12] == (file_id, -1, 0, 0, 0, 0, 0, 2, 0, 2 * BLOCK * 8)
+    assert record[8:12] == (2, 2 * RECORDS, 2 * READ, 2 * RECORDS * BLOCK * 4)
+    assert struct.pack("<q", record[0]) + os.fsencode(Path("data.nc:tas").absolute()) in region(-1)
+
+    figures = result.layer("data.nc", "pnetcdf")
+    assert counters[-1] + sum(fixed[131:133] + record[131:133]) == pytest.approx(
+        figures["read_seconds"] + figures["write_seconds"], rel=0.001)

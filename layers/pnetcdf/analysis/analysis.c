@@ -31,6 +31,8 @@ static uint64_t collective_calls(const struct layer_summary *layer, enum directi
     return layer->own.pnetcdf.collective_calls[direction];
 }
 
+extern const struct darshan_layer pnetcdf_darshan;
+
 const struct layer_analysis pnetcdf_analysis = {
     .complete = complete,
     .explain = explain,
@@ -45,4 +47,5 @@ const struct layer_analysis pnetcdf_analysis = {
     .format = netcdf_format,
     .datasets_key = "variables",
     .remark_on = netcdf_remark_on,
+    .darshan = &pnetcdf_darshan,
 };
