@@ -6,14 +6,18 @@
 
 static jmp_buf *on_exhaustion;
 
+void out_of_memory(void)
+{
+    if (on_exhaustion)
+        longjmp(*on_exhaustion, 1);
+    fputs("ioledger: out of memory\n", stderr);
+    _Exit(2);
+}
+
 static void *checked(void *memory)
 {
-    if (!memory && on_exhaustion)
-        longjmp(*on_exhaustion, 1);
-    if (!memory) {
-        fputs("ioledger: out of memory\n", stderr);
-        _Exit(2);
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 

@@ -21,6 +21,7 @@ char *format_text_from(const char *format, va_list arguments) __attribute__((ret
 /* Does the work. False if memory ran out and it was abandoned: what it holds then must be
  * reachable from `data` to be freed. */
 bool within_memory(void (*work)(void *data), void *data);
+_Noreturn void out_of_memory(void);
 
 /* A growing array. All zeros is an empty one; free(array.items) releases it. */
 #define ARRAY(type)      \

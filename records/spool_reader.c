@@ -262,10 +262,13 @@ bool spool_open(struct spool_reader *spool, const char *path, struct error *erro
     spool->is_alive = is_locked(fd);
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
         spool->size = (size_t)status.st_size;
-        spool->bytes = sys_map(NULL, spool->size, PROT_READ, MAP_SHARED, fd, 0);
-        spool->is_mapped = spool->bytes != NULL;
+        spool->bytes = mmap(NULL, spool->size, PROT_READ, MAP_SHARED, fd, 0);
+        spool->is_mapped = spool->bytes != MAP_FAILED;
+        /* That is no fault of the spool's, which must not be given up for lost. */
+        if (!spool->is_mapped && errno == ENOMEM)
+            out_of_memory();
         if (!spool->is_mapped)
-            describe_error(&cause, "there is not enough memory to map it");
+            describe_error(&cause, "it cannot be mapped: %s", strerror(errno));
     }
     close(fd);
     if (spool->is_mapped && read_header(spool, &cause))
