@@ -276,7 +276,7 @@ __attribute__((noinline)) void unwind_begin(struct frame *frame)
 enum step_result unwind_step(struct frame *frame)
 {
     struct rules rules;
-    if (!find_rules(frame, &rules))
+    if (!frame->stack_pointer || !find_rules(frame, &rules))
         return STEP_UNKNOWN;
     if (rules.is_first)
         return STEP_PAST_FIRST;

@@ -90,7 +90,7 @@ static void walk_out(struct walk *walk, size_t wanted)
         if (frame.module)
             python_look_in(frame.module);
         if (result == STEP_PAST_FIRST)
-            walk->began_with_program = frame.module->is_program;
+            walk->began_with_program = frame.module && frame.module->is_program;
         else if (frame.module ? !is_a_go_between(frame.module) : !walk->slot_count)
             keep(walk, &frame);
         else if (frame.module && !is_of_the_system(frame.module))
@@ -107,7 +107,7 @@ static __attribute__((noinline)) struct call_stack *unwind(const struct argument
 {
     struct walk walk = {0};
     unwind_begin(&walk.frame);
-    while ((word)walk.frame.slot < (word)arguments && unwind_step(&walk.frame) == STEP_TAKEN)
+    while (walk.frame.stack_pointer <= (word)arguments && unwind_step(&walk.frame) == STEP_TAKEN)
         continue;
     if (*walk.frame.slot != arguments->return_address)
         walk.frame = (struct frame){.address = arguments->return_address,
