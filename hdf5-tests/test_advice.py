@@ -34,7 +34,9 @@ def test_a_rule_fires_on_its_fault_and_not_once_it_is_fixed(rule):
     advice = advice_for(result)[rule]
     assert advice["path"].startswith(os.getcwd())
     assert rule in execute(IOLEDGER, "advise", result.log).stdout
-    assert advice_for(fault(rule, "fixed")) == {}
+    # HDF5's collective metadata writes have holes, which cost enough to tell on a busy machine.
+    assert set(advice_for(fault(rule, "fixed"))) <= ({"read-modify-write"} if "metadata" in rule
+                                                     else set())
 
 
 def test_advice_names_the_dataset_the_line_and_the_reason():

@@ -231,7 +231,7 @@ POSIX_CALLS = "layers/posix/runtime/calls.c"
     ("layers/posix/calls.def", "CALL(fsync,", f"CALL({'f' * 40},", "survey/catalog.c", "too long"),
     ("layers/hdf5/runtime/sizes.c", "H5Tclose, part)", "H5Tclose, &part)",
      "layers/hdf5/runtime/sizes.c", "makes integer from pointer"),
-    ("layers/layers.def", '"MPI-IO", ON(POSIX)', '"MPI-IO", ON(HDF5)', POSIX_DATA, "come after"),
+    ("layers/layers.def", '"MPI-IO",  ON(POSIX)', '"MPI-IO", ON(HDF5)', POSIX_DATA, "come after"),
     ("layers/mpiio/counters.def", "mpiio, MPIIO, access", "mpiio, MPIIO, site", POSIX_DATA,
      "ON_site")])
 def test_a_mistake_in_a_recipe_fails_the_build(path, old, new, source, error):
@@ -251,7 +251,8 @@ def test_every_name_in_a_list_of_calls_is_some_librarys():
     folders = [Path("/usr/lib/x86_64-linux-gnu"), *[stack / "lib" for stack in stacks]]
     libraries = {os.path.realpath(path) for folder in folders for name in (
         "libc.so.6", "libaio.so.1", "liburing.so.2", "libmpi.so", "libhdf5.so", "libmpich.so",
-        "libnetcdf.so", "libpnetcdf.so") if (path := folder / name).exists()}
+        "libhdf5_serial.so", "libnetcdf.so", "libpnetcdf.so")
+        if (path := folder / name).exists()}
     defined = set(re.findall(r"^\w+", execute("nm", "-Dj", *libraries).stdout, re.M))
     names = set(execute("gcc", "-E", "-P", "-xc", "-DNAMED(name,flags)=name", f"-I{ROOT}",
                         f"-I{BUILD}", ROOT / "survey/catalog.def").stdout.split())

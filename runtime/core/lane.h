@@ -122,7 +122,7 @@ static inline bool lane_is_inside(const struct lane *lane, enum layer layer,
 static inline enum layer lane_caller(const struct lane *lane, enum layer layer,
                                      const struct arguments *arguments)
 {
-    for (enum layer upper = layer + 1; upper < LAYERS; upper++) {
+    EACH_UPPER_LAYER(upper) {
         if (has_layer(layer_callees(upper), layer) && lane_is_inside(lane, upper, arguments))
             return upper;
     }

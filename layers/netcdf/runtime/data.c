@@ -61,12 +61,11 @@ struct size size_of(const struct netcdf_operation *operation, const struct varia
         !mpi_type_is_null(selection.buffer_type))
         points = 0;
     struct size size = {0, known_product(points, variable->type_size)};
-    if (type == TYPE_OF_VARIABLE || !points)
+    if (type == TYPE_OF_VARIABLE || !points ||
+        (type == TYPE_OF_ARGUMENT && mpi_type_is_null(selection.buffer_type)))
         size.in_memory = size.stored;
     else if (type != TYPE_OF_ARGUMENT)
         size.in_memory = known_product(points, value_size(type));
-    else if (mpi_type_is_null(selection.buffer_type))
-        size.in_memory = size.stored;
     else
         size.in_memory =
             known_product(selection.buffer_count < 0 ? points : (uint64_t)selection.buffer_count,
