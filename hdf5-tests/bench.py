@@ -10,12 +10,13 @@ import shlex
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Callable, Iterable, Sequence
 
-from harness import BUILD, DEBIAN, IOLEDGER, build, execute, linkage
+from harness import BUILD, DEBIAN, IOLEDGER, ROOT, WORKLOADS, build, execute, linkage
 
 Words = list[object]
 Measure = Callable[[Words], float]
@@ -91,6 +92,34 @@ def calls() -> None:
     for name, loop in [("`pread`", "posix"), ("`MPI_File_read_at`", "mpiio")]:
         compare(f"{name}, traced (Darshan: DXT)", printed(program, loop), "ns", [*RUN, "--trace"],
                 theirs=["DXT_ENABLE_IO_TRACE=1"])
+
+
+def instructions(front: Words, *command: object) -> float:
+    """Of one call. The command's last word is how many it makes."""
+    def total(count: int) -> int:
+        execute(*front, "valgrind", "--tool=callgrind", "--callgrind-out-file=counts", *command,
+                count, env={"PYTHONHASHSEED": 0}, timeout=900)
+        return int(re.findall(r"^summary: (\d+)", Path("counts").read_text(), re.M)[0])
+    return (total(40_000) - total(20_000)) / 20_000
+
+
+def sites() -> None:
+    """What call sites cost, against a build without them."""
+    execute("cmake", "-S", ROOT, "-B", "without", "-DCMAKE_C_FLAGS=-DIOLEDGER_SITES=0")
+    execute("cmake", "--build", "without", "--parallel", os.cpu_count(), timeout=900)
+    fronts: list[Words] = [["without/bin/ioledger", *RUN[1:]], RUN]
+    program = build("loops.c", "-pthread", *linkage(False, False))
+    loops: dict[str, Words] = {
+        "C, from one line": [program, "posix", "read"],
+        "C, from two lines in turn": [program, "two_lines", "read"],
+        "Python, three frames deep": [settings.python or sys.executable, WORKLOADS / "loop.py"]}
+    table("`pread`", "Without sites", "They add", "In instructions")
+    for name, command in loops.items():
+        rounds = [[printed(*command)(front) for front in fronts] for _ in range(4 * settings.rounds)]
+        without, with_sites = map(min, zip(*rounds))
+        counts = [instructions(front, *command) for front in fronts]
+        row(name, f"{without:,.0f} ns", f"{with_sites - without:.0f} ns",
+            f"{counts[1] - counts[0]:.0f}")
 
 
 def processes() -> None:
@@ -308,10 +337,10 @@ def export() -> None:
 
 def main() -> None:
     benchmarks = {each.__name__: each for each in (
-        calls, processes, files, programs, scale, advice, tune, verdicts, export)}
+        calls, sites, processes, files, programs, scale, advice, tune, verdicts, export)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK",
-                        help=f"any of {', '.join(benchmarks)}; by default the first two")
+                        help=f"any of {', '.join(benchmarks)}; by default calls, processes")
     parser.add_argument("--darshan", type=lambda path: Path(path).absolute(), metavar="LIBRARY",
                         help="the peer: libdarshan.so, built with its HDF5 module")
     parser.add_argument("--darshan-parser", type=lambda path: Path(path).absolute(),

@@ -1,5 +1,6 @@
 /* The loops of the overhead benchmark. Each prints the nanoseconds that a 64-byte call took in the
- * fastest of many short batches. The second word is "read" or "write". */
+ * fastest of many short batches. The second word is "read" or "write", and the third
+ * may be the number of calls. */
 #include "workload.h"
 
 #include <hdf5.h>
@@ -8,11 +9,11 @@
 
 enum {
     BATCH = 500,
-    BATCHES = 300,
     SIZE = 64,
 };
 
 static bool writes;
+static long batches = 300;
 static long files = 1;
 static _Thread_local int fd;
 static MPI_File mpi_file;
@@ -28,7 +29,7 @@ static double now(void)
 static double least(void (*call)(void))
 {
     double best = 1e18;
-    for (int batch = 0; batch < BATCHES; batch++) {
+    for (long batch = 0; batch < batches; batch++) {
         double start = now();
         for (int i = 0; i < BATCH; i++)
             call();
@@ -58,6 +59,22 @@ static void posix(void)
     double time = 0;
     time_posix(&time);
     printf("%.1f\n", time);
+}
+
+static void call_in_turn(void)
+{
+    static bool is_first;
+    char own[SIZE];
+    if ((is_first = !is_first))
+        call_posix();
+    else
+        REQUIRE(pread(fd, own, SIZE, 0) == SIZE);
+}
+
+static void two_lines(void)
+{
+    put(fd = create("loop-1"), SIZE);
+    printf("%.1f\n", least(call_in_turn));
 }
 
 static void threads(void)
@@ -143,8 +160,10 @@ static void hdf5(void)
 int main(int count, char **words)
 {
     writes = count > 2 && strcmp(words[2], "write") == 0;
+    batches = count > 3 && strcmp(words[1], "among_many") != 0 ? number(words[3]) / BATCH : batches;
     MPI_Init(&count, &words);
     int status = play(words, (struct scenario[]){SCENARIO(posix),
+                                                 SCENARIO(two_lines),
                                                  SCENARIO(threads),
                                                  SCENARIO(open_close),
                                                  SCENARIO(among_many),

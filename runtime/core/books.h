@@ -203,6 +203,11 @@ ALWAYS_INLINE void book_bytes(const struct timed_call *timed, struct access_row 
         books_spread_heat(timed->lane, timed->layer, direction, bytes, timed->start, timed->end);
 }
 
+/* A benchmark builds the runtime without them, to show what they cost. */
+#ifndef IOLEDGER_SITES
+#define IOLEDGER_SITES 1
+#endif
+
 ALWAYS_INLINE uint64_t site_key_of(uint64_t stack, union cell dataset)
 {
     return stack + dataset.offset * UINT64_C(0x9e3779b97f4a7c15);
@@ -261,9 +266,9 @@ ALWAYS_INLINE struct books *book_transfer(const struct timed_call *timed, struct
     }
     if (transfer.is_collective)
         count(&row->collective_bytes[direction], transfer.bytes);
-    if (transfer.caller == NO_CALLER)
+    if (transfer.caller == NO_CALLER && IOLEDGER_SITES)
         book_site(timed, books, &transfer);
-    else
+    else if (transfer.caller != NO_CALLER)
         book_flow(timed, books, transfer.caller, direction,
                   (struct requests){transfer.bytes, 1, transfer.is_collective});
     return books;
