@@ -72,6 +72,7 @@ struct walk {
     size_t kept_count;
     const word *slots[DEEPEST_WALK];
     size_t slot_count;
+    size_t slots_to_system; /* up to the return from the outermost frame that is not the system's */
     bool began_with_program;
 };
 
@@ -95,6 +96,10 @@ static void walk_out(struct walk *walk, size_t wanted)
             keep(walk, &frame);
         else if (frame.module && !is_of_the_system(frame.module))
             walk->last_of_libraries = frame;
+        if (result == STEP_PAST_FIRST && walk->kept_count)
+            walk->slot_count = walk->slots_to_system;
+        else if (!frame.module || !is_of_the_system(frame.module))
+            walk->slots_to_system = walk->slot_count + 1;
         if (walk->kept_count == wanted || walk->slot_count == DEEPEST_WALK)
             return;
         if (result == STEP_TAKEN)
@@ -131,6 +136,14 @@ static __attribute__((noinline)) struct call_stack *unwind(const struct argument
         stack->slots[i].value = *walk.slots[i];
     }
     return stack;
+}
+
+static size_t slots_unchanged(const struct call_stack *stack)
+{
+    size_t count = 0;
+    while (count < stack->count && *stack->slots[count].place == stack->slots[count].value)
+        count++;
+    return count;
 }
 
 /* The stacks of one depth and caller form a tree. Each hangs below the one before it, by the slot

@@ -13,28 +13,24 @@ struct call_stack {
     uint64_t id;                        /* of its frames in the spool; 0 if there are none */
     const struct call_stack *successor; /* the last that took its place */
     size_t count;
-    struct {
+    struct slot {
         const word *place;
         word value;
-    } slots[];
+    } slots[]; /* each vouches for the next one's being there */
 };
 
 /* No call has it. */
 extern struct call_stack no_stack;
 
-/* How many of the stack's slots hold what they did. Each vouches for the next one's being there. */
-static inline size_t slots_unchanged(const struct call_stack *stack)
-{
-    size_t count = 0;
-    while (count < stack->count && *stack->slots[count].place == stack->slots[count].value)
-        count++;
-    return count;
-}
-
 static inline bool is_stack_of(const struct call_stack *stack, const struct arguments *arguments)
 {
-    return stack->arguments == arguments && stack->return_address == arguments->return_address &&
-           slots_unchanged(stack) == stack->count;
+    if (stack->arguments != arguments || stack->return_address != arguments->return_address)
+        return false;
+    for (const struct slot *slot = stack->slots; slot < stack->slots + stack->count; slot++) {
+        if (*slot->place != slot->value)
+            return false;
+    }
+    return true;
 }
 
 /* The stack of the call under way, or `no_stack` if there is no memory. `last` is a guess. */
