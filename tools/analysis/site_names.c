@@ -85,6 +85,12 @@ const char *readable_name(text_pool *texts, const char *symbol)
 #ifdef IOLEDGER_HAS_LIBDW
 typedef ARRAY(Dwarf_Die) scope_list;
 
+/* For each unit that has been asked about, its functions that have code. */
+static struct {
+    ARRAY(scope_list) functions;
+    struct map slots;
+} units;
+
 static void *open_dwarf(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -131,27 +137,41 @@ static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
     return path ? pool_format(&cache.texts, "%s:%" PRIu64, path, line) : "";
 }
 
-/* Appends the functions around the address, from the outside in. libdw's own search does not enter
- * Fortran's modules and C++'s namespaces, nor look for one procedure inside another. */
+/* Each comes before those that are inlined in it. libdw's own search does not enter Fortran's
+ * modules and C++'s namespaces, nor look for one procedure inside another. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool find_scopes(Dwarf_Die *parent, uint64_t address, scope_list *scopes)
+static void list_functions(Dwarf_Die *parent, scope_list *functions)
 {
     Dwarf_Die child;
     for (int status = dwarf_child(parent, &child); status == 0;
          status = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
         bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if (is_function && dwarf_haspc(&child, address) > 0) {
-            APPEND(*scopes, child);
-            find_scopes(&child, address, scopes);
-            return true;
-        }
-        if ((is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
-             tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type) &&
-            find_scopes(&child, address, scopes))
-            return true;
+        if (is_function && dwarf_hasattr(&child, DW_AT_declaration))
+            continue;
+        if (is_function &&
+            (dwarf_hasattr(&child, DW_AT_low_pc) || dwarf_hasattr(&child, DW_AT_ranges)))
+            APPEND(*functions, child);
+        if (is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
+            tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type)
+            list_functions(&child, functions);
     }
-    return false;
+}
+
+/* The functions around the address, from the outside in. */
+static scope_list find_scopes(Dwarf_Die *unit, uint64_t address)
+{
+    size_t slot = map_intern(&units.slots, (uintptr_t)unit->addr, "", units.functions.count);
+    if (slot == units.functions.count) {
+        APPEND(units.functions, (scope_list){0});
+        list_functions(unit, &units.functions.items[slot]);
+    }
+    scope_list scopes = {0};
+    EACH(function, units.functions.items[slot]) {
+        if (dwarf_haspc(function, address) > 0)
+            APPEND(scopes, *function);
+    }
+    return scopes;
 }
 
 /* `outermost` is what the symbol table calls the address. */
@@ -165,8 +185,7 @@ static void read_dwarf(Dwarf *dwarf, uint64_t address, const char *outermost, na
     const char *file =
         line && dwarf_lineno(line, &number) == 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
     const char *source = file ? pool_format(&cache.texts, "%s:%d", file, number) : "";
-    scope_list scopes = {0};
-    find_scopes(&unit, address, &scopes);
+    scope_list scopes = find_scopes(&unit, address);
     for (size_t i = scopes.count; i-- > 0;) {
         const char *function = function_name(&scopes.items[i]);
         APPEND(*names, (struct site_name){function ? function : outermost, source});
