@@ -1,5 +1,6 @@
 #include "base/unit_test.h"
 #include "layers/mpiio/analysis/mpiio.h"
+#include "tools/analysis/binary.h"
 #include "tools/analysis/hints.h"
 #include "tools/command.h"
 #include "tools/format/words.h"
@@ -72,8 +73,24 @@ START_TEST(figures_read_well)
 }
 END_TEST
 
+START_TEST(symbols_read_as_their_authors_wrote_them)
+{
+    LOCAL_POOL(texts);
+    static const char *const names[][2] = {
+        {"_ZN5model6Writer4saveERKSt6vectorIdSaIdEE", "model::Writer::save"},
+        {"_Z3putIiEvT_", "put"},
+        {"_ZN12_GLOBAL__N_14dumpEv", "dump"},
+        {"_ZNK4GridclEi", "Grid::operator()"},
+        {"__output_MOD_save_field", "output::save_field"},
+        {"_Znot_mangled", "_Znot_mangled"},
+        {"main", "main"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        ck_assert_str_eq(readable_name(texts, names[i][0]), names[i][1]);
+}
+END_TEST
+
 int main(void)
 {
     return RUN_TESTS(hints_are_read_as_people_save_them, a_bad_hint_is_named_by_its_line,
-                     figures_read_well);
+                     figures_read_well, symbols_read_as_their_authors_wrote_them);
 }

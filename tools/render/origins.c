@@ -167,6 +167,18 @@ void print_origins(FILE *stream, const struct summary *summary, layer_set layers
     print_operations(stream, origins, layers, limit, true);
 }
 
+const char *advice_on_lines(text_pool *texts, const struct summary *summary)
+{
+    const struct line *dearest = summary->origins.lines.items;
+    if (!summary->origins.lines.count || !file_matters(summary->file) ||
+        dearest->total.row.source.text[0] || !dearest->total.row.module.text[0])
+        return NULL;
+    return pool_format(texts,
+                       "Call sites in %s have no lines. Build it with -g, or give its debug file "
+                       "to ioledger run --symbols.",
+                       base_name(dearest->total.row.module.text));
+}
+
 static void json_name(struct json *json, const char *key, union cell name)
 {
     json_text(json, key, name.text[0] ? name.text : NULL);

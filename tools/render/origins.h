@@ -20,6 +20,8 @@ void print_rest(FILE *stream, size_t count, size_t limit);
 
 /* At most `limit` of each kind. */
 void print_origins(FILE *stream, const struct summary *summary, layer_set layers, size_t limit);
+/* What to do if the dearest call site of a data file has no line; else NULL. */
+const char *advice_on_lines(text_pool *texts, const struct summary *summary);
 void json_origins(struct json *json, const struct summary *summary, layer_set layers);
 
 #endif

@@ -370,6 +370,7 @@ void report_text(FILE *stream, const struct report *report)
     uint64_t shown = 0;
     uint64_t left_out = 0;
     uint64_t folded = 0;
+    const char *without_lines = NULL;
     EACH(file, report->profile->files) {
         if (!report_shows(report, file))
             continue;
@@ -381,6 +382,7 @@ void report_text(FILE *stream, const struct report *report)
         } else {
             summarise(&summary, report->profile, file);
             print_file(stream, report, &summary);
+            without_lines = without_lines ? without_lines : advice_on_lines(texts, &summary);
             shown++;
         }
     }
@@ -389,6 +391,8 @@ void report_text(FILE *stream, const struct report *report)
         fputs(report->path_pattern ? "\nNo file matches.\n"
                                    : "\nNo data file was seen to be read or written.\n",
               stream);
+    if (without_lines)
+        print_wrapped(stream, "\n", 0, without_lines);
     if (left_out)
         fprintf(stream, "\n%s not shown: use --top, --path or --all.\n",
                 counted(texts, left_out, "more data file is", "more data files are"));
