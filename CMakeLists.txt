@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
 project(ioledger VERSION 0.1.0 LANGUAGES C ASM
-        DESCRIPTION "An I/O profiler for HDF5, MPI-IO and POSIX, however the program was linked")
+        DESCRIPTION "An I/O profiler for netCDF, HDF5, MPI-IO and POSIX, however the program was linked")
 
 option(IOLEDGER_WITHOUT_ZYDIS "Build with only the import route" OFF)
 option(IOLEDGER_WERROR "Treat warnings as errors" OFF)

@@ -21,7 +21,7 @@ const struct command *const commands[] = {&run_command,     &report_command,
 static void print_overview(FILE *stream)
 {
     fputs("usage: ioledger COMMAND [OPTIONS] ...\n\n"
-          "An I/O profiler for HDF5, MPI-IO and POSIX, however the program was linked.\n\n"
+          "An I/O profiler for netCDF, HDF5, MPI-IO and POSIX, however the program was linked.\n\n"
           "    ioledger run -- mpiexec -n 4 ./app\n"
           "    ioledger report app-*.iol\n\ncommands:\n",
           stream);

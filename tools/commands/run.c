@@ -245,7 +245,7 @@ const struct command run_command = {
      {"hints", "FILE", "apply these hints to every file"},
      {"trace", NULL, "also keep every call, for export --trace"},
      {"trace-limit", "N", "keep at most N calls of each process (1M)"},
-     {"unwind", NULL, "find call sites in the program itself, through the libraries between"},
+     {"unwind", NULL, "take call sites from the executable, and none from its shared libraries"},
      {"include", "PATTERN", "give rows only to files whose path matches", .separator = ':'},
      {"exclude", "PATTERN", "count the files whose path matches together", .separator = ':'},
      {"memory", "SIZE", "the memory that each process may spend on rows (2G)"},
