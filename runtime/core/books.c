@@ -144,7 +144,7 @@ void books_sample(struct lane *lane, struct file *file, uint64_t start, uint64_t
     lane->is_sampling = false;
 }
 
-void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer)
+void books_add_event(const struct event_row *event)
 {
     static uint64_t events;
     static unsigned generation;
@@ -152,17 +152,7 @@ void books_trace(struct timed_call timed, enum outcome outcome, struct transfer 
         generation = runtime.generation;
         events = 0;
     }
-    struct event_row event = {.thread = (uint64_t)timed.lane->thread,
-                              .layer = timed.layer,
-                              .start = timed.start,
-                              .end = timed.end,
-                              .function = timed.hook->name_in_spool,
-                              .file = timed.file->id,
-                              .dataset = transfer.dataset,
-                              .outcome = outcome,
-                              .offset = transfer.offset,
-                              .bytes = transfer.bytes};
     if (__atomic_add_fetch(&events, 1, __ATOMIC_RELAXED) > settings.trace_limit ||
-        !spool_add(TABLE_EVENT, &event))
+        !spool_add(TABLE_EVENT, event))
         __atomic_add_fetch(&runtime.process->events_dropped, 1, __ATOMIC_RELAXED);
 }

@@ -1,6 +1,6 @@
 /* Booking a call: what every wrapper of every layer does around the real function.
  *
- *     struct timed_call timed = timed_call_begin(lane, LAYER_x, hook, arguments, file);
+ *     timed_call_begin(&timed, lane, LAYER_x, hook, arguments, file);
  *     result = forward(hook, arguments);
  *     timed_call_end(&timed);
  *     book_transfer(&timed, ...)  or  book_operation(&timed, ...);
@@ -40,6 +40,18 @@ struct books {
     struct books *next;
 };
 
+/* What a wrapper may add about a call that moved no data, or failed. */
+struct call_notes {
+    union cell dataset;
+    union cell message;               /* the library's words for the error */
+    uint64_t lower_bytes[DIRECTIONS]; /* that it asked of the layers below */
+    int error;                        /* at POSIX, if errno does not have it */
+    bool is_looking;                  /* that the file is missing would be no fault */
+    bool is_asking;                   /* nor would any failure */
+    bool has_no_site;
+    bool is_resumed; /* it was counted when its first part was booked */
+};
+
 struct timed_call {
     struct lane *lane;
     enum layer layer;
@@ -49,16 +61,7 @@ struct timed_call {
     uint64_t start;
     uint64_t end;
     uint64_t lower_time; /* until timed_call_end(), the lane's `spent` at the start */
-
-    /* What a wrapper may add about a call that moved no data, or failed. */
-    union cell dataset;
-    union cell message;               /* the library's words for the error */
-    uint64_t lower_bytes[DIRECTIONS]; /* that it asked of the layers below */
-    int error;                        /* at POSIX, if errno does not have it */
-    bool is_looking;                  /* that the file is missing would be no fault */
-    bool is_asking;                   /* nor would any failure */
-    bool has_no_site;
-    bool is_resumed; /* it was counted when its first part was booked */
+    struct call_notes notes;
 };
 
 struct transfer {
@@ -75,12 +78,12 @@ struct transfer {
 struct books *books_open(struct lane *lane, struct file *file, enum layer layer);
 void books_name_hook(struct hook *hook);
 void books_find_site(struct books *books, const struct arguments *arguments, union cell dataset);
-void books_itemise(struct books *books, struct timed_call timed, enum operation_kind kind);
+void books_itemise(struct books *books, const struct timed_call *timed, enum operation_kind kind);
 void books_find_flow(struct books *books, enum layer caller);
 void books_spread_heat(struct lane *lane, enum layer layer, enum direction direction,
                        uint64_t bytes, uint64_t start, uint64_t end);
 void books_sample(struct lane *lane, struct file *file, uint64_t start, uint64_t end);
-void books_trace(struct timed_call timed, enum outcome outcome, struct transfer transfer);
+void books_add_event(const struct event_row *event);
 
 /* The layer's own record for this copy of its library, zeroed at first. NULL if there is no memory.
  */
@@ -109,10 +112,9 @@ ALWAYS_INLINE struct books *books_of(struct lane *lane, struct file *file, enum 
 }
 
 /* The call's file may be changed until the call is booked. */
-ALWAYS_INLINE struct timed_call timed_call_begin(struct lane *lane, enum layer layer,
-                                                 struct hook *hook,
-                                                 const struct arguments *arguments,
-                                                 struct file *file)
+ALWAYS_INLINE void timed_call_begin(struct timed_call *timed, struct lane *lane, enum layer layer,
+                                    struct hook *hook, const struct arguments *arguments,
+                                    struct file *file)
 {
     if (unlikely(!hook->name_in_spool.offset))
         books_name_hook(hook);
@@ -121,9 +123,14 @@ ALWAYS_INLINE struct timed_call timed_call_begin(struct lane *lane, enum layer l
     pending->file = file->id;
     if (layer != LAYER_POSIX)
         lane_enter(lane, layer, arguments);
-    struct timed_call timed = {lane, layer, hook, arguments, file, .lower_time = lane->spent};
-    pending->since = timed.start = runtime_now();
-    return timed;
+    timed->lane = lane;
+    timed->layer = layer;
+    timed->hook = hook;
+    timed->arguments = arguments;
+    timed->file = file;
+    timed->lower_time = lane->spent;
+    timed->notes = (struct call_notes){0};
+    pending->since = timed->start = runtime_now();
 }
 
 ALWAYS_INLINE void timed_call_end(struct timed_call *timed)
@@ -138,6 +145,22 @@ ALWAYS_INLINE void timed_call_end(struct timed_call *timed)
         lane_leave(lane, timed->layer);
     if (unlikely(now > runtime.clock_due))
         runtime_renew_clock(now);
+}
+
+ALWAYS_INLINE void book_event(const struct timed_call *timed, enum outcome outcome,
+                              const struct transfer *transfer)
+{
+    if (unlikely(runtime.is_traced))
+        books_add_event(&(struct event_row){.thread = (uint64_t)timed->lane->thread,
+                                            .layer = timed->layer,
+                                            .start = timed->start,
+                                            .end = timed->end,
+                                            .function = timed->hook->name_in_spool,
+                                            .file = timed->file->id,
+                                            .dataset = transfer->dataset,
+                                            .outcome = outcome,
+                                            .offset = transfer->offset,
+                                            .bytes = transfer->bytes});
 }
 
 /* Books the call's time as reading, as writing, or with DIRECTIONS as neither. */
@@ -173,10 +196,9 @@ ALWAYS_INLINE struct books *book_operation(const struct timed_call *timed, size_
         count((uint64_t *)((char *)row + counter), 1);
     if (timed->layer == LAYER_POSIX)
         count(&timed->lane->operations, 1);
-    books_itemise(books, *timed, has_failed ? OPERATION_FAILED : OPERATION_DONE);
-    if (unlikely(runtime.is_traced))
-        books_trace(*timed, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER,
-                    (struct transfer){.offset = UNKNOWN});
+    books_itemise(books, timed, has_failed ? OPERATION_FAILED : OPERATION_DONE);
+    book_event(timed, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER,
+               &(struct transfer){.offset = UNKNOWN});
     return books;
 }
 
@@ -184,9 +206,8 @@ ALWAYS_INLINE void book_failed_transfer(const struct timed_call *timed, enum dir
 {
     struct books *books = book_time(timed, direction);
     count(&books->row->failed_calls, 1);
-    books_itemise(books, *timed, OPERATION_FAILED);
-    if (unlikely(runtime.is_traced))
-        books_trace(*timed, OUTCOME_FAILED, (struct transfer){.offset = UNKNOWN});
+    books_itemise(books, timed, OPERATION_FAILED);
+    book_event(timed, OUTCOME_FAILED, &(struct transfer){.offset = UNKNOWN});
 }
 
 /* Books bytes alone, for a call that was booked when it began. */
@@ -214,14 +235,14 @@ ALWAYS_INLINE uint64_t site_key_of(uint64_t stack, union cell dataset)
 }
 
 ALWAYS_INLINE void book_site(const struct timed_call *timed, struct books *books,
-                             const struct transfer *transfer)
+                             const struct transfer *transfer, uint64_t bytes)
 {
     const struct call_stack *stack = books->stack;
     if (unlikely(!is_stack_of(stack, timed->arguments) ||
                  books->site_key != site_key_of(stack->id, transfer->dataset)))
         books_find_site(books, timed->arguments, transfer->dataset);
     struct site_row *site = books->site;
-    count(&site->bytes[transfer->direction], transfer->bytes);
+    count(&site->bytes[transfer->direction], bytes);
     count(&site->calls[transfer->direction], 1);
     count(&site->time, timed->end - timed->start);
 }
@@ -244,33 +265,34 @@ ALWAYS_INLINE void book_flow(const struct timed_call *timed, struct books *books
 }
 
 /* Books a data call that succeeded. Above POSIX, `bytes` and `requested` may be UNKNOWN. */
-ALWAYS_INLINE struct books *book_transfer(const struct timed_call *timed, struct transfer transfer)
+ALWAYS_INLINE struct books *book_transfer(const struct timed_call *timed,
+                                          const struct transfer *transfer)
 {
-    enum direction direction = transfer.direction;
+    enum direction direction = transfer->direction;
+    uint64_t bytes = transfer->bytes;
     struct books *books = book_time(timed, direction);
     struct access_row *row = books->row;
-    if (unlikely(runtime.is_traced))
-        books_trace(*timed, (enum outcome)direction, transfer);
-    if (timed->layer != LAYER_POSIX && unlikely(transfer.bytes == UNKNOWN)) {
+    book_event(timed, (enum outcome)direction, transfer);
+    if (timed->layer != LAYER_POSIX && unlikely(bytes == UNKNOWN)) {
         count(&row->unsized[direction], 1);
-        transfer.bytes = 0;
+        bytes = 0;
     }
     count(&row->calls[direction], 1);
-    book_bytes(timed, row, direction, transfer.bytes);
-    if (transfer.requested != UNKNOWN)
-        count(&row->sizes[direction][size_class(transfer.requested)], 1);
-    if (transfer.offset != UNKNOWN) {
-        count(&row->sequential[direction], transfer.offset >= books->previous_end[direction]);
-        count(&row->consecutive[direction], transfer.offset == books->previous_end[direction]);
-        books->previous_end[direction] = transfer.offset + transfer.bytes;
+    book_bytes(timed, row, direction, bytes);
+    if (transfer->requested != UNKNOWN)
+        count(&row->sizes[direction][size_class(transfer->requested)], 1);
+    if (transfer->offset != UNKNOWN) {
+        count(&row->sequential[direction], transfer->offset >= books->previous_end[direction]);
+        count(&row->consecutive[direction], transfer->offset == books->previous_end[direction]);
+        books->previous_end[direction] = transfer->offset + bytes;
     }
-    if (transfer.is_collective)
-        count(&row->collective_bytes[direction], transfer.bytes);
-    if (transfer.caller == NO_CALLER && IOLEDGER_SITES)
-        book_site(timed, books, &transfer);
-    else if (transfer.caller != NO_CALLER)
-        book_flow(timed, books, transfer.caller, direction,
-                  (struct requests){transfer.bytes, 1, transfer.is_collective});
+    if (transfer->is_collective)
+        count(&row->collective_bytes[direction], bytes);
+    if (transfer->caller == NO_CALLER && IOLEDGER_SITES)
+        book_site(timed, books, transfer, bytes);
+    else if (transfer->caller != NO_CALLER)
+        book_flow(timed, books, transfer->caller, direction,
+                  (struct requests){bytes, 1, transfer->is_collective});
     return books;
 }
 

@@ -77,30 +77,32 @@ static struct operation_row *find_operation(struct books *books, const struct op
     return row;
 }
 
-void books_itemise(struct books *books, struct timed_call timed, enum operation_kind kind)
+void books_itemise(struct books *books, const struct timed_call *timed, enum operation_kind kind)
 {
-    bool is_posix = timed.layer == LAYER_POSIX;
+    bool is_posix = timed->layer == LAYER_POSIX;
     if (!books->file || (is_posix && !file_may_be_data(books->file)))
         return;
-    struct operation_row wanted = {books->row->file, timed.layer, timed.hook->name_in_spool,
-                                   timed.dataset, .kind = kind};
+    struct operation_row wanted = {books->row->file, timed->layer, timed->hook->name_in_spool,
+                                   timed->notes.dataset, .kind = kind};
     if (kind == OPERATION_FAILED) {
-        wanted.error = (uint16_t)(is_posix && !timed.error ? errno : timed.error);
-        wanted.message = timed.message;
-        if (timed.is_asking ||
-            (timed.is_looking && timed.file->row->kind == FILE_ABSENT && !file_is_pool(timed.file)))
+        wanted.error = (uint16_t)(is_posix && !timed->notes.error ? errno : timed->notes.error);
+        wanted.message = timed->notes.message;
+        if (timed->notes.is_asking ||
+            (timed->notes.is_looking && timed->file->row->kind == FILE_ABSENT &&
+             !file_is_pool(timed->file)))
             wanted.kind = OPERATION_PROBE;
     }
-    if (!timed.has_no_site && lane_caller(timed.lane, timed.layer, timed.arguments) == NO_CALLER) {
+    if (!timed->notes.has_no_site &&
+        lane_caller(timed->lane, timed->layer, timed->arguments) == NO_CALLER) {
         books->operation_stack =
-            stack_of_call(books->operation_stack, timed.arguments, timed.layer);
+            stack_of_call(books->operation_stack, timed->arguments, timed->layer);
         wanted.stack = books->operation_stack->id;
     }
     struct operation_row *row = find_operation(books, &wanted);
     if (!row)
         return;
-    count(&row->calls, !timed.is_resumed);
-    count(&row->time, timed.end - timed.start - (is_posix ? timed.lower_time : 0));
+    count(&row->calls, !timed->notes.is_resumed);
+    count(&row->time, timed->end - timed->start - (is_posix ? timed->lower_time : 0));
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-        count(&row->lower_bytes[direction], timed.lower_bytes[direction]);
+        count(&row->lower_bytes[direction], timed->notes.lower_bytes[direction]);
 }

@@ -20,8 +20,8 @@ static word toy_on_open(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_TOY, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_TOY, hook, arguments, file_pool(POOL_NO_FILE));
     lane_expect_open(lane, LAYER_TOY, pointer_argument(arguments, 1), NULL);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
@@ -36,11 +36,12 @@ static word toy_on_put(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane || !current)
         return forward(hook, arguments);
-    struct timed_call timed = timed_call_begin(lane, LAYER_TOY, hook, arguments, current);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_TOY, hook, arguments, current);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     uint64_t size = argument(arguments, 2);
-    struct books *books = book_transfer(&timed, (struct transfer){WRITING, size, size, UNKNOWN});
+    struct books *books = book_transfer(&timed, &(struct transfer){WRITING, size, size, UNKNOWN});
     count(&OWN(books)->header_bytes, HEADER_SIZE);
     return result;
 }
@@ -50,7 +51,8 @@ static word toy_on_close(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane || !current)
         return forward(hook, arguments);
-    struct timed_call timed = timed_call_begin(lane, LAYER_TOY, hook, arguments, current);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_TOY, hook, arguments, current);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     book_operation(&timed, ((const struct toy_call *)hook->row)->counter, (int)result < 0);

@@ -116,7 +116,7 @@ ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_b
         UNKNOWN,
         lane_caller(operation->timed.lane, LAYER_HDF5, operation->timed.arguments),
         .dataset = books ? books->row->dataset.name : (union cell){0}};
-    struct hdf5_row *row = OWN(book_transfer(&operation->timed, transfer));
+    struct hdf5_row *row = OWN(book_transfer(&operation->timed, &transfer));
     count(&row->stored_bytes[direction], is_known ? size.stored : 0);
     book_below(operation, row, books ? books->row : NULL);
     if (books)
@@ -129,8 +129,8 @@ static void book_failure(struct operation *operation, const struct object *objec
     enum direction direction = hdf5_call_of(timed->hook)->direction;
     struct hdf5_dataset_row *row =
         object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
-    timed->message = describe_hdf5_error(timed->hook->library);
-    timed->dataset = row ? row->dataset.name : (union cell){0};
+    timed->notes.message = describe_hdf5_error(timed->hook->library);
+    timed->notes.dataset = row ? row->dataset.name : (union cell){0};
     book_failed_transfer(timed, direction);
     book_below(operation, OWN(books_of(timed->lane, timed->file, LAYER_HDF5)), row);
     if (row) {

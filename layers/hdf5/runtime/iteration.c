@@ -16,9 +16,9 @@ struct iteration {
 static void begin_part(struct iteration *iteration, struct lane *lane)
 {
     note_progress(&iteration->operation, lane);
-    iteration->operation.timed =
-        timed_call_begin(lane, LAYER_HDF5, iteration->hook, iteration->arguments, iteration->file);
-    iteration->operation.timed.is_resumed = iteration->has_called_back;
+    timed_call_begin(&iteration->operation.timed, lane, LAYER_HDF5, iteration->hook,
+                     iteration->arguments, iteration->file);
+    iteration->operation.timed.notes.is_resumed = iteration->has_called_back;
 }
 
 /* A callback may fork, and the child has other books. */
@@ -32,7 +32,7 @@ static void end_part(struct iteration *iteration, bool has_failed)
     if (!is_still_booked(iteration))
         return;
     timed_call_end(&iteration->operation.timed);
-    iteration->operation.timed.is_resumed &= !has_failed;
+    iteration->operation.timed.notes.is_resumed &= !has_failed;
     book_hdf5_operation(&iteration->operation, NULL, NO_COUNTER, has_failed);
 }
 

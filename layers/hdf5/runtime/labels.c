@@ -67,7 +67,7 @@ static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook
     struct operation operation;
     note_progress(&operation, lane);
     lane->last_asked_by[LAYER_HDF5] = NULL;
-    operation.timed = timed_call_begin(lane, LAYER_HDF5, hook, arguments, file_pool(POOL_NO_FILE));
+    timed_call_begin(&operation.timed, lane, LAYER_HDF5, hook, arguments, file_pool(POOL_NO_FILE));
     word result = label(lane, hook, arguments);
     timed_call_end(&operation.timed);
     operation.timed.file = lane->last_asked_by[LAYER_HDF5];

@@ -9,11 +9,11 @@ void book_hdf5_operation(struct operation *operation, const struct object *objec
     struct hdf5_dataset_row *dataset =
         object && object->dataset ? dataset_books_of(timed->lane, object->dataset)->row : NULL;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-        timed->lower_bytes[direction] = ASKED(operation, direction, bytes);
+        timed->notes.lower_bytes[direction] = ASKED(operation, direction, bytes);
     if (has_failed)
-        timed->message = describe_hdf5_error(timed->hook->library);
+        timed->notes.message = describe_hdf5_error(timed->hook->library);
     if (dataset) {
-        timed->dataset = dataset->dataset.name;
+        timed->notes.dataset = dataset->dataset.name;
         count(&dataset->dataset.meta_time, timed->end - timed->start);
         count(&dataset->dataset.failed_calls, has_failed);
     }
@@ -30,7 +30,7 @@ word hdf5_open_file(struct hook *hook, struct arguments *arguments)
     const char *name = (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path);
     struct file *file = lane->inside[LAYER_HDF5].opened;
     operation.timed.file = file ? file : file_named(name_from_here(name), 0, &(struct stat){0});
-    operation.timed.is_looking = !(hdf5_call_of(hook)->traits & UNLINKS);
+    operation.timed.notes.is_looking = !(hdf5_call_of(hook)->traits & UNLINKS);
     if (hdf5_call_of(hook)->traits & GIVES_NO_ID) {
         book_hdf5_operation(&operation, NULL, COUNTER(other_calls), (int)result < 0);
         return result;
@@ -85,7 +85,7 @@ word hdf5_open_object(struct hook *hook, struct arguments *arguments)
     struct object *object = id < 0 ? NULL : object_opened(hook->library, id, parent, found);
     if (object && !parent)
         operation.timed.file = object->file;
-    operation.timed.is_asking = call->traits & ASKS;
+    operation.timed.notes.is_asking = call->traits & ASKS;
     bool needs_search = object && object->dataset && !object->is_named && !found.is_new;
     book_hdf5_operation(&operation, needs_search ? NULL : object, call->counter, id < 0);
     /* Only now, because what a search reads is no part of this call. */

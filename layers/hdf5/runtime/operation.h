@@ -71,8 +71,8 @@ ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struc
                            struct arguments *arguments, const struct object *object)
 {
     note_progress(operation, lane);
-    operation->timed = timed_call_begin(lane, LAYER_HDF5, hook, arguments,
-                                        object ? object->file : file_pool(POOL_NO_FILE));
+    timed_call_begin(&operation->timed, lane, LAYER_HDF5, hook, arguments,
+                     object ? object->file : file_pool(POOL_NO_FILE));
     if (hdf5_call_of(hook)->path)
         lane_expect_open(lane, LAYER_HDF5,
                          (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path),

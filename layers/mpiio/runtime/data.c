@@ -98,7 +98,7 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, st
                                      open ? open->caller : NO_CALLER,
                                      .offset = offset};
     data->posix_bytes_read = lane->totals[READING].done_by[LAYER_POSIX].bytes;
-    data->timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file);
+    timed_call_begin(&data->timed, lane, LAYER_MPIIO, hook, arguments, file);
 }
 
 /* False, with the call booked, if it failed. */
@@ -127,8 +127,8 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
     const struct started *started = &data->started;
     enum direction direction = started->direction;
     struct books *books = book_transfer(
-        timed, (struct transfer){direction, bytes, started->requested, started->offset,
-                                 started->caller, started->traits & COLLECTIVE});
+        timed, &(struct transfer){direction, bytes, started->requested, started->offset,
+                                  started->caller, started->traits & COLLECTIVE});
     struct mpiio_row *row = OWN(books);
     count(&row->requested[direction], started->requested == UNKNOWN ? advance : started->requested);
     if (started->traits & COLLECTIVE)
@@ -247,7 +247,8 @@ word mpiio_end_split(struct hook *hook, struct arguments *arguments)
     struct status own = {0};
     void *status = choose_status(hook, arguments, &own);
     uint64_t before = status_mark(abi_of(hook->library), status);
-    struct timed_call timed = timed_call_begin(lane, LAYER_MPIIO, hook, arguments, open->file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_MPIIO, hook, arguments, open->file);
     word result = forward(hook, arguments);
     mpiio_call_end(&timed, result);
     book_completion(&timed, &open->split, status_bytes(hook->library, status, before),
@@ -281,7 +282,6 @@ void book_completion(const struct timed_call *timed, const struct started *start
         __atomic_add_fetch(&started->site->bytes[direction], known, __ATOMIC_RELAXED);
         __atomic_add_fetch(&started->site->time, timed->end - timed->start, __ATOMIC_RELAXED);
     }
-    if (runtime.is_traced)
-        books_trace(*timed, (enum outcome)direction,
-                    (struct transfer){.bytes = bytes, .offset = started->offset});
+    book_event(timed, (enum outcome)direction,
+               &(struct transfer){.bytes = bytes, .offset = started->offset});
 }

@@ -100,8 +100,8 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
     const char *name = pointer_argument(arguments, OPEN_NAME);
     struct context *context = &lane->inside[LAYER_MPIIO];
     word applied = 0;
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_MPIIO, hook, arguments, file_pool(POOL_NO_FILE));
     /* ROMIO takes a prefix such as "ufs:" off the name. */
     lane_expect_open(lane, LAYER_MPIIO, name, name ? next_item(name, ':') : NULL);
     has_entered_romio = false;
@@ -110,7 +110,8 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
 
     int error = errno;
     timed.file = context->opened ? context->opened : file_by_name(hook->library, name);
-    timed.is_looking = !(int_argument(arguments, OPEN_MODE) & abi_of(hook->library)->mode_create);
+    timed.notes.is_looking =
+        !(int_argument(arguments, OPEN_MODE) & abi_of(hook->library)->mode_create);
     count(&OWN(book_operation(&timed, COUNTER(opens), (int)result != 0))->romio_opens,
           has_entered_romio && (int)result == 0);
     if ((int)result == 0)
@@ -124,20 +125,21 @@ word mpiio_open(struct hook *hook, struct arguments *arguments)
 static word act_on(struct lane *lane, struct hook *hook, struct arguments *arguments,
                    struct file *file, size_t counter, word *applied)
 {
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_MPIIO, hook, arguments,
+                     file ? file : file_pool(POOL_NO_FILE));
     uint64_t before[DIRECTIONS] = {lane->totals[READING].asked_by[LAYER_MPIIO].bytes,
                                    lane->totals[WRITING].asked_by[LAYER_MPIIO].bytes};
     word result = forward_with_hints(hook, arguments, false, applied);
     mpiio_call_end(&timed, result);
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-        timed.lower_bytes[direction] =
+        timed.notes.lower_bytes[direction] =
             lane->totals[direction].asked_by[LAYER_MPIIO].bytes - before[direction];
-    timed.is_looking = hook->name == NAME_PMPI_File_delete;
+    timed.notes.is_looking = hook->name == NAME_PMPI_File_delete;
     struct mpiio_row *row = OWN(book_operation(&timed, counter, (int)result != 0));
     for (enum direction direction = 0;
          hook->name == NAME_PMPI_File_preallocate && direction < DIRECTIONS; direction++)
-        count(&row->preallocation_bytes[direction], timed.lower_bytes[direction]);
+        count(&row->preallocation_bytes[direction], timed.notes.lower_bytes[direction]);
     return result;
 }
 

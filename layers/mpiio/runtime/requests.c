@@ -110,8 +110,8 @@ static word complete(struct lane *lane, struct hook *hook, struct arguments *arg
     for (size_t i = 0; i < wait.status_count; i++)
         wait.unmarked[i] = status_mark(abi, wait.statuses + i * abi->status_size);
 
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
     word result = forward(hook, arguments);
     mpiio_call_end(&timed, result);
     for (size_t i = 0; i < wait.status_count; i++)

@@ -76,7 +76,7 @@ ALWAYS_INLINE void mpiio_call_end(struct timed_call *timed, word result)
 {
     timed_call_end(timed);
     if (unlikely((int)result))
-        timed->message = describe_mpi_error(timed->hook->library, (int)result);
+        timed->notes.message = describe_mpi_error(timed->hook->library, (int)result);
 }
 
 /* files.c: the individual file pointer in bytes of the view, or UNKNOWN. */

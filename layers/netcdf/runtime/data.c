@@ -80,9 +80,9 @@ struct netcdf_row *book_data(const struct netcdf_operation *operation, struct si
     const struct timed_call *timed = &operation->timed;
     const struct netcdf_call *call = netcdf_call_of(timed->hook);
     struct netcdf_row *row = OWN(book_transfer(
-        timed, (struct transfer){call->direction, size.in_memory, size.in_memory, UNKNOWN,
-                                 lane_caller(timed->lane, timed->layer, timed->arguments),
-                                 .dataset = name}));
+        timed, &(struct transfer){call->direction, size.in_memory, size.in_memory, UNKNOWN,
+                                  lane_caller(timed->lane, timed->layer, timed->arguments),
+                                  .dataset = name}));
     count(&row->stored_bytes[call->direction], or_none(size.stored));
     count(&row->collective_calls[call->direction], (call->traits & BY_ALL_RANKS) != 0);
     return row;
@@ -160,7 +160,7 @@ void book_failed_data(struct netcdf_operation *operation, int id)
     if (id >= 0 && status != NO_SUCH_FILE && status != NO_SUCH_VARIABLE &&
         status != NO_SUCH_GROUP) {
         struct netcdf_variable_row *row = variable_of(operation, id)->row;
-        timed->dataset = row->dataset.name;
+        timed->notes.dataset = row->dataset.name;
         count(&row->dataset.failed_calls, 1);
         count(&row->dataset.time[direction], timed->end - timed->start);
         book_effects(operation, row);

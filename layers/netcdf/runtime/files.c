@@ -103,9 +103,8 @@ word netcdf_operate(struct netcdf_operation *operation, struct lane *lane, struc
     operation->id = int_argument(arguments, call->file ? call->file : 1);
     operation->open = call->path ? NULL : open_file_known(hook->library, operation->id);
     __builtin_memcpy(operation->before, lane->totals, sizeof operation->before);
-    operation->timed =
-        timed_call_begin(lane, layer, hook, arguments,
-                         operation->open ? operation->open->file : file_pool(POOL_NO_FILE));
+    timed_call_begin(&operation->timed, lane, layer, hook, arguments,
+                     operation->open ? operation->open->file : file_pool(POOL_NO_FILE));
     if (call->path)
         lane_expect_open(lane, layer, pointer_argument(arguments, call->path), NULL);
     word result = forward_long(hook, arguments);
@@ -114,9 +113,9 @@ word netcdf_operate(struct netcdf_operation *operation, struct lane *lane, struc
     int error = errno;
     operation->status = (int)result == OUT_OF_RANGE ? 0 : (int)result;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-        operation->timed.lower_bytes[direction] = bytes_asked(operation, direction);
+        operation->timed.notes.lower_bytes[direction] = bytes_asked(operation, direction);
     if (operation->status)
-        operation->timed.message = describe_error(hook->library, operation->status);
+        operation->timed.notes.message = describe_error(hook->library, operation->status);
     else if (!operation->open && !call->path && !(call->traits & CLOSES))
         discover_file(operation);
     errno = error;
@@ -136,10 +135,11 @@ word netcdf_open(struct hook *hook, struct arguments *arguments)
     const char *name = pointer_argument(arguments, call->path);
     struct file *opened = lane->inside[timed->layer].opened;
     timed->file = opened ? opened : file_named(name_from_here(name), 0, &(struct stat){0});
-    timed->lower_bytes[READING] = opened ? lane->totals[READING].asked_by[timed->layer].bytes -
-                                               lane->inside[timed->layer].read_before
-                                         : 0;
-    timed->is_looking = !(call->traits & DEFINES);
+    timed->notes.lower_bytes[READING] = opened
+                                            ? lane->totals[READING].asked_by[timed->layer].bytes -
+                                                  lane->inside[timed->layer].read_before
+                                            : 0;
+    timed->notes.is_looking = !(call->traits & DEFINES);
     /* PnetCDF warns of modes that differ between ranks, and opens the file all the same. A later
      * call discovers it. */
     if (!operation.status && argument(arguments, call->new_id)) {
@@ -188,7 +188,7 @@ word netcdf_on_file(struct hook *hook, struct arguments *arguments)
     struct netcdf_operation operation;
     word result = netcdf_operate(&operation, lane, hook, arguments);
     int error = errno;
-    operation.timed.is_asking =
+    operation.timed.notes.is_asking =
         call->wrapper == netcdf_inquire || operation.status == NO_SUCH_ATTRIBUTE;
     book_upkeep(&operation, ends_defining ? &cost : NULL,
                 OWN(book_operation(&operation.timed, call->counter, operation.status)));

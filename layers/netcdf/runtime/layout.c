@@ -101,7 +101,7 @@ static void book_paged_definition(const struct timed_call *timed, struct definit
                                   struct netcdf_row *row)
 {
     uint64_t pages = 4 * GREATER(2 * timed->file->row->block_size, (uint64_t)SMALLEST_PAGE);
-    uint64_t written = timed->lower_bytes[WRITING];
+    uint64_t written = timed->notes.lower_bytes[WRITING];
     uint64_t fill = LESSER(cost.fill, written);
     uint64_t header =
         LESSER(cost.header == UNKNOWN && cost.movable ? 0 : cost.header, written - fill);
@@ -110,14 +110,14 @@ static void book_paged_definition(const struct timed_call *timed, struct definit
     count(&row->fill_bytes, fill);
     count(&row->header_bytes[WRITING], header);
     count(&row->moved_bytes[WRITING], moved);
-    count(&row->moved_bytes[READING], LESSER(moved, timed->lower_bytes[READING]));
+    count(&row->moved_bytes[READING], LESSER(moved, timed->notes.lower_bytes[READING]));
 }
 
 /* The first rank writes the header. All ranks share the moving and the filling. */
 static void book_shared_definition(const struct netcdf_operation *operation, struct netcdf_row *row)
 {
     const struct hook *hook = operation->timed.hook;
-    const uint64_t *asked = operation->timed.lower_bytes;
+    const uint64_t *asked = operation->timed.notes.lower_bytes;
     uint64_t header = 0;
     if (operation->open->is_first_rank &&
         ((netcdf_call_of(hook)->traits & CLOSES) ||
@@ -136,7 +136,7 @@ static void book_shared_definition(const struct netcdf_operation *operation, str
 static void book_filled_record(const struct netcdf_operation *operation, struct netcdf_row *row)
 {
     const struct open_file *open = operation->open;
-    uint64_t written = operation->timed.lower_bytes[WRITING];
+    uint64_t written = operation->timed.notes.lower_bytes[WRITING];
     uint64_t header = 0;
     if (open && open->is_first_rank && calls_asked(operation, WRITING) > 1)
         header = LESSER(written, open->format == FORMAT_CDF5 ? 8U : 4U);
@@ -154,11 +154,11 @@ void book_upkeep(const struct netcdf_operation *operation, const struct definiti
     } else if (timed->layer == LAYER_PNETCDF && (call->traits & FILLS)) {
         book_filled_record(operation, row);
     } else if (timed->layer == LAYER_PNETCDF) {
-        count(&row->header_bytes[READING], timed->lower_bytes[READING]);
-        count(&row->header_bytes[WRITING], timed->lower_bytes[WRITING]);
+        count(&row->header_bytes[READING], timed->notes.lower_bytes[READING]);
+        count(&row->header_bytes[WRITING], timed->notes.lower_bytes[WRITING]);
     } else if (cost && operation->open->storage == STORED_IN_PAGES) {
         book_paged_definition(timed, *cost, row);
     } else if (call->path) {
-        count(&row->header_bytes[READING], timed->lower_bytes[READING]);
+        count(&row->header_bytes[READING], timed->notes.lower_bytes[READING]);
     }
 }

@@ -112,8 +112,10 @@ static uint64_t share_out(const struct netcdf_operation *operation, int requests
         book_effects(operation, first->row);
     /* A rank without requests still works for the others. */
     return total ? share_of(time, bytes[READING], total)
-           : operation->timed.lower_bytes[READING] && !operation->timed.lower_bytes[WRITING] ? time
-                                                                                             : 0;
+           : operation->timed.notes.lower_bytes[READING] &&
+                   !operation->timed.notes.lower_bytes[WRITING]
+               ? time
+               : 0;
 }
 
 word pnetcdf_wait(struct hook *hook, struct arguments *arguments)
@@ -130,9 +132,8 @@ word pnetcdf_wait(struct hook *hook, struct arguments *arguments)
     }
     int requests = int_argument(arguments, 2);
     uint64_t reading = share_out(&operation, requests);
-    books_itemise(books_of(lane, timed.file, LAYER_PNETCDF), timed, OPERATION_WAIT);
-    if (runtime.is_traced)
-        books_trace(timed, OUTCOME_OTHER, (struct transfer){.offset = UNKNOWN});
+    books_itemise(books_of(lane, timed.file, LAYER_PNETCDF), &timed, OPERATION_WAIT);
+    book_event(&timed, OUTCOME_OTHER, &(struct transfer){.offset = UNKNOWN});
     struct timed_call writing = timed;
     timed.end = writing.start = timed.start + reading;
     writing.lower_time = 0;

@@ -18,8 +18,9 @@ ALWAYS_INLINE void book_data(const struct timed_call *timed, struct open_file op
     if (offset == UNKNOWN && (offset = *open.position) != UNKNOWN)
         *open.position = offset + bytes;
     bool is_collective = open.caller != NO_CALLER && open.caller == timed->file->collective_caller;
-    struct posix_row *row = OWN(book_transfer(
-        timed, (struct transfer){direction, bytes, requested, offset, open.caller, is_collective}));
+    struct posix_row *row =
+        OWN(book_transfer(timed, &(struct transfer){direction, bytes, requested, offset,
+                                                    open.caller, is_collective}));
     count(&timed->lane->witnessed[direction], bytes);
     if (offset != UNKNOWN && bytes) {
         row->extent[direction] = GREATER(row->extent[direction], offset + bytes);
@@ -42,7 +43,8 @@ ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments
     if (unlikely(!lane))
         return forward(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
-    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     book_data(&timed, open, posix_call_of(hook)->direction, (ssize_t)result, argument(arguments, 3),
@@ -59,7 +61,8 @@ word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
-    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, open.file);
     uint64_t witnessed = lane->witnessed[call->direction];
     word result = forward(hook, arguments);
     timed_call_end(&timed);
@@ -94,7 +97,8 @@ word posix_copy(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     struct open_file source = descriptor_use(int_argument(arguments, call->descriptor));
     struct open_file target = descriptor_use(int_argument(arguments, call->target_descriptor));
-    struct timed_call reading = timed_call_begin(lane, LAYER_POSIX, hook, arguments, target.file);
+    struct timed_call reading;
+    timed_call_begin(&reading, lane, LAYER_POSIX, hook, arguments, target.file);
     uint64_t written = lane->witnessed[WRITING];
     ssize_t result = (ssize_t)forward(hook, arguments);
     timed_call_end(&reading);
@@ -132,10 +136,11 @@ word posix_aio_return(struct hook *hook, struct arguments *arguments)
     if (!lane || (operation != LIO_READ && operation != LIO_WRITE))
         return forward(hook, arguments);
     struct open_file open = descriptor_use(request->aio_fildes);
-    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
-    timed.error = request->__error_code;
+    timed.notes.error = request->__error_code;
     book_data_rarely(&timed, open, operation == LIO_READ ? READING : WRITING, (ssize_t)result,
                      request->aio_nbytes, (uint64_t)request->aio_offset);
     return result;

@@ -10,12 +10,13 @@ word posix_seek(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
-    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, open.file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     if ((off_t)result >= 0 && *open.position != UNKNOWN)
         *open.position = result;
-    timed.has_no_site = true;
+    timed.notes.has_no_site = true;
     book_operation(&timed, COUNTER(seeks), (off_t)result < 0);
     return result;
 }
@@ -25,11 +26,12 @@ static word act_on(struct lane *lane, struct hook *hook, struct arguments *argum
                    struct file *file, size_t counter)
 {
     const struct posix_call *call = posix_call_of(hook);
-    struct timed_call timed = timed_call_begin(lane, LAYER_POSIX, hook, arguments, file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
-    timed.error = GREATER((int)result, 0); /* as posix_fallocate gives it */
-    timed.is_looking = call->wrapper == posix_remove;
+    timed.notes.error = GREATER((int)result, 0); /* as posix_fallocate gives it */
+    timed.notes.is_looking = call->wrapper == posix_remove;
     book_operation(&timed, counter, (int)result != 0);
     if ((int)result == 0 && call->size)
         file_explain_size(file, argument(arguments, call->size) +
@@ -81,14 +83,14 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     uint64_t operations = lane->operations;
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     /* Which forms of stat call which others depends on the version of glibc. */
     if (lane->operations == operations) {
         timed.file = file_of_stat(posix_call_of(hook), arguments, (int)result ? errno : 0);
-        timed.is_looking = timed.has_no_site = true;
+        timed.notes.is_looking = timed.notes.has_no_site = true;
         book_operation(&timed, OWN_COUNTER(stats), (int)result != 0);
     }
     return result;
@@ -154,8 +156,8 @@ word posix_link(struct hook *hook, struct arguments *arguments)
     struct lane *lane = lane_current();
     if (!lane)
         return forward(hook, arguments);
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     struct given_name given = name_in_call(arguments, posix_call_of(hook)->target_directory,

@@ -60,8 +60,8 @@ word posix_open(struct hook *hook, struct arguments *arguments)
     if (!lane)
         return forward(hook, arguments);
     uint64_t operations = lane->operations;
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     int fd = (int)forward(hook, arguments);
     timed_call_end(&timed);
     /* In some versions of glibc, one form of open calls another. */
@@ -78,9 +78,9 @@ word posix_open(struct hook *hook, struct arguments *arguments)
         timed.file = file_absent(given);
     else
         timed.file = file_named(given, 0, &(struct stat){0});
-    timed.is_looking = call->flags && !(argument(arguments, call->flags) & O_CREAT);
+    timed.notes.is_looking = call->flags && !(argument(arguments, call->flags) & O_CREAT);
     /* Reports fold away what was only looked at, and this was meant to be more. */
-    if (fd < 0 && !timed.is_looking && errno != EEXIST && file_may_be_data(timed.file))
+    if (fd < 0 && !timed.notes.is_looking && errno != EEXIST && file_may_be_data(timed.file))
         set_flags(&timed.file->row->flags, FILE_WRITABLE);
     book_operation(&timed, COUNTER(opens), fd < 0);
     return (word)fd;
@@ -97,8 +97,9 @@ word posix_close(struct hook *hook, struct arguments *arguments)
     struct file *file = known ? known->file : NULL;
     /* Before the call, because afterwards the number may be another thread's. */
     descriptors_forget((unsigned)fd, (unsigned)fd);
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_POSIX, hook, arguments, file ? file : file_pool(POOL_NO_FILE));
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments,
+                     file ? file : file_pool(POOL_NO_FILE));
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     book_operation(&timed, COUNTER(closes), (int)result < 0);
@@ -123,8 +124,8 @@ static word act_on_descriptor(struct hook *hook, struct arguments *arguments, bo
     if (!lane)
         return forward(hook, arguments);
     int fd = int_argument(arguments, 1);
-    struct timed_call timed =
-        timed_call_begin(lane, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
+    struct timed_call timed;
+    timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
     if (duplicates && (int)result >= 0)
