@@ -213,7 +213,11 @@ def test_a_wait_is_shared_out_among_its_variables(library):
 @pytest.mark.parametrize("library", PNETCDF)
 def test_a_cancelled_request_moves_nothing(library):
     result = pnetcdf(library).run("cancelled").assert_sound()
-    assert moved(result, "pnetcdf") == {"/tas": (0, 0), "/height": (0, 2 * BLOCK * 8)}
+    assert moved(result, "pnetcdf") == dict.fromkeys(["/tas", "/height"], (0, 2 * BLOCK * 8))
+    assert {name: (each["mpiio_bytes_written"], each["shared_seconds"])
+            for name, each in variables(result, "pnetcdf").items()} == {
+        "/height": (2 * BLOCK * 8, 0), "/tas": (2 * BLOCK * 4 + 8, 0)}
+    assert sum(site["bytes_written"] for site in result.file("data.nc")["sites"]) == 4 * BLOCK * 8
 
 
 def test_failures_name_the_function_the_error_and_the_line():

@@ -79,14 +79,19 @@ static void nonblocking(void)
     NC(ncmpi_wait_all(file, 1, &request, &(int){0}));
 }
 
+/* Of four requests, one is cancelled, two are waited for in turn, and one is left to the close. */
 static void cancelled(void)
 {
-    int request;
+    int requests[3];
+    double *values = (double *)buffer;
     define(NC_NOFILL);
-    NC(ncmpi_iput_vara_double(file, tas, start, block, (double *)buffer, &request));
-    NC(ncmpi_cancel(file, 1, &request, &(int){0}));
-    NC(ncmpi_iput_vara_double(file, height, start + 1, block + 1, (double *)buffer, &request));
-    NC(ncmpi_wait_all(file, 1, &request, &(int){0}));
+    NC(ncmpi_iput_vara_double(file, height, start + 1, block + 1, values, &requests[0]));
+    for (int i = 1; i <= 3; i++, start[0]++)
+        NC(ncmpi_iput_vara(file, tas, start, block, values, -1, MPI_DOUBLE,
+                           i < 3 ? &requests[i] : NULL));
+    NC(ncmpi_cancel(file, 1, &requests[1], &(int){0}));
+    NC(ncmpi_wait_all(file, 1, &requests[0], &(int){0}));
+    NC(ncmpi_wait_all(file, 1, &requests[2], &(int){0}));
 }
 
 static void every_form(void)
@@ -174,7 +179,7 @@ int main(int count, char **words)
                                                  SCENARIO(every_form),
                                                  SCENARIO(random_mix),
                                                  {0}});
-    NC(ncmpi_close(file));
+    REQUIRE(ncmpi_close(file) == (strcmp(words[1], "cancelled") ? NC_NOERR : NC_EPENDING));
     MPI_Finalize();
     return status;
 }

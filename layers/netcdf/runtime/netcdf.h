@@ -70,6 +70,6 @@ static inline const struct netcdf_call *netcdf_call_of(const struct hook *hook)
 /* files.c, data.c */
 wrapper netcdf_open, netcdf_on_file, netcdf_inquire, netcdf_transfer;
 /* PnetCDF's requests.c */
-wrapper pnetcdf_post, pnetcdf_wait, pnetcdf_cancel, pnetcdf_transfer_many;
+wrapper pnetcdf_post, pnetcdf_wait, pnetcdf_cancel, pnetcdf_close, pnetcdf_transfer_many;
 
 #endif

@@ -51,11 +51,6 @@ struct variable {
     uint64_t type_size; /* or UNKNOWN */
     uint64_t points;    /* leaving out unlimited dimensions; or UNKNOWN */
     bool has_records;
-
-    /* What PnetCDF's requests have yet to move. */
-    struct size pending[DIRECTIONS];
-    bool is_pending;
-    struct variable *next_pending;
 };
 
 /* What netCDF has laid out in a classic file, as of the last end of define mode. */
@@ -80,15 +75,16 @@ struct open_file {
     bool is_defining;
     bool may_fill;
     int variables_laid_out;
-    struct layout layout; /* it may lag behind those */
-    struct variable *pending;
-    bool was_waited_for_in_part;
+    struct layout layout;    /* it may lag behind those */
+    struct request *pending; /* PnetCDF's, the newest first */
+    struct request *spare;
 };
 
 struct netcdf {
     uint64_t openings;
     struct handles files;
     struct handles variables;
+    struct request *spare; /* left by files that were closed */
 };
 
 /* A call on its way through a wrapper. */

@@ -192,7 +192,7 @@ static uint64_t key_of(const struct netcdf_operation *operation, int id)
 struct variable *variable_of(const struct netcdf_operation *operation, int id)
 {
     static struct netcdf_variable_row lost_row;
-    static struct variable lost = {.row = &lost_row, .dimensions = -1, .is_pending = true};
+    static struct variable lost = {.row = &lost_row, .dimensions = -1};
     struct netcdf *netcdf = operation->timed.hook->library->state;
     if (!operation->open)
         return &lost;

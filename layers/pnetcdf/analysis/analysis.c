@@ -37,8 +37,7 @@ const struct layer_analysis pnetcdf_analysis = {
     .complete = complete,
     .explain = explain,
     .opening = &application_data,
-    .unsized_fix = "Keep the MPI-IO layer, which tells the sizes of MPI types. Cancel all of a "
-                   "file's requests, or none.",
+    .unsized_fix = "Keep the MPI-IO layer, which tells the sizes of MPI types.",
     .larger_requests_fix = "Move more in each call: post the pieces with ncmpi_iput_vara or "
                            "ncmpi_iget_vara, and complete them with one ncmpi_wait_all.",
     .collective_fix = "Stay in collective data mode, and use the calls whose names end in _all.",

@@ -7,8 +7,19 @@
 
 /* What a wait or a cancellation is given in the place of a count. */
 enum {
+    ALL_REQUESTS = -1,
     ALL_READS = -2,
     ALL_WRITES = -3,
+};
+
+struct request {
+    struct request *next;
+    int id;
+    enum direction direction;
+    bool is_chosen; /* by the wait or cancellation under way */
+    struct size size;
+    struct netcdf_variable_row *row;
+    struct site_row *site; /* NULL if another layer posted it */
 };
 
 static uint64_t share_of(uint64_t time, uint64_t part, uint64_t whole)
@@ -26,6 +37,30 @@ static void note_sharing(const struct netcdf_operation *operation, struct netcdf
             row->flags |= direction == READING ? VARIABLE_SHARED_READS : VARIABLE_SHARED_WRITES;
     }
     count(&row->shared_time, time);
+}
+
+static void remember(const struct netcdf_operation *operation, struct request posted)
+{
+    struct open_file *open = operation->open;
+    struct netcdf *netcdf = operation->timed.hook->library->state;
+    if (!open->spare)
+        open->spare = __atomic_exchange_n(&netcdf->spare, NULL, __ATOMIC_ACQ_REL);
+    struct request *request = open->spare ? open->spare : runtime_allocate(sizeof *request);
+    if (!request)
+        return;
+    open->spare = request->next;
+    *request = posted;
+    request->next = open->pending;
+    open->pending = request;
+}
+
+/* NC_REQ_NULL, if the program did not ask for it. */
+static int id_given(const struct hook *hook, struct arguments *arguments)
+{
+    const struct netcdf_call *call = netcdf_call_of(hook);
+    unsigned buffer = 3 + selecting_arguments(call->form);
+    const int *id = pointer_argument(arguments, buffer + (call->type == TYPE_OF_ARGUMENT ? 3 : 1));
+    return id ? *id : -1;
 }
 
 word pnetcdf_post(struct hook *hook, struct arguments *arguments)
@@ -47,148 +82,187 @@ word pnetcdf_post(struct hook *hook, struct arguments *arguments)
     count(&book_data(&operation, size, variable->row->dataset.name)->nonblocking[direction], 1);
     book_variable(&operation, variable, size, operation.timed.end - operation.timed.start);
     count(&variable->row->nonblocking[direction], 1);
-    variable->pending[direction].in_memory += or_none(size.in_memory);
-    variable->pending[direction].stored += or_none(size.stored);
-    if (!variable->is_pending) {
-        variable->is_pending = true;
-        variable->next_pending = operation.open->pending;
-        operation.open->pending = variable;
-    }
+    if (operation.open && size.stored)
+        remember(
+            &operation,
+            (struct request){.id = id_given(hook, arguments),
+                             .direction = direction,
+                             .size = {or_none(size.in_memory), or_none(size.stored)},
+                             .row = variable->row,
+                             .site = lane_caller(lane, LAYER_PNETCDF, arguments) == NO_CALLER
+                                         ? books_of(lane, operation.timed.file, LAYER_PNETCDF)->site
+                                         : NULL});
     errno = error;
     return result;
 }
 
-static bool concerns(int requests, enum direction direction)
+static void choose_all(struct open_file *open, int which)
 {
-    return requests && requests != (direction == READING ? ALL_WRITES : ALL_READS);
+    for (struct request *request = open->pending; request; request = request->next)
+        request->is_chosen = which == ALL_REQUESTS ||
+                             which == (request->direction == READING ? ALL_READS : ALL_WRITES);
 }
 
-static bool has_requests_left(const struct library *library, int file_id)
+/* Before the call, which overwrites the ids. They mostly come in the order of posting, so each
+ * search starts where the last one ended. */
+static void choose(struct open_file *open, struct arguments *arguments)
 {
-    int left = 0;
-    return ANSWERS(library, ncmpi_inq_nreqs, file_id, &left) && left;
-}
-
-/* Forgets what has been settled, if it is known which requests those were. */
-static void settle(struct open_file *open, int requests, bool are_some_left)
-{
-    if (requests > 0 && are_some_left) {
-        open->was_waited_for_in_part = true;
-        return;
-    }
-    for (struct variable *variable = open->pending; variable; variable = variable->next_pending) {
-        for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-            if (!are_some_left || concerns(requests, direction))
-                variable->pending[direction] = (struct size){0};
+    int requests = int_argument(arguments, 2);
+    const int *ids = pointer_argument(arguments, 3);
+    struct request *at = open->pending;
+    choose_all(open, requests);
+    while (at && ids && requests-- > 0) {
+        const struct request *start = at;
+        for (bool is_found = ids[requests] < 0; !is_found;) {
+            is_found = at->id == ids[requests];
+            at->is_chosen |= is_found;
+            at = at->next ? at->next : open->pending;
+            is_found |= at == start;
         }
-        variable->is_pending = are_some_left;
     }
-    open->pending = are_some_left ? open->pending : NULL;
-    open->was_waited_for_in_part &= are_some_left;
 }
+
+/* PnetCDF ignores the ids if there are as many as it has requests. A call that fails may have been
+ * refused, or have dealt with them all the same. */
+static void correct_choice(const struct netcdf_operation *operation)
+{
+    int left = -1;
+    int known = 0;
+    for (const struct request *request = operation->open->pending; request; request = request->next)
+        known++;
+    if (ANSWERS(operation->timed.hook->library, ncmpi_inq_nreqs, operation->id, &left) && !left)
+        choose_all(operation->open, ALL_REQUESTS);
+    else if (operation->status && (left < 0 || left >= known))
+        choose_all(operation->open, 0);
+}
+
+static void forget_chosen(struct open_file *open)
+{
+    for (struct request **link = &open->pending; *link;) {
+        struct request *request = *link;
+        if (request->is_chosen) {
+            *link = request->next;
+            request->next = open->spare;
+            open->spare = request;
+        } else {
+            link = &request->next;
+        }
+    }
+}
+
+#define EACH_CHOSEN(request, open)                                                          \
+    for (const struct request *request = (open)->pending; request; request = request->next) \
+        if (request->is_chosen)
 
 /* Gives the variables their shares, and returns the part of the time that went to reading. */
-static uint64_t share_out(const struct netcdf_operation *operation, int requests)
+static uint64_t share_out(const struct netcdf_operation *operation)
 {
     uint64_t time = operation->timed.end - operation->timed.start;
     uint64_t bytes[DIRECTIONS] = {0, 0};
-    struct variable *first = operation->open->pending;
-    for (const struct variable *variable = first; variable; variable = variable->next_pending) {
-        for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-            bytes[direction] +=
-                concerns(requests, direction) ? variable->pending[direction].stored : 0;
+    struct netcdf_variable_row *first = NULL;
+    bool are_several = false;
+    EACH_CHOSEN(request, operation->open) {
+        bytes[request->direction] += request->size.stored;
+        first = first ? first : request->row;
+        are_several |= request->row != first;
     }
     uint64_t total = bytes[READING] + bytes[WRITING];
-    for (const struct variable *variable = first; total && variable;
-         variable = variable->next_pending) {
-        for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-            uint64_t own = concerns(requests, direction) ? variable->pending[direction].stored : 0;
-            count(&variable->row->dataset.time[direction], share_of(time, own, total));
-            if (own && first->next_pending)
-                note_sharing(operation, variable->row, share_of(time, own, total));
-        }
+    EACH_CHOSEN(request, operation->open) {
+        uint64_t share = share_of(time, request->size.stored, total);
+        count(&request->row->dataset.time[request->direction], share);
+        if (are_several)
+            note_sharing(operation, request->row, share);
     }
-    if (first && !first->next_pending)
-        book_effects(operation, first->row);
+    if (first && !are_several)
+        book_effects(operation, first);
     /* A rank without requests still works for the others. */
-    return total ? share_of(time, bytes[READING], total)
-           : operation->timed.notes.lower_bytes[READING] &&
-                   !operation->timed.notes.lower_bytes[WRITING]
-               ? time
-               : 0;
+    const uint64_t *below = operation->timed.notes.lower_bytes;
+    return total                               ? share_of(time, bytes[READING], total)
+           : below[READING] && !below[WRITING] ? time
+                                               : 0;
+}
+
+static void book_wait(const struct netcdf_operation *operation, uint64_t time_reading)
+{
+    struct timed_call reading = operation->timed;
+    struct timed_call writing = reading;
+    struct books *books = books_of(reading.lane, reading.file, LAYER_PNETCDF);
+    count(&books->row->failed_calls, operation->status != 0);
+    books_itemise(books, &reading, operation->status ? OPERATION_FAILED : OPERATION_WAIT);
+    book_event(&reading, operation->status ? OUTCOME_FAILED : OUTCOME_OTHER,
+               &(struct transfer){.offset = UNKNOWN});
+    reading.end = writing.start = reading.start + time_reading;
+    writing.lower_time = 0;
+    book_time(&reading, READING);
+    book_time(&writing, WRITING);
 }
 
 word pnetcdf_wait(struct hook *hook, struct arguments *arguments)
 {
     struct lane *lane = netcdf_lane(hook, arguments);
-    if (!lane)
-        return forward(hook, arguments);
+    struct open_file *open =
+        lane ? open_file_known(hook->library, int_argument(arguments, 1)) : NULL;
+    if (!open)
+        return netcdf_on_file(hook, arguments);
+    choose(open, arguments);
     struct netcdf_operation operation;
     word result = netcdf_operate(&operation, lane, hook, arguments);
-    struct timed_call timed = operation.timed;
-    if (operation.status || !operation.open) {
-        book_operation(&timed, NO_COUNTER, operation.status);
-        return result;
-    }
-    int requests = int_argument(arguments, 2);
-    uint64_t reading = share_out(&operation, requests);
-    books_itemise(books_of(lane, timed.file, LAYER_PNETCDF), &timed, OPERATION_WAIT);
-    book_event(&timed, OUTCOME_OTHER, &(struct transfer){.offset = UNKNOWN});
-    struct timed_call writing = timed;
-    timed.end = writing.start = timed.start + reading;
-    writing.lower_time = 0;
-    book_time(&timed, READING);
-    book_time(&writing, WRITING);
-    settle(operation.open, requests, has_requests_left(hook->library, operation.id));
+    correct_choice(&operation);
+    book_wait(&operation, share_out(&operation));
+    forget_chosen(open);
     return result;
 }
 
 /* Requests that are cancelled, or left over at a close, were booked and move nothing. */
-static void take_back(const struct open_file *open, struct netcdf_row *row, int requests,
-                      bool is_sure)
+static void take_back_chosen(struct lane *lane, struct open_file *open)
 {
-    for (const struct variable *variable = open->pending; variable;
-         variable = variable->next_pending) {
-        for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-            struct size size = variable->pending[direction];
-            if (!concerns(requests, direction) || !size.stored)
-                continue;
-            count(&row->access.bytes[direction], -size.in_memory);
-            count(&row->stored_bytes[direction], -size.stored);
-            count(&row->access.unsized[direction], !is_sure);
-            count(&variable->row->dataset.bytes[direction], -size.in_memory);
-            count(&variable->row->dataset.stored_bytes[direction], -size.stored);
-            count(&variable->row->dataset.unsized[direction], !is_sure);
-        }
+    struct netcdf_row *row = OWN(books_of(lane, open->file, LAYER_PNETCDF));
+    EACH_CHOSEN(request, open) {
+        enum direction direction = request->direction;
+        count(&row->access.bytes[direction], -request->size.in_memory);
+        count(&row->stored_bytes[direction], -request->size.stored);
+        count(&request->row->dataset.bytes[direction], -request->size.in_memory);
+        count(&request->row->dataset.stored_bytes[direction], -request->size.stored);
+        if (request->site)
+            count(&request->site->bytes[direction], -request->size.in_memory);
     }
+    forget_chosen(open);
 }
 
 word pnetcdf_cancel(struct hook *hook, struct arguments *arguments)
 {
-    enum {
-        ALL = -1
-    };
-    int file_id = int_argument(arguments, 1);
     struct lane *lane = netcdf_lane(hook, arguments);
-    struct open_file *open = lane ? open_file_known(hook->library, file_id) : NULL;
-    if (!open || !open->pending)
+    struct open_file *open =
+        lane ? open_file_known(hook->library, int_argument(arguments, 1)) : NULL;
+    if (!open)
         return netcdf_on_file(hook, arguments);
-    struct netcdf_row *row = OWN(books_of(lane, open->file, LAYER_PNETCDF));
-    if (netcdf_call_of(hook)->traits & CLOSES) {
-        if (has_requests_left(hook->library, file_id))
-            take_back(open, row, ALL, !open->was_waited_for_in_part);
-        settle(open, ALL, false);
-        return netcdf_on_file(hook, arguments);
-    }
-    word result = netcdf_on_file(hook, arguments);
-    int requests = int_argument(arguments, 2);
-    bool are_some_left = has_requests_left(hook->library, file_id);
-    if ((int)result == 0 && requests) {
-        take_back(open, row, requests,
-                  !open->was_waited_for_in_part && (requests < 0 || !are_some_left));
-        settle(open, requests > 0 ? ALL : requests, requests < 0 && are_some_left);
-    }
+    choose(open, arguments);
+    struct netcdf_operation operation;
+    word result = netcdf_operate(&operation, lane, hook, arguments);
+    book_operation(&operation.timed, COUNTER(other_calls), operation.status);
+    correct_choice(&operation);
+    take_back_chosen(lane, open);
     return result;
+}
+
+word pnetcdf_close(struct hook *hook, struct arguments *arguments)
+{
+    struct lane *lane = netcdf_lane(hook, arguments);
+    struct open_file *open =
+        lane ? open_file_known(hook->library, int_argument(arguments, 1)) : NULL;
+    struct netcdf *netcdf = hook->library->state;
+    if (open) {
+        choose_all(open, ALL_REQUESTS);
+        take_back_chosen(lane, open);
+    }
+    while (open && open->spare) {
+        struct request *request = open->spare;
+        open->spare = request->next;
+        while (!__atomic_compare_exchange_n(&netcdf->spare, &request->next, request, false,
+                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+            continue;
+    }
+    return netcdf_on_file(hook, arguments);
 }
 
 static struct selection selection_among(const struct hook *hook, struct arguments *arguments,
