@@ -155,6 +155,17 @@ def test_fill_values_in_a_classic_file(library):
     assert BLOCK * 8 - 16384 < enddef["lower_bytes_written"] < BLOCK * 8 + 16384
 
 
+@pytest.mark.parametrize("format", ["classic", "nc4"])
+def test_a_file_that_is_also_used_in_memory(format):
+    result = serial().run("in_memory", format).assert_sound()
+    lines = result.ledger("data.nc", "read", "netcdf")
+    assert lines["in_memory"] == -BLOCK * 8
+    assert "failed" not in {outcome for _, outcome in operations(result, "netcdf")}
+    if format == "classic":
+        assert 0 <= lines["whole_file"] - os.path.getsize("data.nc") <= 4096
+        assert result.ledger("data.nc", "write", "netcdf")["fill_values"] == STORED
+
+
 @pytest.mark.parametrize("library", PNETCDF)
 def test_fill_values_by_pnetcdf(library):
     result = pnetcdf(library).run("filled").assert_sound()

@@ -2,6 +2,7 @@
 #include "workload.h"
 
 #include <netcdf.h>
+#include <netcdf_mem.h>
 #ifdef PARALLEL
 #include <mpi.h>
 #include <netcdf_par.h>
@@ -80,6 +81,24 @@ static void filled(void)
     struct model model = define(NC_FILL);
     write_rows(model);
     NC(nc_close(model.file));
+}
+
+/* Writes the file, and reads a variable from its image. A classic one is then loaded whole, too. */
+static void in_memory(void)
+{
+    static char image[2 << 20];
+    struct model model = define(NC_FILL);
+    write_rows(model);
+    REQUIRE(nc_enddef(model.file) == NC_ENOTINDEFINE || format() == NC_NETCDF4);
+    NC(nc_close(model.file));
+    ssize_t size = read(open("data.nc", O_RDONLY), image, sizeof image);
+    NC(nc_open_mem("data.nc", 0, (size_t)size, image, &model.file));
+    NC(nc_get_var_double(model.file, model.height, (double *)buffer));
+    NC(nc_close(model.file));
+    if (format() != NC_NETCDF4) {
+        NC(nc_open("data.nc", NC_DISKLESS, &model.file));
+        NC(nc_close(model.file));
+    }
 }
 
 static void growing_header(void)
@@ -177,6 +196,7 @@ int main(int count, char **words)
 #endif
     int status = play(words, (struct scenario[]){SCENARIO(plain),
                                                  SCENARIO(filled),
+                                                 SCENARIO(in_memory),
                                                  SCENARIO(growing_header),
                                                  SCENARIO(every_form),
                                                  SCENARIO(failures),

@@ -6,7 +6,8 @@ enum storage {
     STORED_IN_PAGES = 1 << 0, /* by netCDF itself, through its buffer of pages */
     STORED_BY_HDF5 = 1 << 1,
     STORED_BY_PNETCDF = 1 << 2,
-    STORED_ELSEWHERE = 1 << 3, /* in memory, on a server, or in many files */
+    STORED_ELSEWHERE = 1 << 3, /* on a server, or in many files */
+    STORED_IN_MEMORY = 1 << 4, /* a classic file */
 };
 
 enum variable_flag {

@@ -28,7 +28,8 @@ static const char csv_order[] =
     "preallocation_bytes_read preallocation_bytes_written romio_opens "
     "bytes_read_for_netcdf bytes_written_for_netcdf bytes_read_for_pnetcdf "
     "bytes_written_for_pnetcdf format header_bytes_read header_bytes_written fill_bytes "
-    "moved_bytes_read moved_bytes_written *";
+    "moved_bytes_read moved_bytes_written image_bytes_read image_bytes_written loaded_bytes "
+    "saved_bytes *";
 
 struct table_output {
     FILE *stream;

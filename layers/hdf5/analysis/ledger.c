@@ -79,8 +79,9 @@ void hdf5_explain(struct ledger_step *step, const struct summary *summary, enum 
         return;
     }
     uint64_t sent = hdf5->raw_bytes[direction] + hdf5->metadata_bytes[direction];
-    if (!sent && !arrived && direction == WRITING) {
-        if (summary->file->row.kind == FILE_ABSENT || summary->file->row.size_explained)
+    bool is_absent = summary->file->row.kind == FILE_ABSENT;
+    if (!sent && !arrived && (direction == WRITING || is_absent)) {
+        if (is_absent || summary->file->row.size_explained)
             ledger_enter(step, &causes[CAUSE_IN_MEMORY], 0, stored);
         return;
     }

@@ -8,7 +8,9 @@ static const struct cause fill = {"fill_values", "fill values"};
 static const struct cause moved = {"moved_data", "data moved by a growing header"};
 static const struct cause paging = {"whole_pages", "netCDF's buffer of whole pages"};
 static const struct cause unwritten = {"unwritten_records", "fill values for unwritten records"};
-static const struct cause elsewhere = {"elsewhere", "in memory, remote or in other files"};
+static const struct cause elsewhere = {"elsewhere", "remote, or in other files"};
+static const struct cause in_memory = {"in_memory", "kept in memory"};
+static const struct cause whole_file = {"whole_file", "the whole file, to or from memory"};
 
 static void hide_shared_effects(struct netcdf_variable_row *row)
 {
@@ -28,7 +30,7 @@ void netcdf_complete(struct summary *summary, enum layer layer)
         if (netcdf->access.unsized[direction])
             netcdf->stored_bytes[direction] = UNKNOWN;
     }
-    bool is_own_format = layer == LAYER_PNETCDF || netcdf->storage == STORED_IN_PAGES;
+    bool is_own_format = layer == LAYER_PNETCDF || (netcdf->storage & STORED_IN_PAGES);
     /* In another layer's file, that layer does the filling and moving. */
     if (!is_own_format)
         netcdf->fill_bytes = netcdf->moved_bytes[READING] = netcdf->moved_bytes[WRITING] = UNKNOWN;
@@ -79,8 +81,12 @@ bool netcdf_has_records(const struct summary *summary, enum layer layer)
 static void explain(struct ledger_step *step, const struct summary *summary,
                     enum direction direction, uint64_t sent)
 {
-    uint64_t storage = netcdf_in(summary, LAYER_NETCDF)->storage;
-    uint64_t explained = netcdf_explain_upkeep(step, summary, direction);
+    const struct netcdf_row *netcdf = netcdf_in(summary, LAYER_NETCDF);
+    uint64_t storage = netcdf->storage;
+    uint64_t explained = netcdf_explain_upkeep(step, summary, direction) +
+                         netcdf->loaded_bytes[direction] - netcdf->image_bytes[direction];
+    ledger_enter(step, &in_memory, 0, netcdf->image_bytes[direction]);
+    ledger_enter(step, &whole_file, netcdf->loaded_bytes[direction], 0);
     if (sent == UNKNOWN)
         return;
     if (storage & STORED_IN_PAGES)

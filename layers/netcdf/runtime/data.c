@@ -84,6 +84,8 @@ struct netcdf_row *book_data(const struct netcdf_operation *operation, struct si
                                   lane_caller(timed->lane, timed->layer, timed->arguments),
                                   .dataset = name}));
     count(&row->stored_bytes[call->direction], or_none(size.stored));
+    if (operation->open && operation->open->is_image)
+        count(&row->image_bytes[call->direction], or_none(size.stored));
     count(&row->collective_calls[call->direction], (call->traits & BY_ALL_RANKS) != 0);
     return row;
 }

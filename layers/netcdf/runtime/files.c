@@ -7,6 +7,8 @@
 enum {
     OUT_OF_RANGE = -60, /* NC_ERANGE */
     NO_SUCH_ATTRIBUTE = -43,
+    NOT_DEFINING = -38,
+    DEFINING = -39,
     NO_FILL = 0x100,
     GROUP_BITS = 16,
     KEPT_IN_MEMORY = 0x8 | 0x10 | 0x8000, /* NC_DISKLESS, NC_MMAP, NC_INMEMORY */
@@ -40,10 +42,11 @@ static enum storage storage_of(const struct library *library, int id)
         return STORED_BY_PNETCDF;
     if (!ANSWERS(library, nc_inq_format_extended, id, &dispatch, &mode))
         return STORED_ELSEWHERE;
-    return dispatch == DISPATCH_HDF5                                  ? STORED_BY_HDF5
-           : dispatch == DISPATCH_PNETCDF                             ? STORED_BY_PNETCDF
-           : dispatch == DISPATCH_CLASSIC && !(mode & KEPT_IN_MEMORY) ? STORED_IN_PAGES
-                                                                      : STORED_ELSEWHERE;
+    return dispatch == DISPATCH_HDF5      ? STORED_BY_HDF5
+           : dispatch == DISPATCH_PNETCDF ? STORED_BY_PNETCDF
+           : dispatch != DISPATCH_CLASSIC ? STORED_ELSEWHERE
+           : mode & KEPT_IN_MEMORY        ? STORED_IN_MEMORY
+                                          : STORED_IN_PAGES;
 }
 
 static struct open_file *register_file(const struct netcdf_operation *operation)
@@ -60,6 +63,8 @@ static struct open_file *register_file(const struct netcdf_operation *operation)
     open->opening = __atomic_add_fetch(&netcdf->openings, 1, __ATOMIC_RELAXED);
     open->file = operation->timed.file;
     open->storage = storage_of(library, operation->id);
+    open->is_image = open->storage == STORED_IN_MEMORY ||
+                     (netcdf_call_of(operation->timed.hook)->traits & ON_AN_IMAGE);
     open->may_fill = open->storage == STORED_IN_PAGES;
     struct netcdf_row *row = OWN(books_of(operation->timed.lane, open->file, layer_of(library)));
     row->storage |= open->storage;
@@ -174,6 +179,14 @@ static void follow_change(const struct netcdf_operation *operation, struct argum
         variable_forget(operation, int_argument(arguments, 2));
 }
 
+/* Bindings and programs change the mode without asking first, and expect to hear that it was so. */
+static bool is_an_answer(const struct netcdf_call *call, int status)
+{
+    return call->wrapper == netcdf_inquire || status == NO_SUCH_ATTRIBUTE ||
+           (status == DEFINING && (call->traits & DEFINES)) ||
+           (status == NOT_DEFINING && (call->traits & ENDS_DEFINING));
+}
+
 word netcdf_on_file(struct hook *hook, struct arguments *arguments)
 {
     const struct netcdf_call *call = netcdf_call_of(hook);
@@ -188,8 +201,7 @@ word netcdf_on_file(struct hook *hook, struct arguments *arguments)
     struct netcdf_operation operation;
     word result = netcdf_operate(&operation, lane, hook, arguments);
     int error = errno;
-    operation.timed.notes.is_asking =
-        call->wrapper == netcdf_inquire || operation.status == NO_SUCH_ATTRIBUTE;
+    operation.timed.notes.is_asking = is_an_answer(call, operation.status);
     book_upkeep(&operation, ends_defining ? &cost : NULL,
                 OWN(book_operation(&operation.timed, call->counter, operation.status)));
     if (operation.open && !operation.status)

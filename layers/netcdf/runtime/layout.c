@@ -158,6 +158,9 @@ void book_upkeep(const struct netcdf_operation *operation, const struct definiti
         count(&row->header_bytes[WRITING], timed->notes.lower_bytes[WRITING]);
     } else if (cost && operation->open->storage == STORED_IN_PAGES) {
         book_paged_definition(timed, *cost, row);
+    } else if (operation->open && operation->open->storage == STORED_IN_MEMORY) {
+        count(&row->loaded_bytes[READING], timed->notes.lower_bytes[READING]);
+        count(&row->loaded_bytes[WRITING], timed->notes.lower_bytes[WRITING]);
     } else if (call->path) {
         count(&row->header_bytes[READING], timed->notes.lower_bytes[READING]);
     }

@@ -47,6 +47,7 @@ enum netcdf_trait {
     SETS_FILL = 1 << 4,
     FILLS = 1 << 5,
     RENAMES = 1 << 6,
+    ON_AN_IMAGE = 1 << 7, /* the program's own memory, whatever the name */
 };
 
 /* A row of either calls.def. */

@@ -70,6 +70,7 @@ struct open_file {
     struct file *file;
     enum storage storage;
     int format;
+    bool is_image;      /* in memory */
     bool is_shared;     /* by ranks */
     bool is_first_rank; /* of those */
     bool is_defining;
