@@ -159,12 +159,12 @@ static uint64_t share_out(const struct netcdf_operation *operation)
 {
     uint64_t time = operation->timed.end - operation->timed.start;
     uint64_t bytes[DIRECTIONS] = {0, 0};
-    struct netcdf_variable_row *first = NULL;
+    const struct request *first = NULL;
     bool are_several = false;
     EACH_CHOSEN(request, operation->open) {
         bytes[request->direction] += request->size.stored;
-        first = first ? first : request->row;
-        are_several |= request->row != first;
+        are_several |= first && request->row != first->row;
+        first = first ? first : request;
     }
     uint64_t total = bytes[READING] + bytes[WRITING];
     EACH_CHOSEN(request, operation->open) {
@@ -174,7 +174,7 @@ static uint64_t share_out(const struct netcdf_operation *operation)
             note_sharing(operation, request->row, share);
     }
     if (first && !are_several)
-        book_effects(operation, first);
+        book_effects(operation, first->row);
     /* A rank without requests still works for the others. */
     const uint64_t *below = operation->timed.notes.lower_bytes;
     return total                               ? share_of(time, bytes[READING], total)
