@@ -115,7 +115,8 @@ def sites() -> None:
         "Python, three frames deep": [settings.python or sys.executable, WORKLOADS / "loop.py"]}
     table("`pread`", "Without sites", "They add", "In instructions")
     for name, command in loops.items():
-        rounds = [[printed(*command)(front) for front in fronts] for _ in range(4 * settings.rounds)]
+        rounds = [[printed(*command)(front) for front in fronts]
+                  for _ in range(4 * settings.rounds)]
         without, with_sites = map(min, zip(*rounds))
         counts = [instructions(front, *command) for front in fronts]
         row(name, f"{without:,.0f} ns", f"{with_sites - without:.0f} ns",

@@ -46,7 +46,8 @@ def test_pnetcdf_has_its_two_modules():
     execute(IOLEDGER, "export", "--darshan", "a.darshan", result.log)
     file_id, rank, *counters = struct.unpack("<11q8d", region(PNETCDF_FILE))
     creates, opens, redefs, waits, collective_waits, _, read, written, failures = counters[:9]
-    assert (rank, creates, opens, redefs, waits, collective_waits, failures) == (-1, 2, 0, 0, 0, 4, 0)
+    assert (rank, creates, opens, redefs) == (-1, 2, 0, 0)
+    assert (waits, collective_waits, failures) == (0, 4, 0)
     assert read == 2 * READ and 2 * STORED < written <= os.path.getsize("data.nc") + 8
 
     fixed, record = sorted(struct.iter_unpack("<123q17d", region(PNETCDF_VAR)),

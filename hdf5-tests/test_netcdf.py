@@ -319,9 +319,9 @@ def test_the_layers_cause_no_io_of_their_own(make, layer, words):
 
     def calls(*front):
         Path("data.nc").unlink(missing_ok=True)
-        execute(*front, *program.launcher, "strace", "-s0", "-o../calls", "-P", Path.cwd() / "data.nc",
-                "-etrace=read,write,pread64,pwrite64,preadv,pwritev", program.path, *words,
-                env=program.stack.env)
+        execute(*front, *program.launcher, "strace", "-s0", "-o../calls", "-P",
+                Path.cwd() / "data.nc", "-etrace=read,write,pread64,pwrite64,preadv,pwritev",
+                program.path, *words, env=program.stack.env)
         return [line.split(",", 1)[-1] for line in Path("../calls").read_text().splitlines()]
     assert calls(IOLEDGER, "run", "-o../log.iol") == calls() != []
 
@@ -361,6 +361,7 @@ def test_every_command_shows_variables():
     assert "/tas  (*x100x500 of float, record)" in text and "/time" not in text
     assert "/tas" in execute(IOLEDGER, "report", "--html", "/dev/stdout", before.log).stdout
     (file,) = ask_json("diff", before.log, after.log)["files"]
-    assert [file["layers"]["netcdf"][side]["bytes_read"] for side in ("before", "after")] == [READ, 0]
+    sides = file["layers"]["netcdf"]
+    assert (sides["before"]["bytes_read"], sides["after"]["bytes_read"]) == (READ, 0)
     execute(IOLEDGER, "merge", "-o", "merged.iol", before.log)
     assert_plain(Profile("merged.iol"), "netcdf", ranks=1)
