@@ -117,7 +117,7 @@ def sites() -> None:
     for name, command in loops.items():
         rounds = [[printed(*command)(front) for front in fronts]
                   for _ in range(4 * settings.rounds)]
-        without, with_sites = map(min, zip(*rounds))
+        without, with_sites = (min(times[i] for times in rounds) for i in (0, 1))
         counts = [instructions(front, *command) for front in fronts]
         row(name, f"{without:,.0f} ns", f"{with_sites - without:.0f} ns",
             f"{counts[1] - counts[0]:.0f}")
@@ -322,7 +322,7 @@ def export() -> None:
         ("serial.c", "converted"), ("serial.c", "compressed"), ("serial.c", "selections"),
         ("posix.c", "every_call"), ("posix.c", "descriptors")]]
     if settings.job:
-        jobs = [shlex.split(settings.job)]
+        jobs = [[*shlex.split(settings.job)]]
     table("Program", "`check`", "Counters compared", "That differ: ours, Darshan's")
     for job in jobs:
         Path("bench.darshan").unlink(missing_ok=True)
