@@ -87,7 +87,10 @@ def test_the_forms_of_a_report_agree():
     path = os.path.abspath("out.h5")
     text = execute(IOLEDGER, "report", result.log).stdout
     assert re.search(r"HDF5 +MPI-IO +POSIX\n +written +2.00 MiB +2.00 MiB +2.00 MiB", text)
-    assert all(len(line) <= 80 for line in text.splitlines() if "/" not in line[:1])
+    # Timing decides which sites the short report shows, so look at them all.
+    whole = execute(IOLEDGER, "report", "--all", "--path", path, result.log).stdout
+    assert "H5Dcreate2 on /field" in whole
+    assert [line for line in (text + whole).splitlines() if len(line) > 80 and line[0] != "/"] == []
     assert result.report["files"][0]["path"] == path
     table = execute(IOLEDGER, "report", "--csv", result.log).stdout
     rows = list(csv.DictReader(io.StringIO(table)))

@@ -63,10 +63,15 @@ static void print_site(FILE *stream, const struct site *site, const char *what, 
 {
     LOCAL_POOL(texts);
     uint64_t calls = both_ways(site->row.calls);
-    fprintf(stream, "    %10s %18s  %s%s%s\n", time_text(texts, site->row.time),
-            calls ? traffic_text(texts, both_ways(site->row.bytes), calls)
-                  : counted(texts, site->other_calls, "call", "calls"),
-            plain(texts, what), more[0] && more[0] != ',' ? " " : "", plain(texts, more));
+    const char *lead = pool_format(texts, "    %10s %18s  %s", time_text(texts, site->row.time),
+                                   calls ? traffic_text(texts, both_ways(site->row.bytes), calls)
+                                         : counted(texts, site->other_calls, "call", "calls"),
+                                   plain(texts, what));
+    more = plain(texts, more);
+    if (more[0] && what[0] != ' ' && strlen(lead) + 1 + strlen(more) > LINE_WIDTH)
+        fprintf(stream, "%s\n%*s%s\n", lead, SITE_INDENT + 2, "", more);
+    else
+        fprintf(stream, "%s%s%s\n", lead, more[0] ? " " : "", more);
 }
 
 static void print_callers(FILE *stream, const struct site *site, size_t indent)
@@ -86,11 +91,11 @@ static void print_line(FILE *stream, const struct origins *origins, const struct
         print_callers(stream, &line->total, SITE_INDENT + 2);
         return;
     }
-    print_site(stream, &line->total, place,
+    print_site(stream, &line->total, pool_format(texts, "%s,", place),
                line->datasets > 1
-                   ? pool_format(texts, ", in all, on %s %s", count_text(texts, line->datasets),
+                   ? pool_format(texts, "in all, on %s %s", count_text(texts, line->datasets),
                                  layer_analyses[line->total.row.layer]->datasets_key)
-                   : ", in all");
+                   : "in all");
     size_t shown = 0;
     const char *last_callers = "";
     EACH(site, origins->sites) {
