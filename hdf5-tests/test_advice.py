@@ -103,9 +103,9 @@ def test_a_hints_file_is_applied_and_shows_in_a_diff(name):
         for pair in ask_json("diff", before.log, after.log)["files"] for hint in pair["hints"]]
 
 
-def tune(*options):
-    return [IOLEDGER, "tune", *options, "--", *DEBIAN.mpiexec(2), DEBIAN.build("faults.c"),
-            "poor_hints"]
+def tune(*options, through=()):
+    return [IOLEDGER, "tune", *options, "--", *through, *DEBIAN.mpiexec(2),
+            DEBIAN.build("faults.c"), "poor_hints"]
 
 
 def test_tune_mends_poor_hints():
@@ -124,8 +124,15 @@ def test_tune_says_when_there_is_nothing_to_gain():
 
 
 def test_tune_keeps_its_results_when_interrupted():
-    job = subprocess.Popen(list(map(str, tune())), stdout=subprocess.DEVNULL)
-    eventually(Path("ioledger.hints").exists, 60)
+    # Hydra hangs on a signal in its first milliseconds, so the run that gets it only sleeps.
+    gate = 'if [ -e ioledger.hints ]; then : >asleep; exec sleep 60; fi; exec "$@"'
+    command = tune(through=["sh", "-c", gate, "sh"])
+    job = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
+    eventually(Path("asleep").exists, 60)
     job.send_signal(signal.SIGTERM)
-    job.wait(30)
-    assert "romio_" in Path("ioledger.hints").read_text()
+    said = " ".join(job.communicate(timeout=30)[0].split())
+    # Timing decides which hints lead by then. The file holds whatever tune concluded.
+    verdict, *hints = Path("ioledger.hints").read_text().splitlines()
+    best = " ".join(hint.replace(" ", "=") for hint in hints)
+    assert said.startswith(f"Interrupted. {verdict[2:]}")
+    assert (f"Best hints: {best} Use" if hints else "No gain") in said
