@@ -185,7 +185,7 @@ static void children(void)
 static void replaced(void)
 {
     emit();
-    REQUIRE(execlp("no-such-program", "no-such-program", NULL) == -1 && errno == ENOENT);
+    REQUIRE(execlp("./no-such-program", "no-such-program", NULL) == -1 && errno == ENOENT);
     emit();
     execlp("sh", "sh", "-c", "printf 0123456789 >> out; echo 30", NULL);
 }
