@@ -59,19 +59,26 @@ void print_rest(FILE *stream, size_t count, size_t limit)
         fprintf(stream, "    and %s more: use --all\n", count_text(texts, count - limit));
 }
 
-static void print_site(FILE *stream, const struct site *site, const char *what, const char *more)
+/* The columns up to SITE_INDENT. */
+static const char *figures_text(text_pool *texts, const struct site *site)
+{
+    uint64_t calls = both_ways(site->row.calls);
+    return pool_format(texts, "    %10s %18s  ", time_text(texts, site->row.time),
+                       calls ? traffic_text(texts, both_ways(site->row.bytes), calls)
+                             : counted(texts, site->other_calls, "call", "calls"));
+}
+
+static void print_site(FILE *stream, const struct site *site, const char *place, const char *more)
 {
     LOCAL_POOL(texts);
-    uint64_t calls = both_ways(site->row.calls);
-    const char *lead = pool_format(texts, "    %10s %18s  %s", time_text(texts, site->row.time),
-                                   calls ? traffic_text(texts, both_ways(site->row.bytes), calls)
-                                         : counted(texts, site->other_calls, "call", "calls"),
-                                   plain(texts, what));
+    const char *lead = pool_format(texts, "%s%s", figures_text(texts, site), plain(texts, place));
     more = plain(texts, more);
-    if (more[0] && what[0] != ' ' && strlen(lead) + 1 + strlen(more) > LINE_WIDTH)
-        fprintf(stream, "%s\n%*s%s\n", lead, SITE_INDENT + 2, "", more);
+    if (!more[0])
+        fprintf(stream, "%s\n", lead);
+    else if (strlen(lead) + 1 + strlen(more) <= LINE_WIDTH)
+        fprintf(stream, "%s %s\n", lead, more);
     else
-        fprintf(stream, "%s%s%s\n", lead, more[0] ? " " : "", more);
+        fprintf(stream, "%s\n%*s%s\n", lead, SITE_INDENT + 2, "", more);
 }
 
 static void print_callers(FILE *stream, const struct site *site, size_t indent)
@@ -104,10 +111,8 @@ static void print_line(FILE *stream, const struct origins *origins, const struct
         const char *subject = site_subject(texts, site);
         const char *callers = callers_text(texts, site);
         bool is_news = !same_text(callers, last_callers);
-        print_site(stream, site, " ",
-                   subject[0]   ? subject
-                   : callers[0] ? callers
-                                : "reads and writes");
+        const char *what = subject[0] ? subject : callers[0] ? callers : "reads and writes";
+        fprintf(stream, "%s  %s\n", figures_text(texts, site), plain(texts, what));
         if (subject[0] && is_news)
             print_callers(stream, site, SITE_INDENT + 4);
         last_callers = callers;
