@@ -126,13 +126,13 @@ def test_tune_says_when_there_is_nothing_to_gain():
 def test_tune_keeps_its_results_when_interrupted():
     # Hydra hangs on a signal in its first milliseconds, so the run that gets it only sleeps.
     gate = 'if [ -e ioledger.hints ]; then : >asleep; exec sleep 60; fi; exec "$@"'
-    command = tune(through=["sh", "-c", gate, "sh"])
+    # strace slows each of the many small writes, which lifts the gain far above the noise.
+    command = tune(through=["sh", "-c", gate, "sh", "strace", "-f", "-o/dev/null"])
     job = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
     eventually(Path("asleep").exists, 60)
     job.send_signal(signal.SIGTERM)
     said = " ".join(job.communicate(timeout=30)[0].split())
-    # Timing decides which hints lead by then. The file holds whatever tune concluded.
     verdict, *hints = Path("ioledger.hints").read_text().splitlines()
-    best = " ".join(hint.replace(" ", "=") for hint in hints)
+    assert hints == ["romio_cb_write enable"]
     assert said.startswith(f"Interrupted. {verdict[2:]}")
-    assert (f"Best hints: {best} Use" if hints else "No gain") in said
+    assert "Best hints: romio_cb_write=enable Use" in said
