@@ -185,7 +185,9 @@ static void children(void)
 static void replaced(void)
 {
     emit();
-    REQUIRE(execlp("./no-such-program", "no-such-program", NULL) == -1 && errno == ENOENT);
+    /* A directory that we may not search would make the error EACCES. */
+    REQUIRE(setenv("PATH", "/usr/bin:/bin", 1) == 0);
+    REQUIRE(execlp("no-such-program", "no-such-program", NULL) == -1 && errno == ENOENT);
     emit();
     execlp("sh", "sh", "-c", "printf 0123456789 >> out; echo 30", NULL);
 }
