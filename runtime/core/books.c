@@ -30,6 +30,8 @@ static struct books *make_books(struct lane *lane, struct file *file, enum layer
     row->file = file->id;
     row->layer = layer;
     spool_publish(row, table);
+    if (layer != LAYER_POSIX && !file_is_pool(file))
+        file->verdict = MAY_BE_DATA;
     *books = (struct books){file,
                             lane,
                             layer,

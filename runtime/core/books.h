@@ -216,7 +216,7 @@ ALWAYS_INLINE void book_bytes(const struct timed_call *timed, struct access_row 
                               enum direction direction, uint64_t bytes)
 {
     count(&row->bytes[direction], bytes);
-    if (timed->file->id == POOL_PIPES || timed->lane->is_starting_library)
+    if (!file_may_be_data(timed->file) || timed->lane->is_starting_library)
         return;
     const struct heat *heat = &timed->lane->heat[timed->layer];
     if (likely(timed->start >= heat->from && timed->end < heat->to))

@@ -261,19 +261,13 @@ void file_removed(struct file *file)
     }
 }
 
-bool file_may_be_data(struct file *file)
+bool file_judge(struct file *file)
 {
-    /* A verdict against it holds until it is opened for writing. */
-    enum {
-        NOT_IF_READ = 1,
-        NOT_IF_WRITTEN,
-        MAY_BE_DATA
-    };
     const struct file_row *row = file->row;
-    if (file->verdict == MAY_BE_DATA || file_is_pool(file))
-        return file->verdict == MAY_BE_DATA || file->id == POOL_OVERFLOW;
+    if (file_is_pool(file))
+        return file->id == POOL_OVERFLOW;
     bool is_written = row->flags & FILE_WRITABLE;
-    uint8_t against = is_written ? NOT_IF_WRITTEN : NOT_IF_READ;
+    uint8_t against = is_written ? NOT_DATA_IF_WRITTEN : NOT_DATA_IF_READ;
     if (file->verdict != against) {
         const char *path = spool_string(row->path);
         bool is_folded = (row->flags & FILE_OF_LIBRARY) || (!is_written && is_pythons(path)) ||

@@ -8,13 +8,21 @@
 
 #include "runtime/core/runtime.h"
 
+/* Whether reports will show a file. A verdict against it holds until it is opened for writing. */
+enum file_verdict {
+    UNJUDGED,
+    NOT_DATA_IF_READ,
+    NOT_DATA_IF_WRITTEN,
+    MAY_BE_DATA
+};
+
 struct file {
     uint64_t id;
     struct file_row *row;
     struct books *books; /* one for each lane and layer that used it */
     uint32_t block_mask; /* 0 unless the block size is a power of two */
     uint32_t sharers;    /* the ranks that have it open together, if they are several; else 0 */
-    uint8_t verdict;     /* see file_may_be_data() */
+    uint8_t verdict;     /* an enum file_verdict */
     bool is_gone;        /* its inode may be another file's by now */
     uint8_t collective_caller; /* the layer whose last call on it was collective, or NO_CALLER */
 };
@@ -59,8 +67,13 @@ static inline void file_explain_size(struct file *file, uint64_t size)
         file->row->size_explained = size;
 }
 
+bool file_judge(struct file *file);
+
 /* False for what reports will fold away, as far as one process can tell. */
-bool file_may_be_data(struct file *file);
+static inline bool file_may_be_data(struct file *file)
+{
+    return likely(file->verdict == MAY_BE_DATA) || file_judge(file);
+}
 
 void files_note_working_directory(void);
 
