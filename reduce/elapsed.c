@@ -13,6 +13,7 @@ struct run {
 struct entry {
     uint64_t group;
     size_t process;
+    struct time_in_io chosen;
 };
 typedef ARRAY(struct entry) entry_list;
 
@@ -72,18 +73,24 @@ struct measure {
     double shrinkage;
 };
 
-static struct measure measure_group(const struct profile *profile, entry_list group)
+static struct measure measure_group(struct elapsed *elapsed, const struct profile *profile,
+                                    entry_list group)
 {
     struct time_in_io total = {0};
-    EACH(entry, group)
+    struct time_in_io chosen = {0};
+    EACH(entry, group) {
         add_time(&total, profile->processes[entry->process].time);
-    if (!total.summed)
+        add_time(&chosen, entry->chosen);
+    }
+    if (!chosen.summed)
         return (struct measure){0, 1};
     double shrinkage = sampled_shrinkage(profile, group);
     uint64_t time = shrinkage < 1 ? (uint64_t)((double)total.summed * shrinkage) : total.summed;
     /* Logs without busy rows have only this to go by. */
-    time = LESSER(time, LESSER(total.last - total.first, profile->roster.duration));
-    return (struct measure){time, (double)time / (double)total.summed};
+    time = LESSER(time, LESSER(chosen.last - chosen.first, profile->roster.duration));
+    time = LESSER(time, chosen.summed);
+    elapsed->is_upper_bound |= shrinkage < 1 && chosen.summed < total.summed;
+    return (struct measure){time, (double)time / (double)chosen.summed};
 }
 
 /* Takes the first group off a sorted list. */
@@ -102,7 +109,7 @@ static void measure_each(struct elapsed *elapsed, const struct profile *profile,
     SORT(entries, by_group);
     while (entries.count) {
         entry_list group = take_group(&entries);
-        struct measure measure = measure_group(profile, group);
+        struct measure measure = measure_group(elapsed, profile, group);
         const struct step *step =
             step_of(&profile->roster.steps, profile->roster.job_ranks[group.items->process]);
         uint64_t *slowest =
@@ -125,7 +132,7 @@ static uint64_t measure_rankless(struct elapsed *elapsed, const struct profile *
     SORT(entries, by_group);
     while (entries.count) {
         entry_list group = take_group(&entries);
-        struct measure measure = measure_group(profile, group);
+        struct measure measure = measure_group(elapsed, profile, group);
         longest = GREATER(longest, measure.time);
         EACH(entry, group)
             elapsed->shrinkage[entry->process] = measure.shrinkage;
@@ -160,7 +167,7 @@ static uint64_t longest_chain(const step_list *steps, const uint64_t *times)
     return longest;
 }
 
-struct elapsed measure_elapsed(const struct profile *profile)
+struct elapsed measure_elapsed(const struct profile *profile, const struct time_in_io *chosen)
 {
     const struct roster *roster = &profile->roster;
     size_t count = profile->log->processes.count;
@@ -173,14 +180,16 @@ struct elapsed measure_elapsed(const struct profile *profile)
         uint64_t rank = roster->job_ranks[i];
         if (roster->is_folded[i])
             continue;
-        APPEND(all, (struct entry){rank == NO_RANK ? roster->ranks + roster->firsts[i] : rank, i});
+        struct entry entry = {rank == NO_RANK ? roster->ranks + roster->firsts[i] : rank, i,
+                              chosen ? chosen[i] : profile->processes[i].time};
+        APPEND(all, entry);
+        entry.group = hash_text(0, profile->log->processes.items[i].row.host.text);
         if (rank == NO_RANK)
-            APPEND(rankless,
-                   (struct entry){hash_text(0, profile->log->processes.items[i].row.host.text), i});
+            APPEND(rankless, entry);
     }
     measure_each(&elapsed, profile, all);
-    elapsed.all_steps = measure_rankless(&elapsed, profile, rankless);
-    elapsed.all_steps += longest_chain(&roster->steps, elapsed.by_step);
+    elapsed.rankless = measure_rankless(&elapsed, profile, rankless);
+    elapsed.all_steps = elapsed.rankless + longest_chain(&roster->steps, elapsed.by_step);
     elapsed.all_steps = LESSER(GREATER(elapsed.all_steps, elapsed.longest), roster->duration);
     free(all.items);
     free(rankless.items);

@@ -29,13 +29,16 @@ struct elapsed {
     uint64_t longest; /* of one rank, or of one process without a rank */
     uint64_t
         all_steps; /* that of each step's slowest rank, and of the rankless, one after another */
+    uint64_t rankless;    /* of all the processes without a rank, on their busiest host */
+    bool is_upper_bound;  /* calls overlapped, and it is not known whether the chosen ones did */
     uint64_t *by_step;    /* of the slowest rank */
     uint64_t *by_process; /* of its rank, if it has one */
     /* For each process, elapsed over summed time: of its rank, or of its host's rankless. */
     double *shrinkage;
 };
 
-struct elapsed measure_elapsed(const struct profile *profile);
+/* `chosen` has the calls to measure for each process of the log; NULL stands for all. */
+struct elapsed measure_elapsed(const struct profile *profile, const struct time_in_io *chosen);
 void elapsed_free(struct elapsed *elapsed);
 
 #endif

@@ -118,11 +118,27 @@ START_TEST(without_samples_time_is_held_to_the_span_of_the_calls)
 }
 END_TEST
 
+START_TEST(some_of_the_calls_take_no_longer_than_all_and_may_have_overlapped)
+{
+    busy_process((struct process_row){.started = SECOND}, 8, 1000, SECOND / 1000, false);
+    struct profile profile;
+    profile_build(&profile, made_up_log(), NULL);
+    ck_assert(!profile.elapsed.is_upper_bound);
+    struct time_in_io chosen = profile.processes->time;
+    for (uint64_t quarters = 1; quarters <= 16; quarters *= 4) {
+        chosen.summed = quarters * SECOND / 4;
+        struct elapsed found = measure_elapsed(&profile, &chosen);
+        ck_assert(found.all_steps == LESSER(chosen.summed, SECOND) && found.is_upper_bound);
+    }
+}
+END_TEST
+
 int main(void)
 {
     return RUN_TESTS(a_busy_row_holds_exactly_the_points_that_calls_covered,
                      threads_at_once_count_once, threads_that_take_turns_add_up,
                      a_ranks_workers_are_measured_together,
                      steps_and_commands_add_up_unless_they_run_at_once,
-                     without_samples_time_is_held_to_the_span_of_the_calls);
+                     without_samples_time_is_held_to_the_span_of_the_calls,
+                     some_of_the_calls_take_no_longer_than_all_and_may_have_overlapped);
 }

@@ -30,9 +30,13 @@ static struct profile_process attachments_of(struct reader rows)
     return known;
 }
 
-/* Which file is which is a matter of the whole job, whatever is selected. Returns the number of
- * members. */
-static size_t gather_files(struct profile *profile, const struct selection *selection)
+static struct member *members_of(struct profile *profile, const struct profile_file *file)
+{
+    return profile->members + (file->members - profile->members);
+}
+
+/* Which file is which is a matter of the whole job, whatever is selected. */
+static void gather_files(struct profile *profile, const struct selection *selection)
 {
     struct identification found = identify_files(profile->log, &profile->texts);
     struct profile_file *files = allocate(found.files.count, sizeof *files);
@@ -63,13 +67,12 @@ static size_t gather_files(struct profile *profile, const struct selection *sele
     }
     EACH(sighting, found.sightings) {
         struct profile_file *file = &files[sighting->file];
-        profile->members[(size_t)(file->members - profile->members) + file->member_count++] =
+        members_of(profile, file)[file->member_count++] =
             (struct member){sighting->process, sighting->rows};
     }
     profile->files.items = files;
     profile->files.count = profile->files.capacity = found.files.count;
     identification_free(&found);
-    return count;
 }
 
 static uint64_t add_to_totals(struct profile_file *file, const struct access_row *row)
@@ -78,6 +81,7 @@ static uint64_t add_to_totals(struct profile_file *file, const struct access_row
     uint64_t time = row->time[READING] + row->time[WRITING] + row->meta_time;
     uint64_t own_time = time - LESSER(row->lower_time, time);
     file->touched |= 1U << row->layer;
+    file->has_failures |= or_none(row->failed_calls) != 0;
     totals->own_time += own_time;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         totals->bytes[direction] = known_sum(totals->bytes[direction], row->bytes[direction]);
@@ -86,11 +90,10 @@ static uint64_t add_to_totals(struct profile_file *file, const struct access_row
     return own_time;
 }
 
-/* `uses` has room for each member. */
-static void total_up(struct profile *profile, struct profile_file *file, struct time_in_io *uses)
+static void total_up(struct profile *profile, struct profile_file *file)
 {
     for (size_t i = 0; i < file->member_count; i++) {
-        const struct member *member = &file->members[i];
+        struct member *member = &members_of(profile, file)[i];
         uint64_t started = process_of(profile, member)->started;
         layer_set touched = 0;
         struct reader rows = member->rows;
@@ -104,9 +107,9 @@ static void total_up(struct profile *profile, struct profile_file *file, struct 
             if (schema_of(table)->base != TABLE_ACCESS || !decode_row(body, table, &row))
                 continue;
             touched |= 1U << row.access.layer;
-            add_time(&uses[i], (struct time_in_io){add_to_totals(file, &row.access),
-                                                   started + row.access.first_time,
-                                                   started + row.access.last_time});
+            add_time(&member->time, (struct time_in_io){add_to_totals(file, &row.access),
+                                                        started + row.access.first_time,
+                                                        started + row.access.last_time});
             if (table == TABLE_POSIX)
                 file->extent = GREATER(file->extent, row.posix.extent[WRITING]);
         }
@@ -117,9 +120,8 @@ static void total_up(struct profile *profile, struct profile_file *file, struct 
     }
 }
 
-static void total_up_files(struct profile *profile, size_t members)
+static void total_up_files(struct profile *profile)
 {
-    struct time_in_io *uses = allocate(members, sizeof *uses);
     size_t kept = 0;
     EACH(file, profile->files) {
         if (file->member_count)
@@ -127,17 +129,16 @@ static void total_up_files(struct profile *profile, size_t members)
     }
     profile->files.count = kept;
     EACH(file, profile->files)
-        total_up(profile, file, uses + (file->members - profile->members));
+        total_up(profile, file);
     assign_roles(profile);
     EACH(file, profile->files) {
-        bool holds_data =
-            file->role == ROLE_DATA || (file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW);
-        profile->used |= holds_data ? file->touched : 0;
-        for (const struct member *member = file->members;
-             holds_data && member < file->members + file->member_count; member++)
-            add_time(&profile->processes[member->process].time, uses[member - profile->members]);
+        profile->used |= file_is_timed(file) ? file->touched : 0;
+        for (struct member *member = members_of(profile, file);
+             member < file->members + file->member_count; member++) {
+            member->time = file_is_timed(file) ? member->time : (struct time_in_io){0};
+            add_time(&profile->processes[member->process].time, member->time);
+        }
     }
-    free(uses);
 }
 
 /* Goes by none of the steps that lead to the files, so that it can audit them. */
@@ -235,10 +236,10 @@ void profile_build(struct profile *profile, const struct log *log,
         profile->processes[i] = attachments_of(log->processes.items[i].rows);
         count_booked_bytes(profile, log->processes.items[i]);
     }
-    total_up_files(profile, gather_files(profile, selection));
-
+    gather_files(profile, selection);
+    total_up_files(profile);
     put_in_order(profile);
-    profile->elapsed = measure_elapsed(profile);
+    profile->elapsed = measure_elapsed(profile, NULL);
 }
 
 void profile_free(struct profile *profile)

@@ -12,7 +12,8 @@
 /* One process's rows for one file. */
 struct member {
     size_t process;
-    struct reader rows; /* those behind the file row */
+    struct reader rows;     /* those behind the file row */
+    struct time_in_io time; /* none unless the file is timed */
 };
 
 struct file_totals {
@@ -39,6 +40,7 @@ struct profile_file {
     layer_set callers;      /* those that had another move bytes in it */
     layer_set blocked;      /* those that were out of reach in a process that used it */
     uint64_t extent;        /* of POSIX writes */
+    bool has_failures;      /* or probes, or calls that were to be tried again */
     bool has_skipped_layer; /* one that this ioledger does not know used it too */
     struct file_totals layers[LAYERS];
     const struct member *members;
@@ -106,6 +108,13 @@ static inline bool file_pools_data(const struct profile_file *file)
            (file->row.id == POOL_OVERFLOW || file->row.id == POOL_EXCLUDED);
 }
 
+/* Whether its calls count as time in I/O. Excluded files may be anything, so theirs do not. */
+static inline bool file_is_timed(const struct profile_file *file)
+{
+    return file->role == ROLE_DATA || (file->role == ROLE_POOL && file->row.id == POOL_OVERFLOW);
+}
+
+/* Summed over layers, threads and processes, and counted once however the calls nest. */
 uint64_t file_time(const struct profile_file *file);
 
 /* The path of one of a process's files, or "". It searches. */
