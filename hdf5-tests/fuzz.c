@@ -28,14 +28,17 @@ static void show(struct log log)
     profile_build(&analysis.profile, &analysis.log, NULL);
     verdict_reach(&analysis.verdict, &analysis.profile);
     struct report report = {&analysis, &analysis.profile, NULL, NULL, ALL_LAYERS, true, false, 3};
-    report_text(nowhere, &report);
-    report_json(nowhere, &report);
+    struct view view;
+    view_build(&view, &report);
+    report_text(nowhere, &view);
+    report_json(nowhere, &view);
     report_csv(nowhere, &report);
     export_trace(nowhere, &analysis.profile);
     if (analysis.profile.roster.ranks <= MOST_RANKS_DRAWN) {
-        report_html(nowhere, &report);
+        report_html(nowhere, &view);
         export_darshan(nowhere, &analysis.profile, &analysis.verdict);
     }
+    view_free(&view);
     struct log copy = anonymous_copy(&analysis.profile);
     log_free(&copy);
     analysis_close(&analysis);

@@ -94,7 +94,7 @@ def test_reports_keep_the_steps_apart(two_steps):
                           for row in csv.DictReader(io.StringIO(table.stdout))}
     assert "rank 2 of step 1" in execute(IOLEDGER, "report", "--per-rank", two_steps.log).stdout
     execute(IOLEDGER, "report", "--html", "page.html", two_steps.log)
-    assert "Rank balance in step 1 (steps, 3 ranks)" in Path("page.html").read_text()
+    assert "<h3>step 1 (steps, 3 ranks)" in Path("page.html").read_text()
     assert sizes(ask_json("diff", two_steps.log, two_steps.log)["after"]) == [2, 3]
     for options, cause in [(["--step", 2], "the job has 2 steps"),
                            (["--step", 0, "--rank", 2], "the step has 2 ranks")]:

@@ -91,7 +91,7 @@ def test_every_command_shows_a_toy_layer(toy, toy_ioledger):
     (row,) = csv.DictReader(io.StringIO(toy("report", "--csv", "--layer=toy", "a.iol")))
     assert (row["layer"], row["header_bytes"]) == ("toy", "8000")
     page = toy("report", "--html", "/dev/stdout", "a.iol")
-    assert "Toy written" in page and "record headers" in page and "Toy: captured" in page
+    assert "record headers" in page and re.search(">Toy<td[^>]*>captured<td[^>]*>97.7 KiB", page)
     assert json.loads(toy("check", "--json", "a.iol"))["layers"]["toy"] == "captured"
     assert json.loads(toy("inspect", "--json", program))["layers"]["toy"] == "captured"
     (advice,) = json.loads(toy("advise", "--json", "a.iol"))["advice"]
@@ -218,7 +218,7 @@ def test_the_page_and_the_text_agree_that_an_own_time_is_unknown():
     log = profile(build("serial.c", *SERIAL_HDF5), "plain", options=["--disable=posix"]).log
     assert re.search(r"time less lower layers +unknown", execute(IOLEDGER, "report", log).stdout)
     page = execute(IOLEDGER, "report", "--html", "/dev/stdout", log).stdout
-    assert re.search(r"<span>HDF5</span>.*<span>unknown</span>", page.split("Time by layer")[1])
+    assert re.search(r"<span>HDF5 itself</span>.*<span>unknown</span>", page.split("By layer")[1])
 
 
 POSIX_DATA = "layers/posix/runtime/data.c"

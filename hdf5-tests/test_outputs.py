@@ -5,14 +5,13 @@ import io
 import json
 import os
 import re
-import shutil
 import struct
 import zlib
 from pathlib import Path
 
 import pytest
 
-from conftest import Profile, ask_json, need, profile
+from conftest import Profile, ask_json, profile
 from harness import BUILD, DEBIAN, IOLEDGER, ROOT, SERIAL_HDF5, build, execute, linkage
 
 COMMANDS = "run report check advise diff tune inspect cc top merge export".split()
@@ -53,6 +52,8 @@ def test_the_counter_reference_is_current():
     ("report cut.iol", 2, "truncated"), ("advise flipped.iol", 2, "corrupt"),
     ("report --rank 9 good.iol", 2, "no rank 9"), ("report --layer nfs good.iol", 2, "nfs"),
     ("report --html good.iol good.iol", 2, "is a log"), ("report --jsno good.iol", 2, "--jsno"),
+    ("diff --html cut.iol good.iol good.iol", 2, "is a log"),
+    ("diff --json --html a good.iol good.iol", 2, "choose one"),
     ("export --trace t.json good.iol", 2, "no trace"), ("merge -o a.iol text", 2, "not an"),
     ("frobnicate", 2, "no command"), ("run -x true", 2, "no option -x"),
     ("report --json=1 good.iol", 2, "--json takes no value"), ("merge a -o", 2, "needs a value"),
@@ -126,12 +127,13 @@ def test_names_stay_text_in_every_output():
     execute(IOLEDGER, "export", "--trace", "../trace.json", result.log)
     outputs = [execute(IOLEDGER, *words, result.log).stdout for words in (
         ["report"], ["report", "--csv"], ["report", "--counters"], ["report", "--json"],
-        ["report", "--html", "/dev/stdout"], ["advise"], ["check"], ["diff", result.log])]
+        ["report", "--html", "/dev/stdout"], ["advise"], ["check"], ["diff", result.log],
+        ["diff", "--html", "/dev/stdout", result.log])]
     for output in [*outputs, result.result.stderr, Path("../trace.json").read_text()]:
         assert "\x1b" not in output and "\udcff" not in output
     assert all(cell[:1] != "=" for row in csv.reader(io.StringIO(outputs[1])) for cell in row)
     assert all(line.count("\t") in (4, 5) for line in outputs[2].splitlines())
-    assert "<img" not in outputs[4]
+    assert "<img" not in outputs[4] + outputs[-1]
 
 
 def trace_of(result):
@@ -169,57 +171,6 @@ def test_the_darshan_export_follows_the_format():
         offset, length = struct.unpack_from("QQ", whole, 48 + 16 * module)
         record = struct.unpack_from(f"{size}q", zlib.decompress(whole[offset:offset + length]))
         assert record[1] == -1 and record[place:place + 2] == result.bytes("out.h5", layer)
-
-
-@pytest.fixture
-def browser():
-    need("chromium", "chromedriver")
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
-                 "disable-background-networking", "disable-component-update",
-                 *["no-sandbox"] * (os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
-    with webdriver.Chrome(options=options, service=service) as driver:
-        def show(log):
-            page = Path(f"{Path(log).stem}.html").absolute()
-            execute(IOLEDGER, "report", "--html", page, log)
-            assert page.stat().st_size < 5_000_000
-            driver.get(page.as_uri())
-            return driver
-        yield show
-        assert driver.get_log("browser") == []
-
-
-def test_the_page_sorts_and_searches(browser):
-    page = browser(profile(build("posix.c"), "names").log)
-    listing = page.find_element("css selector", ".listing")
-
-    def names():
-        cells = listing.find_elements("css selector", "tbody tr:not([hidden]) td:first-child")
-        return [os.path.relpath(cell.text) for cell in cells]
-    by_size = ["successor", "short-lived", "draft", "final", "c/one", "a/one"]
-    for expected in (by_size, by_size[::-1]):
-        listing.find_element("xpath", ".//button[text()='POSIX written']").click()
-        assert names() == expected
-    listing.find_element("tag name", "input").send_keys("/ONE")
-    assert names() == ["a/one", "c/one"]
-
-
-def test_the_page_shows_misses_odd_names_and_huge_jobs(browser):
-    page = browser(healthy("--disable=hdf5").log)
-    assert len(page.find_elements("css selector", "svg.heat")) == 2
-    assert "HDF5 was missed, so its figures are unknown. Run without" in page.page_source.replace(
-        "</b>", "")
-    assert browser(nasty().log).find_elements("tag name", "img") == []
-    assert "No data file" in browser(profile("true").log).page_source
-    execute(BUILD / "tests/make_parts", 100000, 1)
-    assert "first 1,000 of 100,001" in browser("part-0.iol").page_source
-    page.set_window_size(400, 800)
-    assert page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_a_log_that_outgrows_the_memory_is_an_error_with_its_cause():

@@ -5,9 +5,10 @@
 #include "reduce/identity.h"
 #include "reduce/roles.h"
 
-static bool is_chosen(const struct selection *selection, const struct roster *roster,
-                      size_t process)
+bool selection_has(const struct selection *selection, const struct roster *roster, size_t process)
 {
+    if (!selection)
+        return true;
     /* A program without a launcher is its own rank 0. */
     uint64_t rank = roster->ranks ? rank_in_step(roster, roster->job_ranks[process]) : 0;
     bool is_in = !selection->ranks.count;
@@ -42,7 +43,7 @@ static void gather_files(struct profile *profile, const struct selection *select
     struct profile_file *files = allocate(found.files.count, sizeof *files);
     size_t count = 0;
     EACH(sighting, found.sightings) {
-        if (selection && !is_chosen(selection, &profile->roster, sighting->process))
+        if (!selection_has(selection, &profile->roster, sighting->process))
             continue;
         struct profile_file *file = &files[sighting->file];
         struct file_row row;

@@ -47,6 +47,8 @@ struct profile_file {
     size_t member_count;
 };
 
+typedef ARRAY(const struct profile_file *) file_list;
+
 struct profile_process {
     layer_set attached;
     layer_set blocked;
@@ -65,6 +67,9 @@ struct selection {
     uint64_t step;                  /* one that the job has, or ALL_STEPS */
     ARRAY(struct rank_range) ranks; /* as numbered within their steps; none stands for all */
 };
+
+/* Whether it holds the process at this index of the log. NULL holds all. */
+bool selection_has(const struct selection *selection, const struct roster *roster, size_t process);
 
 struct profile {
     const struct log *log;

@@ -1,14 +1,14 @@
 set(public_commands run report check advise diff tune inspect cc top merge recover export jobs)
 
-file(GLOB sources CONFIGURE_DEPENDS format/*.c analysis/*.c render/*.c commands/*.c)
+file(GLOB sources CONFIGURE_DEPENDS format/*.c analysis/*.c render/*.c render/html/*.c commands/*.c)
 list(FILTER sources EXCLUDE REGEX "_test\\.c$")
 layer_sources(layer_analyses analysis/*.c)
 add_library(tools STATIC command.c environment.c forwarding.c launch.c ${sources} ${layer_analyses})
-target_link_libraries(tools PUBLIC reduce planner m supc++)
+target_link_libraries(tools PUBLIC reduce planner m resolv supc++)
 target_compile_definitions(tools PRIVATE IOLEDGER_HAS_DECODER=${IOLEDGER_HAS_DECODER}
                            IOLEDGER_SOURCE="${PROJECT_SOURCE_DIR}")
-set_source_files_properties(render/report_html.c PROPERTIES OBJECT_DEPENDS
-  "${CMAKE_CURRENT_SOURCE_DIR}/render/report.css;${CMAKE_CURRENT_SOURCE_DIR}/render/report.js")
+set_source_files_properties(render/html/page.c PROPERTIES OBJECT_DEPENDS
+  "${CMAKE_CURRENT_SOURCE_DIR}/render/html/page.css;${CMAKE_CURRENT_SOURCE_DIR}/render/html/page.js")
 if(DW_LIBRARY AND DW_INCLUDE_DIR)
   target_compile_definitions(tools PRIVATE IOLEDGER_HAS_LIBDW)
   target_include_directories(tools PRIVATE ${DW_INCLUDE_DIR})

@@ -47,6 +47,20 @@ void analysis_close(struct analysis *analysis)
     log_free(&analysis->log);
 }
 
+void add_to_layer_totals(struct layer_totals *totals, const struct profile_file *file,
+                         enum layer layer)
+{
+    /* With the layer below it missed, that layer's time cannot be taken out of this one's. */
+    bool is_mixed =
+        has_layer(file->touched, layer) &&
+        lacks_next_layer(file->touched, layers_out_of_sight(file) & ~file->touched, layer);
+    totals->own_time =
+        known_sum(totals->own_time, is_mixed ? UNKNOWN : file->layers[layer].own_time);
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        totals->bytes[direction] =
+            known_sum(totals->bytes[direction], file->layers[layer].bytes[direction]);
+}
+
 struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict,
                               enum layer layer)
 {
@@ -54,30 +68,18 @@ struct layer_totals totals_at(const struct profile *profile, const struct verdic
     if (verdict->states[layer] == STATE_MISSED)
         return (struct layer_totals){{UNKNOWN, UNKNOWN}, UNKNOWN};
     EACH(file, profile->files) {
-        if (file->role != ROLE_DATA && !file_pools_data(file))
-            continue;
-        /* With the layer below it missed, that layer's time cannot be taken out of this one's. */
-        bool is_mixed =
-            has_layer(file->touched, layer) &&
-            lacks_next_layer(file->touched, layers_out_of_sight(file) & ~file->touched, layer);
-        totals.own_time =
-            known_sum(totals.own_time, is_mixed ? UNKNOWN : file->layers[layer].own_time);
-        for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-            totals.bytes[direction] =
-                known_sum(totals.bytes[direction], file->layers[layer].bytes[direction]);
+        if (file_is_in_totals(file))
+            add_to_layer_totals(&totals, file, layer);
     }
     return totals;
 }
 
-struct file_totals folded_totals(const struct profile *profile)
+struct layer_totals folded_totals(const struct profile *profile)
 {
-    struct file_totals totals = {0};
+    struct layer_totals totals = {0};
     EACH(file, profile->files) {
-        for (enum direction direction = 0;
-             file->role != ROLE_DATA && !file_pools_data(file) && direction < DIRECTIONS;
-             direction++)
-            totals.bytes[direction] =
-                known_sum(totals.bytes[direction], file->layers[LAYER_POSIX].bytes[direction]);
+        if (!file_is_in_totals(file))
+            add_to_layer_totals(&totals, file, LAYER_POSIX);
     }
     return totals;
 }

@@ -27,8 +27,16 @@ struct layer_totals {
 struct layer_totals totals_at(const struct profile *profile, const struct verdict *verdict,
                               enum layer layer);
 
-/* The POSIX bytes of the files that those totals leave out. */
-struct file_totals folded_totals(const struct profile *profile);
+void add_to_layer_totals(struct layer_totals *totals, const struct profile_file *file,
+                         enum layer layer);
+
+static inline bool file_is_in_totals(const struct profile_file *file)
+{
+    return file->role == ROLE_DATA || file_pools_data(file);
+}
+
+/* POSIX's, of the files that those totals leave out. */
+struct layer_totals folded_totals(const struct profile *profile);
 
 /* An elapsed time of the profile's, or UNKNOWN if a missed layer's own time is absent from it. */
 uint64_t time_if_known(const struct verdict *verdict, uint64_t time);

@@ -50,7 +50,7 @@ START_TEST(heat_is_by_job_rank_on_the_jobs_own_time_axis)
     ROW(HEAT, heat, LAYER_POSIX, 4 * SECOND, .bytes[WRITING][0] = 4000);
     PROCESS(.step = 8, .ranks = 1, .started = 33 * SECOND, .ended = 32 * SECOND);
     ROW(HEAT, heat, LAYER_POSIX, SECOND / 4, .bytes[READING][2] = 7);
-    struct heat_map map = heat_map_of(&analysed()->profile, LAYER_POSIX, 100);
+    struct heat_map map = heat_map_of(&analysed()->profile, LAYER_POSIX, 100, true);
     ck_assert(map.rows == 2 && map.bytes[1][READING][32] == 7);
     uint64_t sum = 0;
     for (size_t bin = 0; bin < 4; sum += map.bytes[0][WRITING][bin++])

@@ -19,32 +19,68 @@ static void spread(uint64_t *bins, uint64_t width, double start, double end, uin
     bins[last] += left;
 }
 
-struct heat_map heat_map_of(const struct profile *profile, enum layer layer, size_t most_rows)
+struct heat_map heat_map_of(const struct profile *profile, enum layer layer, size_t most_rows,
+                            bool apart)
 {
     const struct roster *roster = &profile->roster;
     uint64_t ranks = GREATER(roster->ranks, 1);
     struct heat_map map = {.ranks_per_row = (ranks + most_rows - 1) / most_rows,
                            .bin_width = roster->duration / HEAT_BINS + 1};
     map.rows = (ranks + map.ranks_per_row - 1) / map.ranks_per_row;
-    map.bytes = allocate(map.rows, sizeof *map.bytes);
+    map.bytes = allocate(map.rows + 1, sizeof *map.bytes);
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         struct log_process process = profile->log->processes.items[i];
         struct heat_row heat;
-        uint64_t rank = roster->job_ranks[i] == NO_RANK ? 0 : roster->job_ranks[i];
+        uint64_t rank = roster->job_ranks[i];
+        size_t row = rank != NO_RANK          ? rank / map.ranks_per_row
+                     : apart && roster->ranks ? map.rows
+                                              : 0;
         double shift = (double)(process.row.started - LESSER(roster->started, process.row.started));
         while (!roster->is_folded[i] && next_process_row(&process.rows, TABLE_HEAT, &heat)) {
             for (size_t cell = 0; heat.layer == layer && cell < (size_t)DIRECTIONS * HEAT_BINS;
                  cell++) {
                 size_t bin = cell % HEAT_BINS;
                 double start = (double)heat.bin_width * (double)bin;
-                if (heat.bytes[cell / HEAT_BINS][bin])
-                    spread(map.bytes[rank / map.ranks_per_row][cell / HEAT_BINS], map.bin_width,
-                           shift + start,
-                           shift +
-                               LESSER(start + (double)heat.bin_width, (double)process.row.ended),
-                           heat.bytes[cell / HEAT_BINS][bin]);
+                if (!heat.bytes[cell / HEAT_BINS][bin])
+                    continue;
+                map.has_rankless_row |= row == map.rows;
+                spread(map.bytes[row][cell / HEAT_BINS], map.bin_width, shift + start,
+                       shift + LESSER(start + (double)heat.bin_width, (double)process.row.ended),
+                       heat.bytes[cell / HEAT_BINS][bin]);
             }
         }
     }
+    map.rows += map.has_rankless_row;
     return map;
+}
+
+phase_list phases_of(const struct profile *profile, enum layer layer)
+{
+    /* A log that is written all along must not join the bursts into one. */
+    enum {
+        TRICKLE = 500
+    };
+    struct heat_map map = heat_map_of(profile, layer, 1, false);
+    uint64_t(*bins)[HEAT_BINS] = map.bytes[0];
+    uint64_t peak = 0;
+    for (size_t bin = 0; bin < HEAT_BINS; bin++)
+        peak = GREATER(peak, known_sum(bins[READING][bin], bins[WRITING][bin]));
+    phase_list phases = {0};
+    struct phase *phase = NULL;
+    for (size_t bin = 0; bin < HEAT_BINS; bin++) {
+        enum direction direction = bins[WRITING][bin] >= bins[READING][bin] ? WRITING : READING;
+        if (known_sum(bins[READING][bin], bins[WRITING][bin]) <= peak / TRICKLE) {
+            phase = NULL;
+            continue;
+        }
+        if (!phase || phase->direction != direction) {
+            APPEND(phases, (struct phase){bin * map.bin_width, .direction = direction});
+            phase = &phases.items[phases.count - 1];
+        }
+        phase->end = LESSER((bin + 1) * map.bin_width, profile->roster.duration);
+        for (enum direction way = 0; way < DIRECTIONS; way++)
+            phase->bytes[way] = known_sum(phase->bytes[way], bins[way][bin]);
+    }
+    free(map.bytes);
+    return phases;
 }

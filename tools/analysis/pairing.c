@@ -19,7 +19,7 @@ enum pass {
     PASSES
 };
 
-static const char *without_numbers(text_pool *texts, const char *name)
+const char *without_numbers(text_pool *texts, const char *name)
 {
     char *family = (char *)pool_format(texts, "%s", name);
     /* The 5 of ".h5" is no number. */

@@ -8,8 +8,6 @@ enum {
     SIDES = 2
 };
 
-typedef ARRAY(const struct profile_file *) file_list;
-
 /* A side has several files where they are numbered and the runs have different numbers of them, and
  * none if only the other run has the file. */
 struct pair {
@@ -20,6 +18,9 @@ typedef ARRAY(struct pair) pair_list;
 /* Pairs the files that matter. */
 pair_list pair_files(const struct profile *before, const struct profile *after);
 void pairs_free(pair_list *pairs);
+
+/* The name with # for each of its numbers. */
+const char *without_numbers(text_pool *texts, const char *name);
 
 /* A side's path; for several files, with # for their numbers. NULL for none. */
 const char *side_path(text_pool *texts, file_list side);

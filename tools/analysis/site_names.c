@@ -123,6 +123,16 @@ static const char *function_name(Dwarf_Die *function)
     return name != symbol ? name : dwarf_diename(function);
 }
 
+/* A path is as the compiler was given it, and so may start from where that ran. */
+static const char *source_at(Dwarf_Die *unit, const char *path, uint64_t line)
+{
+    Dwarf_Attribute attribute;
+    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    bool is_relative = path[0] != '/' && directory && directory[0] == '/';
+    return pool_format(&cache.texts, "%s%s%s:%" PRIu64, is_relative ? directory : "",
+                       is_relative ? "/" : "", path, line);
+}
+
 /* The line at which a function was inlined. */
 static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
@@ -134,7 +144,7 @@ static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
                     dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0 &&
                     dwarf_getsrcfiles(unit, &files, NULL) == 0;
     const char *path = is_known ? dwarf_filesrc(files, file, NULL, NULL) : NULL;
-    return path ? pool_format(&cache.texts, "%s:%" PRIu64, path, line) : "";
+    return path ? source_at(unit, path, line) : "";
 }
 
 /* Each comes before those that are inlined in it. libdw's own search does not enter Fortran's
@@ -184,7 +194,7 @@ static void read_dwarf(Dwarf *dwarf, uint64_t address, const char *outermost, na
     Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
     const char *file =
         line && dwarf_lineno(line, &number) == 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
-    const char *source = file ? pool_format(&cache.texts, "%s:%d", file, number) : "";
+    const char *source = file ? source_at(&unit, file, (uint64_t)number) : "";
     scope_list scopes = find_scopes(&unit, address);
     for (size_t i = scopes.count; i-- > 0;) {
         const char *function = function_name(&scopes.items[i]);

@@ -35,7 +35,11 @@ static void add_access(struct summary *summary, enum table table, struct access_
     row->first_time += row->first_time ? shift : 0;
     row->last_time += row->last_time ? shift : 0;
     struct share share = {rank_of(profile, member), .meta_time = row->meta_time,
-                          .collective_bytes = both_ways(row->collective_bytes)};
+                          both_ways(row->collective_bytes), .first = row->first_time,
+                          row->last_time};
+    share.ranks_time = !member->time.summed    ? UNKNOWN
+                       : share.rank == NO_RANK ? profile->elapsed.rankless
+                                               : profile->elapsed.by_process[member->process];
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (row->unsized[direction])
             row->bytes[direction] = UNKNOWN;
@@ -67,6 +71,14 @@ static void add_flow(struct summary *summary, const struct flow_row *flow)
             row_merge(table, &(array).items[slot], &(row));                             \
     } while (0)
 
+static uint64_t time_flushing(const struct operation_row *row)
+{
+    const char *name = row->function.text;
+    bool syncs = (strstr(name, "sync") && !strstr(name, "async")) || strstr(name, "flush");
+    return row->kind == OPERATION_DONE && (syncs || or_none(row->lower_bytes[WRITING])) ? row->time
+                                                                                        : 0;
+}
+
 static void add_member(struct summary *summary, const struct profile *profile,
                        const struct member *member, struct map *slots)
 {
@@ -77,8 +89,13 @@ static void add_member(struct summary *summary, const struct profile *profile,
     enum table table;
     struct reader body;
     union row row;
+    layer_set layers = 0;
+    uint64_t flush_times[LAYERS] = {0};
     while (next_row(&rows, &table, &body) && decode_row(body, table, &row)) {
         enum table base = schema_of(table)->base;
+        layers |= base == TABLE_ACCESS ? 1U << row.access.layer : 0;
+        if (table == TABLE_OPERATION)
+            flush_times[row.operation.layer] += time_flushing(&row.operation);
         if (base == TABLE_ACCESS)
             add_access(summary, table, &row.access, profile, member);
         else if (table == TABLE_FLOW)
@@ -97,6 +114,11 @@ static void add_member(struct summary *summary, const struct profile *profile,
             origins_add_site(&summary->origins, profile, member, row.site);
         else if (table == TABLE_OPERATION)
             origins_add_operation(&summary->origins, profile, member, row.operation);
+    }
+    EACH_LAYER(layer) {
+        struct layer_summary *own = &summary->layers[layer];
+        if (has_layer(layers, layer))
+            own->shares.items[own->shares.count - 1].flush_time = flush_times[layer];
     }
 }
 
@@ -122,6 +144,10 @@ static void merge_shares(struct layer_summary *layer)
         }
         last->meta_time += share->meta_time;
         last->collective_bytes += share->collective_bytes;
+        last->flush_time += share->flush_time;
+        last->first = LESSER(last->first, share->first);
+        last->last = GREATER(last->last, share->last);
+        last->ranks_time = GREATER(last->ranks_time, share->ranks_time);
     }
     layer->shares.count = kept;
 }
@@ -237,6 +263,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
                         const struct profile_file *const *files, size_t count)
 {
     summary->file = files[0];
+    summary->roster = &profile->roster;
     pool_free(&summary->texts);
     summary->touched = summary->missed = summary->by_imports = 0;
     summary->datasets.count = summary->hints.count = summary->stripes.count = 0;

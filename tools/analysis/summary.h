@@ -14,6 +14,11 @@ struct share {
     uint64_t time[DIRECTIONS];
     uint64_t meta_time;
     uint64_t collective_bytes;
+    uint64_t
+        flush_time; /* of `meta_time`: in syncs, and in calls that wrote through lower layers */
+    uint64_t first; /* when its calls began and ended, from the start of the job */
+    uint64_t last;
+    uint64_t ranks_time; /* elapsed in all the rank's I/O; UNKNOWN if this is no part of that */
 };
 
 /* Over the ranks that moved data. */
@@ -37,6 +42,7 @@ struct layer_summary {
 
 struct summary {
     const struct profile_file *file;
+    const struct roster *roster;
     layer_set touched;
     layer_set missed;          /* those that may have touched it unseen, and have no rows */
     layer_set by_imports;      /* those that some process reached by the import route */

@@ -25,7 +25,7 @@ static void print_json(const struct analysis *analysis, attachment_counts attach
 static void print_text(const struct analysis *analysis, attachment_counts attachments)
 {
     LOCAL_POOL(texts);
-    print_layer_lines(stdout, "", &analysis->profile, &analysis->verdict, ALL_LAYERS);
+    print_layer_lines(stdout, "", analysis);
     puts(attachments.count ? "\nfound in the job:" : "");
     for (size_t i = 0; i < LESSER(attachments.count, FINDINGS_IN_TEXT); i++)
         print_attachment(stdout, &attachments.items[i].row);

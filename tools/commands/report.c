@@ -5,10 +5,6 @@
 #include "tools/command.h"
 #include "tools/format/words.h"
 
-enum {
-    FILES_IN_TEXT = 10
-};
-
 static bool parse_ranks(const char *list, const struct roster *roster, struct selection *selection)
 {
     LOCAL_POOL(texts);
@@ -38,33 +34,32 @@ static bool parse_ranks(const char *list, const struct roster *roster, struct se
 
 static int render(const struct invocation *invocation, const struct report *report)
 {
+    if (option(invocation, "csv") || option(invocation, "counters")) {
+        (option(invocation, "csv") ? report_csv : report_counters)(stdout, report);
+        return 0;
+    }
     const char *page = option(invocation, "html");
     struct output output;
     struct error error;
-    if (!page) {
-        (option(invocation, "json")       ? report_json
-         : option(invocation, "csv")      ? report_csv
-         : option(invocation, "counters") ? report_counters
-                                          : report_text)(stdout, report);
-        return 0;
-    }
-    if (!output_open_apart(&output, page, invocation->words[0], &error))
+    if (page && !output_open_apart(&output, page, invocation->words[0], &error))
         return complain("%s", error.message);
-    report_html(output.stream, report);
-    return output_commit(&output, &error) ? 0 : complain("%s", error.message);
+    struct view view;
+    view_build(&view, report);
+    if (page)
+        report_html(output.stream, &view);
+    else
+        (option(invocation, "json") ? report_json : report_text)(stdout, &view);
+    view_free(&view);
+    return !page || output_commit(&output, &error) ? 0 : complain("%s", error.message);
 }
 
 static int run(struct invocation *invocation)
 {
-    struct analysis analysis;
-    struct report report = {&analysis,
-                            &analysis.profile,
-                            NULL,
-                            option(invocation, "path"),
-                            ALL_LAYERS,
-                            option(invocation, "per-rank") != NULL,
-                            option(invocation, "all") != NULL};
-    report.most_files = report.shows_all ? UINT64_MAX : FILES_IN_TEXT;
+    struct analysis analysis = {0};
+    struct report report = whole_report(&analysis);
+    report.path_pattern = option(invocation, "path");
+    report.shows_ranks = option(invocation, "per-rank");
+    report.shows_all = option(invocation, "all");
     if (!!option(invocation, "json") + !!option(invocation, "csv") +
             !!option(invocation, "counters") + !!option(invocation, "html") >
         1)
@@ -99,10 +94,10 @@ const struct command report_command = {
     "report",
     "[--json | --csv | --counters | --html FILE] [OPTIONS] LOG",
     "show bytes and time per file at every layer",
-    "Shows each file's figures at every layer side by side, with a ledger of how one "
-    "layer's bytes became the next one's, and its "
-    "datasets and call sites. The text puts the files that matter first; JSON, CSV and counters "
-    "list every file.",
+    "Opens with how much of the run was I/O, at what bandwidth, and the finding that matters most. "
+    "Then come each file's figures at every layer side by side, with a ledger of how one layer's "
+    "bytes became the next one's, and its datasets and call sites. The text gives the few files "
+    "that matter most; the other forms list every file.",
     "0; 2 on error.",
     1,
     1,
@@ -115,7 +110,7 @@ const struct command report_command = {
      {"step", "N", "only this launch of a job that has several, from 0"},
      {"rank", "RANKS", "only these ranks of each step, as in 0 or 0-3,8", .separator = ','},
      {"per-rank", NULL, "give each rank's figures"},
-     {"top", "N", "in text, show N files (10)"},
-     {"all", NULL, "in text, fold nothing away"}},
+     {"top", "N", "in text, show N files in full"},
+     {"all", NULL, "in text and on the page, fold nothing away"}},
     run,
 };

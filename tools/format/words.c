@@ -40,6 +40,22 @@ const char *time_text(text_pool *texts, uint64_t nanoseconds)
                              : three_figures(texts, value / 1e9, "s");
 }
 
+const char *bandwidth_text(text_pool *texts, uint64_t bytes_per_second)
+{
+    return bytes_per_second == UNKNOWN
+               ? "unknown"
+               : pool_format(texts, "%s/s", size_text(texts, bytes_per_second));
+}
+
+const char *percent_text(text_pool *texts, uint64_t part, uint64_t whole)
+{
+    if (part == UNKNOWN || whole == UNKNOWN || !whole)
+        return "an unknown part";
+    double percent = 100 * (double)part / (double)whole;
+    return part && percent < 0.1 ? "under 0.1%"
+                                 : pool_format(texts, "%.*f%%", part && percent < 0.95, percent);
+}
+
 const char *date_text(text_pool *texts, uint64_t time, const char *format)
 {
     char date[64] = "";

@@ -13,11 +13,13 @@ enum {
     LINE_WIDTH = 80
 };
 
-const char *size_text(text_pool *texts, uint64_t bytes);       /* 1.50 MiB */
-const char *change_text(text_pool *texts, int64_t bytes);      /* +1.50 MiB */
-const char *time_text(text_pool *texts, uint64_t nanoseconds); /* 12.3 ms */
-const char *count_text(text_pool *texts, uint64_t count);      /* 1,024 */
-const char *number_text(text_pool *texts, uint64_t number);    /* 1024 */
+const char *size_text(text_pool *texts, uint64_t bytes);                   /* 1.50 MiB */
+const char *change_text(text_pool *texts, int64_t bytes);                  /* +1.50 MiB */
+const char *time_text(text_pool *texts, uint64_t nanoseconds);             /* 12.3 ms */
+const char *bandwidth_text(text_pool *texts, uint64_t bytes_per_second);   /* 1.50 MiB/s */
+const char *percent_text(text_pool *texts, uint64_t part, uint64_t whole); /* 12%, 0.4% */
+const char *count_text(text_pool *texts, uint64_t count);                  /* 1,024 */
+const char *number_text(text_pool *texts, uint64_t number);                /* 1024 */
 const char *counted(text_pool *texts, uint64_t count, const char *one,
                     const char *many); /* 1 rank, 2 ranks */
 

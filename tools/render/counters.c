@@ -65,3 +65,15 @@ void json_layer_counters(struct json *json, const struct layer_summary *summary)
     list_layer_counters(&counters, summary);
     write_counters(json, &counters);
 }
+
+void json_figures(struct json *json, const struct figures *figures, unsigned wanted)
+{
+    EACH_FIGURE(figure)
+    {
+        bool is_bandwidth = is_among(BOTH_WAYS(FIGURE_BANDWIDTH), figure);
+        if (is_among(wanted, figure) && (is_bandwidth || !is_among(figures->absent, figure)))
+            json_cell(json, figure_kinds[figure].key, figure_kinds[figure].unit,
+                      is_bandwidth && !has_figure(figures, figure) ? UNKNOWN
+                                                                   : figures->values[figure]);
+    }
+}

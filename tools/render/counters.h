@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_RENDER_COUNTERS_H
 #define IOLEDGER_RENDER_COUNTERS_H
 
-#include "tools/analysis/summary.h"
+#include "tools/analysis/figures.h"
 #include "tools/format/json.h"
 
 struct counter {
@@ -30,5 +30,8 @@ void list_row_counters(struct counters *counters, enum table table, const void *
 /* The same two, as members of an object. */
 void json_row(struct json *json, enum table table, const void *row, uint64_t layer);
 void json_layer_counters(struct json *json, const struct layer_summary *summary);
+
+/* Likewise the wanted figures. A bandwidth is null where no bytes moved. */
+void json_figures(struct json *json, const struct figures *figures, unsigned wanted);
 
 #endif

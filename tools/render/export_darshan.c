@@ -120,7 +120,7 @@ static void put_heat(struct darshan_records *records, const struct profile *prof
     const struct darshan_layer *own = layer_analyses[layer]->darshan;
     if (!own || !own->heat_name || !has_layer(profile->used, layer))
         return;
-    struct heat_map map = heat_map_of(profile, layer, MOST_RANKS);
+    struct heat_map map = heat_map_of(profile, layer, MOST_RANKS, false);
     for (size_t rank = 0; rank < map.rows; rank++) {
         byte_array *out = &records->modules[heat_maps.number];
         append_bytes(out, (uint64_t[]){darshan_name(records, own->heat_id, own->heat_name), rank},

@@ -192,7 +192,7 @@ static const char *at_least(text_pool *texts, bool lacks, uint64_t number, const
     return lacks && number != UNKNOWN ? pool_format(texts, ">=%s", text) : text;
 }
 
-static struct text_row figures_of(text_pool *texts, const struct tally *tally, uint64_t count)
+static struct text_row cells_of(text_pool *texts, const struct tally *tally, uint64_t count)
 {
     const uint64_t *bytes = tally->bytes;
     return (struct text_row){
@@ -219,7 +219,7 @@ static struct text_row job_line(text_pool *texts, const struct tally *job)
                                  .step.text = digest_text(digest, "scheduler_step"),
                                  .array_job.text = digest_text(digest, "array_job"),
                                  .array_task.text = digest_text(digest, "array_task")};
-    struct text_row line = figures_of(texts, job, digest_number(digest, "ranks"));
+    struct text_row line = cells_of(texts, job, digest_number(digest, "ranks"));
     const char *words[] = {date_text(texts, job->started, "%Y-%m-%d %H:%M"),
                            user_of(job),
                            scheduler_id_text(texts, &ids),
@@ -236,7 +236,7 @@ static struct text_row job_line(text_pool *texts, const struct tally *job)
 
 static struct text_row group_line(text_pool *texts, const struct tally *group)
 {
-    struct text_row line = figures_of(texts, group, group->jobs);
+    struct text_row line = cells_of(texts, group, group->jobs);
     const char *words[] = {time_text(texts, group->finding_time), count_text(texts, group->missed),
                            count_text(texts, group->cut_short),
                            group->name[0] ? group->name : "(unknown)"};
@@ -276,7 +276,7 @@ void job_list_text(FILE *stream, const struct job_list *list)
         lines[i + 1] = (list->grouping ? group_line : job_line)(texts, &rows.items[i]);
     print_table(stream, texts, lines, rows.count ? rows.count + 1 : 0);
     free(lines);
-    struct text_row sums = figures_of(texts, total, total->jobs);
+    struct text_row sums = cells_of(texts, total, total->jobs);
     if (total->jobs)
         fprintf(stream, "\n%s in all: %s written, %s read, %s in I/O\n",
                 counted(texts, total->jobs, "job", "jobs"), sums.cells[0], sums.cells[1],

@@ -7,6 +7,7 @@
 
 enum {
     SITES_OF_A_LINE = 3,
+    OPERATIONS = 3,
     SITE_INDENT = 35,
 };
 
@@ -28,13 +29,27 @@ const char *site_subject(text_pool *texts, const struct site *site)
                        dataset);
 }
 
-const char *callers_text(text_pool *texts, const struct site *site)
+const char *transfers_text(const struct site *site)
+{
+    const uint64_t *calls = site->row.calls;
+    return !calls[READING] ? "writes" : calls[WRITING] ? "reads and writes" : "reads";
+}
+
+static const char *callers_text(text_pool *texts, const struct site *site)
 {
     const char *text = "";
     for (size_t i = 1; i < site->path->count; i++)
         text = pool_format(texts, "%s%s%s", text, i == 1 ? "from " : ", ",
                            frame_text(texts, &site->path->frames[i]));
     return text;
+}
+
+const char *line_total_text(text_pool *texts, const struct line *line)
+{
+    return line->datasets > 1
+               ? pool_format(texts, "in all, on %s %s", count_text(texts, line->datasets),
+                             layer_analyses[line->total.row.layer]->datasets_key)
+               : "in all";
 }
 
 const char *outcome_text(text_pool *texts, const struct operation *operation)
@@ -84,8 +99,18 @@ static void print_site(FILE *stream, const struct site *site, const char *place,
 static void print_callers(FILE *stream, const struct site *site, size_t indent)
 {
     LOCAL_POOL(texts);
-    if (site->path->count > 1)
-        fprintf(stream, "%*s%s\n", (int)indent, "", plain(texts, callers_text(texts, site)));
+    size_t column = 0;
+    for (size_t i = 1; i < site->path->count; i++) {
+        const char *frame = pool_format(texts, "%s%s%s", i == 1 ? "from " : "",
+                                        plain(texts, frame_text(texts, &site->path->frames[i])),
+                                        i + 1 < site->path->count ? "," : "");
+        if (column && column + 1 + strlen(frame) > LINE_WIDTH) {
+            fputc('\n', stream);
+            column = 0;
+        }
+        column += (size_t)fprintf(stream, "%*s%s", column ? 1 : (int)indent, "", frame);
+    }
+    fputs(column ? "\n" : "", stream);
 }
 
 static void print_line(FILE *stream, const struct origins *origins, const struct line *line,
@@ -99,10 +124,7 @@ static void print_line(FILE *stream, const struct origins *origins, const struct
         return;
     }
     print_site(stream, &line->total, pool_format(texts, "%s,", place),
-               line->datasets > 1
-                   ? pool_format(texts, "in all, on %s %s", count_text(texts, line->datasets),
-                                 layer_analyses[line->total.row.layer]->datasets_key)
-                   : "in all");
+               line_total_text(texts, line));
     size_t shown = 0;
     const char *last_callers = "";
     EACH(site, origins->sites) {
@@ -111,9 +133,9 @@ static void print_line(FILE *stream, const struct origins *origins, const struct
         const char *subject = site_subject(texts, site);
         const char *callers = callers_text(texts, site);
         bool is_news = !same_text(callers, last_callers);
-        const char *what = subject[0] ? subject : callers[0] ? callers : "reads and writes";
-        fprintf(stream, "%s  %s\n", figures_text(texts, site), plain(texts, what));
-        if (subject[0] && is_news)
+        fprintf(stream, "%s  %s\n", figures_text(texts, site),
+                subject[0] ? plain(texts, subject) : transfers_text(site));
+        if (is_news)
             print_callers(stream, site, SITE_INDENT + 4);
         last_callers = callers;
     }
@@ -173,7 +195,7 @@ void print_origins(FILE *stream, const struct summary *summary, layer_set layers
         print_line(stream, origins, line, limit == SIZE_MAX ? limit : SITES_OF_A_LINE);
     }
     print_rest(stream, shown, limit);
-    print_operations(stream, origins, layers, limit, false);
+    print_operations(stream, origins, layers, limit == SIZE_MAX ? limit : OPERATIONS, false);
     print_operations(stream, origins, layers, limit, true);
 }
 

@@ -10,8 +10,10 @@ const char *traffic_text(text_pool *texts, uint64_t bytes, uint64_t calls);
 
 /* "H5Fflush on /x", "on /x", or "". It is not yet escaped. */
 const char *site_subject(text_pool *texts, const struct site *site);
-/* "from step (a.c:7), main (a.c:20)", or "". Likewise. */
-const char *callers_text(text_pool *texts, const struct site *site);
+/* "reads", "writes" or both. */
+const char *transfers_text(const struct site *site);
+/* "in all", or "in all, on 5 datasets". */
+const char *line_total_text(text_pool *texts, const struct line *line);
 /* "failed: No space left on device", "found no such file", or "". Likewise. */
 const char *outcome_text(text_pool *texts, const struct operation *operation);
 

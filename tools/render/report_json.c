@@ -3,6 +3,7 @@
 #include "tools/analysis/layer.h"
 #include "tools/analysis/striping.h"
 #include "tools/format/words.h"
+#include "tools/render/answer.h"
 #include "tools/render/counters.h"
 #include "tools/render/origins.h"
 #include "tools/render/report.h"
@@ -98,12 +99,17 @@ static void write_extreme(struct json *json, const char *key, const struct roste
     json_end(json);
 }
 
-static void write_layer(struct json *json, const struct roster *roster,
-                        const struct layer_summary *summary, enum layer layer)
+static void write_layer(struct json *json, const struct analysis *analysis,
+                        const struct summary *file, enum layer layer)
 {
+    const struct roster *roster = file->roster;
+    const struct layer_summary *summary = &file->layers[layer];
+    struct figures figures = figures_of(analysis, file, layer);
     json_object(json, layer_key(layer));
     json_layer_counters(json, summary);
-    json_seconds(json, "own_seconds", own_time(&summary->row));
+    json_figures(json, &figures,
+                 BOTH_WAYS(FIGURE_BANDWIDTH) | 1U << FIGURE_ALL_TIME | 1U << FIGURE_OWN_TIME |
+                     1U << FIGURE_FAILURES);
     json_number(json, "ranks", summary->shares.count);
     json_number(json, "active_ranks", summary->balance.active);
     write_extreme(json, "fastest", roster, summary->balance.fastest);
@@ -266,7 +272,7 @@ static void write_file(struct json *json, const struct report *report,
     json_object(json, "layers");
     EACH_LAYER_DOWNWARDS(layer) {
         if (has_layer(summary->touched & report->layers, layer))
-            write_layer(json, &report->profile->roster, &summary->layers[layer], layer);
+            write_layer(json, report->analysis, summary, layer);
     }
     json_end(json);
     json_array(json, "ledger");
@@ -280,11 +286,13 @@ static void write_file(struct json *json, const struct report *report,
     json_end(json);
 }
 
-void report_json(FILE *stream, const struct report *report)
+void report_json(FILE *stream, const struct view *view)
 {
+    const struct report *report = view->report;
     struct json json = json_document(stream, 4);
     struct summary summary = {0};
     write_job(&json, report->analysis);
+    json_summary(&json, view);
     for (int pools = false; pools <= true; pools++) {
         json_array(&json, pools ? "pools" : "files");
         EACH(file, report->profile->files) {

@@ -7,40 +7,55 @@
 
 #include <unistd.h>
 
-static const char *layer_line(text_pool *texts, const struct profile *profile,
-                              const struct verdict *verdict, enum layer layer)
+const char *layer_line(text_pool *texts, enum layer layer, enum layer_state state,
+                       const struct figures *figures)
 {
-    enum layer_state state = verdict->states[layer];
-    struct layer_totals totals = totals_at(profile, verdict, layer);
     if (state == STATE_UNUSED || state == STATE_MISSED)
         return pool_format(texts, "%-7s %s", layer_title(layer),
                            state == STATE_MISSED ? "MISSED    bytes unknown" : "unused");
-    return pool_format(
-        texts, "%-7s %-9s %s%s written, %s read", layer_title(layer),
-        state == STATE_PARTIAL ? "PARTIAL" : "captured", state == STATE_PARTIAL ? "at least " : "",
-        size_text(texts, totals.bytes[WRITING]), size_text(texts, totals.bytes[READING]));
+    const char *text = pool_format(texts, "%-7s %s", layer_title(layer),
+                                   state == STATE_PARTIAL ? "PARTIAL   at least" : "captured ");
+    for (enum direction direction = DIRECTIONS; direction-- > 0;) {
+        uint64_t bandwidth = or_none(figures->values[figure_for(FIGURE_BANDWIDTH, direction)]);
+        text = pool_format(texts, "%s%s %s %s%s", text, direction == WRITING ? "" : ",",
+                           size_text(texts, figures->values[figure_for(FIGURE_BYTES, direction)]),
+                           direction == WRITING ? "written" : "read",
+                           bandwidth && state != STATE_PARTIAL
+                               ? pool_format(texts, " at %s", bandwidth_text(texts, bandwidth))
+                               : "");
+    }
+    return text;
 }
 
-const char *folded_text(text_pool *texts, const struct profile *profile)
+const char *folded_text(text_pool *texts, struct layer_totals folded)
 {
-    struct file_totals folded = folded_totals(profile);
     return both_ways(folded.bytes) ? pool_format(texts, "%s written, %s read that are not data",
                                                  size_text(texts, folded.bytes[WRITING]),
                                                  size_text(texts, folded.bytes[READING]))
                                    : NULL;
 }
 
-void print_layer_lines(FILE *stream, const char *lead, const struct profile *profile,
-                       const struct verdict *verdict, layer_set layers)
+void print_folded_line(FILE *stream, const char *lead, struct layer_totals folded)
 {
     LOCAL_POOL(texts);
+    if (folded_text(texts, folded))
+        fprintf(stream, "%s%-7s %-9s %s\n", lead, "", "folded", folded_text(texts, folded));
+}
+
+void print_layer_lines(FILE *stream, const char *lead, const struct analysis *analysis)
+{
+    LOCAL_POOL(texts);
+    const struct verdict *verdict = &analysis->verdict;
     EACH_LAYER_DOWNWARDS(layer) {
-        if (has_layer(layers, layer) && verdict_lists(verdict, layer))
-            fprintf(stream, "%s%s\n", lead, layer_line(texts, profile, verdict, layer));
+        if (!verdict_lists(verdict, layer))
+            continue;
+        struct layer_totals totals = totals_at(&analysis->profile, verdict, layer);
+        struct figures figures = {0};
+        for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+            figures.values[figure_for(FIGURE_BYTES, direction)] = totals.bytes[direction];
+        fprintf(stream, "%s%s\n", lead, layer_line(texts, layer, verdict->states[layer], &figures));
     }
-    const char *folded = folded_text(texts, profile);
-    if (folded && has_layer(layers, LAYER_POSIX))
-        fprintf(stream, "%s%-7s %-9s %s\n", lead, "", "folded", folded);
+    print_folded_line(stream, lead, folded_totals(&analysis->profile));
 }
 
 const char *verdict_sentence(text_pool *texts, const struct profile *profile,
@@ -74,12 +89,18 @@ void print_findings(FILE *stream, const struct verdict *verdict, size_t limit)
             print_wrapped(stream, "  on:", 12,
                           ranks_text(texts, verdict->roster, finding->ranks, finding->ranks.count));
         print_wrapped(stream, "  evidence:", 12, finding->evidence);
-        print_wrapped(stream, "  fix:", 12, finding->fix);
+        print_wrapped(stream, "  fix:", 12,
+                      i && same_text(finding->fix, finding[-1].fix) ? "As above." : finding->fix);
     }
     if (verdict->findings.count > limit)
         fprintf(stream, "\n%s not shown: see `ioledger check --json`.\n",
                 counted(texts, verdict->findings.count - limit, "more finding is",
                         "more findings are"));
+    print_notes(stream, verdict);
+}
+
+void print_notes(FILE *stream, const struct verdict *verdict)
+{
     EACH(note, verdict->notes)
         print_wrapped(stream, note == verdict->notes.items ? "\nnote:" : "note:", 6, *note);
 }
@@ -270,7 +291,7 @@ void print_summing_up(FILE *stream, const struct analysis *analysis, const char 
     const struct verdict *verdict = &analysis->verdict;
     path = shortest_name(path);
     fprintf(stream, "ioledger: wrote %s (%s)\n", plain(texts, path), job_outline(texts, profile));
-    print_layer_lines(stream, "ioledger:   ", profile, verdict, ALL_LAYERS);
+    print_layer_lines(stream, "ioledger:   ", analysis);
     bool has_more = !verdict_is_clean(verdict) || verdict->notes.count;
     fprintf(stream, "ioledger: %s%s\n", verdict_sentence(texts, profile, verdict),
             has_more

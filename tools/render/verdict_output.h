@@ -2,12 +2,18 @@
 #ifndef IOLEDGER_RENDER_VERDICT_OUTPUT_H
 #define IOLEDGER_RENDER_VERDICT_OUTPUT_H
 
-#include "tools/analysis/analysis.h"
+#include "tools/analysis/figures.h"
 #include "tools/format/json.h"
 
 /* Each layer's state and bytes, on a line that begins with `lead`. */
-void print_layer_lines(FILE *stream, const char *lead, const struct profile *profile,
-                       const struct verdict *verdict, layer_set layers);
+void print_layer_lines(FILE *stream, const char *lead, const struct analysis *analysis);
+/* One of those, with its bandwidths if it has any. */
+const char *layer_line(text_pool *texts, enum layer layer, enum layer_state state,
+                       const struct figures *figures);
+
+/* The POSIX bytes that the totals leave out, in words; NULL if there are none. */
+const char *folded_text(text_pool *texts, struct layer_totals folded);
+void print_folded_line(FILE *stream, const char *lead, struct layer_totals folded);
 
 /* The verdict in a sentence. */
 const char *verdict_sentence(text_pool *texts, const struct profile *profile,
@@ -15,12 +21,10 @@ const char *verdict_sentence(text_pool *texts, const struct profile *profile,
 
 /* At most `limit` findings, then the notes. */
 void print_findings(FILE *stream, const struct verdict *verdict, size_t limit);
+void print_notes(FILE *stream, const struct verdict *verdict);
 
 /* The member "layers"; and that with "findings" and "notes". */
 void json_states(struct json *json, const struct verdict *verdict);
-/* The POSIX bytes that the totals leave out, in words; NULL if there are none. */
-const char *folded_text(text_pool *texts, const struct profile *profile);
-
 void json_verdict(struct json *json, const struct verdict *verdict);
 
 /* The distinct numbers that these job ranks have within their steps. */

@@ -1,0 +1,125 @@
+#include "tools/analysis/failures.h"
+
+#include "base/text.h"
+#include "tools/format/words.h"
+
+#include <errno.h>
+
+/* DIRECTIONS for a function that moves no data. */
+static enum direction direction_of(const char *function)
+{
+    return matches_any("*write* *put_var*", ' ', function)  ? WRITING
+           : matches_any("*read* *get_var*", ' ', function) ? READING
+                                                            : DIRECTIONS;
+}
+
+static bool is_grave(const struct operation_row *row)
+{
+    switch (row->error) {
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+    case EIO:
+    case ESTALE:
+        return true;
+    case EINTR:
+    case EAGAIN:
+    case EISDIR:
+    case ENOTSUP:
+        return false;
+    default:
+        return direction_of(row->function.text) != DIRECTIONS ||
+               matches_any("*sync *flush *close *wait*", ' ', row->function.text);
+    }
+}
+
+static void add_failure(failure_list *failures, struct map *slots, struct failure failure)
+{
+    size_t slot = map_intern(slots, hash_text(failure.layer, failure.message), failure.function,
+                             failures->count);
+    failure.files = 1;
+    failure.calls_in_file = failure.calls;
+    if (slot == failures->count) {
+        APPEND(*failures, failure);
+        return;
+    }
+    struct failure *same = &failures->items[slot];
+    if (failure.calls > same->calls_in_file) {
+        same->file = failure.file;
+        same->site = failure.site;
+        same->calls_in_file = failure.calls;
+    }
+    same->calls = known_sum(same->calls, failure.calls);
+    same->successes = known_sum(same->successes, failure.successes);
+    same->files++;
+}
+
+static void add_file(failure_list *failures, struct map *slots, const struct summary *summary,
+                     enum layer layer)
+{
+    static const struct call_path unknown_path;
+    const struct access_row *access = &summary->layers[layer].row;
+    uint64_t unnamed = or_none(access->failed_calls);
+    EACH(operation, summary->origins.operations) {
+        const struct operation_row *row = &operation->row;
+        enum direction direction = direction_of(row->function.text);
+        if (row->layer != layer || (row->kind != OPERATION_FAILED && row->kind != OPERATION_PROBE))
+            continue;
+        unnamed -= LESSER(unnamed, row->calls);
+        if (row->kind == OPERATION_FAILED)
+            add_failure(failures, slots,
+                        (struct failure){layer, row->function.text, row->message.text, row->calls,
+                                         direction,
+                                         direction == DIRECTIONS ? 0 : access->calls[direction],
+                                         .file = summary->file, operation->dearest, is_grave(row)});
+    }
+    if (unnamed && summary->file->row.kind != FILE_ABSENT)
+        add_failure(failures, slots,
+                    (struct failure){layer, "", "", unnamed, DIRECTIONS, .file = summary->file,
+                                     .site.path = &unknown_path});
+}
+
+static int by_gravity(const void *a, const void *b)
+{
+    const struct failure *left = a;
+    const struct failure *right = b;
+    int order = order_of(right->is_grave, left->is_grave);
+    order = order ? order : order_of(left->layer, right->layer);
+    order = order ? order : order_of(right->calls, left->calls);
+    return order ? order : strcmp(left->function, right->function);
+}
+
+failure_list failures_in(const struct profile *profile, file_list files, layer_set layers)
+{
+    failure_list failures = {0};
+    struct summary summary = {0};
+    struct map slots = {0};
+    EACH(file, files) {
+        if (!(*file)->has_failures)
+            continue;
+        summarise(&summary, profile, *file);
+        EACH_LAYER(layer) {
+            if (has_layer(layers, layer))
+                add_file(&failures, &slots, &summary, layer);
+        }
+    }
+    map_free(&slots);
+    summary_free(&summary);
+    SORT(failures, by_gravity);
+    return failures;
+}
+
+const char *failure_text(text_pool *texts, const struct failure *failure)
+{
+    const char *title = layer_title(failure->layer);
+    const char *calls = count_text(texts, failure->calls);
+    const char *what =
+        failure->direction == DIRECTIONS || !failure->successes
+            ? pool_format(texts, "%s %s call%s", calls, title, failure->calls == 1 ? "" : "s")
+            : pool_format(texts, "%s of %s %s %s", calls,
+                          count_text(texts, known_sum(failure->calls, failure->successes)), title,
+                          failure->direction == WRITING ? "writes" : "reads");
+    return !failure->function[0] ? pool_format(texts, "%s failed or found no file", what)
+                                 : pool_format(texts, "%s failed (%s%s%s)", what, failure->function,
+                                               failure->message[0] ? ": " : "", failure->message);
+}

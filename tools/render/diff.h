@@ -1,0 +1,36 @@
+/* The forms of a comparison. */
+#ifndef IOLEDGER_RENDER_DIFF_H
+#define IOLEDGER_RENDER_DIFF_H
+
+#include "tools/analysis/comparison.h"
+
+#include <stdio.h>
+
+void diff_text(FILE *stream, const struct comparison *comparison);
+void diff_json(FILE *stream, const struct comparison *comparison);
+void diff_html(FILE *stream, const struct comparison *comparison);
+
+/* What the text and the page both say. No text here is escaped yet. */
+
+/* A figure of the whole runs. */
+struct run_figure {
+    const char *label;
+    const char *(*text)(text_pool *texts, uint64_t value);
+    uint64_t sides[SIDES];
+};
+typedef ARRAY(struct run_figure) run_figures;
+run_figures figures_of_runs(text_pool *texts, const struct comparison *comparison);
+
+/* Zero for a side that lacks the file or the layer. */
+const char *side_text(text_pool *texts, const struct figures *side, enum figure figure);
+
+/* "+12%", or "". */
+const char *difference_text(text_pool *texts, uint64_t before, uint64_t after);
+
+/* "/a/r#.h5  (4 files)", or "(no such file)". */
+const char *side_title(text_pool *texts, file_list side);
+
+/* "high, 1.20 s", or "" for NULL. */
+const char *advice_weight(text_pool *texts, const struct advice *advice);
+
+#endif

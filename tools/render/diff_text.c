@@ -1,0 +1,151 @@
+#include "base/sys.h"
+#include "base/text.h"
+#include "tools/format/words.h"
+#include "tools/render/diff.h"
+#include "tools/render/verdict_output.h"
+
+enum {
+    FILES_IN_TEXT = 10,
+    FINDINGS_IN_TEXT = 20,
+};
+
+static void add_time_in_io(run_figures *figures, const struct analysis *runs, const char *label,
+                           uint64_t before, uint64_t after)
+{
+    APPEND(*figures,
+           (struct run_figure){
+               label, time_text, {comparable(&runs[0], before), comparable(&runs[1], after)}});
+}
+
+run_figures figures_of_runs(text_pool *texts, const struct comparison *comparison)
+{
+    run_figures figures = {0};
+    const struct analysis *runs = comparison->runs;
+    const struct elapsed *before = &runs[0].profile.elapsed;
+    const struct elapsed *after = &runs[1].profile.elapsed;
+    size_t steps = runs[0].profile.roster.steps.count;
+    add_time_in_io(&figures, runs, "slowest rank's I/O", before->longest, after->longest);
+    for (size_t i = 0; steps > 1 && steps == runs[1].profile.roster.steps.count &&
+                       i < LESSER(steps, STEPS_IN_TEXT);
+         i++)
+        add_time_in_io(&figures, runs, pool_format(texts, "  in step %zu", i), before->by_step[i],
+                       after->by_step[i]);
+    if (before->all_steps != before->longest || after->all_steps != after->longest)
+        add_time_in_io(&figures, runs, "whole job's I/O", before->all_steps, after->all_steps);
+    APPEND(figures, (struct run_figure){"bandwidth",
+                                        bandwidth_text,
+                                        {comparable(&runs[0], comparison->views[0].io.bandwidth),
+                                         comparable(&runs[1], comparison->views[1].io.bandwidth)}});
+    return figures;
+}
+
+const char *side_text(text_pool *texts, const struct figures *side, enum figure figure)
+{
+    return side->state == STATE_MISSED ? "unknown"
+           : side->state == STATE_UNUSED && !is_among(BOTH_WAYS(FIGURE_BANDWIDTH), figure)
+               ? figure_kinds[figure].text(texts, 0)
+               : figure_text(texts, side, figure);
+}
+
+const char *difference_text(text_pool *texts, uint64_t before, uint64_t after)
+{
+    if (before == after || !before || before == UNKNOWN || after == UNKNOWN)
+        return "";
+    return after && after < before / 100
+               ? "< -99%"
+               : pool_format(texts, "%+.0f%%", 100 * ((double)after / (double)before - 1));
+}
+
+const char *side_title(text_pool *texts, file_list side)
+{
+    return side.count > 1
+               ? pool_format(texts, "%s  (%zu files)", side_path(texts, side), side.count)
+           : side.count ? side_path(texts, side)
+                        : "(no such file)";
+}
+
+const char *advice_weight(text_pool *texts, const struct advice *advice)
+{
+    return advice ? pool_format(texts, "%s, %s", severity_key(advice->severity),
+                                time_text(texts, advice->time))
+                  : "";
+}
+
+static void print_compared(FILE *stream, const char *heading, const struct figures sides[SIDES])
+{
+    LOCAL_POOL(texts);
+    fprintf(stream, "  %s\n", plain(texts, heading));
+    EACH_FIGURE(figure)
+    {
+        if (is_worth_comparing(sides, figure))
+            fprintf(stream, "    %-15s%13s%14s%10s\n", figure_kinds[figure].label,
+                    side_text(texts, &sides[0], figure), side_text(texts, &sides[1], figure),
+                    difference_text(texts, sides[0].values[figure], sides[1].values[figure]));
+    }
+}
+
+static void print_pair(FILE *stream, const struct comparison *comparison, const struct pair *pair)
+{
+    LOCAL_POOL(texts);
+    struct compared_pair compared;
+    compare_pair(&compared, comparison, pair);
+    fprintf(stream, "\nA: %s\nB: %s\n", plain(texts, side_title(texts, pair->sides[0])),
+            plain(texts, side_title(texts, pair->sides[1])));
+    EACH(layer, compared.layers)
+        print_compared(stream, layer_title(layer->layer), layer->sides);
+    for (size_t i = 0; i < LESSER(compared.datasets.count, FILES_IN_TEXT); i++)
+        print_compared(stream, pool_format(texts, "dataset %s", compared.datasets.items[i].dataset),
+                       compared.datasets.items[i].sides);
+    if (compared.datasets.count > FILES_IN_TEXT)
+        fprintf(stream, "  and %s more datasets: use --json\n",
+                count_text(texts, compared.datasets.count - FILES_IN_TEXT));
+    EACH(hint, compared.hints)
+        fprintf(stream, "  hint %s: %s -> %s\n", plain(texts, hint->key),
+                hint->sides[0] ? plain(texts, hint->sides[0]) : "(none)",
+                hint->sides[1] ? plain(texts, hint->sides[1]) : "(none)");
+    compared_pair_free(&compared);
+}
+
+static void print_changes(FILE *stream, const struct comparison *comparison)
+{
+    LOCAL_POOL(texts);
+    for (size_t i = 0; i < LESSER(comparison->changes.count, FINDINGS_IN_TEXT); i++) {
+        const struct advice_change *change = &comparison->changes.items[i];
+        const struct advice *advice = change->sides[!change->sides[0]];
+        fprintf(stream, "%s  %-8s %s on %s (%s%s%s)\n", i ? "" : "\nfindings\n", change->status,
+                advice->id,
+                plain(texts, advice->dataset ? advice->dataset : base_name(advice->path)),
+                advice_weight(texts, change->sides[0]),
+                change->sides[0] && change->sides[1] ? " -> " : "",
+                advice_weight(texts, change->sides[1]));
+    }
+    if (comparison->changes.count > FINDINGS_IN_TEXT)
+        fprintf(stream, "  and %zu more: use --json\n",
+                comparison->changes.count - FINDINGS_IN_TEXT);
+}
+
+void diff_text(FILE *stream, const struct comparison *comparison)
+{
+    LOCAL_POOL(texts);
+    for (size_t side = 0; side < SIDES; side++) {
+        const struct analysis *run = &comparison->runs[side];
+        fprintf(stream, "%c: %s (%s)\n", "AB"[side], plain(texts, comparison->logs[side]),
+                job_outline(texts, &run->profile));
+        print_steps(stream, run, STEPS_IN_TEXT);
+        if (!verdict_is_clean(&run->verdict))
+            print_wrapped(stream, "", 3, verdict_sentence(texts, &run->profile, &run->verdict));
+    }
+    run_figures figures = figures_of_runs(texts, comparison);
+    fprintf(stream, "\n%-18s%14s%14s%10s\n", "", "A", "B", "change");
+    EACH(figure, figures)
+        fprintf(stream, "%-18s%14s%14s%10s\n", figure->label, figure->text(texts, figure->sides[0]),
+                figure->text(texts, figure->sides[1]),
+                difference_text(texts, figure->sides[0], figure->sides[1]));
+    free(figures.items);
+    print_changes(stream, comparison);
+    for (size_t i = 0; i < LESSER(comparison->pairs.count, FILES_IN_TEXT); i++)
+        print_pair(stream, comparison, &comparison->pairs.items[i]);
+    if (comparison->pairs.count > FILES_IN_TEXT)
+        fprintf(stream, "\nand %s more files: use --json\n",
+                count_text(texts, comparison->pairs.count - FILES_IN_TEXT));
+}

@@ -1,0 +1,293 @@
+#include "tools/render/file_text.h"
+
+#include "base/sys.h"
+#include "tools/analysis/layer.h"
+#include "tools/format/words.h"
+#include "tools/render/file_words.h"
+#include "tools/render/origins.h"
+
+#include <math.h>
+
+enum {
+    LABEL_WIDTH = 22,
+    CELL_WIDTH = 18,
+    FEW = 5, /* datasets and sites */
+};
+
+struct sheet {
+    FILE *stream;
+    const struct report *report;
+    const struct summary *summary;
+    layer_set columns;
+    size_t limit;
+    struct figures figures[LAYERS];
+};
+
+/* Where a cell is. */
+struct place {
+    text_pool *texts;
+    const struct roster *roster;
+    const struct layer_summary *layer;
+    const struct figures *figures;
+    enum figure figure;
+    enum direction direction;
+};
+
+/* What one line shows of a layer that has rows; NULL if the line does not apply to it. */
+typedef const char *cell_text(struct place place);
+
+static const char *figure_cell(struct place place)
+{
+    return figure_text(place.texts, place.figures, place.figure);
+}
+
+static const char *calls_cell(struct place place)
+{
+    uint64_t collective =
+        or_none(place.figures->values[figure_for(FIGURE_COLLECTIVE_CALLS, place.direction)]);
+    return collective ? pool_format(place.texts, "%s (%s coll.)", figure_cell(place),
+                                    count_text(place.texts, collective))
+                      : figure_cell(place);
+}
+
+static const char *usual_size_cell(struct place place)
+{
+    return usual_size_text(&place.layer->row, place.direction);
+}
+
+static const char *active_cell(struct place place)
+{
+    return pool_format(place.texts, "%s of %s",
+                       count_text(place.texts, place.layer->balance.active),
+                       count_text(place.texts, place.layer->shares.count));
+}
+
+static const char *extreme_text(struct place place, const struct share *share)
+{
+    if (!share)
+        return NULL;
+    const struct step *step = step_of(&place.roster->steps, share->rank);
+    const char *rank = step ? count_text(place.texts, share->rank - step->first) : "-";
+    if (step && has_several_steps(place.roster))
+        rank = pool_format(place.texts, "%s/%s", count_text(place.texts, step->number), rank);
+    return pool_format(place.texts, "%s: %s", rank, time_text(place.texts, share_time(share)));
+}
+
+static const char *fastest_cell(struct place place)
+{
+    return extreme_text(place, place.layer->balance.fastest);
+}
+
+static const char *slowest_cell(struct place place)
+{
+    return extreme_text(place, place.layer->balance.slowest);
+}
+
+static const char *spread_cell(struct place place)
+{
+    return place.layer->balance.active
+               ? time_text(
+                     place.texts,
+                     (uint64_t)fmin(sqrt(place.layer->balance.time_variance) * NANOSECONDS, 1e18))
+               : NULL;
+}
+
+static void print_line(const struct sheet *sheet, const char *label, cell_text *cell,
+                       enum figure figure, enum direction direction)
+{
+    LOCAL_POOL(texts);
+    fprintf(sheet->stream, "  %-*s", LABEL_WIDTH, label);
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (!has_layer(sheet->columns, layer))
+            continue;
+        const char *text =
+            !cell ? layer_title(layer)
+            : has_layer(sheet->summary->missed, layer)
+                ? "missed"
+                : cell((struct place){texts, sheet->summary->roster, &sheet->summary->layers[layer],
+                                      &sheet->figures[layer], figure_for(figure, direction),
+                                      direction});
+        fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, text ? text : "-");
+    }
+    fputc('\n', sheet->stream);
+}
+
+static void print_undirected(const struct sheet *sheet, const char *label, cell_text *cell,
+                             enum figure figure)
+{
+    print_line(sheet, label, cell, figure, WRITING);
+}
+
+static void print_layers(const struct sheet *sheet)
+{
+    uint64_t calls[DIRECTIONS] = {0, 0};
+    uint64_t failures = 0;
+    size_t sharers = 0;
+    bool is_partial = false;
+    EACH_LAYER(layer) {
+        const struct layer_summary *own = &sheet->summary->layers[layer];
+        calls[READING] |= own->row.calls[READING];
+        calls[WRITING] |= own->row.calls[WRITING];
+        failures |= or_none(sheet->figures[layer].values[FIGURE_FAILURES]);
+        sharers = GREATER(sharers, own->shares.count);
+        is_partial |= sheet->figures[layer].state == STATE_PARTIAL;
+    }
+    print_undirected(sheet, "", NULL, 0);
+    for (enum direction direction = DIRECTIONS; direction-- > 0;) {
+        if (!calls[direction] && !(is_partial && !both_ways(calls)))
+            continue;
+        print_line(sheet, direction == WRITING ? "written" : "read", figure_cell, FIGURE_BYTES,
+                   direction);
+        print_line(sheet, "  calls", calls_cell, FIGURE_CALLS, direction);
+        print_line(sheet, "  commonest size", usual_size_cell, 0, direction);
+        print_line(sheet, "  time", figure_cell, FIGURE_TIME, direction);
+        print_line(sheet, "  bandwidth", figure_cell, FIGURE_BANDWIDTH, direction);
+    }
+    print_undirected(sheet, "time in other calls", figure_cell, FIGURE_OTHER_TIME);
+    if (sheet->summary->touched & UPPER_LAYERS)
+        print_undirected(sheet, "time less lower layers", figure_cell, FIGURE_OWN_TIME);
+    if (failures)
+        print_undirected(sheet, "failed calls", figure_cell, FIGURE_FAILURES);
+    if (sharers < 2)
+        return;
+    print_undirected(sheet, "ranks that moved data", active_cell, 0);
+    bool has_steps = has_several_steps(sheet->summary->roster);
+    print_undirected(sheet, has_steps ? "  fastest step/rank" : "  fastest rank", fastest_cell, 0);
+    print_undirected(sheet, has_steps ? "  slowest step/rank" : "  slowest rank", slowest_cell, 0);
+    print_undirected(sheet, "  std. deviation", spread_cell, 0);
+}
+
+static void print_ledger(const struct sheet *sheet, enum direction direction)
+{
+    LOCAL_POOL(texts);
+    ledger steps = short_ledger_of(texts, sheet->summary, direction);
+    if (steps.count)
+        fprintf(sheet->stream, "\n  ledger of bytes %s\n",
+                direction == WRITING ? "written" : "read");
+    EACH(step, steps) {
+        bool continues = step_continues(steps, step);
+        fputs(continues || step == steps.items ? "" : "\n", sheet->stream);
+        for (size_t i = continues || !step->lines[0].amount; i < step->count; i++) {
+            int64_t amount = step->lines[i].amount;
+            fprintf(sheet->stream, "    %c %-38s %19s\n",
+                    !i           ? ' '
+                    : amount < 0 ? '-'
+                                 : '+',
+                    step->lines[i].cause.text,
+                    count_text(texts, amount < 0 ? -(uint64_t)amount : (uint64_t)amount));
+        }
+        fprintf(sheet->stream, "    = %-38s %19s %12s\n", layer_title(step->to),
+                count_text(texts, step->total), size_text(texts, step->total));
+    }
+    free(steps.items);
+}
+
+static void print_dataset(const struct sheet *sheet, const union dataset_rows *row)
+{
+    LOCAL_POOL(texts);
+    const struct dataset_row *dataset = &row->dataset;
+    enum layer own = (enum layer)dataset->layer;
+    const char *details = dataset_form(texts, dataset);
+    fprintf(sheet->stream, "    %s%s\n", plain(texts, dataset->name.text),
+            details[0] ? plain(texts, pool_format(texts, "  (%s)", details)) : "");
+    for (enum direction direction = DIRECTIONS; direction-- > 0;) {
+        uint64_t caused = dataset->lower_calls[LAYER_POSIX][direction];
+        if (!dataset->calls[direction] && (!caused || caused == UNKNOWN))
+            continue;
+        fprintf(sheet->stream, "      %-8s%10s", direction == WRITING ? "written" : "read",
+                time_text(texts, dataset->time[direction]));
+        EACH_LAYER_DOWNWARDS(layer) {
+            const char *cell = layer == own ? traffic_text(texts, dataset->bytes[direction],
+                                                           dataset->calls[direction])
+                               : has_layer(layers_below(own), layer)
+                                   ? traffic_text(texts, dataset->lower_bytes[layer][direction],
+                                                  dataset->lower_calls[layer][direction])
+                                   : "-";
+            if (has_layer(sheet->columns, layer))
+                fprintf(sheet->stream, " %*s", CELL_WIDTH - 1, cell);
+        }
+        fputc('\n', sheet->stream);
+    }
+    const char *remark =
+        layer_analyses[own]->remark_on ? layer_analyses[own]->remark_on(texts, row) : NULL;
+    if (remark)
+        print_wrapped(sheet->stream, "", 6, remark);
+}
+
+static void print_datasets(const struct sheet *sheet, enum layer layer)
+{
+    size_t shown = 0;
+    EACH(row, sheet->summary->datasets) {
+        if (row->dataset.layer != layer ||
+            !shows_dataset(sheet->report, sheet->columns, &row->dataset) || shown++ >= sheet->limit)
+            continue;
+        if (shown == 1)
+            fprintf(sheet->stream, "\n  %s %s, with the bytes / calls that each caused\n",
+                    layer_title(layer), layer_analyses[layer]->datasets_key);
+        print_dataset(sheet, row);
+    }
+    print_rest(sheet->stream, shown, sheet->limit);
+}
+
+static void print_details(const struct sheet *sheet)
+{
+    LOCAL_POOL(texts);
+    const struct summary *summary = sheet->summary;
+    EACH_LAYER_DOWNWARDS(layer)
+        print_datasets(sheet, layer);
+    print_origins(sheet->stream, summary, sheet->columns, sheet->limit);
+    size_t hints = 0;
+    EACH(hint, summary->hints) {
+        const char *asked = hint->asked.text;
+        if (!has_layer(sheet->columns, (enum layer)hint->layer) ||
+            !(asked[0] || sheet->report->shows_all))
+            continue;
+        if (!hints++)
+            fputs("\n  hints in effect\n", sheet->stream);
+        const char *effect = hint_effect(&summary->file->row, hint);
+        if (asked[0])
+            effect = pool_format(texts, "%s (%s: %s)", effect,
+                                 hint->is_applied ? "from --hints" : "asked for", asked);
+        print_wrapped(sheet->stream, pool_format(texts, "    %-28s ", plain(texts, hint->key.text)),
+                      33, effect);
+    }
+}
+
+static void print_ranks(const struct sheet *sheet)
+{
+    LOCAL_POOL(texts);
+    const struct roster *roster = &sheet->report->profile->roster;
+    int width = has_several_steps(roster) ? 22 : 12;
+    fprintf(sheet->stream, "\n  %-10s%-*s%12s%8s%12s%8s%12s\n", "by rank", width, "", "written",
+            "calls", "read", "calls", "time");
+    EACH_LAYER_DOWNWARDS(layer) {
+        EACH(share, sheet->summary->layers[layer].shares) {
+            if (has_layer(sheet->columns, layer))
+                fprintf(
+                    sheet->stream, "    %-7s %-*s%12s %7s%12s %7s%12s\n", layer_title(layer), width,
+                    rank_text(texts, roster, share->rank), size_text(texts, share->bytes[WRITING]),
+                    count_text(texts, share->calls[WRITING]),
+                    size_text(texts, share->bytes[READING]),
+                    count_text(texts, share->calls[READING]), time_text(texts, share_time(share)));
+        }
+    }
+}
+
+void print_file(FILE *stream, const struct report *report, const struct summary *summary)
+{
+    LOCAL_POOL(texts);
+    struct sheet sheet = {stream, report, summary, layers_to_show(report, summary),
+                          report->shows_all ? SIZE_MAX : FEW};
+    EACH_LAYER(layer)
+        sheet.figures[layer] = figures_of(report->analysis, summary, layer);
+    fprintf(stream, "\n%s\n", plain(texts, file_title(texts, summary->file)));
+    const char *storage = storage_text(texts, summary);
+    if (storage[0])
+        fprintf(stream, "  %s\n", plain(texts, storage));
+    print_layers(&sheet);
+    for (enum direction direction = DIRECTIONS; report_has_ledger(report) && direction-- > 0;)
+        print_ledger(&sheet, direction);
+    print_details(&sheet);
+    if (report->shows_ranks)
+        print_ranks(&sheet);
+}

@@ -1,0 +1,71 @@
+#include "tools/render/file_words.h"
+
+#include "tools/analysis/layer.h"
+#include "tools/analysis/striping.h"
+#include "tools/format/words.h"
+
+const char *file_title(text_pool *texts, const struct profile_file *file)
+{
+    return pool_format(texts, "%s%s", path_text(texts, file->row.path.text, file->host),
+                       file->row.kind == FILE_ABSENT    ? "  (no such file)"
+                       : file->row.flags & FILE_REMOVED ? "  (removed)"
+                                                        : "");
+}
+
+const char *storage_text(text_pool *texts, const struct summary *summary)
+{
+    const struct file_row *row = &summary->file->row;
+    if (row->kind != FILE_REGULAR || !row->file_system.text[0])
+        return "";
+    const char *format = "";
+    EACH_LAYER(layer) {
+        if (has_layer(summary->touched, layer) && layer_analyses[layer]->format)
+            format = layer_analyses[layer]->format(&summary->layers[layer]);
+    }
+    const char *stripes = stripes_text(texts, summary);
+    return pool_format(
+        texts, "%s%s%s at %s, %s", format, format[0] ? " format, on " : "", row->file_system.text,
+        row->mount_point.text,
+        stripes ? stripes : pool_format(texts, "blocks of %s", size_text(texts, row->block_size)));
+}
+
+const char *dataset_form(text_pool *texts, const struct dataset_row *dataset)
+{
+    const char *form = pool_format(texts, "%s%s%s", dataset->shape.text,
+                                   dataset->shape.text[0] ? " of " : "", dataset->file_type.text);
+    if (!dataset->layout.text[0])
+        return form;
+    return pool_format(texts, "%s, %s%s%s%s%s", form, dataset->layout.text,
+                       dataset->chunk_shape.text[0] ? " " : "", dataset->chunk_shape.text,
+                       dataset->filters.text[0] ? ", " : "", dataset->filters.text);
+}
+
+const char *usual_size_text(const struct access_row *row, enum direction direction)
+{
+    const uint64_t *sizes = row->sizes[direction];
+    unsigned most = 0;
+    for (unsigned i = 0; i < SIZE_CLASSES; i++)
+        most = sizes[i] >= sizes[most] ? i : most;
+    return sizes[most] ? size_class_text(most) : NULL;
+}
+
+layer_set layers_to_show(const struct report *report, const struct summary *summary)
+{
+    layer_set layers = summary->touched | summary->missed;
+    /* A library may try another on a file, only to learn that the file is not of that kind. */
+    EACH_UPPER_LAYER(layer) {
+        const struct access_row *row = &summary->layers[layer].row;
+        if (has_layer(summary->touched, layer) && summary->touched >> layer > 1 && !row->opens &&
+            !both_ways(row->calls) &&
+            !figures_of(report->analysis, summary, layer).values[FIGURE_FAILURES])
+            layers &= ~(1U << layer);
+    }
+    return layers & report->layers;
+}
+
+bool shows_dataset(const struct report *report, layer_set shown, const struct dataset_row *dataset)
+{
+    /* A library above makes datasets for its own ends, such as one for each dimension. */
+    return has_layer(shown, (enum layer)dataset->layer) &&
+           (report->shows_all || shown >> dataset->layer == 1 || both_ways(dataset->calls));
+}

@@ -1,0 +1,23 @@
+/* What the text and the page both say of one file. No text here is escaped yet. */
+#ifndef IOLEDGER_RENDER_FILE_WORDS_H
+#define IOLEDGER_RENDER_FILE_WORDS_H
+
+#include "tools/analysis/figures.h"
+#include "tools/analysis/report.h"
+
+/* "/tmp/x (on node1)  (removed)" */
+const char *file_title(text_pool *texts, const struct profile_file *file);
+
+/* "CDF-5 format, on lustre at /scratch, 4 stripes of 1.00 MiB", or "". */
+const char *storage_text(text_pool *texts, const struct summary *summary);
+
+/* "100x500 of float, chunked 10x500, deflate", or "". */
+const char *dataset_form(text_pool *texts, const struct dataset_row *dataset);
+
+/* The size class with the most calls; NULL if there were none. */
+const char *usual_size_text(const struct access_row *row, enum direction direction);
+
+layer_set layers_to_show(const struct report *report, const struct summary *summary);
+bool shows_dataset(const struct report *report, layer_set shown, const struct dataset_row *dataset);
+
+#endif

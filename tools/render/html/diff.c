@@ -1,0 +1,151 @@
+/* Two runs on one page. */
+#include "tools/render/diff.h"
+
+#include "base/text.h"
+#include "tools/format/words.h"
+#include "tools/render/html/sections.h"
+
+#define SIDE_HEADINGS "#A|#B|#Change"
+
+static void add_change(struct grid *grid, uint64_t before, uint64_t after)
+{
+    LOCAL_POOL(texts);
+    const char *change = difference_text(texts, before, after);
+    /* It sorts by the ratio, in millionths. */
+    grid_number(grid, change[0] ? bandwidth_of(after, known_product(before, 1000)) : 1000 * 1000,
+                change[0] ? change : "-");
+}
+
+/* A row for each figure. `file` is NULL in the grid of totals. */
+static void add_rows(struct grid *grid, const char *file, const struct compared *compared)
+{
+    LOCAL_POOL(texts);
+    const struct figures *sides = compared->sides;
+    const char *subject =
+        pool_format(texts, "%s%s%s", layer_title(compared->layer), compared->dataset ? " " : "",
+                    compared->dataset ? compared->dataset : "");
+    EACH_FIGURE(figure)
+    {
+        if (!is_worth_comparing(sides, figure) || !grid_offer(grid))
+            continue;
+        if (file)
+            grid_text(grid, file);
+        grid_text(grid, subject);
+        grid_text(grid, figure_kinds[figure].label);
+        for (size_t side = 0; side < SIDES; side++)
+            grid_number(grid, sides[side].values[figure], side_text(texts, &sides[side], figure));
+        add_change(grid, sides[0].values[figure], sides[1].values[figure]);
+    }
+}
+
+static void print_grid(struct page *page, const char *title, struct grid *grid, size_t room)
+{
+    if (grid->total) {
+        fprintf(page->stream, "<section id=%s-section><h2>%s</h2>\n", grid->key, title);
+        grid_embed(page, grid, room);
+        fputs("</section>\n", page->stream);
+    }
+    grid_free(grid);
+}
+
+static void print_runs(struct page *page, const struct comparison *comparison)
+{
+    LOCAL_POOL(texts);
+    struct grid grid = {"runs", "figures"};
+    grid_add_columns(&grid, " Figure|" SIDE_HEADINGS);
+    run_figures figures = figures_of_runs(texts, comparison);
+    EACH(figure, figures) {
+        grid_offer(&grid);
+        grid_text(&grid, figure->label);
+        for (size_t side = 0; side < SIDES; side++)
+            grid_number(&grid, figure->sides[side], figure->text(texts, figure->sides[side]));
+        add_change(&grid, figure->sides[0], figure->sides[1]);
+    }
+    free(figures.items);
+    print_grid(page, "What changed", &grid, SMALL_GRID);
+
+    fputs("<section id=answer><h2>Each run</h2><div class=columns>\n", page->stream);
+    for (size_t side = 0; side < SIDES; side++) {
+        const struct analysis *run = &comparison->runs[side];
+        fprintf(page->stream, "<div class=run><h3>%c: %s</h3><p><code>%s</code><br>%s</p>\n",
+                "AB"[side], html(texts, comparison->logs[side]),
+                html(texts, job_command(&run->profile)), job_outline(texts, &run->profile));
+        html_answer(page->stream, &comparison->views[side], NULL);
+        fputs("</div>\n", page->stream);
+    }
+    fputs("</div></section>\n", page->stream);
+}
+
+static void print_changes(struct page *page, const struct comparison *comparison)
+{
+    LOCAL_POOL(texts);
+    struct grid grid = {"findings", "findings", "ioledger diff --json"};
+    grid_add_columns(&grid, " Finding| On| Now|#In A|#In B");
+    EACH(change, comparison->changes) {
+        const struct advice *advice = change->sides[!change->sides[0]];
+        if (!grid_offer(&grid))
+            continue;
+        grid_text(&grid, advice->id);
+        grid_text(&grid, advice->dataset ? advice->dataset : advice->path);
+        grid_text(&grid, change->status);
+        for (size_t side = 0; side < SIDES; side++)
+            grid_number(&grid, change->sides[side] ? change->sides[side]->time : UNKNOWN,
+                        change->sides[side] ? advice_weight(texts, change->sides[side]) : "-");
+    }
+    print_grid(page, "Findings", &grid, SMALL_GRID);
+}
+
+static void print_totals(struct page *page, const struct comparison *comparison)
+{
+    const struct view *views = comparison->views;
+    struct grid grid = {"totals", "figures", .page_size = LAYERS * FIGURES};
+    grid_add_columns(&grid, " Layer| Figure|" SIDE_HEADINGS);
+    EACH_LAYER_DOWNWARDS(layer)
+        add_rows(&grid, NULL,
+                 &(struct compared){layer, NULL, {views[0].layers[layer], views[1].layers[layer]}});
+    print_grid(page, "Layers", &grid, SMALL_GRID);
+}
+
+static void print_pairs(struct page *page, const struct comparison *comparison)
+{
+    struct grid files = {"pairs", "figures", "ioledger diff --json", .page_size = 40};
+    struct grid hints = {"hints", "hints", "ioledger diff --json"};
+    grid_add_columns(&files, " File| Layer, or dataset| Figure|" SIDE_HEADINGS);
+    grid_add_columns(&hints, " File| Hint| A| B");
+    EACH(pair, comparison->pairs) {
+        LOCAL_POOL(texts);
+        const char *before = side_title(texts, pair->sides[0]);
+        const char *after = side_title(texts, pair->sides[1]);
+        const char *name =
+            same_text(before, after) ? before : pool_format(texts, "A: %s, B: %s", before, after);
+        struct compared_pair compared;
+        compare_pair(&compared, comparison, pair);
+        EACH(layer, compared.layers)
+            add_rows(&files, name, layer);
+        EACH(dataset, compared.datasets)
+            add_rows(&files, name, dataset);
+        EACH(hint, compared.hints) {
+            const char *cells[] = {name, hint->key, hint->sides[0], hint->sides[1]};
+            for (size_t i = 0, count = grid_offer(&hints) ? COUNT_OF(cells) : 0; i < count; i++)
+                grid_text(&hints, cells[i]);
+        }
+        compared_pair_free(&compared);
+    }
+    print_grid(page, "Hints that differ", &hints, page_room(page) / 4);
+    print_grid(page, "Files, the slowest first", &files, page_room(page));
+}
+
+void diff_html(FILE *stream, const struct comparison *comparison)
+{
+    LOCAL_POOL(texts);
+    struct page page;
+    const char *title =
+        pool_format(texts, "A: %s, B: %s", comparison->logs[0], comparison->logs[1]);
+    page_open(&page, title);
+    fprintf(page.stream, "<header><h1>%s</h1><nav></nav></header>\n", html(texts, title));
+    print_runs(&page, comparison);
+    print_changes(&page, comparison);
+    print_totals(&page, comparison);
+    print_pairs(&page, comparison);
+    page_close(&page, stream);
+}

@@ -1,0 +1,386 @@
+/* What a file opens into. Each part is a grid over all files, of which the script shows one file's
+ * rows. */
+#include "base/sys.h"
+#include "base/text.h"
+#include "reduce/roles.h"
+#include "tools/analysis/layer.h"
+#include "tools/analysis/source_text.h"
+#include "tools/format/words.h"
+#include "tools/render/file_words.h"
+#include "tools/render/html/sections.h"
+#include "tools/render/origins.h"
+
+enum part {
+    FACTS,
+    CALLS,
+    LEDGER,
+    DATASETS,
+    SITES,
+    OPERATIONS,
+    RANKS,
+    HINTS,
+    PARTS
+};
+
+enum {
+    MOST_RANKS_LISTED = 2000, /* of one file at one layer */
+    CALL_FIGURES =
+        BOTH_WAYS(FIGURE_CALLS) | BOTH_WAYS(FIGURE_COLLECTIVE_CALLS) | 1 << FIGURE_OWN_TIME,
+    SHARE_FIGURES = BOTH_WAYS(FIGURE_BYTES) | BOTH_WAYS(FIGURE_CALLS) | BOTH_WAYS(FIGURE_TIME) |
+                    1 << FIGURE_OTHER_TIME | 1 << FIGURE_ALL_TIME,
+};
+
+static const struct {
+    const char *key;
+    const char *title;
+    const char *headings;
+    unsigned figures;
+    const char *last_headings;
+    bool is_listed; /* over all files too */
+} parts[PARTS] = {
+    {"facts", "facts", " What| Is"},
+    {"calls", "calls by layer", " Layer", CALL_FIGURES, " Commonest write| Commonest read"},
+    {"ledger", "ledger lines", " Bytes| Layer, or cause|%|#Amount"},
+    {"datasets", "datasets and variables", " Name| Layer", SHARE_FIGURES, "#POSIX calls| Form",
+     true},
+    {"sites", "call stacks", "=Line, and its callers| Call| Layer|#Bytes|#Calls|#Time",
+     .is_listed = true},
+    {"operations", "other calls", " Function| Layer| Outcome|#Calls|#Time", .is_listed = true},
+    {"shares", "ranks' shares", "#Rank| Layer", SHARE_FIGURES},
+    {"hints", "hints", " Hint| Asked for| In effect", .is_listed = true},
+};
+
+struct file_details {
+    const struct report *report;
+    struct grid grids[PARTS];
+    const struct summary *summary;
+    size_t number;
+    layer_set layers;
+    struct map stack_slots; /* all files that a line uses have its stack */
+    text_pool stacks;
+};
+
+struct file_details *file_details_open(const struct report_page *page)
+{
+    struct file_details *details = allocate(1, sizeof *details);
+    details->report = page->view->report;
+    for (enum part part = 0; part < PARTS; part++) {
+        struct grid *grid = &details->grids[part];
+        *grid = (struct grid){parts[part].key,
+                              parts[part].title,
+                              "ioledger report --all --per-rank --path FILE",
+                              true,
+                              false,
+                              &page->names};
+        grid_add_columns(grid, "@File");
+        grid_add_columns(grid, parts[part].headings);
+        grid_add_figure_columns(grid, parts[part].figures);
+        grid_add_columns(grid, parts[part].last_headings);
+    }
+    return details;
+}
+
+/* NULL if the row is not wanted. */
+static struct grid *begin_row(struct file_details *details, enum part part)
+{
+    struct grid *grid = &details->grids[part];
+    if (!grid_offer(grid))
+        return NULL;
+    grid_file(grid, details->number);
+    return grid;
+}
+
+static void add_fact(struct file_details *details, const char *what, const char *text)
+{
+    struct grid *grid = text[0] ? begin_row(details, FACTS) : NULL;
+    if (grid) {
+        grid_text(grid, what);
+        grid_text(grid, text);
+    }
+}
+
+static void add_facts(struct file_details *details)
+{
+    LOCAL_POOL(texts);
+    const struct summary *summary = details->summary;
+    const struct layer_summary *busiest = summary->layers;
+    EACH_LAYER(layer)
+        busiest = summary->layers[layer].shares.count > busiest->shares.count
+                      ? &summary->layers[layer]
+                      : busiest;
+    size_t sharers = busiest->shares.count;
+    add_fact(details, "Stored", storage_text(texts, summary));
+    add_fact(details, "Used by",
+             sharers > MOST_RANKS_LISTED
+                 ? pool_format(texts,
+                               "%s ranks, of which the slowest %s are listed; --per-rank has all",
+                               count_text(texts, sharers), count_text(texts, MOST_RANKS_LISTED))
+             : sharers > 1 ? counted(texts, sharers, "rank", "ranks")
+             : sharers && summary->roster->ranks
+                 ? rank_text(texts, summary->roster, busiest->shares.items->rank)
+                 : "");
+    if (!file_is_in_totals(summary->file))
+        add_fact(details, "Role",
+                 pool_format(texts, "%s, so in no total", role_key(summary->file->role)));
+    add_fact(details, "Missed", layers_text(texts, summary->missed, layer_title, ", ", " and "));
+    add_fact(details, "Counted only in part",
+             layers_text(texts,
+                         partial_layers(&details->report->analysis->verdict, summary->file) &
+                             summary->touched,
+                         layer_title, ", ", " and "));
+}
+
+static void add_calls(struct file_details *details, enum layer layer)
+{
+    const struct access_row *row = &details->summary->layers[layer].row;
+    struct grid *grid = begin_row(details, CALLS);
+    if (!grid)
+        return;
+    struct figures figures = figures_of(details->report->analysis, details->summary, layer);
+    grid_text(grid, layer_title(layer));
+    grid_figures(grid, &figures, CALL_FIGURES);
+    grid_text(grid, usual_size_text(row, WRITING));
+    grid_text(grid, usual_size_text(row, READING));
+}
+
+static uint64_t size_of(int64_t amount)
+{
+    return amount < 0 ? -(uint64_t)amount : (uint64_t)amount;
+}
+
+/* Where a line's bar begins: at the lower of the sums before and after it. */
+static uint64_t base_of(const struct ledger_step *step, size_t line)
+{
+    uint64_t level = 0;
+    for (size_t i = 0; i < line + (step->lines[line].amount < 0); i++)
+        level += (uint64_t)step->lines[i].amount;
+    return (int64_t)level < 0 ? 0 : level;
+}
+
+struct ledger_bars {
+    struct file_details *details;
+    const char *direction;
+    uint64_t peak;
+};
+
+static void add_bar(const struct ledger_bars *bars, const char *label, uint64_t base,
+                    int64_t amount, bool is_change)
+{
+    LOCAL_POOL(texts);
+    struct grid *grid = begin_row(bars->details, LEDGER);
+    if (!grid)
+        return;
+    grid_text(grid, bars->direction);
+    grid_text(grid, label);
+    grid_text(grid,
+              pool_format(texts, "%.0f %.0f %s", LESSER(percent_of(base, bars->peak), 99.0),
+                          percent_of(size_of(amount), bars->peak), is_change ? "change" : "level"));
+    grid_number(grid, size_of(amount),
+                is_change ? change_text(texts, amount) : size_text(texts, size_of(amount)));
+}
+
+static void add_ledger(struct file_details *details, enum direction direction)
+{
+    LOCAL_POOL(texts);
+    struct ledger_bars bars = {details, direction == WRITING ? "written" : "read"};
+    ledger steps = short_ledger_of(texts, details->summary, direction);
+    EACH(step, steps) {
+        for (size_t i = 0; i < step->count; i++)
+            bars.peak = GREATER(bars.peak, base_of(step, i) + size_of(step->lines[i].amount));
+    }
+    EACH(step, steps) {
+        if (!step_continues(steps, step) && step->lines[0].amount)
+            add_bar(&bars, layer_title(step->from), 0, step->lines[0].amount, false);
+        for (size_t i = 1; i < step->count; i++)
+            add_bar(&bars, step->lines[i].cause.text, base_of(step, i), step->lines[i].amount,
+                    true);
+        add_bar(&bars, layer_title(step->to), 0, (int64_t)step->total, false);
+    }
+    free(steps.items);
+}
+
+static void add_dataset(struct file_details *details, const union dataset_rows *row)
+{
+    LOCAL_POOL(texts);
+    const struct dataset_row *dataset = &row->dataset;
+    const struct layer_analysis *own = layer_analyses[dataset->layer];
+    struct grid *grid = begin_row(details, DATASETS);
+    if (!grid)
+        return;
+    struct figures figures = dataset_figures(dataset);
+    uint64_t caused = both_ways(dataset->lower_calls[LAYER_POSIX]);
+    const char *remark = own->remark_on ? own->remark_on(texts, row) : NULL;
+    grid_text(grid, dataset->name.text);
+    grid_text(grid, layer_title((enum layer)dataset->layer));
+    grid_figures(grid, &figures, SHARE_FIGURES);
+    grid_number(grid, caused, caused ? count_text(texts, caused) : "-");
+    grid_text(grid, pool_format(texts, "%s%s%s", dataset_form(texts, dataset), remark ? "; " : "",
+                                remark ? remark : ""));
+}
+
+/* Each frame on a line, and its source below it. */
+static const char *stack_text(struct file_details *details, const struct call_path *path,
+                              size_t frames)
+{
+    LOCAL_POOL(texts);
+    size_t slot = map_intern(&details->stack_slots, hash_pair((uintptr_t)path, frames), "",
+                             details->stacks.count);
+    if (slot < details->stacks.count)
+        return details->stacks.items[slot];
+    const char *text = "";
+    for (size_t i = 0; i < frames; i++) {
+        const char *source =
+            source_text(texts, &path->frames[i], details->summary->roster->started);
+        text = pool_format(texts, "%s%s%s%s%s", text, i ? "\nfrom " : "",
+                           plain(texts, frame_text(texts, &path->frames[i])),
+                           source ? "\n    " : "", source ? plain(texts, source) : "");
+    }
+    return pool_format(&details->stacks, "%s", text);
+}
+
+static void add_site(struct file_details *details, const struct site *site,
+                     const struct line *total)
+{
+    LOCAL_POOL(texts);
+    const struct site_row *row = &site->row;
+    uint64_t calls = known_sum(both_ways(row->calls), site->other_calls);
+    struct grid *grid =
+        has_layer(details->layers, (enum layer)row->layer) ? begin_row(details, SITES) : NULL;
+    if (!grid)
+        return;
+    const char *subject = total ? line_total_text(texts, total) : site_subject(texts, site);
+    grid_text(grid, site->path->count
+                        ? stack_text(details, site->path, total ? 1 : site->path->count)
+                        : plain(texts, site_text(texts, row)));
+    grid_text(grid, total || site->call ? subject
+                                        : pool_format(texts, "%s%s%s", transfers_text(site),
+                                                      subject[0] ? " " : "", subject));
+    grid_text(grid, layer_title((enum layer)row->layer));
+    grid_number(grid, both_ways(row->bytes),
+                both_ways(row->bytes) ? size_text(texts, both_ways(row->bytes)) : "-");
+    grid_number(grid, calls, count_text(texts, calls));
+    grid_number(grid, row->time, time_text(texts, row->time));
+}
+
+/* Lines' totals stand among the sites, by their time. */
+static void add_sites(struct file_details *details, const struct origins *origins)
+{
+    size_t next = 0;
+    EACH(site, origins->sites) {
+        for (; next < origins->lines.count; next++) {
+            const struct line *line = &origins->lines.items[next];
+            if (line->total.row.time < site->row.time)
+                break;
+            if (line->sites > 1)
+                add_site(details, &line->total, line);
+        }
+        add_site(details, site, NULL);
+    }
+}
+
+static void add_operation(struct file_details *details, const struct operation *operation)
+{
+    LOCAL_POOL(texts);
+    const struct operation_row *row = &operation->row;
+    struct grid *grid =
+        has_layer(details->layers, (enum layer)row->layer) ? begin_row(details, OPERATIONS) : NULL;
+    if (!grid)
+        return;
+    grid_text(grid, row->function.text);
+    grid_text(grid, layer_title((enum layer)row->layer));
+    grid_text(grid, outcome_text(texts, operation));
+    grid_number(grid, row->calls, count_text(texts, row->calls));
+    grid_number(grid, row->time, time_text(texts, row->time));
+}
+
+static int by_share_time(const void *a, const void *b)
+{
+    return order_of(share_time(b), share_time(a));
+}
+
+static void add_ranks(struct file_details *details, enum layer layer)
+{
+    LOCAL_POOL(texts);
+    const struct layer_summary *own = &details->summary->layers[layer];
+    ARRAY(struct share) shares = {0};
+    EACH(share, own->shares)
+        APPEND(shares, *share);
+    SORT(shares, by_share_time);
+    for (size_t i = 0; shares.count > 1 && i < LESSER(shares.count, MOST_RANKS_LISTED); i++) {
+        const struct share *share = &shares.items[i];
+        struct grid *grid = begin_row(details, RANKS);
+        if (!grid)
+            continue;
+        struct figures figures = share_figures(share);
+        grid_number(grid, share->rank, rank_text(texts, details->summary->roster, share->rank));
+        grid_text(grid, layer_title(layer));
+        grid_figures(grid, &figures, SHARE_FIGURES);
+    }
+    free(shares.items);
+}
+
+static void add_hint(struct file_details *details, const struct hint_row *hint)
+{
+    LOCAL_POOL(texts);
+    struct grid *grid =
+        has_layer(details->layers, (enum layer)hint->layer) ? begin_row(details, HINTS) : NULL;
+    if (!grid)
+        return;
+    grid_text(grid, hint->key.text);
+    grid_text(grid, pool_format(texts, "%s%s", hint->asked.text,
+                                hint->is_applied ? " (from --hints)" : ""));
+    grid_text(grid, hint_effect(&details->summary->file->row, hint));
+}
+
+void file_details_add(struct file_details *details, const struct summary *summary, size_t number)
+{
+    details->summary = summary;
+    details->number = number;
+    details->layers = layers_to_show(details->report, summary);
+    add_facts(details);
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (has_layer(details->layers, layer)) {
+            add_calls(details, layer);
+            add_ranks(details, layer);
+        }
+    }
+    for (enum direction direction = DIRECTIONS;
+         report_has_ledger(details->report) && direction-- > 0;)
+        add_ledger(details, direction);
+    EACH(row, summary->datasets) {
+        if (shows_dataset(details->report, details->layers, &row->dataset))
+            add_dataset(details, row);
+    }
+    add_sites(details, &summary->origins);
+    EACH(operation, summary->origins.operations)
+        add_operation(details, operation);
+    for (int were_asked = true; were_asked >= false; were_asked--) {
+        EACH(hint, summary->hints) {
+            if ((hint->asked.text[0] != 0) == were_asked)
+                add_hint(details, hint);
+        }
+    }
+}
+
+void file_details_close(struct file_details *details, struct report_page *page)
+{
+    FILE *stream = page->page.stream;
+    if (page->files.count) {
+        open_section(page, "file", "One file", OF_THE_CHOICE);
+        fputs("<div id=panel></div></section>\n", stream);
+        open_section(page, "across", "Across files", OF_THE_CHOICE);
+    }
+    for (enum part part = 0; part < PARTS; part++) {
+        struct grid *grid = &details->grids[part];
+        if (grid->total)
+            fprintf(stream, "<details%s><summary>All %s</summary>\n",
+                    parts[part].is_listed ? "" : " class=unlisted", parts[part].title);
+        grid_embed(&page->page, grid, page_room(&page->page) / (PARTS - part));
+        fputs(grid->total ? "</details>\n" : "", stream);
+        grid_free(grid);
+    }
+    fputs(page->files.count ? "</section>\n" : "", stream);
+    map_free(&details->stack_slots);
+    pool_free(&details->stacks);
+    free(details);
+}

@@ -1,0 +1,126 @@
+/* The page's list of files, with each one's figures at every layer. */
+#include "base/sys.h"
+#include "base/text.h"
+#include "tools/format/words.h"
+#include "tools/render/file_words.h"
+#include "tools/render/html/sections.h"
+
+size_t file_number(const struct report_page *page, const char *path, const char *host)
+{
+    return map_get(&page->numbers, hash_text(0, host ? host : ""), path);
+}
+
+static void number_file(struct report_page *page, const struct profile_file *file)
+{
+    /* Files that had one path in turn all get a number, and the path leads to the first. */
+    map_intern(&page->numbers, hash_text(0, file->host ? file->host : ""), file->row.path.text,
+               page->files.count);
+    if (map_intern(&page->numbers, (uintptr_t)file, "", page->files.count) == page->files.count)
+        APPEND(page->files, file);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct profile_file *left = *(const struct profile_file *const *)a;
+    const struct profile_file *right = *(const struct profile_file *const *)b;
+    int order = order_of(file_is_in_totals(right), file_is_in_totals(left));
+    return order ? order : order_of(file_time(right), file_time(left));
+}
+
+/* Those that findings name must have room, and then the slowest. */
+void number_files(struct report_page *page)
+{
+    enum {
+        MOST_NAMED = 100
+    };
+    LOCAL_POOL(texts);
+    const struct view *view = page->view;
+    struct map named = {0};
+    EACH(concern, view->concerns.list) {
+        if (concern->what.path && named.count < MOST_NAMED)
+            map_intern(&named, 0, concern->what.path, 0);
+    }
+    file_list files = {0};
+    EACH(file, view->files)
+        APPEND(files, *file);
+    SORT(files, by_time);
+    EACH(file, files) {
+        if (map_get(&named, 0, (*file)->row.path.text) != MAP_ABSENT)
+            number_file(page, *file);
+    }
+    EACH(failure, view->failures)
+        number_file(page, failure->file);
+    EACH(file, files)
+        number_file(page, *file);
+    free(files.items);
+    map_free(&named);
+
+    page->names = (struct grid){"names", "files", "ioledger report --csv"};
+    grid_add_columns(&page->names, " File");
+    EACH(file, page->files) {
+        if (grid_offer(&page->names))
+            grid_text(&page->names, file_title(texts, *file));
+    }
+}
+
+static void list_layers(struct grid *grid, const struct report *report,
+                        const struct summary *summary, size_t number)
+{
+    layer_set layers = layers_to_show(report, summary);
+    bool is_wanted = grid_offer(grid);
+    EACH_LAYER_DOWNWARDS(layer) {
+        /* A file that was only mapped or inherited still has a row. */
+        if (!is_wanted || !has_layer(layers ? layers : ON(POSIX), layer))
+            continue;
+        struct figures figures = figures_of(report->analysis, summary, layer);
+        grid_file(grid, number);
+        grid_text(grid, layer_title(layer));
+        grid_figures(grid, &figures, LISTED_FIGURES);
+    }
+}
+
+static void print_folded(FILE *stream, const struct view *view)
+{
+    LOCAL_POOL(texts);
+    if (view->folded)
+        html_paragraph(
+            stream, "aside",
+            pool_format(texts,
+                        "%s folded away: the system's, MPI's, the launcher's, or only looked at. "
+                        "%s`--all` lists them.",
+                        counted(texts, view->folded, "other file is", "other files are"),
+                        view->glances ? pool_format(texts, "The last took %s of the totals. ",
+                                                    time_text(texts, view->glances))
+                                      : ""));
+}
+
+void html_files(struct report_page *page)
+{
+    const struct report *report = page->view->report;
+    struct grid grid = {"listing", "files", "ioledger report --csv", true, true, &page->names};
+    grid_add_columns(&grid, "@File| Layer");
+    grid_add_figure_columns(&grid, LISTED_FIGURES);
+    struct file_details *details = file_details_open(page);
+    struct summary summary = {0};
+    EACH(file, page->files) {
+        size_t number = (size_t)(file - page->files.items);
+        summarise(&summary, report->profile, *file);
+        list_layers(&grid, report, &summary, number);
+        file_details_add(details, &summary, number);
+    }
+    summary_free(&summary);
+
+    open_section(page, "files", "Files", OF_THE_CHOICE);
+    html_paragraph(page->page.stream, "aside",
+                   !page->files.count ? "There are none to list."
+                   : page->files.count > 1
+                       ? "Those that findings name come first, and then the slowest. Times are "
+                         "summed over ranks, and include the layers below."
+                       : "Times are summed over ranks, and include the layers below.");
+    grid_embed(&page->page, &page->names, page_room(&page->page) / 4 * 3);
+    grid_embed(&page->page, &grid, page_room(&page->page));
+    print_folded(page->page.stream, page->view);
+    fputs("</section>\n", page->page.stream);
+    file_details_close(details, page);
+    grid_free(&grid);
+}

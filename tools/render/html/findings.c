@@ -1,0 +1,119 @@
+/* The page's findings and failed calls, each with a link to its evidence. */
+#include "base/text.h"
+#include "tools/format/words.h"
+#include "tools/render/answer.h"
+#include "tools/render/html/sections.h"
+
+enum {
+    MOST_FINDINGS = 12,
+    MOST_PLACES = 4, /* of one */
+};
+
+static bool has_same_fix(const struct concern *a, const struct concern *b)
+{
+    return same_text(a->what.id, b->what.id) && same_text(a->what.fix, b->what.fix);
+}
+
+static void print_place(FILE *stream, const struct concern *concern, const struct report_page *page)
+{
+    LOCAL_POOL(texts);
+    const struct advice *what = &concern->what;
+    size_t number = page && what->path ? file_number(page, what->path, what->host) : MAP_ABSENT;
+    const char *place = html(texts, place_text(texts, concern, what->path));
+    if (number != MAP_ABSENT)
+        place =
+            pool_format(texts, "<a href=\"#file-%zu\" data-dataset=\"%s\" data-site=\"%s\">%s</a>",
+                        number, html(texts, what->dataset ? what->dataset : ""),
+                        html(texts, what->site ? what->site : ""), place);
+    if (place[0])
+        fprintf(stream, "<p class=where>%s</p>\n", place);
+    html_paragraph(stream, "", what->evidence);
+}
+
+/* With the later ones that have the same fix, which is then given once. */
+static void print_concern(FILE *stream, const struct concerns *concerns,
+                          const struct concern *first, const struct report_page *page)
+{
+    LOCAL_POOL(texts);
+    fprintf(stream, "<article class=%s><h3>%s <small>%s</small></h3>\n",
+            first->urgency == URGENCY_INFO     ? "minor"
+            : first->urgency == URGENCY_MEDIUM ? "medium"
+                                               : "major",
+            first->what.id, weight_text(texts, first));
+    size_t count = 0;
+    EACH(concern, concerns->list) {
+        if (has_same_fix(concern, first) && count++ < MOST_PLACES)
+            print_place(stream, concern, page);
+    }
+    if (count > MOST_PLACES)
+        html_paragraph(stream, "aside",
+                       pool_format(texts, "And %s like these: see `ioledger %s --json`.",
+                                   count_text(texts, count - MOST_PLACES),
+                                   first->command ? first->command : "report"));
+    fprintf(stream, "<p class=fix><b>What to do:</b> %s</p></article>\n",
+            html_prose(texts, first->what.fix));
+}
+
+void html_chief_concern(FILE *stream, const struct view *view, const struct report_page *page)
+{
+    LOCAL_POOL(texts);
+    const struct concern *chief = chief_concern(&view->concerns);
+    if (report_choice(texts, view->report) && (chief || view->io.time))
+        fputs("<p class=scope>The whole job</p>\n", stream);
+    if (chief)
+        print_concern(stream, &view->concerns, chief, page);
+    else if (view->io.time)
+        html_paragraph(stream, "", no_concern_sentence(texts, view));
+}
+
+void html_other_concerns(struct report_page *page)
+{
+    LOCAL_POOL(texts);
+    const struct concerns *concerns = &page->view->concerns;
+    const struct concern *chief = chief_concern(concerns);
+    const struct concern *firsts[MOST_FINDINGS + 1] = {chief};
+    size_t shown = 0;
+    size_t left_out = 0;
+    EACH(concern, concerns->list) {
+        bool is_new = true;
+        for (size_t i = !chief; i <= shown; i++)
+            is_new &= !has_same_fix(concern, firsts[i]);
+        left_out += is_new && shown == MOST_FINDINGS;
+        if (!is_new || shown == MOST_FINDINGS)
+            continue;
+        if (!shown)
+            open_section(page, "findings", chief ? "Other findings" : "Findings", OF_THE_JOB);
+        print_concern(page->page.stream, concerns, firsts[++shown] = concern, page);
+    }
+    if (left_out)
+        html_paragraph(page->page.stream, "left-out",
+                       pool_format(texts, "`ioledger advise` and `ioledger check` have %s more.",
+                                   count_text(texts, left_out)));
+    fputs(shown ? "</section>\n" : "", page->page.stream);
+}
+
+void html_failures(struct report_page *page)
+{
+    LOCAL_POOL(texts);
+    struct grid grid = {"failed", "kinds of failure", "ioledger report --json",
+                        .names = &page->names};
+    grid_add_columns(&grid, "@Most in|#Files| Layer| Function| Error|#Calls| From");
+    EACH(failure, page->view->failures) {
+        size_t number = file_number(page, failure->file->row.path.text, failure->file->host);
+        if (!grid_offer(&grid))
+            continue;
+        grid_file(&grid, number);
+        grid_number(&grid, failure->files, count_text(texts, failure->files));
+        grid_text(&grid, layer_title(failure->layer));
+        grid_text(&grid, failure->function[0] ? failure->function : "not recorded");
+        grid_text(&grid, failure->function[0] ? failure->message : "any, or no such file");
+        grid_number(&grid, failure->calls, count_text(texts, failure->calls));
+        grid_text(&grid, failure->site.path->count ? site_text(texts, &failure->site.row) : "");
+    }
+    if (grid.total) {
+        open_section(page, "failures", "Failed calls", OF_THE_CHOICE);
+        grid_embed(&page->page, &grid, SMALL_GRID);
+        fputs("</section>\n", page->page.stream);
+    }
+    grid_free(&grid);
+}

@@ -1,0 +1,277 @@
+#include "tools/render/html/grid.h"
+
+#include "base/sys.h"
+#include "base/text.h"
+#include "tools/format/json.h"
+#include "tools/format/words.h"
+
+#include <ctype.h>
+#include <resolv.h>
+#include <zlib.h>
+
+enum {
+    MOST_ROWS = 500 * 1000, /* more would not fit a page */
+    PLAIN_ROWS = 30,
+    PLAIN_BYTES = 8000,
+};
+
+void grid_add_columns(struct grid *grid, const char *headings)
+{
+    for (const char *at = headings; at; at = next_item(at, '|'))
+        APPEND(grid->columns, (struct grid_column){(enum column_kind)at[0],
+                                                   pool_format(&grid->texts, "%.*s",
+                                                               (int)strcspn(at + 1, "|"), at + 1)});
+}
+
+void grid_add_figure_columns(struct grid *grid, unsigned figures)
+{
+    EACH_FIGURE(figure)
+    {
+        const char *label = figure_kinds[figure].label;
+        if (is_among(figures, figure))
+            grid_add_columns(grid,
+                             pool_format(&grid->texts, "#%c%s", toupper(label[0]), label + 1));
+    }
+}
+
+static size_t rows_of(const struct grid *grid)
+{
+    return grid->cells / grid->columns.count;
+}
+
+bool grid_offer(struct grid *grid)
+{
+    grid->total++;
+    return rows_of(grid) < MOST_ROWS;
+}
+
+static struct grid_column *next_column(struct grid *grid)
+{
+    return &grid->columns.items[grid->cells++ % grid->columns.count];
+}
+
+void grid_number(struct grid *grid, uint64_t value, const char *text)
+{
+    struct grid_column *column = next_column(grid);
+    size_t slot = map_get(&column->slots, 0, text);
+    if (slot == MAP_ABSENT) {
+        const char *kept = pool_adopt(&grid->texts, copy_text(text));
+        slot = map_intern(&column->slots, 0, kept, column->values.count);
+        /* What is unknown sorts below zero. */
+        APPEND(column->values,
+               (struct grid_value){column->kind == COLUMN_TEXT ? plain(&grid->texts, kept) : kept,
+                                   value + 1, (uint32_t)slot});
+    }
+    APPEND(column->cells, (uint32_t)slot);
+}
+
+void grid_text(struct grid *grid, const char *text)
+{
+    grid_number(grid, 0, text && text[0] ? text : "-");
+}
+
+void grid_file(struct grid *grid, size_t number)
+{
+    struct grid_column *column = next_column(grid);
+    APPEND(column->cells, (uint32_t)number);
+}
+
+void grid_figures(struct grid *grid, const struct figures *figures, unsigned wanted)
+{
+    LOCAL_POOL(texts);
+    EACH_FIGURE(figure)
+    {
+        uint64_t value = figures->values[figure];
+        bool is_none = !value && (figures->state != STATE_PARTIAL ||
+                                  !is_among(BOTH_WAYS(FIGURE_BYTES), figure));
+        if (is_among(wanted, figure))
+            grid_number(grid, value, is_none ? "-" : figure_text(texts, figures, figure));
+    }
+}
+
+static bool is_blank(const struct grid_column *column)
+{
+    return column->values.count == 1 && same_text(column->values.items->text, "-");
+}
+
+static int by_order(const void *a, const void *b)
+{
+    return order_of(((const struct grid_value *)a)->order, ((const struct grid_value *)b)->order);
+}
+
+static void pack_column(struct json *head, byte_array *planes, const struct grid_column *column,
+                        size_t rows)
+{
+    uint32_t largest = 0;
+    for (size_t row = 0; row < rows; row++)
+        largest = GREATER(largest, column->cells.items[row]);
+    /* Values are numbered as they first come, so these rows use the first so many. */
+    size_t count = rows && column->kind != COLUMN_FILE ? (size_t)largest + 1 : 0;
+    struct grid_value *values = allocate(count, sizeof *values);
+    uint32_t *places = allocate(count, sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        values[i] = column->values.items[i];
+    if (column->kind == COLUMN_NUMBER)
+        qsort(values, count, sizeof *values, by_order);
+    json_object(head, NULL);
+    json_text(head, "heading", column->heading);
+    json_text(head, "kind", (char[]){(char)column->kind, 0});
+    json_array(head, "texts");
+    for (size_t i = 0; i < count; i++) {
+        json_text(head, NULL, values[i].text);
+        places[values[i].number] = (uint32_t)i;
+    }
+    json_end(head);
+    unsigned width = 0;
+    for (; (uint64_t)largest >> 8 * width; width++) {
+        for (const uint32_t *cell = column->cells.items; cell < column->cells.items + rows; cell++)
+            APPEND(*planes, (uint8_t)((count ? places[*cell] : *cell) >> 8 * width));
+    }
+    json_number(head, "width", width);
+    json_end(head);
+    free(values);
+    free(places);
+}
+
+/* The first rows, in Base64. The caller frees it. */
+static char *pack(const struct grid *grid, size_t rows)
+{
+    char *body = NULL;
+    size_t size = 0;
+    byte_array planes = {0};
+    FILE *stream = open_memstream(&body, &size);
+    if (!stream)
+        out_of_memory();
+    struct json head = json_document(stream, 0);
+    json_number(&head, "rows", rows);
+    json_array(&head, "columns");
+    EACH(column, grid->columns) {
+        if (!is_blank(column) || column == grid->columns.items)
+            pack_column(&head, &planes, column, rows);
+    }
+    json_end(&head);
+    json_end(&head);
+    fputc(0, stream);
+    if (planes.count)
+        fwrite(planes.items, 1, planes.count, stream);
+    uLongf length = compressBound((uLong)ftell(stream));
+    uint8_t *deflated = allocate(length, 1);
+    if (fclose(stream) != 0 || compress(deflated, &length, (uint8_t *)body, size) != Z_OK)
+        out_of_memory();
+    size_t capacity = (length + 2) / 3 * 4 + 1;
+    char *text = allocate(capacity, 1);
+    b64_ntop(deflated, length, text, capacity);
+    free(deflated);
+    free(planes.items);
+    free(body);
+    return text;
+}
+
+static void print_cell(FILE *stream, const struct grid *grid, const struct grid_column *column,
+                       size_t row)
+{
+    LOCAL_POOL(texts);
+    uint32_t cell = column->cells.items[row];
+    if (column->kind == COLUMN_FILE) {
+        column = grid->names->columns.items;
+        cell = cell < column->cells.count ? column->cells.items[cell] : 0;
+    }
+    const char *text = column->values.items[cell].text;
+    fprintf(stream, "<td class=%s>%s",
+            column->kind == COLUMN_NUMBER  ? "number"
+            : column->kind == COLUMN_STACK ? "stack"
+                                           : "text",
+            html_escaped(texts, text, LESSER(strlen(text), PLAIN_BYTES / 4)));
+}
+
+static void print_first_rows(FILE *stream, const struct grid *grid)
+{
+    long limit = ftell(stream) + PLAIN_BYTES;
+    fputs("<noscript><div class=scroll><table><thead><tr>", stream);
+    EACH(column, grid->columns) {
+        if (!is_blank(column) && column->kind != COLUMN_BAR)
+            fprintf(stream, "<th%s>%s", column->kind == COLUMN_NUMBER ? " class=number" : "",
+                    column->heading);
+    }
+    fputs("<tbody>", stream);
+    size_t row = 0;
+    for (; row < LESSER(rows_of(grid), PLAIN_ROWS) && ftell(stream) < limit; row++) {
+        fputs("\n<tr>", stream);
+        EACH(column, grid->columns) {
+            if (!is_blank(column) && column->kind != COLUMN_BAR)
+                print_cell(stream, grid, column, row);
+        }
+    }
+    fprintf(stream, "</table></div>%s</noscript>",
+            row < rows_of(grid) ? "<p>The other rows need JavaScript.</p>" : "");
+}
+
+/* The most rows, up to these, that leave no group torn and name no file that the page lacks. */
+static size_t whole_rows(const struct grid *grid, size_t rows)
+{
+    const uint32_t *first = grid->columns.items->cells.items;
+    while (rows && ((grid->is_by_file && first[rows - 1] >= grid->names->embedded) ||
+                    (grid->is_grouped && rows < rows_of(grid) && first[rows] == first[rows - 1])))
+        rows--;
+    return rows;
+}
+
+static uint64_t count_embedded(const struct grid *grid)
+{
+    const uint32_t *first = grid->columns.items->cells.items;
+    uint64_t count = 0;
+    for (size_t row = 0; row < grid->embedded; row++)
+        count += !grid->is_grouped || !row || first[row] != first[row - 1];
+    return count;
+}
+
+/* The first file that may lack rows. */
+static uint32_t first_file_cut(const struct grid *grid)
+{
+    return grid->columns.items->cells.items[LESSER(grid->embedded, rows_of(grid) - 1)];
+}
+
+void grid_embed(struct page *page, struct grid *grid, size_t room)
+{
+    LOCAL_POOL(texts);
+    if (!grid->cells)
+        return;
+    char *packed = NULL;
+    for (size_t rows = rows_of(grid), size = SIZE_MAX;
+         size > room && (!packed || grid->embedded);) {
+        free(packed);
+        packed = pack(grid, grid->embedded = whole_rows(grid, rows));
+        size = strlen(packed);
+        rows = (size_t)((double)grid->embedded * 0.98 * (double)room / (double)size);
+    }
+    uint64_t count = count_embedded(grid);
+    fprintf(page->stream, "<div class=\"grid%s%s\" id=%s data-title=\"%s\" data-packed=\"%s\"",
+            grid->is_by_file ? " by-file" : "", grid->is_grouped ? " grouped" : "", grid->key,
+            grid->title, packed);
+    if (count < grid->total && grid->is_by_file)
+        fprintf(page->stream, " data-cut=%s", number_text(texts, first_file_cut(grid)));
+    if (grid->page_size)
+        fprintf(page->stream, " data-page=%zu", grid->page_size);
+    fputc('>', page->stream);
+    if (count < grid->total)
+        html_paragraph(page->stream, "left-out",
+                       pool_format(texts,
+                                   "Only the first %s of %s %s fit in this page. `%s` has all.",
+                                   count_text(texts, count), count_text(texts, grid->total),
+                                   grid->title, grid->rest));
+    if (grid->columns.count > 1)
+        print_first_rows(page->stream, grid);
+    fputs("</div>\n", page->stream);
+    free(packed);
+}
+
+void grid_free(struct grid *grid)
+{
+    EACH(column, grid->columns) {
+        free(column->values.items);
+        free(column->cells.items);
+        map_free(&column->slots);
+    }
+    free(grid->columns.items);
+    pool_free(&grid->texts);
+}

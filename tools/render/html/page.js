@@ -1,0 +1,410 @@
+// Shows the page's grids (see grid.h): searching, sorting and paging, and opening one file.
+// Every text comes formatted and every number comes ranked, and none is ever parsed as HTML.
+"use strict";
+
+/**
+ * @typedef {{heading: string, kind: string, texts: string[], width: number, cells: Uint32Array,
+ *            order?: Uint32Array}} Column
+ * @typedef {{holder: HTMLElement, title: string, rows: number, columns: Column[]}} Grid
+ * @typedef {{first: number, end: number}} Group Rows that stay together.
+ */
+
+const [TEXT, NUMBER, STACK, BAR, FILE] = " #=%@";
+const PRINTED_ROWS = 200;
+const collator = new Intl.Collator("en", {numeric: true});
+/** @type {string[]} */
+let fileNames = [];
+/** What the names of all files begin with. */
+let directory = "";
+
+/**
+ * @param {string} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElement}
+ */
+function element(tag, className, ...children) {
+    const made = document.createElement(tag);
+    if (className) {
+        made.className = className;
+    }
+    made.append(...children);
+    return made;
+}
+
+/** @type {(text: string) => string} */
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/**
+ * @param {HTMLElement} holder
+ * @returns {Promise<Grid>}
+ */
+async function unpack(holder) {
+    const packed = Uint8Array.from(atob(holder.dataset.packed || ""), (byte) => byte.charCodeAt(0));
+    const inflater = new (/** @type {any} */ (window).DecompressionStream)("deflate");
+    const stream = /** @type {any} */ (new Blob([packed]).stream()).pipeThrough(inflater);
+    const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+    let at = bytes.indexOf(0);
+    const {rows, columns} = JSON.parse(new TextDecoder().decode(bytes.subarray(0, at++)));
+    for (const column of columns) {
+        column.cells = new Uint32Array(rows);
+        for (let plane = 0; plane < column.width; plane++) {
+            for (let row = 0; row < rows; row++) {
+                column.cells[row] |= bytes[at++] << 8 * plane;
+            }
+        }
+    }
+    return {holder, title: holder.dataset.title || "", rows, columns};
+}
+
+/** @type {(column: Column) => string[]} */
+const textsOf = (column) => column.kind === FILE ? fileNames : column.texts;
+
+/** @type {(column: Column, row: number) => string} */
+const textAt = (column, row) => textsOf(column)[column.cells[row]] || "(left out)";
+
+/**
+ * @param {Grid} grid
+ * @param {(row: number) => boolean} isWanted
+ * @returns {Group[]}
+ */
+function groupsOf(grid, isWanted) {
+    const keys = grid.holder.classList.contains("grouped") ? grid.columns[0].cells : null;
+    const groups = [];
+    for (let row = 0; row < grid.rows; row++) {
+        if (!isWanted(row)) {
+            continue;
+        }
+        if (keys && row && keys[row] === keys[row - 1]) {
+            groups[groups.length - 1].end++;
+        } else {
+            groups.push({first: row, end: row + 1});
+        }
+    }
+    return groups;
+}
+
+/**
+ * Whether the text holds these pieces in turn.
+ * @param {string} text
+ * @param {string[]} pieces
+ * @returns {boolean}
+ */
+function holds(text, pieces) {
+    let at = 0;
+    return pieces.every((piece) => {
+        const found = text.indexOf(piece, at);
+        at = found + piece.length;
+        return found >= 0;
+    });
+}
+
+/**
+ * The groups in which each word is in some cell. A star stands for anything.
+ * @param {Group[]} groups
+ * @param {Column[]} columns
+ * @param {string} query
+ * @returns {Group[]}
+ */
+function matching(groups, columns, query) {
+    for (const word of query.toLowerCase().split(/\s+/).filter(Boolean)) {
+        const pieces = word.split("*");
+        const searched = columns.filter(({kind, heading}) =>
+            kind !== BAR && (kind !== NUMBER || heading === "Rank"));
+        const hits = searched.map((column) =>
+            textsOf(column).map((text) => holds(text.toLowerCase(), pieces)));
+        groups = groups.filter(({first, end}) => searched.some((column, i) =>
+            column.cells.subarray(first, end).some((cell) => hits[i][cell])));
+    }
+    return groups;
+}
+
+/**
+ * The place of each of a column's texts in their order.
+ * @param {Column} column
+ * @returns {Uint32Array}
+ */
+function orderOf(column) {
+    const texts = textsOf(column);
+    if (!column.order) {
+        const numbers = Array.from(texts.keys());
+        if (column.kind !== NUMBER) {
+            numbers.sort((a, b) => collator.compare(texts[a], texts[b]));
+        }
+        const order = column.order = new Uint32Array(texts.length);
+        numbers.forEach((number, place) => order[number] = place);
+    }
+    return column.order;
+}
+
+/**
+ * A group goes by the largest of its cells.
+ * @param {Group[]} groups
+ * @param {Column} column
+ * @param {boolean} descends
+ * @returns {Group[]}
+ */
+function sorted(groups, column, descends) {
+    const order = orderOf(column);
+    const keys = groups.map(({first, end}) => (descends ? -1 : 1) *
+        column.cells.subarray(first, end).reduce((most, cell) => Math.max(most, order[cell]), 0));
+    return Array.from(groups.keys()).sort((a, b) => keys[a] - keys[b]).map((i) => groups[i]);
+}
+
+/**
+ * @param {Column} column
+ * @param {number} row
+ * @returns {HTMLElement}
+ */
+function cellAt(column, row) {
+    const text = textAt(column, row);
+    if (column.kind === FILE) {
+        const link = element("a", "", text.startsWith(directory) ? text.slice(directory.length) : text);
+        link.setAttribute("href", `#file-${column.cells[row]}`);
+        return element("td", "name", link);
+    }
+    if (column.kind === BAR) {
+        const [start, length, className] = text.split(" ");
+        const bar = element("i", className);
+        Object.assign(bar.style, {marginLeft: `${start}%`, width: `${length}%`});
+        return element("td", "length", element("span", "track", bar));
+    }
+    const isShort = column.kind === TEXT && text.length <= 24;
+    return element("td", column.kind === NUMBER ? "number" : column.kind === STACK ? "stack" :
+        isShort ? "word" : "text", text);
+}
+
+/**
+ * @param {Group} group
+ * @param {Column[]} columns
+ * @param {boolean} spans Whether the first column is the same in all its rows.
+ * @returns {HTMLElement}
+ */
+function bodyOf({first, end}, columns, spans) {
+    const body = element("tbody", "");
+    for (let row = first; row < end; row++) {
+        const cells = columns.slice(spans && row > first ? 1 : 0).map((column) => cellAt(column, row));
+        if (spans && row === first) {
+            cells[0].setAttribute("rowspan", String(end - first));
+        }
+        body.append(element("tr", "", ...cells));
+    }
+    return body;
+}
+
+/** A table of some of a grid's rows, with what it takes to reach each. */
+class Listing {
+    /**
+     * @param {Grid} grid
+     * @param {Group[]} groups
+     * @param {Column[]} columns
+     * @param {number} pageSize
+     * @param {(group: Group) => boolean} isMarked
+     */
+    constructor(grid, groups, columns, pageSize, isMarked) {
+        this.grid = grid;
+        this.columns = columns;
+        this.pageSize = pageSize;
+        this.isMarked = isMarked;
+        this.ordered = this.found = [...groups.filter(isMarked), ...groups.filter((each) => !isMarked(each))];
+        this.search = Object.assign(document.createElement("input"),
+            {type: "search", placeholder: `Search ${grid.title}`});
+        this.search.setAttribute("aria-label", this.search.placeholder);
+        this.search.addEventListener("input", () => this.find());
+        this.page = Object.assign(document.createElement("input"), {type: "number", min: "1", value: "1"});
+        this.page.setAttribute("aria-label", "Page");
+        this.page.addEventListener("change", () => this.turn(0));
+        this.pager = element("span", "pager", this.button("Previous", () => this.turn(-1)), this.page,
+            this.button("Next", () => this.turn(1)));
+        this.status = element("span", "status");
+        this.status.setAttribute("role", "status");
+        const canSort = groups.length > 1 && columns.every(({kind}) => kind !== BAR);
+        this.head = element("thead", "", element("tr", "", ...columns.map((column) =>
+            element("th", column.kind === NUMBER ? "number" : "", canSort ?
+                this.button(column.heading, () => this.sortBy(column)) : column.heading))));
+        this.head.querySelectorAll("th").forEach((heading, i) =>
+            heading.setAttribute("aria-label", columns[i].heading));
+        this.table = element("table", "");
+        const tools = element("div", "tools", this.search, this.status, this.pager);
+        tools.hidden = groups.length <= 5 || (!canSort && groups.length <= pageSize);
+        this.node = element("div", "listing", tools, element("div", "scroll", this.table));
+        this.turn(0);
+    }
+
+    /**
+     * @param {string} label
+     * @param {() => void} action
+     * @returns {HTMLElement}
+     */
+    button(label, action) {
+        const button = element("button", "", label);
+        button.addEventListener("click", action);
+        return button;
+    }
+
+    /** @param {Column} column */
+    sortBy(column) {
+        const headings = Array.from(this.head.querySelectorAll("th"));
+        const heading = headings[this.columns.indexOf(column)];
+        const before = heading.getAttribute("aria-sort");
+        const descends = before ? before === "ascending" : column.kind === NUMBER;
+        headings.forEach((each) => each.removeAttribute("aria-sort"));
+        heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
+        this.ordered = sorted(this.ordered, column, descends);
+        this.find();
+    }
+
+    find() {
+        this.found = matching(this.ordered, this.columns, this.search.value);
+        this.page.value = "1";
+        this.turn(0);
+    }
+
+    /**
+     * @param {number} by Pages.
+     * @param {number} most Groups to show from there.
+     */
+    turn(by, most = this.pageSize) {
+        const pages = Math.max(Math.ceil(this.found.length / this.pageSize), 1);
+        const page = Math.min(Math.max(Math.floor(Number(this.page.value)) + by, 1), pages);
+        const first = (page - 1) * this.pageSize;
+        const shown = this.found.slice(first, first + most);
+        const spans = this.grid.holder.classList.contains("grouped") && this.columns[0] === this.grid.columns[0];
+        const [from, to, all] = [first + 1, first + shown.length, this.found.length].map(
+            (number) => number.toLocaleString("en"));
+        Object.assign(this.page, {value: page, max: pages});
+        this.pager.hidden = pages === 1;
+        this.status.textContent = shown.length ? `${from} to ${to} of ${all}` :
+            `No ${this.grid.title} match \u201c${this.search.value.trim()}\u201d.`;
+        this.table.querySelectorAll("tbody").forEach((body) => body.remove());
+        this.table.append(...this.head.parentNode ? [] : [this.head], ...shown.map((group) => {
+            const body = bodyOf(group, this.columns, spans);
+            body.classList.toggle("marked", this.isMarked(group));
+            return body;
+        }));
+    }
+}
+
+/**
+ * One grid's part of a file's section. Rows that have one of the marks come first.
+ * @param {Grid} grid
+ * @param {number} file
+ * @param {string[]} marks
+ * @returns {HTMLElement[]}
+ */
+function partOfFile(grid, file, marks) {
+    const groups = groupsOf(grid, (row) => grid.columns[0].cells[row] === file);
+    const leftOut = grid.holder.querySelector(".left-out");
+    const notes = leftOut && file >= Number(grid.holder.dataset.cut) ? [leftOut.cloneNode(true)] : [];
+    const columns = grid.columns.slice(1).filter((column) => groups.some(({first, end}) =>
+        column.cells.subarray(first, end).some((cell) => column.texts[cell] !== "-")));
+    /** @type {(group: Group) => boolean} */
+    const isMarked = ({first}) => marks.includes(textAt(columns[0], first).split("\n")[0]);
+    const pageSize = columns.some(({kind}) => kind === BAR) ? 100 : 8;
+    const parts = groups.length ? [new Listing(grid, groups, columns, pageSize, isMarked).node] : [];
+    const title = grid.holder.id === "listing" ? "layers" : grid.title;
+    return parts.length + notes.length ?
+        [element("div", `part ${grid.holder.id}`, element("h4", "", capitalised(title)), ...parts, ...notes)] : [];
+}
+
+/**
+ * Opens the first file now, and any other that a link or the address names.
+ * @param {HTMLElement} panel
+ * @param {Grid[]} grids
+ */
+function followLinks(panel, grids) {
+    /** @type {string[]} */
+    let marks = [];
+    const open = () => {
+        const [, number] = /^#file-(\d+)$/.exec(location.hash) || [];
+        const file = Number(number) < fileNames.length ? Number(number) : 0;
+        if (number || !panel.firstChild) {
+            panel.textContent = "";
+            panel.append(element("h3", "path", fileNames[file]),
+                ...grids.flatMap((grid) => partOfFile(grid, file, marks)));
+        }
+        if (number) {
+            (panel.querySelector(".marked") ? panel.querySelector(".marked")?.closest(".part") :
+                panel.parentElement)?.scrollIntoView();
+        }
+    };
+    document.addEventListener("click", ({target}) => {
+        if (target instanceof HTMLAnchorElement) {
+            marks = [target.dataset.dataset || "", target.dataset.site || ""];
+            if (target.hash === location.hash) {
+                open();
+            }
+        }
+    });
+    addEventListener("hashchange", open);
+    open();
+}
+
+/**
+ * @param {string[]} paths
+ * @returns {string} With its last slash; "" if they share only the root.
+ */
+function commonDirectory(paths) {
+    const common = paths.reduce((prefix, path) => {
+        while (!path.startsWith(prefix)) {
+            prefix = prefix.slice(0, prefix.lastIndexOf("/", prefix.length - 2) + 1);
+        }
+        return prefix;
+    }, paths.length ? paths[0].slice(0, paths[0].lastIndexOf("/") + 1) : "");
+    return common === "/" ? "" : common;
+}
+
+/** Keeps a number in a sentence on one line with its unit. Names and commands stay as they are. */
+function joinUnits() {
+    document.querySelectorAll("p:not(.where):not(.scope), small, figcaption").forEach((sentence) => {
+        for (const node of sentence.childNodes) {
+            if (node instanceof Text) {
+                node.data = node.data.replace(/(\d) ([num]?s|([KMGTPE]i)?B)\b/g, "$1\u00a0$2");
+            }
+        }
+    });
+}
+
+function listSections() {
+    document.querySelectorAll("section[id] > h2").forEach((heading) => {
+        const link = element("a", "", heading.textContent || "");
+        link.setAttribute("href", `#${heading.parentElement?.id}`);
+        document.querySelector("nav")?.append(link, " ");
+    });
+}
+
+async function start() {
+    const holders = /** @type {HTMLElement[]} */ (Array.from(document.querySelectorAll(".grid")));
+    const all = await Promise.all(holders.map(unpack));
+    const names = all.find(({holder}) => holder.id === "names")?.columns[0];
+    const grids = all.filter(({holder}) => holder.id !== "names");
+    if (names) {
+        fileNames = Array.from(names.cells, (cell) => names.texts[cell]);
+        directory = commonDirectory(fileNames.filter((name) => name.startsWith("/")));
+    }
+    if (directory) {
+        document.getElementById("listing")?.before(element("p", "", "In ", element("code", "", directory)));
+    }
+    if (fileNames.length === 1) {
+        document.getElementById("across")?.remove();
+    }
+    document.querySelectorAll(".unlisted").forEach((part) => part.remove());
+    for (const grid of grids.filter(({holder}) => holder.isConnected)) {
+        const pageSize = Number(grid.holder.dataset.page || 20);
+        const groups = groupsOf(grid, () => true);
+        const listing = new Listing(grid, groups, grid.columns, pageSize, () => false);
+        grid.holder.prepend(listing.node);
+        addEventListener("beforeprint", () => listing.turn(0, PRINTED_ROWS));
+        addEventListener("afterprint", () => listing.turn(0));
+    }
+    const panel = document.getElementById("panel");
+    if (panel) {
+        followLinks(panel, grids.filter(({holder}) => holder.classList.contains("by-file")));
+    }
+    joinUnits();
+    listSections();
+    document.body.classList.add("ready");
+}
+
+start().catch((error) => document.body.prepend(element("p", "fault",
+    `This browser cannot show the page's tables (${error}). Use one from 2023 or later.`)));

@@ -1,0 +1,61 @@
+/* The sections of a report's page. */
+#ifndef IOLEDGER_HTML_SECTIONS_H
+#define IOLEDGER_HTML_SECTIONS_H
+
+#include "tools/analysis/view.h"
+#include "tools/render/html/grid.h"
+
+enum {
+    SMALL_GRID = 60 * 1000 /* bytes */
+};
+
+/* The figures that a layer has in a list. */
+#define LISTED_FIGURES                                                                \
+    (BOTH_WAYS(FIGURE_BYTES) | BOTH_WAYS(FIGURE_TIME) | BOTH_WAYS(FIGURE_BANDWIDTH) | \
+     1U << FIGURE_OTHER_TIME | 1U << FIGURE_ALL_TIME | 1U << FIGURE_FAILURES)
+
+struct report_page {
+    struct page page;
+    const struct view *view;
+    file_list files; /* by their numbers in the page, which is the order in which they get room */
+    struct map numbers;
+    struct grid names;
+};
+
+/* What a section's figures are of, where the report is of a part of the job. */
+enum extent {
+    OF_THE_CHOICE,
+    OF_WHOLE_STEPS,
+    OF_THE_JOB,
+};
+
+void open_section(struct report_page *page, const char *id, const char *title, enum extent extent);
+
+/* files.c */
+void number_files(struct report_page *page);
+size_t file_number(const struct report_page *page, const char *path,
+                   const char *host); /* or MAP_ABSENT */
+void html_files(struct report_page *page);
+
+/* file_details.c */
+struct file_details *file_details_open(const struct report_page *page);
+void file_details_add(struct file_details *details, const struct summary *summary, size_t number);
+void file_details_close(struct file_details *details, struct report_page *page);
+
+/* findings.c. `page` may be NULL, and there are no links then. */
+void html_chief_concern(FILE *stream, const struct view *view, const struct report_page *page);
+void html_other_concerns(struct report_page *page);
+void html_failures(struct report_page *page);
+
+/* timeline.c */
+void html_timeline(struct report_page *page);
+
+/* charts.c */
+void html_time_parts(struct report_page *page);
+void html_ranks(struct report_page *page);
+void html_request_sizes(struct report_page *page);
+
+/* report.c: the answer's sentences, its chief concern, and the verdict. */
+void html_answer(FILE *stream, const struct view *view, const struct report_page *page);
+
+#endif

@@ -1,0 +1,251 @@
+/* The page's steps, phases and heat maps, on one time axis. */
+#include "base/sys.h"
+#include "tools/analysis/heat.h"
+#include "tools/format/words.h"
+#include "tools/render/html/sections.h"
+
+enum {
+    MOST_HEAT_ROWS = 32,
+    MOST_LABELS = 16,
+    MOST_TICKS = 5,
+    MOST_STEP_LANES = 8,
+    MOST_STEP_SPANS = 200,
+};
+
+struct timeline {
+    FILE *stream;
+    const struct analysis *analysis;
+    const struct profile *profile;
+    uint64_t duration;
+};
+
+static const char *const direction_classes[DIRECTIONS] = {"read", "write"};
+
+static const char *moved_text(text_pool *texts, uint64_t read, uint64_t written)
+{
+    return pool_format(texts, "%s%s%s%s%s", written ? size_text(texts, written) : "",
+                       written ? " written" : "", written && read ? ", " : "",
+                       read ? size_text(texts, read) : "", read ? " read" : "");
+}
+
+static void print_span(const struct timeline *line, const char *class, uint64_t start, uint64_t end,
+                       const char *label, const char *title)
+{
+    LOCAL_POOL(texts);
+    fprintf(line->stream,
+            "<i class=%s style=\"left:%.2f%%;width:%.2f%%\" title=\"%s to %s: %s\">%s</i>", class,
+            percent_of(start, line->duration), percent_of(end - start, line->duration),
+            time_text(texts, start), time_text(texts, end), html(texts, title), html(texts, label));
+}
+
+static void print_steps_lanes(const struct timeline *line)
+{
+    LOCAL_POOL(texts);
+    const struct roster *roster = &line->profile->roster;
+    bool has_lanes = roster->steps.count <= MOST_STEP_LANES;
+    size_t count = has_several_steps(roster) ? LESSER(roster->steps.count, MOST_STEP_SPANS) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct step *step = &roster->steps.items[i];
+        const char *label = pool_format(texts, "step %s", count_text(texts, step->number));
+        if (has_lanes || !i)
+            fprintf(line->stream, "<span>%s</span><div class=lane>",
+                    has_lanes ? label : pool_format(texts, "steps 0-%zu", count - 1));
+        if (step->main)
+            print_span(line, "step", step->started - roster->started, step->ended - roster->started,
+                       has_lanes ? step_command(step) : "", step_text(texts, step));
+        fputs(has_lanes || i + 1 == count ? "</div>\n" : "", line->stream);
+    }
+}
+
+static void print_phases(const struct timeline *line, enum layer layer)
+{
+    LOCAL_POOL(texts);
+    phase_list phases = phases_of(line->profile, layer);
+    fputs("<span>phases</span><div class=\"lane phases\">", line->stream);
+    EACH(phase, phases) {
+        const char *moved = moved_text(texts, phase->bytes[READING], phase->bytes[WRITING]);
+        print_span(line, direction_classes[phase->direction], phase->start, phase->end,
+                   pool_format(texts, "%s %s", direction_classes[phase->direction],
+                               size_text(texts, phase->bytes[phase->direction])),
+                   moved);
+    }
+    fputs("</div>\n", line->stream);
+    free(phases.items);
+}
+
+static void print_ticks(const struct timeline *line)
+{
+    LOCAL_POOL(texts);
+    uint64_t tick = 1;
+    for (unsigned i = 0; line->duration / tick >= MOST_TICKS; i++)
+        tick = i % 3 == 1 ? tick / 2 * 5 : tick * 2;
+    fputs("<span></span><div class=ticks>", line->stream);
+    for (uint64_t i = 0; i <= line->duration / tick; i++)
+        fprintf(line->stream, "<span%s style=\"left:%.2f%%\">%s</span>",
+                percent_of(i * tick, line->duration) > 85 ? " class=last" : "",
+                percent_of(i * tick, line->duration), time_text(texts, i * tick));
+    fputs("</div>\n", line->stream);
+}
+
+/* "rank 3", "ranks 4-7", or with several steps "1/3" and "1/4 to 2/0". */
+static const char *row_label(text_pool *texts, const struct roster *roster,
+                             const struct heat_map *map, size_t row)
+{
+    if (!roster->ranks || (map->has_rankless_row && row + 1 == map->rows))
+        return roster->ranks ? "no rank" : "all";
+    uint64_t ends[] = {row * map->ranks_per_row,
+                       LESSER((row + 1) * map->ranks_per_row, roster->ranks) - 1};
+    const char *names[COUNT_OF(ends)];
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        names[i] = number_text(texts, rank_in_step(roster, ends[i]));
+        if (has_several_steps(roster))
+            names[i] = pool_format(texts, "%s/%s", number_text(texts, step_number(roster, ends[i])),
+                                   names[i]);
+    }
+    if (ends[0] == ends[1])
+        return pool_format(texts, "%s%s", has_several_steps(roster) ? "" : "rank ", names[0]);
+    return pool_format(texts, "%s-%s", names[0], names[1]);
+}
+
+static void print_cells(const struct timeline *line, const struct heat_map *map, size_t row,
+                        uint64_t peak)
+{
+    LOCAL_POOL(texts);
+    uint64_t(*bins)[HEAT_BINS] = map->bytes[row];
+    fprintf(line->stream, "<g aria-label=\"%s\">",
+            row_label(texts, &line->profile->roster, map, row));
+    for (size_t bin = 0; bin < HEAT_BINS; bin++) {
+        uint64_t bytes = known_sum(bins[READING][bin], bins[WRITING][bin]);
+        if (bytes)
+            fprintf(
+                line->stream,
+                "<rect class=%s x=%zu y=%zu width=1 height=1 opacity=%.2f><title>%s</title></rect>",
+                direction_classes[bins[WRITING][bin] >= bins[READING][bin]], bin, row,
+                0.15 + 0.0085 * percent_of(bytes, peak),
+                moved_text(texts, bins[READING][bin], bins[WRITING][bin]));
+    }
+    fputs("</g>\n", line->stream);
+}
+
+/* A process cannot always tell whose a file is, and the first release did not try. */
+static const char *mismatch_text(text_pool *texts, const struct profile *profile, enum layer layer,
+                                 uint64_t drawn)
+{
+    struct layer_totals totals = {0};
+    EACH(file, profile->files) {
+        if (file_is_timed(file))
+            add_to_layer_totals(&totals, file, layer);
+    }
+    uint64_t data = both_ways(totals.bytes);
+    if (GREATER(drawn, data) - LESSER(drawn, data) <= data / 100)
+        return "";
+    return drawn > data
+               ? pool_format(texts,
+                             " %s of this was in files that are folded away, which the log "
+                             "cannot set apart here.",
+                             size_text(texts, drawn - data))
+               : pool_format(texts, " It lacks %s of the data files' bytes.",
+                             size_text(texts, data - drawn));
+}
+
+static void print_heat(const struct timeline *line, enum layer layer)
+{
+    LOCAL_POOL(texts);
+    const struct roster *roster = &line->profile->roster;
+    struct heat_map map = heat_map_of(line->profile, layer, MOST_HEAT_ROWS, true);
+    uint64_t peak = 0;
+    uint64_t drawn = 0;
+    for (size_t cell = 0; cell < map.rows * HEAT_BINS; cell++) {
+        uint64_t(*bins)[HEAT_BINS] = map.bytes[cell / HEAT_BINS];
+        uint64_t bytes =
+            known_sum(bins[READING][cell % HEAT_BINS], bins[WRITING][cell % HEAT_BINS]);
+        peak = GREATER(peak, bytes);
+        drawn = known_sum(drawn, bytes);
+    }
+    bool is_dense = map.rows > MOST_LABELS;
+    fprintf(line->stream, "<div class=\"labels%s\">", is_dense ? " dense" : "");
+    for (size_t row = 0; row < map.rows; row++) {
+        bool has_label = !is_dense || (map.rows - 1 - row) % 2 == 0;
+        fprintf(line->stream, "<span>%s</span>",
+                has_label ? row_label(texts, roster, &map, row) : "");
+    }
+    fprintf(
+        line->stream,
+        "</div><svg class=heat role=img aria-label=\"%s bytes by rank and time\" viewBox=\"0 0 %d "
+        "%zu\" preserveAspectRatio=none>\n",
+        layer_title(layer), HEAT_BINS, map.rows);
+    for (size_t row = 0; row < map.rows; row++)
+        print_cells(line, &map, row, peak);
+    fputs("</svg>\n", line->stream);
+    print_ticks(line);
+    fprintf(line->stream,
+            "<span></span><figcaption>%s bytes of data files%s: <b class=write>mostly written</b>, "
+            "<b class=read>mostly read</b>. The strongest cell is %s in %s. Calls that move no "
+            "bytes, such as syncs, leave no mark.%s</figcaption>\n",
+            layer_title(layer), has_several_steps(roster) ? ", by step/rank" : "",
+            size_text(texts, peak), time_text(texts, map.bin_width),
+            mismatch_text(texts, line->profile, layer, drawn));
+    free(map.bytes);
+}
+
+static void print_step_grid(struct report_page *page, const struct timeline *line)
+{
+    LOCAL_POOL(texts);
+    const struct roster *roster = &line->profile->roster;
+    struct grid grid = {"steps", "steps", "ioledger report --json"};
+    grid_add_columns(&grid, "#Step|#Ranks|#Began at|#Lasted|#In I/O| Command");
+    EACH(step, roster->steps) {
+        uint64_t times[] = {
+            step->started - roster->started, step->ended - step->started,
+            time_if_known(&line->analysis->verdict,
+                          line->profile->elapsed.by_step[step - roster->steps.items])};
+        if (!has_several_steps(roster) || !grid_offer(&grid))
+            continue;
+        grid_number(&grid, step->number, count_text(texts, step->number));
+        grid_number(&grid, step->ranks, count_text(texts, step->ranks));
+        for (size_t i = 0; i < COUNT_OF(times); i++)
+            grid_number(&grid, step->main ? times[i] : UNKNOWN,
+                        time_text(texts, step->main ? times[i] : UNKNOWN));
+        grid_text(&grid, step->main ? step_command(step) : "(no rank reported)");
+    }
+    grid_embed(&page->page, &grid, SMALL_GRID);
+    grid_free(&grid);
+}
+
+void html_timeline(struct report_page *page)
+{
+    const struct report *report = page->view->report;
+    const struct profile *profile = report_whole_steps(report);
+    const struct timeline line = {page->page.stream, report->analysis, profile,
+                                  profile->roster.duration};
+    layer_set layers = 0;
+    EACH(file, profile->files) {
+        EACH_LAYER(layer)
+            layers |= (layer_set)(file_is_timed(file) && both_ways(file->layers[layer].bytes))
+                      << layer;
+    }
+    layers &= report->layers;
+    if (!layers && !has_several_steps(&profile->roster))
+        return;
+    enum layer lowest = layers ? (enum layer)__builtin_ctz(layers) : LAYERS;
+    open_section(page, "timeline", "Timeline", OF_WHOLE_STEPS);
+    fputs("<figure class=timeline>\n", line.stream);
+    print_steps_lanes(&line);
+    if (layers) {
+        print_phases(&line, lowest);
+        print_heat(&line, lowest);
+    } else {
+        print_ticks(&line);
+    }
+    fputs("</figure>\n", line.stream);
+    EACH_LAYER(layer) {
+        if (layer == lowest || !has_layer(layers, layer))
+            continue;
+        fprintf(line.stream, "<details><summary>The same at %s</summary><figure class=timeline>\n",
+                layer_title(layer));
+        print_heat(&line, layer);
+        fputs("</figure></details>\n", line.stream);
+    }
+    print_step_grid(page, &line);
+    fputs("</section>\n", line.stream);
+}
