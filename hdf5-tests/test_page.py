@@ -266,7 +266,9 @@ def test_folded_files_are_in_no_chart(page):
     files = [result.layer(f"out-{rank}")["seconds"] for rank in (0, 1)]
     assert result.layer("/dev/zero")["read_seconds"] > 10 * result.job["io_seconds"] > 0
     assert "POSIX reads" not in page.text("#time")
-    for rank, time in zip(*(page.texts(f"#ranks .bar > :{end}-child") for end in ("first", "last"))):
+    bars = [page.texts(f"#ranks .bar > :{end}-child") for end in ("first", "last")]
+    assert sorted(bars[0]) == ["rank 0", "rank 1"]
+    for rank, time in zip(*bars):
         assert files[int(rank[-1])] * 0.99 <= float(time.split()[0]) * UNITS[time.split()[1]]
         assert float(time.split()[0]) * UNITS[time.split()[1]] < 1.01 * result.job["io_seconds"]
 
@@ -346,7 +348,8 @@ def test_a_phone_breaks_no_number_and_the_dark_theme_is_dark(page):
     assert lines.count(1) > 50 and max(lines) == 1
 
     def brightness(part):
-        return max(map(int, re.findall(r"\d+", page.all("body")[0].value_of_css_property(part))[:3]))
+        colour = page.all("body")[0].value_of_css_property(part)
+        return max(map(int, re.findall(r"\d+", colour)[:3]))
     assert brightness("background-color") > 200 > 60 > brightness("color")
     page.open(log, scheme="dark")
     assert brightness("background-color") < 60 < 200 < brightness("color")
@@ -364,7 +367,7 @@ def test_a_finding_leads_to_its_dataset_and_its_line_of_source(page):
     assert place == advice["site"] and "H5Dwrite(" in source
     assert line_of("faults.c", source.strip()) <= int(re.search(r":(\d+)", place)[1])
     assert {row["Rank"] for row in page.rows("#panel .shares")} == {"rank 0", "rank 1"}
-    assert {"Layers", "Ledger lines", "Hints"} <= set(page.texts("#panel h4"))
+    assert {"layers", "ledger lines", "hints"} <= {text.lower() for text in page.texts("#panel h4")}
 
 
 def test_a_line_is_not_quoted_from_a_file_that_has_changed(page):

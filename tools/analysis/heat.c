@@ -74,7 +74,15 @@ phase_list phases_of(const struct profile *profile, enum layer layer)
             continue;
         }
         if (!phase || phase->direction != direction) {
-            APPEND(phases, (struct phase){bin * map.bin_width, .direction = direction});
+            struct phase next = {bin * map.bin_width, .direction = direction};
+            /* The change came inside this bin or the last, whose bytes go to their own phases. */
+            if (phase) {
+                next.bytes[direction] = bins[direction][bin - 1];
+                phase->bytes[direction] -= bins[direction][bin - 1];
+                phase->bytes[!direction] += bins[!direction][bin];
+                bins[!direction][bin] = 0;
+            }
+            APPEND(phases, next);
             phase = &phases.items[phases.count - 1];
         }
         phase->end = LESSER((bin + 1) * map.bin_width, profile->roster.duration);

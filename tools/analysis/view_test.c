@@ -121,6 +121,7 @@ START_TEST(a_phase_ends_at_a_pause_or_a_change_of_direction)
         ck_assert(phases.items[i].start == expected[i].start * SECOND &&
                   phases.items[i].end == expected[i].end * SECOND &&
                   phases.items[i].direction == expected[i].direction);
+    ck_assert_double_eq_tol((double)phases.items->bytes[WRITING], 2 * MIB + KIB, 10);
     free(phases.items);
 }
 END_TEST

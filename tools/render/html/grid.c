@@ -187,7 +187,7 @@ static void print_cell(FILE *stream, const struct grid *grid, const struct grid_
 static void print_first_rows(FILE *stream, const struct grid *grid)
 {
     long limit = ftell(stream) + PLAIN_BYTES;
-    fputs("<noscript><div class=scroll><table><thead><tr>", stream);
+    fputs("<div class=plain><div class=scroll><table><thead><tr>", stream);
     EACH(column, grid->columns) {
         if (!is_blank(column) && column->kind != COLUMN_BAR)
             fprintf(stream, "<th%s>%s", column->kind == COLUMN_NUMBER ? " class=number" : "",
@@ -202,7 +202,7 @@ static void print_first_rows(FILE *stream, const struct grid *grid)
                 print_cell(stream, grid, column, row);
         }
     }
-    fprintf(stream, "</table></div>%s</noscript>",
+    fprintf(stream, "</table></div>%s</div>",
             row < rows_of(grid) ? "<p>The other rows need JavaScript.</p>" : "");
 }
 

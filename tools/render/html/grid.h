@@ -64,8 +64,8 @@ void grid_file(struct grid *grid, size_t number);
 /* As many as were wanted for the columns. */
 void grid_figures(struct grid *grid, const struct figures *figures, unsigned wanted);
 
-/* Puts as many rows as fit in `room` bytes into the page, and the first few as plain HTML for
- * readers without scripts. */
+/* Puts as many rows as fit in `room` bytes into the page, and the first few as plain HTML, which
+ * the script replaces. */
 void grid_embed(struct page *page, struct grid *grid, size_t room);
 void grid_free(struct grid *grid);
 

@@ -32,9 +32,6 @@ function element(tag, className, ...children) {
     return made;
 }
 
-/** @type {(text: string) => string} */
-const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-
 /**
  * @param {HTMLElement} holder
  * @returns {Promise<Grid>}
@@ -159,7 +156,8 @@ function sorted(groups, column, descends) {
 function cellAt(column, row) {
     const text = textAt(column, row);
     if (column.kind === FILE) {
-        const link = element("a", "", text.startsWith(directory) ? text.slice(directory.length) : text);
+        const name = text.startsWith(directory) ? text.slice(directory.length) : text;
+        const link = element("a", "", name);
         link.setAttribute("href", `#file-${column.cells[row]}`);
         return element("td", "name", link);
     }
@@ -183,7 +181,8 @@ function cellAt(column, row) {
 function bodyOf({first, end}, columns, spans) {
     const body = element("tbody", "");
     for (let row = first; row < end; row++) {
-        const cells = columns.slice(spans && row > first ? 1 : 0).map((column) => cellAt(column, row));
+        const own = columns.slice(spans && row > first ? 1 : 0);
+        const cells = own.map((column) => cellAt(column, row));
         if (spans && row === first) {
             cells[0].setAttribute("rowspan", String(end - first));
         }
@@ -206,16 +205,18 @@ class Listing {
         this.columns = columns;
         this.pageSize = pageSize;
         this.isMarked = isMarked;
-        this.ordered = this.found = [...groups.filter(isMarked), ...groups.filter((each) => !isMarked(each))];
+        this.ordered = [...groups.filter(isMarked), ...groups.filter((each) => !isMarked(each))];
+        this.found = this.ordered;
         this.search = Object.assign(document.createElement("input"),
             {type: "search", placeholder: `Search ${grid.title}`});
         this.search.setAttribute("aria-label", this.search.placeholder);
         this.search.addEventListener("input", () => this.find());
-        this.page = Object.assign(document.createElement("input"), {type: "number", min: "1", value: "1"});
+        this.page = Object.assign(document.createElement("input"),
+            {type: "number", min: "1", value: "1"});
         this.page.setAttribute("aria-label", "Page");
         this.page.addEventListener("change", () => this.turn(0));
-        this.pager = element("span", "pager", this.button("Previous", () => this.turn(-1)), this.page,
-            this.button("Next", () => this.turn(1)));
+        this.pager = element("span", "pager", this.button("Previous", () => this.turn(-1)),
+            this.page, this.button("Next", () => this.turn(1)));
         this.status = element("span", "status");
         this.status.setAttribute("role", "status");
         const canSort = groups.length > 1 && columns.every(({kind}) => kind !== BAR);
@@ -269,7 +270,8 @@ class Listing {
         const page = Math.min(Math.max(Math.floor(Number(this.page.value)) + by, 1), pages);
         const first = (page - 1) * this.pageSize;
         const shown = this.found.slice(first, first + most);
-        const spans = this.grid.holder.classList.contains("grouped") && this.columns[0] === this.grid.columns[0];
+        const spans = this.grid.holder.classList.contains("grouped") &&
+            this.columns[0] === this.grid.columns[0];
         const [from, to, all] = [first + 1, first + shown.length, this.found.length].map(
             (number) => number.toLocaleString("en"));
         Object.assign(this.page, {value: page, max: pages});
@@ -295,16 +297,20 @@ class Listing {
 function partOfFile(grid, file, marks) {
     const groups = groupsOf(grid, (row) => grid.columns[0].cells[row] === file);
     const leftOut = grid.holder.querySelector(".left-out");
-    const notes = leftOut && file >= Number(grid.holder.dataset.cut) ? [leftOut.cloneNode(true)] : [];
     const columns = grid.columns.slice(1).filter((column) => groups.some(({first, end}) =>
         column.cells.subarray(first, end).some((cell) => column.texts[cell] !== "-")));
     /** @type {(group: Group) => boolean} */
     const isMarked = ({first}) => marks.includes(textAt(columns[0], first).split("\n")[0]);
     const pageSize = columns.some(({kind}) => kind === BAR) ? 100 : 8;
-    const parts = groups.length ? [new Listing(grid, groups, columns, pageSize, isMarked).node] : [];
-    const title = grid.holder.id === "listing" ? "layers" : grid.title;
-    return parts.length + notes.length ?
-        [element("div", `part ${grid.holder.id}`, element("h4", "", capitalised(title)), ...parts, ...notes)] : [];
+    const title = element("h4", "", grid.holder.id === "listing" ? "Layers" : grid.title);
+    const part = element("div", `part ${grid.holder.id}`, title);
+    if (groups.length) {
+        part.append(new Listing(grid, groups, columns, pageSize, isMarked).node);
+    }
+    if (leftOut && file >= Number(grid.holder.dataset.cut)) {
+        part.append(leftOut.cloneNode(true));
+    }
+    return part.children.length > 1 ? [part] : [];
 }
 
 /**
@@ -356,7 +362,8 @@ function commonDirectory(paths) {
 
 /** Keeps a number in a sentence on one line with its unit. Names and commands stay as they are. */
 function joinUnits() {
-    document.querySelectorAll("p:not(.where):not(.scope), small, figcaption").forEach((sentence) => {
+    const sentences = document.querySelectorAll("p:not(.where):not(.scope), small, figcaption");
+    sentences.forEach((sentence) => {
         for (const node of sentence.childNodes) {
             if (node instanceof Text) {
                 node.data = node.data.replace(/(\d) ([num]?s|([KMGTPE]i)?B)\b/g, "$1\u00a0$2");
@@ -383,12 +390,13 @@ async function start() {
         directory = commonDirectory(fileNames.filter((name) => name.startsWith("/")));
     }
     if (directory) {
-        document.getElementById("listing")?.before(element("p", "", "In ", element("code", "", directory)));
+        const place = element("p", "", "In ", element("code", "", directory));
+        document.getElementById("listing")?.before(place);
     }
     if (fileNames.length === 1) {
         document.getElementById("across")?.remove();
     }
-    document.querySelectorAll(".unlisted").forEach((part) => part.remove());
+    document.querySelectorAll(".unlisted, .plain").forEach((part) => part.remove());
     for (const grid of grids.filter(({holder}) => holder.isConnected)) {
         const pageSize = Number(grid.holder.dataset.page || 20);
         const groups = groupsOf(grid, () => true);

@@ -1,5 +1,6 @@
 /* The page's steps, phases and heat maps, on one time axis. */
 #include "base/sys.h"
+#include "base/text.h"
 #include "tools/analysis/heat.h"
 #include "tools/format/words.h"
 #include "tools/render/html/sections.h"
@@ -26,6 +27,14 @@ static const char *moved_text(text_pool *texts, uint64_t read, uint64_t written)
     return pool_format(texts, "%s%s%s%s%s", written ? size_text(texts, written) : "",
                        written ? " written" : "", written && read ? ", " : "",
                        read ? size_text(texts, read) : "", read ? " read" : "");
+}
+
+/* A label wraps out of sight word by word, and a number must not be left without its unit. */
+static const char *unbroken(text_pool *texts, const char *amount)
+{
+    size_t digits = strcspn(amount, " ");
+    return pool_format(texts, "%.*s\u00a0%s", (int)digits, amount,
+                       amount + digits + (amount[digits] != 0));
 }
 
 static void print_span(const struct timeline *line, const char *class, uint64_t start, uint64_t end,
@@ -66,7 +75,7 @@ static void print_phases(const struct timeline *line, enum layer layer)
         const char *moved = moved_text(texts, phase->bytes[READING], phase->bytes[WRITING]);
         print_span(line, direction_classes[phase->direction], phase->start, phase->end,
                    pool_format(texts, "%s %s", direction_classes[phase->direction],
-                               size_text(texts, phase->bytes[phase->direction])),
+                               unbroken(texts, size_text(texts, phase->bytes[phase->direction]))),
                    moved);
     }
     fputs("</div>\n", line->stream);
