@@ -25,13 +25,15 @@ endif()
 
 add_executable(ioledger main.c)
 target_link_libraries(ioledger tools)
-set_target_properties(ioledger PROPERTIES ENABLE_EXPORTS ON INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(ioledger PROPERTIES ENABLE_EXPORTS ON INSTALL_RPATH_USE_LINK_PATH ON
+                      BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS ioledger DESTINATION bin)
 
 if(MPI_C_FOUND)
   add_executable(ioledger-reduce mpi_reducer.c)
   target_link_libraries(ioledger-reduce tools MPI::MPI_C)
-  set_target_properties(ioledger-reduce PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(ioledger-reduce PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                      BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS ioledger-reduce DESTINATION bin)
 endif()
 
