@@ -199,9 +199,9 @@ def test_the_slow_rank_of_many_is_named_and_the_heat_map_has_axes(page):
         result = profile(*DEBIAN.mpiexec(18), "sh", "-c",
                          "echo x > $PMI_RANK; [ $PMI_RANK != 13 ] || ! flock -w 1 lock true")
     assert result.report["summary"]["slowest_rank"]["rank"] == 13
-    assert "The slowest was rank 13," in execute(IOLEDGER, "report", result.log).stdout
+    assert "Longest in I/O was rank 13," in execute(IOLEDGER, "report", result.log).stdout
     page.open(result.log)
-    assert "The slowest was rank 13," in page.text("#answer")
+    assert "Longest in I/O was rank 13," in page.text("#answer")
     assert page.texts("#ranks .bar > :first-child")[0] == "rank 13"
     assert {"rank 1", "rank 17"} <= set(page.texts("#timeline .labels span"))
     ticks = page.texts("#timeline .ticks span")

@@ -6,6 +6,7 @@
 
 #include "records/layers.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -197,6 +198,12 @@ enum operation_kind {
     OPERATION_PROBE, /* it looked for a file that was not there */
     OPERATION_WAIT,  /* for reads and writes, whose time it counts as */
 };
+
+/* Whether the system's error is the storage's, and so loses data whichever call it befalls. */
+static inline bool is_storage_error(uint64_t error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO || error == ESTALE;
+}
 
 enum collective_kind {
     COLLECTIVE_OTHER,

@@ -80,7 +80,11 @@ static struct operation_row *find_operation(struct books *books, const struct op
 void books_itemise(struct books *books, const struct timed_call *timed, enum operation_kind kind)
 {
     bool is_posix = timed->layer == LAYER_POSIX;
-    if (!books->file || (is_posix && !file_may_be_data(books->file)))
+    if (!books->file)
+        return;
+    bool may_lose_data = kind == OPERATION_FAILED && books->file->id == POOL_EXCLUDED &&
+                         is_storage_error((uint64_t)errno);
+    if (is_posix && !file_may_be_data(books->file) && !may_lose_data)
         return;
     struct operation_row wanted = {books->row->file, timed->layer, timed->hook->name_in_spool,
                                    timed->notes.dataset, .kind = kind};

@@ -84,6 +84,15 @@ struct layer_totals folded_totals(const struct profile *profile)
     return totals;
 }
 
+bool has_excluded_files(const struct profile *profile)
+{
+    EACH(file, profile->files) {
+        if (file->role == ROLE_POOL && file->row.id == POOL_EXCLUDED)
+            return true;
+    }
+    return false;
+}
+
 uint64_t time_if_known(const struct verdict *verdict, uint64_t time)
 {
     EACH_LAYER(layer)

@@ -38,6 +38,8 @@ static inline bool file_is_in_totals(const struct profile_file *file)
 /* POSIX's, of the files that those totals leave out. */
 struct layer_totals folded_totals(const struct profile *profile);
 
+bool has_excluded_files(const struct profile *profile);
+
 /* An elapsed time of the profile's, or UNKNOWN if a missed layer's own time is absent from it. */
 uint64_t time_if_known(const struct verdict *verdict, uint64_t time);
 

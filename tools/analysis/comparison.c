@@ -10,20 +10,38 @@ static bool is_same_fault(const struct advice *a, const struct advice *b)
            (!a->ignored_key || same_text(a->ignored_key, b->ignored_key));
 }
 
-static const struct advice *twin_in(const struct advice_list *list, const struct advice *advice)
+static const struct advice *twin_in(const struct concerns *concerns, const struct advice *advice)
 {
-    EACH(other, list->advice) {
-        if (is_same_fault(advice, other))
-            return other;
+    EACH(other, concerns->list) {
+        if (!is_about_capture(other) && is_same_fault(advice, &other->what))
+            return &other->what;
     }
     return NULL;
 }
 
-/* A run that was cut short, or missed a layer, may have the fault unseen. */
-static const char *if_all_was_seen(const struct analysis *run, const char *status)
+const char *why_incomparable(const struct comparison *comparison, size_t side)
 {
-    return verdict_is_clean(&run->verdict) && roster_is_complete(&run->profile.roster) ? status
-                                                                                       : "unknown";
+    const struct analysis *run = &comparison->runs[side];
+    return !verdict_is_clean(&run->verdict)                             ? "was not captured whole"
+           : !roster_is_complete(&run->profile.roster)                  ? "was cut short"
+           : comparison->excludes[side] && !comparison->excludes[!side] ? "excluded some files"
+                                                                        : NULL;
+}
+
+static void compare_concerns(struct comparison *comparison, size_t side)
+{
+    EACH(concern, comparison->views[side].concerns.list) {
+        const struct advice *twin = twin_in(&comparison->views[!side].concerns, &concern->what);
+        /* The other run may have the fault unseen. */
+        struct advice_change change = {twin                                  ? "remains"
+                                       : why_incomparable(comparison, !side) ? "unknown"
+                                       : side                                ? "new"
+                                                                             : "gone"};
+        change.sides[side] = &concern->what;
+        change.sides[!side] = twin;
+        if (!is_about_capture(concern) && !(side && twin))
+            APPEND(comparison->changes, change);
+    }
 }
 
 void compare_runs(struct comparison *comparison)
@@ -31,22 +49,12 @@ void compare_runs(struct comparison *comparison)
     const struct analysis *runs = comparison->runs;
     for (size_t side = 0; side < SIDES; side++) {
         comparison->reports[side] = whole_report(&runs[side]);
+        comparison->excludes[side] = has_excluded_files(&runs[side].profile);
         view_build(&comparison->views[side], &comparison->reports[side]);
     }
     comparison->pairs = pair_files(&runs[0].profile, &runs[1].profile);
-    const struct advice_list *old = &comparison->views[0].concerns.advice;
-    const struct advice_list *new = &comparison->views[1].concerns.advice;
-    EACH(advice, old->advice) {
-        const struct advice *twin = twin_in(new, advice);
-        APPEND(comparison->changes,
-               (struct advice_change){twin ? "remains" : if_all_was_seen(&runs[1], "gone"),
-                                      {advice, twin}});
-    }
-    EACH(advice, new->advice) {
-        if (!twin_in(old, advice))
-            APPEND(comparison->changes,
-                   (struct advice_change){if_all_was_seen(&runs[0], "new"), {NULL, advice}});
-    }
+    for (size_t side = 0; side < SIDES; side++)
+        compare_concerns(comparison, side);
 }
 
 void comparison_free(struct comparison *comparison)
@@ -59,20 +67,28 @@ void comparison_free(struct comparison *comparison)
     }
 }
 
-static void compare_layers(struct compared_pair *pair, const struct analysis *runs)
+static bool is_unseen(const struct compared_pair *pair, const struct comparison *comparison,
+                      size_t side, enum layer layer)
+{
+    return comparison->runs[side].verdict.states[layer] == STATE_MISSED ||
+           (!pair->summaries[side].file && comparison->excludes[side]);
+}
+
+static void compare_layers(struct compared_pair *pair, const struct comparison *comparison)
 {
     EACH_LAYER_DOWNWARDS(layer) {
         struct compared compared = {layer};
         for (size_t side = 0; side < SIDES; side++)
-            compared.sides[side] = runs[side].verdict.states[layer] == STATE_MISSED
-                                       ? missed_figures()
-                                       : figures_of(&runs[side], &pair->summaries[side], layer);
+            compared.sides[side] =
+                is_unseen(pair, comparison, side, layer)
+                    ? missed_figures()
+                    : figures_of(&comparison->runs[side], &pair->summaries[side], layer);
         if (has_layer(pair->summaries[0].touched | pair->summaries[1].touched, layer))
             APPEND(pair->layers, compared);
     }
 }
 
-static void compare_datasets(struct compared_pair *pair, const struct analysis *runs)
+static void compare_datasets(struct compared_pair *pair, const struct comparison *comparison)
 {
     struct map slots = {0};
     RESERVE(pair->datasets, 1);
@@ -86,7 +102,7 @@ static void compare_datasets(struct compared_pair *pair, const struct analysis *
                        (struct compared){(enum layer)dataset->layer, dataset->name.text});
             struct figures *sides = pair->datasets.items[slot].sides;
             sides[side] = dataset_figures(dataset);
-            if (runs[!side].verdict.states[dataset->layer] == STATE_MISSED)
+            if (is_unseen(pair, comparison, !side, (enum layer)dataset->layer))
                 sides[!side] = missed_figures();
         }
     }
@@ -134,8 +150,8 @@ void compare_pair(struct compared_pair *compared, const struct comparison *compa
             summarise_together(&compared->summaries[side], &comparison->runs[side].profile,
                                files.items, files.count);
     }
-    compare_layers(compared, comparison->runs);
-    compare_datasets(compared, comparison->runs);
+    compare_layers(compared, comparison);
+    compare_datasets(compared, comparison);
     compare_hints(compared);
 }
 

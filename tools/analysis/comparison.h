@@ -17,6 +17,7 @@ struct comparison {
     struct analysis runs[SIDES];
     struct report reports[SIDES];
     struct view views[SIDES];
+    bool excludes[SIDES]; /* some files */
     pair_list pairs;
     ARRAY(struct advice_change) changes;
 };
@@ -52,11 +53,12 @@ void compared_pair_free(struct compared_pair *compared);
 /* Whether either side has something to show for it. */
 bool is_worth_comparing(const struct figures sides[SIDES], enum figure figure);
 
-/* One of the run's elapsed times. With a layer missed or partial, its own time would be left out.
- */
-static inline uint64_t comparable(const struct analysis *run, uint64_t value)
+/* Why the side's time in I/O says too little to be compared, or NULL. */
+const char *why_incomparable(const struct comparison *comparison, size_t side);
+
+static inline uint64_t comparable(const struct comparison *comparison, size_t side, uint64_t value)
 {
-    return verdict_is_clean(&run->verdict) ? value : UNKNOWN;
+    return why_incomparable(comparison, side) ? UNKNOWN : value;
 }
 
 #endif

@@ -9,16 +9,12 @@ static void add_concern(struct concerns *concerns, struct concern concern)
 }
 
 /* A call that fails at the bottom fails in each layer above it too, and is one concern. */
-static void add_failures(struct concerns *concerns, const struct profile *profile)
+static void add_failures(struct concerns *concerns, const struct analysis *analysis)
 {
     text_pool *texts = &concerns->texts;
-    file_list files = {0};
+    struct report report = whole_report(analysis);
     struct map lowest = {0};
-    EACH(file, profile->files) {
-        if (file->has_failures && file_is_in_totals(file))
-            APPEND(files, file);
-    }
-    failure_list failures = failures_in(profile, files, ALL_LAYERS);
+    failure_list failures = failures_in(&report);
     EACH(failure, failures) {
         if (!failure->is_grave ||
             map_intern(&lowest, (uintptr_t)failure->file, "", failure->layer) != failure->layer)
@@ -28,7 +24,7 @@ static void add_failures(struct concerns *concerns, const struct profile *profil
              !site->path->count && upper < failures.items + failures.count; upper++)
             site = upper->file == failure->file && upper->is_grave ? &upper->site : site;
         struct advice what = {
-            "failed-calls",
+            FAILED_CALLS,
             .evidence = pool_format(texts, "%s.", failure_text(texts, failure)),
             "See that the program noticed, for its data may be incomplete. The bytes shown are "
             "only those that moved.",
@@ -36,13 +32,13 @@ static void add_failures(struct concerns *concerns, const struct profile *profil
             failure->file->row.path.text,
             failure->file->host,
             site->path->count ? site_text(texts, &site->row) : NULL,
-            .step = UNKNOWN,
+            .severity = SEVERITY_HIGH,
+            UNKNOWN,
             failure->files};
         add_concern(concerns, (struct concern){what, URGENCY_FAILURE, "failed"});
     }
     map_free(&lowest);
     free(failures.items);
-    free(files.items);
 }
 
 static void add_holes(struct concerns *concerns, const struct verdict *verdict)
@@ -79,7 +75,7 @@ void concerns_gather(struct concerns *concerns, const struct analysis *analysis)
                                              [SEVERITY_MEDIUM] = URGENCY_MEDIUM,
                                              [SEVERITY_HIGH] = URGENCY_HIGH};
     *concerns = (struct concerns){0};
-    add_failures(concerns, &analysis->profile);
+    add_failures(concerns, analysis);
     add_holes(concerns, &analysis->verdict);
     advise(&concerns->advice, analysis);
     EACH(advice, concerns->advice.advice)

@@ -6,6 +6,8 @@
 #include "tools/analysis/advice.h"
 #include "tools/analysis/failures.h"
 
+#define FAILED_CALLS "failed-calls" /* the id of the concern */
+
 /* The most urgent first. */
 enum urgency {
     URGENCY_HANG,

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "tools/format/words.h"
 
-#include <errno.h>
-
 /* DIRECTIONS for a function that moves no data. */
 static enum direction direction_of(const char *function)
 {
@@ -13,24 +11,24 @@ static enum direction direction_of(const char *function)
                                                             : DIRECTIONS;
 }
 
-static bool is_grave(const struct operation_row *row)
+/* A file that was to be written, and never was opened. */
+static bool is_lost_output(const struct summary *summary, const struct operation_row *row)
 {
-    switch (row->error) {
-    case ENOSPC:
-    case EDQUOT:
-    case EFBIG:
-    case EIO:
-    case ESTALE:
-        return true;
-    case EINTR:
-    case EAGAIN:
-    case EISDIR:
-    case ENOTSUP:
-        return false;
-    default:
-        return direction_of(row->function.text) != DIRECTIONS ||
-               matches_any("*sync *flush *close *wait*", ' ', row->function.text);
-    }
+    const struct file_row *file = &summary->file->row;
+    return (file->flags & FILE_WRITABLE) &&
+           (file->kind == FILE_ABSENT || file->kind == FILE_REGULAR) &&
+           !summary->layers[row->layer].row.opens &&
+           matches_any("*open* *creat*", ' ', row->function.text);
+}
+
+static bool is_grave(const struct summary *summary, const struct operation_row *row)
+{
+    const char *function = row->function.text;
+    bool is_routine = row->error == EINTR || row->error == EAGAIN || row->error == EEXIST ||
+                      row->error == EISDIR || row->error == ENOTSUP;
+    return is_storage_error(row->error) ||
+           (!is_routine && (direction_of(function) != DIRECTIONS || is_lost_output(summary, row) ||
+                            matches_any("*sync *flush *close *wait*", ' ', function)));
 }
 
 static void add_failure(failure_list *failures, struct map *slots, struct failure failure)
@@ -66,17 +64,20 @@ static void add_file(failure_list *failures, struct map *slots, const struct sum
         if (row->layer != layer || (row->kind != OPERATION_FAILED && row->kind != OPERATION_PROBE))
             continue;
         unnamed -= LESSER(unnamed, row->calls);
-        if (row->kind == OPERATION_FAILED)
+        /* Closing what is no file loses nothing. */
+        if (row->kind == OPERATION_FAILED &&
+            (file_is_in_totals(summary->file) || direction != DIRECTIONS))
             add_failure(failures, slots,
-                        (struct failure){layer, row->function.text, row->message.text, row->calls,
-                                         direction,
-                                         direction == DIRECTIONS ? 0 : access->calls[direction],
-                                         .file = summary->file, operation->dearest, is_grave(row)});
+                        (struct failure){
+                            layer, row->function.text, row->message.text, row->calls, direction,
+                            direction == DIRECTIONS ? 0 : access->calls[direction],
+                            .file = summary->file, operation->dearest, is_grave(summary, row)});
     }
-    if (unnamed && summary->file->row.kind != FILE_ABSENT)
+    /* In the other pools, what has no row may be anyone's. */
+    if (unnamed && summary->file->row.kind != FILE_ABSENT && file_is_timed(summary->file))
         add_failure(failures, slots,
-                    (struct failure){layer, "", "", unnamed, DIRECTIONS, .file = summary->file,
-                                     .site.path = &unknown_path});
+                    (struct failure){layer, "", "", unnamed, DIRECTIONS, both_ways(access->calls),
+                                     .file = summary->file, .site.path = &unknown_path});
 }
 
 static int by_gravity(const void *a, const void *b)
@@ -84,22 +85,25 @@ static int by_gravity(const void *a, const void *b)
     const struct failure *left = a;
     const struct failure *right = b;
     int order = order_of(right->is_grave, left->is_grave);
+    order = order ? order : order_of(left->file->role == ROLE_POOL, right->file->role == ROLE_POOL);
     order = order ? order : order_of(left->layer, right->layer);
     order = order ? order : order_of(right->calls, left->calls);
     return order ? order : strcmp(left->function, right->function);
 }
 
-failure_list failures_in(const struct profile *profile, file_list files, layer_set layers)
+failure_list failures_in(const struct report *report)
 {
     failure_list failures = {0};
     struct summary summary = {0};
     struct map slots = {0};
-    EACH(file, files) {
-        if (!(*file)->has_failures)
+    EACH(file, report->profile->files) {
+        bool is_no_file = file->role == ROLE_POOL && file->row.id == POOL_NO_FILE;
+        if (!file->has_failures || !(file_is_in_totals(file) || is_no_file) ||
+            !report_shows(report, file))
             continue;
-        summarise(&summary, profile, *file);
+        summarise(&summary, report->profile, file);
         EACH_LAYER(layer) {
-            if (has_layer(layers, layer))
+            if (has_layer(report->layers, layer))
                 add_file(&failures, &slots, &summary, layer);
         }
     }

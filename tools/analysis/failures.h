@@ -2,7 +2,7 @@
 #ifndef IOLEDGER_ANALYSIS_FAILURES_H
 #define IOLEDGER_ANALYSIS_FAILURES_H
 
-#include "tools/analysis/summary.h"
+#include "tools/analysis/report.h"
 
 /* Those of one function with one error. */
 struct failure {
@@ -10,7 +10,8 @@ struct failure {
     const char *function; /* "" in a log that does not record it */
     const char *message;
     uint64_t calls;
-    /* For reads or writes: which, and how many of them succeeded at that layer in these files. */
+    /* For reads or writes: which, and how many of them succeeded at that layer in these files. If
+     * the function is not recorded, how many of both did. */
     enum direction direction;
     uint64_t successes;
     uint64_t files;
@@ -23,7 +24,7 @@ struct failure {
 typedef ARRAY(struct failure) failure_list;
 
 /* The grave first, then from the bottom layer up, where the cause is, and then by number. */
-failure_list failures_in(const struct profile *profile, file_list files, layer_set layers);
+failure_list failures_in(const struct report *report);
 
 /* "98 of 100 POSIX writes failed (pwrite: File too large)". It is not yet escaped. */
 const char *failure_text(text_pool *texts, const struct failure *failure);

@@ -34,12 +34,11 @@ static void leave_out(struct figures *figures, enum figure figure)
     figures->values[figure] = UNKNOWN;
 }
 
-/* Summed time that exceeds the elapsed time was spent by threads or processes at once. */
+/* Where calls overlapped, it is not known which did, so this is an upper bound. */
 static uint64_t elapsed_part(const struct share *share, enum direction direction)
 {
-    uint64_t elapsed = LESSER(share->last - share->first, share->ranks_time);
     uint64_t time = known_sum(share->time[direction], direction == WRITING ? share->flush_time : 0);
-    return elapsed < share_time(share) ? part_of(time, elapsed, share_time(share)) : time;
+    return LESSER(time, LESSER(share->last - share->first, share->ranks_time));
 }
 
 static uint64_t slowest_ranks_time(const struct roster *roster, const struct layer_summary *layer,
@@ -102,6 +101,9 @@ struct figures figures_of(const struct analysis *analysis, const struct summary 
     struct figures figures = common_figures(row->bytes, row->calls, row->time, row->meta_time);
     if (has_layer(partial_layers(&analysis->verdict, summary->file), layer))
         figures.state = STATE_PARTIAL;
+    figures.bounds = figures.state == STATE_PARTIAL ? BOTH_WAYS(FIGURE_BYTES) : 0;
+    EACH(share, own->shares)
+        figures.bounds |= share->may_overlap ? BOTH_WAYS(FIGURE_BANDWIDTH) : 0;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         enum figure collective = figure_for(FIGURE_COLLECTIVE_CALLS, direction);
         enum figure bandwidth = figure_for(FIGURE_BANDWIDTH, direction);
@@ -141,8 +143,7 @@ struct figures share_figures(const struct share *share)
 const char *figure_text(text_pool *texts, const struct figures *figures, enum figure figure)
 {
     uint64_t value = figures->values[figure];
-    bool is_bound = figures->state == STATE_PARTIAL && value != UNKNOWN &&
-                    is_among(BOTH_WAYS(FIGURE_BYTES), figure);
+    bool is_bound = is_among(figures->bounds, figure) && value != UNKNOWN;
     if (figures->state == STATE_MISSED)
         return "missed";
     if (!has_figure(figures, figure))

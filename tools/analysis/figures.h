@@ -49,6 +49,7 @@ extern const struct figure_kind figure_kinds[FIGURES];
 struct figures {
     enum layer_state state;
     unsigned absent; /* those that mean nothing here; their values are UNKNOWN */
+    unsigned bounds; /* those that may be more than they say */
     uint64_t values[FIGURES];
 };
 

@@ -37,6 +37,7 @@ static void add_access(struct summary *summary, enum table table, struct access_
     struct share share = {rank_of(profile, member), .meta_time = row->meta_time,
                           both_ways(row->collective_bytes), .first = row->first_time,
                           row->last_time};
+    share.may_overlap = profile->elapsed.shrinkage[member->process] < 0.95;
     share.ranks_time = !member->time.summed    ? UNKNOWN
                        : share.rank == NO_RANK ? profile->elapsed.rankless
                                                : profile->elapsed.by_process[member->process];
@@ -145,6 +146,7 @@ static void merge_shares(struct layer_summary *layer)
         last->meta_time += share->meta_time;
         last->collective_bytes += share->collective_bytes;
         last->flush_time += share->flush_time;
+        last->may_overlap |= share->may_overlap;
         last->first = LESSER(last->first, share->first);
         last->last = GREATER(last->last, share->last);
         last->ranks_time = GREATER(last->ranks_time, share->ranks_time);

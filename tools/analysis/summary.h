@@ -19,6 +19,7 @@ struct share {
     uint64_t first; /* when its calls began and ended, from the start of the job */
     uint64_t last;
     uint64_t ranks_time; /* elapsed in all the rank's I/O; UNKNOWN if this is no part of that */
+    bool may_overlap;    /* the rank's threads or processes were in calls at the same time */
 };
 
 /* Over the ranks that moved data. */

@@ -10,11 +10,12 @@ static bool is_time_on_no_file(const struct profile *profile, const struct profi
            time / GREATER(file->member_count, 1) >= profile->roster.duration / 20;
 }
 
-/* Returns those that the totals are of. */
+/* Returns those that the totals are of, with the excluded ones last. */
 static file_list choose_files(struct view *view)
 {
     const struct report *report = view->report;
     file_list counted = {0};
+    const struct profile_file *excluded = NULL;
     EACH(file, report->profile->files) {
         if (!report_shows(report, file))
             continue;
@@ -24,12 +25,16 @@ static file_list choose_files(struct view *view)
             APPEND(view->files, file);
         view->folded += !is_listed;
         view->glances += !is_listed && file_is_timed(file) ? file_time(file) : 0;
-        if (file_is_in_totals(file))
+        if (file_is_timed(file))
             APPEND(counted, file);
+        else if (file_is_in_totals(file))
+            excluded = file;
         if (!file_is_timed(file))
             add_to_layer_totals(file_is_in_totals(file) ? &view->excluded : &view->beside, file,
                                 LAYER_POSIX);
     }
+    if (excluded)
+        APPEND(counted, excluded);
     return counted;
 }
 
@@ -49,6 +54,7 @@ static struct figures total_at(const struct view *view, file_list files, enum la
     EACH(file, files)
         add_to_layer_totals(&totals, *file, layer);
     figures.state = state;
+    figures.bounds |= state == STATE_PARTIAL ? BOTH_WAYS(FIGURE_BYTES) : 0;
     figures.values[FIGURE_OWN_TIME] = totals.own_time;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         figures.values[figure_for(FIGURE_BYTES, direction)] = totals.bytes[direction];
@@ -61,9 +67,10 @@ static int by_part_time(const void *a, const void *b)
                     ((const struct time_part *)a)->time + 1);
 }
 
-static void add_part(struct view *view, enum layer layer, enum figure figure)
+static void add_part(struct view *view, enum layer layer, const struct figures *figures,
+                     enum figure figure)
 {
-    uint64_t time = view->layers[layer].values[figure];
+    uint64_t time = figures->values[figure];
     const char *function = NULL;
     EACH(operation, view->total.origins.operations) {
         const struct operation_row *row = &operation->row;
@@ -77,16 +84,17 @@ static void add_part(struct view *view, enum layer layer, enum figure figure)
     }
 }
 
-static void split_time(struct view *view)
+static void split_time(struct view *view, file_list files)
 {
     EACH_LAYER(layer) {
-        if (layer != LAYER_POSIX || view->layers[layer].state == STATE_MISSED) {
-            add_part(view, layer, FIGURE_OWN_TIME);
+        struct figures figures = total_at(view, files, layer);
+        if (layer != LAYER_POSIX || figures.state == STATE_MISSED) {
+            add_part(view, layer, &figures, FIGURE_OWN_TIME);
             continue;
         }
-        add_part(view, layer, figure_for(FIGURE_TIME, WRITING));
-        add_part(view, layer, figure_for(FIGURE_TIME, READING));
-        add_part(view, layer, FIGURE_OTHER_TIME);
+        add_part(view, layer, &figures, figure_for(FIGURE_TIME, WRITING));
+        add_part(view, layer, &figures, figure_for(FIGURE_TIME, READING));
+        add_part(view, layer, &figures, FIGURE_OTHER_TIME);
     }
     SORT(view->parts, by_part_time);
 }
@@ -118,6 +126,23 @@ static void list_ranks(struct view *view, const struct elapsed *elapsed)
     SORT(view->ranks, by_step_and_time);
 }
 
+static void find_unfinished(struct view *view)
+{
+    const struct profile *profile = view->report->profile;
+    for (size_t i = 0; profile->roster.cut_short && i < profile->log->processes.count; i++) {
+        const struct log_process *process = &profile->log->processes.items[i];
+        struct reader rows = process->rows;
+        struct pending_row call;
+        bool is_in_io = false;
+        while (next_process_row(&rows, TABLE_PENDING, &call))
+            is_in_io |= call.layer != LAYER_POSIX || call.file >= FIRST_FILE_ID;
+        if (is_in_io && !profile->roster.is_folded[i] && how_cut_short(&process->row) &&
+            selection_has(view->report->selection, &profile->roster, i) &&
+            !view->unfinished.count++)
+            view->unfinished.first = i;
+    }
+}
+
 static void measure_io(struct view *view, file_list files)
 {
     const struct analysis *analysis = view->report->analysis;
@@ -127,8 +152,7 @@ static void measure_io(struct view *view, file_list files)
     EACH(file, files) {
         for (size_t i = 0; i < (*file)->member_count; i++)
             add_time(&chosen[(*file)->members[i].process], (*file)->members[i].time);
-        if (file_is_timed(*file))
-            add_to_layer_totals(&posix, *file, LAYER_POSIX);
+        add_to_layer_totals(&posix, *file, LAYER_POSIX);
     }
     struct elapsed elapsed = measure_elapsed(profile, chosen);
     bool is_whole = verdict_is_clean(&analysis->verdict) && roster_is_complete(&profile->roster);
@@ -140,21 +164,32 @@ static void measure_io(struct view *view, file_list files)
     view->io.bandwidth =
         view->io.missed || !view->io.bytes ? UNKNOWN : bandwidth_of(view->io.bytes, view->io.time);
     list_ranks(view, &elapsed);
+    find_unfinished(view);
     elapsed_free(&elapsed);
     free(chosen);
+}
+
+static void sum_up(struct view *view, file_list files)
+{
+    summary_free(&view->total);
+    if (files.count)
+        summarise_together(&view->total, view->report->profile, files.items, files.count);
 }
 
 void view_build(struct view *view, const struct report *report)
 {
     *view = (struct view){report};
     file_list files = choose_files(view);
-    if (files.count)
-        summarise_together(&view->total, report->profile, files.items, files.count);
+    file_list timed = files;
+    timed.count -= files.count && !file_is_timed(files.items[files.count - 1]);
+    sum_up(view, files);
     EACH_LAYER(layer)
         view->layers[layer] = total_at(view, files, layer);
-    split_time(view);
-    measure_io(view, files);
-    view->failures = failures_in(report->profile, files, report->layers);
+    if (timed.count < files.count)
+        sum_up(view, timed);
+    split_time(view, timed);
+    measure_io(view, timed);
+    view->failures = failures_in(report);
     concerns_gather(&view->concerns, report->analysis);
     free(files.items);
 }

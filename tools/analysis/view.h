@@ -36,10 +36,11 @@ struct view {
     uint64_t folded;  /* chosen files that get none */
     uint64_t glances; /* time, within the totals, on folded files that were only looked at */
     struct layer_totals beside;   /* POSIX's, of the chosen files that are in no total */
-    struct layer_totals excluded; /* POSIX's. They are in the layers' totals, and not in `io`. */
+    struct layer_totals excluded; /* POSIX's. They are in `layers`, and in nothing below. */
+
+    struct figures layers[LAYERS];
 
     struct summary total; /* of the chosen data files; it has no file if there are none */
-    struct figures layers[LAYERS];
     struct {
         uint64_t time; /* elapsed: the slowest ranks of steps that follow each other */
         enum bound bound;
@@ -50,6 +51,11 @@ struct view {
     ARRAY(struct time_part) parts; /* the longest first, and then those that are unknown */
     uint64_t summed_time;          /* of the known ones */
     rank_times ranks;              /* by step, the slowest first */
+    struct {
+        uint64_t
+            count;    /* processes that were last seen inside a call, whose time is in no figure */
+        size_t first; /* in the log */
+    } unfinished;
     failure_list failures;
     struct concerns concerns; /* of the whole job */
 };

@@ -45,7 +45,7 @@ START_TEST(bandwidth_goes_by_the_slowest_rank_of_each_step)
     ck_assert_str_eq(io_sentence(&found.texts, view),
                      "I/O took 8.00 s, 40% of the run, and moved 8.00 MiB at 1.00 MiB/s.");
     ck_assert_str_eq(rank_sentence(&found.texts, view),
-                     "The slowest was rank 1 of step 0, with 3.00 s; the other had 1.00 s.");
+                     "Longest in I/O was rank 1 of step 0, with 3.00 s; the other had 1.00 s.");
 }
 END_TEST
 
@@ -69,6 +69,34 @@ START_TEST(threads_that_write_at_once_share_their_time)
     PROCESS(.ranks = 0);
     wrote("/out", 9 * MIB, 4 * (9 * SECOND), 0);
     ck_assert_uint_eq(write_bandwidth(viewed(NULL)), MIB);
+}
+END_TEST
+
+START_TEST(the_overlap_of_writers_does_not_shorten_a_read)
+{
+    PROCESS(.ranks = 0);
+    USED("/out");
+    ROW(POSIX, posix,
+        {.bytes = {MIB, 8 * MIB},
+         .time = {SECOND, 4 * (8 * SECOND)},
+         .first_time = 1,
+         .last_time = 1 + 9 * SECOND});
+    const struct figures *figures = &viewed(NULL)->layers[LAYER_POSIX];
+    ck_assert_str_eq(figure_text(&found.texts, figures, figure_for(FIGURE_BANDWIDTH, READING)),
+                     ">= 1.00 MiB/s");
+}
+END_TEST
+
+START_TEST(no_rank_is_the_slowest_while_one_is_inside_a_call)
+{
+    PROCESS(.step = 2, .ranks = 2, .ending = ENDING_CUT_SHORT);
+    ROW(PENDING, pending, .since = 1, .function.text = "pwrite", .file = FIRST_FILE_ID);
+    wrote("/out", MIB, SECOND, 0);
+    PROCESS(.step = 2, .ranks = 2, .rank = 1, .ending = ENDING_CUT_SHORT);
+    wrote("/out", MIB, 2 * SECOND, 0);
+    const struct view *view = viewed(NULL);
+    ASSERT_HAS(rank_sentence(&found.texts, view), "in no figure: rank 0 was inside pwrite on /out");
+    ASSERT_HAS(no_concern_sentence(&found.texts, view), "that it could judge");
 }
 END_TEST
 
@@ -131,6 +159,8 @@ int main(void)
     return RUN_TESTS(
         bandwidth_goes_by_the_slowest_rank_of_each_step,
         a_sync_is_part_of_writing_and_an_open_is_not, threads_that_write_at_once_share_their_time,
-        a_choice_of_files_has_its_own_answer, only_a_failure_that_may_lose_data_is_a_concern,
+        the_overlap_of_writers_does_not_shorten_a_read,
+        no_rank_is_the_slowest_while_one_is_inside_a_call, a_choice_of_files_has_its_own_answer,
+        only_a_failure_that_may_lose_data_is_a_concern,
         a_phase_ends_at_a_pause_or_a_change_of_direction);
 }

@@ -1,4 +1,5 @@
 #include "tools/analysis/advice.h"
+#include "tools/analysis/failures.h"
 #include "tools/command.h"
 #include "tools/format/words.h"
 #include "tools/render/verdict_output.h"
@@ -81,6 +82,18 @@ static void print_json(const struct analysis *analysis, const struct advice_list
     json_end(&json);
 }
 
+static void print_failure(const struct analysis *analysis)
+{
+    LOCAL_POOL(texts);
+    struct report report = whole_report(analysis);
+    failure_list failures = failures_in(&report);
+    if (failures.count && failures.items->is_grave)
+        print_wrapped(stdout, "", 0,
+                      pool_format(texts, "Before any tuning: %s. See `ioledger report`.",
+                                  failure_text(texts, failures.items)));
+    free(failures.items);
+}
+
 static void print_text(const struct analysis *analysis, const struct advice_list *list)
 {
     LOCAL_POOL(texts);
@@ -94,6 +107,7 @@ static void print_text(const struct analysis *analysis, const struct advice_list
            analysis->profile.roster.ranks ? "rank" : "process",
            verdict_is_clean(&analysis->verdict) ? "" : "at least ",
            time_text(texts, analysis->profile.elapsed.longest));
+    print_failure(analysis);
     for (size_t i = 0; i < LESSER(list->advice.count, ADVICE_IN_TEXT); i++) {
         const struct advice *advice = &list->advice.items[i];
         printf("\n%zu. %s [%s]%s\n", i + 1, advice->id, severity_key(advice->severity),

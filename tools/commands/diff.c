@@ -1,6 +1,7 @@
 #include "tools/render/diff.h"
 
 #include "base/output.h"
+#include "base/text.h"
 #include "tools/command.h"
 #include "tools/format/words.h"
 
@@ -18,6 +19,13 @@ static int guard(const struct comparison *comparison, double percent)
     if (!roster_is_complete(&runs[0].profile.roster) ||
         !roster_is_complete(&runs[1].profile.roster))
         return complain("the times cannot be compared: a run was cut short");
+    if (comparison->excludes[0] != comparison->excludes[1])
+        return complain("the times cannot be compared: only one of the runs excluded files");
+    EACH(change, comparison->changes) {
+        if (!change->sides[0] && same_text(change->sides[1]->id, FAILED_CALLS))
+            return complain("the times cannot be compared: in the second run, %s",
+                            change->sides[1]->evidence);
+    }
     if ((double)times[1] <= (double)times[0] * (1 + percent / 100))
         return 0;
     complain("I/O is slower by more than %g%%: %s against %s", percent, time_text(texts, times[1]),

@@ -20,12 +20,13 @@ const char *io_sentence(text_pool *texts, const struct view *view)
     const struct report *report = view->report;
     const char *time = time_text(texts, view->io.time);
     const char *share = percent_text(texts, view->io.time, report->profile->roster.duration);
+    const char *whole = report->selection && report->selection->step != ALL_STEPS ? "step" : "run";
     if (view->io.missed)
         return pool_format(
             texts, "The time in I/O and its bandwidth are unknown without %s.%s",
             layers_text(texts, view->io.missed, layer_title, ", ", " and "),
-            view->io.time ? pool_format(texts, " The calls that were seen took %s, %s of the run.",
-                                        time, share)
+            view->io.time ? pool_format(texts, " The calls that were seen took %s, %s of the %s.",
+                                        time, share, whole)
                           : "");
     if (!view->io.time && view->excluded.own_time)
         return pool_format(texts, "All I/O was on excluded files, in which %s moved.",
@@ -33,14 +34,16 @@ const char *io_sentence(text_pool *texts, const struct view *view)
     if (!view->files.count || !view->io.time)
         return !report_choice(texts, report) ? "No data file was seen to be read or written."
                : view->files.count           ? "No data file matches."
-                                             : "No file matches.";
+               : has_excluded_files(report->profile)
+                   ? "No file matches. Excluded files have no names."
+                   : "No file matches.";
     const char *moved = !view->io.bytes
                             ? "no bytes"
                             : pool_format(texts, "%s at %s%s", size_text(texts, view->io.bytes),
-                                          view->io.bound == BOUND_AT_MOST ? "least " : "",
-                                          bandwidth_text(texts, view->io.bandwidth));
-    return pool_format(texts, "I/O took %s%s, %s of the run%s moved %s.%s", bounds[view->io.bound],
-                       time, share,
+                                          bandwidth_text(texts, view->io.bandwidth),
+                                          view->io.bound == BOUND_AT_MOST ? " or more" : "");
+    return pool_format(texts, "I/O took %s%s, %s of the %s%s moved %s.%s", bounds[view->io.bound],
+                       time, share, whole,
                        view->io.bound & BOUND_AT_LEAST ? ". The calls that were counted" : ", and",
                        moved, excluded_sentence(texts, view));
 }
@@ -84,19 +87,25 @@ const char *time_sentence(text_pool *texts, const struct view *view)
     const struct line *line = dear_line(view, 0);
     bool is_all = !view->io.missed && view->report->layers == ALL_LAYERS;
     text = pool_format(texts, "Of the time in %s, %s.",
-                       is_all ? "I/O" : "the layers whose own time is shown", text);
-    if (!line || !is_all)
+                       !is_all                  ? "the layers whose own time is shown"
+                       : view->unfinished.count ? "calls that returned"
+                                                : "I/O",
+                       text);
+    /* A line's time includes what its calls did in files that are folded away. */
+    uint64_t time = line ? LESSER(line->total.row.time, view->summed_time) : 0;
+    if (!is_all || view->unfinished.count || !time || time < view->summed_time / 10)
         return text;
     return pool_format(texts, "%s The dearest line is %s, with %s.", text,
                        site_text(texts, &line->total.row),
-                       percent_text(texts, line->total.row.time, view->summed_time));
+                       percent_text(texts, time, view->summed_time));
 }
 
 /* The ranks of the step that has the slowest, among the steps that have several. */
 static rank_times slowest_step(const struct view *view)
 {
     rank_times slowest = {0};
-    for (rank_times rest = view->ranks; rest.count && !view->io.missed;) {
+    for (rank_times rest = view->ranks;
+         rest.count && !view->io.missed && !view->unfinished.count;) {
         rank_times step = take_step(&rest);
         if (step.count > 1 && step.items->time > (slowest.count ? slowest.items->time : 0))
             slowest = step;
@@ -104,13 +113,28 @@ static rank_times slowest_step(const struct view *view)
     return slowest;
 }
 
+static const char *unfinished_sentence(text_pool *texts, const struct view *view)
+{
+    const struct profile *profile = view->report->profile;
+    uint64_t rank = profile->roster.job_ranks[view->unfinished.first];
+    return pool_format(
+        texts, "The time of a call that never returned is in no figure: %s%s was inside %s.",
+        rank == NO_RANK ? "a process" : rank_text(texts, &profile->roster, rank),
+        view->unfinished.count > 1
+            ? pool_format(texts, ", one of %s,", count_text(texts, view->unfinished.count))
+            : "",
+        pending_text(texts, &profile->log->processes.items[view->unfinished.first]));
+}
+
 const char *rank_sentence(text_pool *texts, const struct view *view)
 {
     const struct roster *roster = &view->report->profile->roster;
     rank_times step = slowest_step(view);
+    if (view->unfinished.count)
+        return unfinished_sentence(texts, view);
     if (!step.count)
         return "";
-    return pool_format(texts, "The slowest was %s%s, with %s; the %s had %s.",
+    return pool_format(texts, "Longest in I/O was %s%s, with %s; the %s had %s.",
                        rank_text(texts, roster, step.items->rank),
                        roster->spans_hosts ? pool_format(texts, " on %s", step.items->host) : "",
                        time_text(texts, step.items->time), step.count > 2 ? "median" : "other",
@@ -119,21 +143,32 @@ const char *rank_sentence(text_pool *texts, const struct view *view)
 
 const char *failure_sentence(text_pool *texts, const struct view *view)
 {
-    const struct failure *first = view->failures.items;
     const struct concern *chief = chief_concern(&view->concerns);
-    if (!view->failures.count || (first->is_grave && chief && chief->urgency == URGENCY_FAILURE))
-        return "";
-    return pool_format(texts, "%s in %s%s%s.", failure_text(texts, first),
-                       base_name(first->file->row.path.text), like_it(texts, first->files),
-                       view->failures.count > 1 ? ", and so did others" : "");
+    const char *told = chief && chief->urgency == URGENCY_FAILURE ? chief->what.path : NULL;
+    const struct failure *first = NULL;
+    size_t count = 0;
+    EACH(failure, view->failures) {
+        /* A few calls of unknown kind are most likely probes. */
+        if (failure->file->row.path.text != told &&
+            (failure->function[0] || failure->calls > failure->successes) && !count++)
+            first = failure;
+    }
+    return !first ? ""
+                  : pool_format(texts, "%s in %s%s%s.", failure_text(texts, first),
+                                base_name(first->file->row.path.text), like_it(texts, first->files),
+                                count > 1 ? ", and so did others" : "");
 }
 
 const char *no_concern_sentence(text_pool *texts, const struct view *view)
 {
     size_t count = view->concerns.list.count;
-    return count ? pool_format(texts, "%s little time at stake.",
-                               counted(texts, count, "finding has", "findings have"))
-                 : "No rule found anything to change.";
+    const struct profile *profile = &view->report->analysis->profile;
+    if (count)
+        return pool_format(texts, "%s little time at stake.",
+                           counted(texts, count, "finding has", "findings have"));
+    return roster_is_complete(&profile->roster) && !has_excluded_files(profile)
+               ? "No rule found anything to change."
+               : "No rule found anything in the calls that it could judge.";
 }
 
 const char *weight_text(text_pool *texts, const struct concern *concern)
@@ -221,6 +256,7 @@ void json_summary(struct json *json, const struct view *view)
     json_text(json, "io_seconds_are", view->io.missed ? NULL : bounds[view->io.bound]);
     json_number(json, "bytes", view->io.bytes);
     json_number(json, "bandwidth", view->io.bandwidth);
+    json_number(json, "excluded_bytes", both_ways(view->excluded.bytes));
     json_object(json, "layers");
     EACH_LAYER_DOWNWARDS(layer) {
         if (view->layers[layer].state == STATE_UNUSED || !has_layer(report->layers, layer))

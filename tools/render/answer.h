@@ -12,10 +12,10 @@ const char *io_sentence(text_pool *texts, const struct view *view);
 /* The parts of that time, and the dearest line. */
 const char *time_sentence(text_pool *texts, const struct view *view);
 
-/* The slowest rank, beside the median of its step. */
+/* The slowest rank, beside the median of its step; or one whose call never returned. */
 const char *rank_sentence(text_pool *texts, const struct view *view);
 
-/* The first of the failures that are no concern. */
+/* The first of the failures that the chief concern is not about. */
 const char *failure_sentence(text_pool *texts, const struct view *view);
 
 /* What stands in the place of the chief concern if there is none. */

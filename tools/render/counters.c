@@ -76,4 +76,6 @@ void json_figures(struct json *json, const struct figures *figures, unsigned wan
                       is_bandwidth && !has_figure(figures, figure) ? UNKNOWN
                                                                    : figures->values[figure]);
     }
+    if (wanted & figures->bounds & BOTH_WAYS(FIGURE_BANDWIDTH))
+        json_bool(json, "bandwidths_are_lower_bounds", true);
 }

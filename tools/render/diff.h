@@ -21,14 +21,16 @@ struct run_figure {
 typedef ARRAY(struct run_figure) run_figures;
 run_figures figures_of_runs(text_pool *texts, const struct comparison *comparison);
 
-/* Zero for a side that lacks the file or the layer. */
+/* A side that lacks the file or the layer has zeros, and no bandwidth. */
+uint64_t side_value(const struct figures *side, enum figure figure);
 const char *side_text(text_pool *texts, const struct figures *side, enum figure figure);
 
 /* "+12%", or "". */
 const char *difference_text(text_pool *texts, uint64_t before, uint64_t after);
 
 /* "/a/r#.h5  (4 files)", or "(no such file)". */
-const char *side_title(text_pool *texts, file_list side);
+const char *side_title(text_pool *texts, const struct comparison *comparison,
+                       const struct pair *pair, size_t side);
 
 /* "high, 1.20 s", or "" for NULL. */
 const char *advice_weight(text_pool *texts, const struct advice *advice);

@@ -4,19 +4,21 @@
 
 static const char *const side_keys[SIDES] = {"before", "after"};
 
-static void write_run(struct json *json, const char *key, const struct view *view)
+static void write_run(struct json *json, const struct comparison *comparison, size_t side)
 {
-    const struct analysis *run = view->report->analysis;
-    json_object(json, key);
+    const struct analysis *run = &comparison->runs[side];
+    json_object(json, side_keys[side]);
     json_text(json, "command", job_command(&run->profile));
     json_number(json, "ranks", run->profile.roster.ranks);
     json_steps(json, run);
     json_bool(json, "complete", roster_is_complete(&run->profile.roster));
     json_bool(json, "captured", verdict_is_clean(&run->verdict));
     json_seconds(json, "seconds", run->profile.roster.duration);
-    json_seconds(json, "io_seconds", comparable(run, run->profile.elapsed.longest));
-    json_seconds(json, "all_steps_io_seconds", comparable(run, run->profile.elapsed.all_steps));
-    json_number(json, "bandwidth", comparable(run, view->io.bandwidth));
+    json_seconds(json, "io_seconds", comparable(comparison, side, run->profile.elapsed.longest));
+    json_seconds(json, "all_steps_io_seconds",
+                 comparable(comparison, side, run->profile.elapsed.all_steps));
+    json_number(json, "bandwidth",
+                comparable(comparison, side, comparison->views[side].io.bandwidth));
     json_end(json);
 }
 
@@ -100,7 +102,7 @@ void diff_json(FILE *stream, const struct comparison *comparison)
 {
     struct json json = json_document(stream, 5);
     for (size_t side = 0; side < SIDES; side++)
-        write_run(&json, side_keys[side], &comparison->views[side]);
+        write_run(&json, comparison, side);
     json_array(&json, "findings");
     EACH(change, comparison->changes)
         write_change(&json, change);

@@ -9,12 +9,13 @@ enum {
     FINDINGS_IN_TEXT = 20,
 };
 
-static void add_time_in_io(run_figures *figures, const struct analysis *runs, const char *label,
-                           uint64_t before, uint64_t after)
+static void add_time_in_io(run_figures *figures, const struct comparison *comparison,
+                           const char *label, uint64_t before, uint64_t after)
 {
-    APPEND(*figures,
-           (struct run_figure){
-               label, time_text, {comparable(&runs[0], before), comparable(&runs[1], after)}});
+    APPEND(*figures, (struct run_figure){
+                         label,
+                         time_text,
+                         {comparable(comparison, 0, before), comparable(comparison, 1, after)}});
 }
 
 run_figures figures_of_runs(text_pool *texts, const struct comparison *comparison)
@@ -24,25 +25,34 @@ run_figures figures_of_runs(text_pool *texts, const struct comparison *compariso
     const struct elapsed *before = &runs[0].profile.elapsed;
     const struct elapsed *after = &runs[1].profile.elapsed;
     size_t steps = runs[0].profile.roster.steps.count;
-    add_time_in_io(&figures, runs, "slowest rank's I/O", before->longest, after->longest);
+    add_time_in_io(&figures, comparison, "slowest rank's I/O", before->longest, after->longest);
     for (size_t i = 0; steps > 1 && steps == runs[1].profile.roster.steps.count &&
                        i < LESSER(steps, STEPS_IN_TEXT);
          i++)
-        add_time_in_io(&figures, runs, pool_format(texts, "  in step %zu", i), before->by_step[i],
-                       after->by_step[i]);
+        add_time_in_io(&figures, comparison, pool_format(texts, "  in step %zu", i),
+                       before->by_step[i], after->by_step[i]);
     if (before->all_steps != before->longest || after->all_steps != after->longest)
-        add_time_in_io(&figures, runs, "whole job's I/O", before->all_steps, after->all_steps);
-    APPEND(figures, (struct run_figure){"bandwidth",
-                                        bandwidth_text,
-                                        {comparable(&runs[0], comparison->views[0].io.bandwidth),
-                                         comparable(&runs[1], comparison->views[1].io.bandwidth)}});
+        add_time_in_io(&figures, comparison, "whole job's I/O", before->all_steps,
+                       after->all_steps);
+    APPEND(figures,
+           (struct run_figure){"bandwidth",
+                               bandwidth_text,
+                               {comparable(comparison, 0, comparison->views[0].io.bandwidth),
+                                comparable(comparison, 1, comparison->views[1].io.bandwidth)}});
     return figures;
+}
+
+uint64_t side_value(const struct figures *side, enum figure figure)
+{
+    return side->state == STATE_UNUSED && is_among(BOTH_WAYS(FIGURE_BANDWIDTH), figure)
+               ? UNKNOWN
+               : side->values[figure];
 }
 
 const char *side_text(text_pool *texts, const struct figures *side, enum figure figure)
 {
     return side->state == STATE_MISSED ? "unknown"
-           : side->state == STATE_UNUSED && !is_among(BOTH_WAYS(FIGURE_BANDWIDTH), figure)
+           : !side_value(side, figure) && !is_among(side->bounds, figure)
                ? figure_kinds[figure].text(texts, 0)
                : figure_text(texts, side, figure);
 }
@@ -56,19 +66,23 @@ const char *difference_text(text_pool *texts, uint64_t before, uint64_t after)
                : pool_format(texts, "%+.0f%%", 100 * ((double)after / (double)before - 1));
 }
 
-const char *side_title(text_pool *texts, file_list side)
+const char *side_title(text_pool *texts, const struct comparison *comparison,
+                       const struct pair *pair, size_t side)
 {
-    return side.count > 1
-               ? pool_format(texts, "%s  (%zu files)", side_path(texts, side), side.count)
-           : side.count ? side_path(texts, side)
-                        : "(no such file)";
+    file_list files = pair->sides[side];
+    if (!files.count)
+        return comparison->excludes[side] ? "(no such file, or excluded)" : "(no such file)";
+    return files.count > 1
+               ? pool_format(texts, "%s  (%zu files)", side_path(texts, files), files.count)
+               : side_path(texts, files);
 }
 
 const char *advice_weight(text_pool *texts, const struct advice *advice)
 {
-    return advice ? pool_format(texts, "%s, %s", severity_key(advice->severity),
-                                time_text(texts, advice->time))
-                  : "";
+    return !advice        ? ""
+           : advice->time ? pool_format(texts, "%s, %s", severity_key(advice->severity),
+                                        time_text(texts, advice->time))
+                          : severity_key(advice->severity);
 }
 
 static void print_compared(FILE *stream, const char *heading, const struct figures sides[SIDES])
@@ -80,7 +94,8 @@ static void print_compared(FILE *stream, const char *heading, const struct figur
         if (is_worth_comparing(sides, figure))
             fprintf(stream, "    %-15s%13s%14s%10s\n", figure_kinds[figure].label,
                     side_text(texts, &sides[0], figure), side_text(texts, &sides[1], figure),
-                    difference_text(texts, sides[0].values[figure], sides[1].values[figure]));
+                    difference_text(texts, side_value(&sides[0], figure),
+                                    side_value(&sides[1], figure)));
     }
 }
 
@@ -89,8 +104,8 @@ static void print_pair(FILE *stream, const struct comparison *comparison, const 
     LOCAL_POOL(texts);
     struct compared_pair compared;
     compare_pair(&compared, comparison, pair);
-    fprintf(stream, "\nA: %s\nB: %s\n", plain(texts, side_title(texts, pair->sides[0])),
-            plain(texts, side_title(texts, pair->sides[1])));
+    fprintf(stream, "\nA: %s\nB: %s\n", plain(texts, side_title(texts, comparison, pair, 0)),
+            plain(texts, side_title(texts, comparison, pair, 1)));
     EACH(layer, compared.layers)
         print_compared(stream, layer_title(layer->layer), layer->sides);
     for (size_t i = 0; i < LESSER(compared.datasets.count, FILES_IN_TEXT); i++)
@@ -134,6 +149,8 @@ void diff_text(FILE *stream, const struct comparison *comparison)
         print_steps(stream, run, STEPS_IN_TEXT);
         if (!verdict_is_clean(&run->verdict))
             print_wrapped(stream, "", 3, verdict_sentence(texts, &run->profile, &run->verdict));
+        else if (why_incomparable(comparison, side))
+            fprintf(stream, "   It %s.\n", why_incomparable(comparison, side));
     }
     run_figures figures = figures_of_runs(texts, comparison);
     fprintf(stream, "\n%-18s%14s%14s%10s\n", "", "A", "B", "change");

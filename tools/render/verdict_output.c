@@ -16,13 +16,14 @@ const char *layer_line(text_pool *texts, enum layer layer, enum layer_state stat
     const char *text = pool_format(texts, "%-7s %s", layer_title(layer),
                                    state == STATE_PARTIAL ? "PARTIAL   at least" : "captured ");
     for (enum direction direction = DIRECTIONS; direction-- > 0;) {
-        uint64_t bandwidth = or_none(figures->values[figure_for(FIGURE_BANDWIDTH, direction)]);
-        text = pool_format(texts, "%s%s %s %s%s", text, direction == WRITING ? "" : ",",
-                           size_text(texts, figures->values[figure_for(FIGURE_BYTES, direction)]),
-                           direction == WRITING ? "written" : "read",
-                           bandwidth && state != STATE_PARTIAL
-                               ? pool_format(texts, " at %s", bandwidth_text(texts, bandwidth))
-                               : "");
+        enum figure bandwidth = figure_for(FIGURE_BANDWIDTH, direction);
+        text =
+            pool_format(texts, "%s%s %s %s%s", text, direction == WRITING ? "" : ",",
+                        size_text(texts, figures->values[figure_for(FIGURE_BYTES, direction)]),
+                        direction == WRITING ? "written" : "read",
+                        or_none(figures->values[bandwidth]) && state != STATE_PARTIAL
+                            ? pool_format(texts, " at %s", figure_text(texts, figures, bandwidth))
+                            : "");
     }
     return text;
 }

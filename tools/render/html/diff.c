@@ -34,7 +34,7 @@ static void add_rows(struct grid *grid, const char *file, const struct compared 
         grid_text(grid, figure_kinds[figure].label);
         for (size_t side = 0; side < SIDES; side++)
             grid_number(grid, sides[side].values[figure], side_text(texts, &sides[side], figure));
-        add_change(grid, sides[0].values[figure], sides[1].values[figure]);
+        add_change(grid, side_value(&sides[0], figure), side_value(&sides[1], figure));
     }
 }
 
@@ -114,8 +114,8 @@ static void print_pairs(struct page *page, const struct comparison *comparison)
     grid_add_columns(&hints, " File| Hint| A| B");
     EACH(pair, comparison->pairs) {
         LOCAL_POOL(texts);
-        const char *before = side_title(texts, pair->sides[0]);
-        const char *after = side_title(texts, pair->sides[1]);
+        const char *before = side_title(texts, comparison, pair, 0);
+        const char *after = side_title(texts, comparison, pair, 1);
         const char *name =
             same_text(before, after) ? before : pool_format(texts, "A: %s, B: %s", before, after);
         struct compared_pair compared;

@@ -82,8 +82,7 @@ void grid_figures(struct grid *grid, const struct figures *figures, unsigned wan
     EACH_FIGURE(figure)
     {
         uint64_t value = figures->values[figure];
-        bool is_none = !value && (figures->state != STATE_PARTIAL ||
-                                  !is_among(BOTH_WAYS(FIGURE_BYTES), figure));
+        bool is_none = !value && !is_among(figures->bounds, figure);
         if (is_among(wanted, figure))
             grid_number(grid, value, is_none ? "-" : figure_text(texts, figures, figure));
     }

@@ -12,6 +12,8 @@
 const [TEXT, NUMBER, STACK, BAR, FILE] = " #=%@";
 const PRINTED_ROWS = 200;
 const collator = new Intl.Collator("en", {numeric: true});
+/** @type {WeakMap<Element, Listing>} */
+const listings = new WeakMap();
 /** @type {string[]} */
 let fileNames = [];
 /** What the names of all files begin with. */
@@ -229,6 +231,7 @@ class Listing {
         const tools = element("div", "tools", this.search, this.status, this.pager);
         tools.hidden = groups.length <= 5 || (!canSort && groups.length <= pageSize);
         this.node = element("div", "listing", tools, element("div", "scroll", this.table));
+        listings.set(this.node, this);
         this.turn(0);
     }
 
@@ -400,10 +403,7 @@ async function start() {
     for (const grid of grids.filter(({holder}) => holder.isConnected)) {
         const pageSize = Number(grid.holder.dataset.page || 20);
         const groups = groupsOf(grid, () => true);
-        const listing = new Listing(grid, groups, grid.columns, pageSize, () => false);
-        grid.holder.prepend(listing.node);
-        addEventListener("beforeprint", () => listing.turn(0, PRINTED_ROWS));
-        addEventListener("afterprint", () => listing.turn(0));
+        grid.holder.prepend(new Listing(grid, groups, grid.columns, pageSize, () => false).node);
     }
     const panel = document.getElementById("panel");
     if (panel) {
@@ -414,5 +414,12 @@ async function start() {
     document.body.classList.add("ready");
 }
 
+/** @param {number} [most] */
+function showRows(most) {
+    document.querySelectorAll(".listing").forEach((node) => listings.get(node)?.turn(0, most));
+}
+
+addEventListener("beforeprint", () => showRows(PRINTED_ROWS));
+addEventListener("afterprint", () => showRows());
 start().catch((error) => document.body.prepend(element("p", "fault",
     `This browser cannot show the page's tables (${error}). Use one from 2023 or later.`)));

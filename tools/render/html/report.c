@@ -96,6 +96,9 @@ static void html_layers(struct report_page *page)
                    "A time is summed over ranks and threads, and includes the layers below. A "
                    "bandwidth is the bytes over the slowest rank's time in those calls, with its "
                    "flushes and syncs for writes.");
+    if (view->excluded.own_time)
+        html_paragraph(page->page.stream, "aside",
+                       "Excluded files are in this table, and in no chart.");
     const char *folded = folded_text(texts, view->beside);
     if (folded)
         html_paragraph(page->page.stream, "aside", pool_format(texts, "Folded away: %s.", folded));
