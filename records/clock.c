@@ -2,6 +2,13 @@
 
 #include "base/text.h"
 
+uint64_t clock_system_ticks(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+}
+
 enum clock_kind clock_best_kind(void)
 {
     char source[32] = "";

@@ -15,13 +15,12 @@ struct clock_mark {
     uint64_t nanoseconds;
 };
 
+uint64_t clock_system_ticks(void);
+
 static inline uint64_t clock_ticks(enum clock_kind kind)
 {
-    if (PROCESSOR_COUNTS_CYCLES && likely(kind == CLOCK_KIND_CYCLES))
-        return processor_cycles();
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+    return PROCESSOR_COUNTS_CYCLES && likely(kind == CLOCK_KIND_CYCLES) ? processor_cycles()
+                                                                        : clock_system_ticks();
 }
 
 /* Cycles where they are invariant and the kernel trusts them across processors. */

@@ -25,9 +25,9 @@ typedef word wrapper(struct hook *hook, struct arguments *arguments);
 
 /* The hottest calls spare the gate's frame, because after a system call every return is likely to
  * be mispredicted. This defines body_directly, for functions of at most six arguments: it has the
- * wrapper inlined, and gets its hook as the bits of a double. */
+ * wrapper inlined once for each direction, and gets its hook as the bits of a double. */
 typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, double hook);
-#define DIRECT_WRAPPER(body)                                                                \
+#define DIRECT_WRAPPER(body, row_of)                                                        \
     word body##_directly(word a, word b, word c, word d, word e, word f, double bits)       \
     {                                                                                       \
         struct arguments arguments;                                                         \
@@ -37,7 +37,8 @@ typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, doub
         arguments.return_address = (word)__builtin_return_address(0);                       \
         struct hook *hook;                                                                  \
         __builtin_memcpy(&hook, &bits, sizeof bits);                                        \
-        return body(hook, &arguments);                                                      \
+        return row_of(hook)->direction == READING ? body(hook, &arguments, READING)         \
+                                                  : body(hook, &arguments, WRITING);        \
     }
 void gate_direct(void);
 

@@ -32,13 +32,8 @@ static struct books *make_books(struct lane *lane, struct file *file, enum layer
     spool_publish(row, table);
     if (layer != LAYER_POSIX && !file_is_pool(file))
         file->verdict = MAY_BE_DATA;
-    *books = (struct books){file,
-                            lane,
-                            layer,
-                            .row = row,
-                            .previous_end = {UNKNOWN, UNKNOWN},
-                            .stack = &no_stack,
-                            .operation_stack = &no_stack};
+    *books = (struct books){
+        file, lane, layer, .row = row, .previous_end = {UNKNOWN, UNKNOWN}, .stack = &no_stack};
     while (!__atomic_compare_exchange_n(&file->books, &books->next, books, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
         continue;

@@ -35,7 +35,6 @@ struct books {
     uint64_t site_key;
     struct site_row *site; /* where that came from */
     bool is_site_indexed;
-    const struct call_stack *operation_stack;
     struct operation_row *operations[2];
     struct straddle_row *straddles; /* at POSIX, from the first */
     struct books *next;
@@ -65,6 +64,10 @@ struct timed_call {
     struct call_notes notes;
 };
 
+/* A copy, for a function that is not inlined. Were the address of a wrapper's own record to get
+ * out, every count might change that, and the compiler would have to read all of it again. */
+#define ASIDE(record) (&((__typeof__(*(record))[]){*(record)})[0])
+
 struct transfer {
     enum direction direction;
     uint64_t bytes;
@@ -78,8 +81,10 @@ struct transfer {
 /* The slow halves of the functions below. */
 struct books *books_open(struct lane *lane, struct file *file, enum layer layer);
 void books_name_hook(struct hook *hook);
-void books_find_site(struct books *books, const struct arguments *arguments, union cell dataset);
-void books_itemise(struct books *books, const struct timed_call *timed, enum operation_kind kind);
+void books_find_site(struct books *books, struct recent_call *recent,
+                     const struct arguments *arguments, union cell dataset);
+void books_itemise(struct books *books, const struct timed_call *timed, enum operation_kind kind,
+                   bool has_site);
 void books_find_flow(struct books *books, enum layer caller);
 void books_spread_heat(struct lane *lane, enum layer layer, enum direction direction,
                        uint64_t bytes, uint64_t start, uint64_t end);
@@ -185,6 +190,14 @@ ALWAYS_INLINE struct books *book_time(const struct timed_call *timed, enum direc
     return books;
 }
 
+ALWAYS_INLINE void book_item(const struct timed_call *timed, struct books *books,
+                             enum operation_kind kind)
+{
+    books_itemise(books, ASIDE(timed), kind,
+                  !timed->notes.has_no_site &&
+                      lane_caller(timed->lane, timed->layer, timed->arguments) == NO_CALLER);
+}
+
 /* Books a call that moves no data. `counter` may be NO_COUNTER. */
 ALWAYS_INLINE struct books *book_operation(const struct timed_call *timed, size_t counter,
                                            bool has_failed)
@@ -197,7 +210,7 @@ ALWAYS_INLINE struct books *book_operation(const struct timed_call *timed, size_
         count((uint64_t *)((char *)row + counter), 1);
     if (timed->layer == LAYER_POSIX)
         count(&timed->lane->operations, 1);
-    books_itemise(books, timed, has_failed ? OPERATION_FAILED : OPERATION_DONE);
+    book_item(timed, books, has_failed ? OPERATION_FAILED : OPERATION_DONE);
     book_event(timed, has_failed ? OUTCOME_FAILED : OUTCOME_OTHER,
                &(struct transfer){.offset = UNKNOWN});
     return books;
@@ -207,7 +220,7 @@ ALWAYS_INLINE void book_failed_transfer(const struct timed_call *timed, enum dir
 {
     struct books *books = book_time(timed, direction);
     count(&books->row->failed_calls, 1);
-    books_itemise(books, timed, OPERATION_FAILED);
+    book_item(timed, books, OPERATION_FAILED);
     book_event(timed, OUTCOME_FAILED, &(struct transfer){.offset = UNKNOWN});
 }
 
@@ -216,7 +229,7 @@ ALWAYS_INLINE void book_bytes(const struct timed_call *timed, struct access_row 
                               enum direction direction, uint64_t bytes)
 {
     count(&row->bytes[direction], bytes);
-    if (!file_may_be_data(timed->file) || timed->lane->is_starting_library)
+    if (unlikely(!file_may_be_data(timed->file) || timed->lane->is_starting_library))
         return;
     const struct heat *heat = &timed->lane->heat[timed->layer];
     if (likely(timed->start >= heat->from && timed->end < heat->to))
@@ -241,7 +254,8 @@ ALWAYS_INLINE void book_site(const struct timed_call *timed, struct books *books
     const struct call_stack *stack = books->stack;
     if (unlikely(!is_stack_of(stack, timed->arguments) ||
                  books->site_key != site_key_of(stack->id, transfer->dataset)))
-        books_find_site(books, timed->arguments, transfer->dataset);
+        books_find_site(books, recent_call(timed->lane, timed->hook), timed->arguments,
+                        transfer->dataset);
     struct site_row *site = books->site;
     count(&site->bytes[transfer->direction], bytes);
     count(&site->calls[transfer->direction], 1);
@@ -260,7 +274,7 @@ ALWAYS_INLINE void book_flow(const struct timed_call *timed, struct books *books
     count(&totals->done_by[timed->layer].calls, requests.calls);
     count(&totals->asked_by[caller].bytes, requests.bytes);
     count(&totals->asked_by[caller].calls, requests.calls);
-    if (requests.collective_calls)
+    if (unlikely(requests.collective_calls))
         count(&totals->asked_by[caller].collective_calls, requests.collective_calls);
     timed->lane->last_asked_by[caller] = timed->file;
 }
@@ -280,14 +294,14 @@ ALWAYS_INLINE struct books *book_transfer(const struct timed_call *timed,
     }
     count(&row->calls[direction], 1);
     book_bytes(timed, row, direction, bytes);
-    if (transfer->requested != UNKNOWN)
+    if (likely(transfer->requested != UNKNOWN))
         count(&row->sizes[direction][size_class(transfer->requested)], 1);
-    if (transfer->offset != UNKNOWN) {
+    if (likely(transfer->offset != UNKNOWN)) {
         count(&row->sequential[direction], transfer->offset >= books->previous_end[direction]);
         count(&row->consecutive[direction], transfer->offset == books->previous_end[direction]);
         books->previous_end[direction] = transfer->offset + bytes;
     }
-    if (transfer->is_collective)
+    if (unlikely(transfer->is_collective))
         count(&row->collective_bytes[direction], bytes);
     if (transfer->caller == NO_CALLER && IOLEDGER_SITES)
         book_site(timed, books, transfer, bytes);

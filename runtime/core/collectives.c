@@ -19,13 +19,11 @@ static struct collective_row *arrive(const struct timed_call *timed, enum collec
                                      union cell dataset, uint64_t outside)
 {
     struct books *books = books_of(timed->lane, timed->file, timed->layer);
-    books->operation_stack = stack_of_call(books->operation_stack, timed->arguments, timed->layer);
-    struct collective_row wanted = {timed->file->id,
-                                    timed->layer,
-                                    timed->hook->name_in_spool,
-                                    dataset,
-                                    books->operation_stack->id,
-                                    kind};
+    struct recent_call *recent = recent_call(timed->lane, timed->hook);
+    const struct call_stack *stack = recent->stack =
+        stack_of_call(recent->stack, timed->arguments, timed->layer);
+    struct collective_row wanted = {timed->file->id, timed->layer, timed->hook->name_in_spool,
+                                    dataset,         stack->id,    kind};
     uint64_t key = hash_pair(hash_pair((word)books + kind, wanted.function.offset),
                              site_key_of(wanted.stack, dataset));
     struct collective_row *row = index_get(&rows, key);

@@ -11,7 +11,8 @@
 #include "runtime/core/runtime.h"
 
 enum {
-    RECENT_BOOKS = 64
+    RECENT_BOOKS = 64,
+    RECENT_CALLS = 32,
 };
 
 struct traffic {
@@ -53,6 +54,13 @@ struct totals {
     struct requests asked_by[LAYERS];
 };
 
+/* Guesses, from the last call of a function. A signal handler may change one and not the other, so
+ * each is checked on its own. */
+struct recent_call {
+    const struct call_stack *stack; /* NULL at first */
+    struct operation_row *operation;
+};
+
 struct lane {
     uint64_t spent;     /* ticks inside calls, counted once however they nest */
     uint8_t busy_shift; /* a copy of the busy row's, which every call needs */
@@ -69,6 +77,7 @@ struct lane {
     struct heat heat[LAYERS];
     struct busy_row *busy;
     struct books *recent[RECENT_BOOKS];
+    struct recent_call recent_calls[RECENT_CALLS];
     long thread;
     struct lane *next;
 };
@@ -88,6 +97,11 @@ static inline struct lane *lane_current(void)
 {
     struct lane *lane = this_thread.lane;
     return likely(lane && *runtime.is_current) ? lane : lane_find();
+}
+
+static inline struct recent_call *recent_call(struct lane *lane, const struct hook *hook)
+{
+    return &lane->recent_calls[hook->name % RECENT_CALLS];
 }
 
 /* Keeps a vfork child, which shares the thread's memory, out of its books. The thread gets its lane
@@ -119,9 +133,10 @@ static inline bool lane_is_inside(const struct lane *lane, enum layer layer,
 
 /* The nearest layer that may call this one, and that the call was made from inside; or NO_CALLER.
  */
-static inline enum layer lane_caller(const struct lane *lane, enum layer layer,
-                                     const struct arguments *arguments)
+static inline __attribute__((always_inline)) enum layer
+lane_caller(const struct lane *lane, enum layer layer, const struct arguments *arguments)
 {
+#pragma GCC unroll 16
     EACH_UPPER_LAYER(upper) {
         if (has_layer(layer_callees(upper), layer) && lane_is_inside(lane, upper, arguments))
             return upper;

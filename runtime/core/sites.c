@@ -24,12 +24,13 @@ static struct site_row *make_site(const struct books *books, word address, union
     return spool_add(TABLE_SITE, &site);
 }
 
-void books_find_site(struct books *books, const struct arguments *arguments, union cell dataset)
+void books_find_site(struct books *books, struct recent_call *recent,
+                     const struct arguments *arguments, union cell dataset)
 {
     static struct site_row unrecorded;
     /* What is folded away is worth no more than its return address. */
     if (books->file && file_may_be_data(books->file))
-        books->stack = stack_of_call(books->stack, arguments, books->layer);
+        books->stack = recent->stack = stack_of_call(recent->stack, arguments, books->layer);
     word address = arguments->return_address;
     uint64_t key = site_key_of(books->stack->id ? books->stack->id : address, dataset);
     if (key == books->site_key)
@@ -77,7 +78,8 @@ static struct operation_row *find_operation(struct books *books, const struct op
     return row;
 }
 
-void books_itemise(struct books *books, const struct timed_call *timed, enum operation_kind kind)
+void books_itemise(struct books *books, const struct timed_call *timed, enum operation_kind kind,
+                   bool has_site)
 {
     bool is_posix = timed->layer == LAYER_POSIX;
     if (!books->file)
@@ -96,17 +98,17 @@ void books_itemise(struct books *books, const struct timed_call *timed, enum ope
              !file_is_pool(timed->file)))
             wanted.kind = OPERATION_PROBE;
     }
-    if (!timed->notes.has_no_site &&
-        lane_caller(timed->lane, timed->layer, timed->arguments) == NO_CALLER) {
-        books->operation_stack =
-            stack_of_call(books->operation_stack, timed->arguments, timed->layer);
-        wanted.stack = books->operation_stack->id;
-    }
-    struct operation_row *row = find_operation(books, &wanted);
+    struct recent_call *recent = recent_call(timed->lane, timed->hook);
+    if (has_site)
+        wanted.stack =
+            (recent->stack = stack_of_call(recent->stack, timed->arguments, timed->layer))->id;
+    struct operation_row *row = __atomic_load_n(&recent->operation, __ATOMIC_RELAXED);
+    if (!row || row->file != wanted.file || !is_same_operation(row, &wanted))
+        row = recent->operation = find_operation(books, ASIDE(&wanted));
     if (!row)
         return;
     count(&row->calls, !timed->notes.is_resumed);
     count(&row->time, timed->end - timed->start - (is_posix ? timed->lower_time : 0));
-    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+    for (enum direction direction = 0; !is_posix && direction < DIRECTIONS; direction++)
         count(&row->lower_bytes[direction], timed->notes.lower_bytes[direction]);
 }

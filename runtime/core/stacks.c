@@ -179,6 +179,7 @@ const struct call_stack *stack_of_call(const struct call_stack *last,
     const struct call_stack *stack = python_stack();
     if (stack)
         return stack;
+    last = last ? last : &no_stack;
     if (is_stack_of(last, arguments))
         return last;
     if (last->arguments && is_stack_of(last->successor, arguments))

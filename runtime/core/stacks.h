@@ -33,7 +33,8 @@ static inline bool is_stack_of(const struct call_stack *stack, const struct argu
     return true;
 }
 
-/* The stack of the call under way, or `no_stack` if there is no memory. `last` is a guess. */
+/* The stack of the call under way, or `no_stack` if there is no memory. `last` is a guess, or NULL.
+ */
 const struct call_stack *stack_of_call(const struct call_stack *last,
                                        const struct arguments *arguments, enum layer layer);
 

@@ -16,12 +16,12 @@ ALWAYS_INLINE struct object *dataset_of(struct library *library, hdf5_id id)
     return object && object->dataset ? object : NULL;
 }
 
-static void book_variable_lengths(const struct operation *operation, const struct part *part,
+static void book_variable_lengths(const struct hook *hook, const struct part *part,
                                   struct dataset_books *books, uint64_t points)
 {
-    enum direction direction = hdf5_call_of(operation->timed.hook)->direction;
-    uint64_t bytes = variable_bytes(operation->timed.hook->library, &books->last_type,
-                                    part->memory_space, part->file_space, points, part->buffer);
+    enum direction direction = hdf5_call_of(hook)->direction;
+    uint64_t bytes = variable_bytes(hook->library, &books->last_type, part->memory_space,
+                                    part->file_space, points, part->buffer);
     books->row->flags |= DATASET_VARIABLE_LENGTH | (bytes == UNKNOWN ? DATASET_NESTED_LENGTHS : 0);
     count(&books->row->variable_bytes[direction], bytes == UNKNOWN ? 0 : bytes);
 }
@@ -42,7 +42,7 @@ ALWAYS_INLINE struct size measure(const struct operation *operation, const struc
     uint64_t points =
         points_transferred(library, part->object, part->memory_space, part->file_space, part->list);
     if (unlikely(type->kind != LENGTH_FIXED))
-        book_variable_lengths(operation, part, books, points);
+        book_variable_lengths(operation->timed.hook, ASIDE(part), books, points);
     return (struct size){known_product(points, type->size),
                          known_product(points, part->object->stored_size)};
 }
@@ -61,10 +61,9 @@ ALWAYS_INLINE void book_dataset(struct hdf5_dataset_row *row, enum direction dir
 }
 
 /* `books` is NULL if the call was not on one known dataset. */
-ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_books *books,
-                             struct size size)
+ALWAYS_INLINE void book_call(const struct operation *operation, enum direction direction,
+                             struct dataset_books *books, struct size size)
 {
-    enum direction direction = hdf5_call_of(operation->timed.hook)->direction;
     bool is_known = size.in_memory != UNKNOWN && size.stored != UNKNOWN;
     uint64_t bytes = is_known ? size.in_memory : UNKNOWN;
     struct transfer transfer = {
@@ -87,6 +86,12 @@ ALWAYS_INLINE void book_call(const struct operation *operation, struct dataset_b
     }
 }
 
+static void book_call_rarely(const struct operation *operation, struct dataset_books *books,
+                             struct size size)
+{
+    book_call(operation, hdf5_call_of(operation->timed.hook)->direction, books, size);
+}
+
 static void book_failure(struct operation *operation, const struct object *object)
 {
     struct timed_call *timed = &operation->timed;
@@ -103,7 +108,8 @@ static void book_failure(struct operation *operation, const struct object *objec
     }
 }
 
-ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments,
+                                 enum direction direction)
 {
     struct lane *lane = lane_current();
     if (unlikely(!lane))
@@ -128,18 +134,17 @@ ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
         operation.timed.file = object ? object->file : operation.timed.file;
     }
     if (unlikely((int)result < 0)) {
-        book_failure(&operation, part.object);
+        book_failure(ASIDE(&operation), part.object);
     } else if (unlikely(!part.object)) {
-        book_call(&operation, NULL, (struct size){UNKNOWN, UNKNOWN});
+        book_call_rarely(ASIDE(&operation), NULL, (struct size){UNKNOWN, UNKNOWN});
     } else {
         struct dataset_books *books = dataset_books_of(lane, part.object->dataset);
         struct size size = measure(&operation, &part, books);
-        enum direction direction = hdf5_call_of(hook)->direction;
-        book_call(&operation, books, size);
+        book_call(&operation, direction, books, size);
         if (unlikely(books->row->dataset.time[direction] >= books->typical[direction].next_sample))
-            sample_call(&operation, &part, books, size.stored);
+            sample_call(ASIDE(&operation), ASIDE(&part), books, size.stored);
         if (part.list != DEFAULT_LIST)
-            book_collectivity(&operation, part.list, books->row);
+            book_collectivity(ASIDE(&operation), part.list, books->row);
     }
     /* A filter or a connector has called back in. The outer call must not book all this again. */
     if (unlikely(outer.arguments)) {
@@ -151,11 +156,11 @@ ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments)
     return result;
 }
 
-DIRECT_WRAPPER(hdf5_transfer)
+DIRECT_WRAPPER(hdf5_transfer, hdf5_call_of)
 
 word hdf5_transfer_async(struct hook *hook, struct arguments *arguments)
 {
-    return hdf5_transfer(hook, arguments);
+    return hdf5_transfer(hook, arguments, hdf5_call_of(hook)->direction);
 }
 
 static struct part part_of_many(struct hook *hook, struct arguments *arguments, size_t index)
@@ -184,7 +189,7 @@ static void book_many(struct operation *operation, struct arguments *arguments, 
         if (books && part.list != DEFAULT_LIST)
             book_collectivity(operation, part.list, books->row);
         if (parts == 1) {
-            book_call(operation, books, size);
+            book_call_rarely(operation, books, size);
             return;
         }
         if (books) {
@@ -198,7 +203,7 @@ static void book_many(struct operation *operation, struct arguments *arguments, 
                            ? UNKNOWN
                            : total.stored + size.stored;
     }
-    book_call(operation, NULL, total);
+    book_call_rarely(operation, NULL, total);
 }
 
 word hdf5_transfer_many(struct hook *hook, struct arguments *arguments)
@@ -251,7 +256,7 @@ word hdf5_transfer_chunk(struct hook *hook, struct arguments *arguments)
         describe_dataset(hook->library, object, books->row);
     if (books)
         books->row->flags |= DATASET_MOVED_DIRECTLY;
-    book_call(&operation, books, (struct size){bytes, bytes});
+    book_call_rarely(&operation, books, (struct size){bytes, bytes});
     return result;
 }
 

@@ -64,11 +64,12 @@ ALWAYS_INLINE struct requests unlabelled(const struct requests *asked,
                                  totals->metadata.collective_calls};
 }
 
-ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments *arguments,
+                         enum direction direction)
 {
     const struct hdf5_call *call = hdf5_call_of(hook);
-    const struct requests *asked = &lane->totals[call->direction].asked_by[LAYER_HDF5];
-    struct labelled *totals = &labelled[call->direction];
+    const struct requests *asked = &lane->totals[direction].asked_by[LAYER_HDF5];
+    struct labelled *totals = &labelled[direction];
     struct requests *kind = label_of(totals, call, arguments);
     struct requests before = unlabelled(asked, totals);
     uint64_t spent = lane->spent;
@@ -90,7 +91,7 @@ ALWAYS_INLINE word label(struct lane *lane, struct hook *hook, struct arguments 
         else if (hook->gate == gate_direct && in_hand.dataset &&
                  (in_hand.dataset->is_chunked || !in_hand.dataset->is_described))
             note_chunk(dataset_books_of(lane, in_hand.dataset), in_hand.dataset,
-                       argument(arguments, BLOCK_ADDRESS), call->direction, in_hand.is_a_write);
+                       argument(arguments, BLOCK_ADDRESS), direction, in_hand.is_a_write);
     }
     return result;
 }
@@ -103,7 +104,7 @@ static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook
     note_progress(&operation, lane);
     lane->last_asked_by[LAYER_HDF5] = NULL;
     timed_call_begin(&operation.timed, lane, LAYER_HDF5, hook, arguments, file_pool(POOL_NO_FILE));
-    word result = label(lane, hook, arguments);
+    word result = label(lane, hook, arguments, hdf5_call_of(hook)->direction);
     timed_call_end(&operation.timed);
     operation.timed.file = lane->last_asked_by[LAYER_HDF5];
     if (operation.timed.file)
@@ -111,20 +112,22 @@ static __attribute__((noinline)) word label_alone(struct lane *lane, struct hook
     return result;
 }
 
-ALWAYS_INLINE word label_block(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word label_block(struct hook *hook, struct arguments *arguments,
+                               enum direction direction)
 {
     struct lane *lane = lane_current();
     if (unlikely(!lane))
         return forward_hdf5(hook, arguments);
-    return likely(lane_is_inside(lane, LAYER_HDF5, arguments)) ? label(lane, hook, arguments)
-                                                               : label_alone(lane, hook, arguments);
+    return likely(lane_is_inside(lane, LAYER_HDF5, arguments))
+               ? label(lane, hook, arguments, direction)
+               : label_alone(lane, hook, arguments);
 }
 
-DIRECT_WRAPPER(label_block)
+DIRECT_WRAPPER(label_block, hdf5_call_of)
 
 word hdf5_label(struct hook *hook, struct arguments *arguments)
 {
-    return label_block(hook, arguments);
+    return label_block(hook, arguments, hdf5_call_of(hook)->direction);
 }
 
 /* Times a filter or a conversion, less any I/O inside it. */

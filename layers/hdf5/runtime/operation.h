@@ -50,7 +50,7 @@ ALWAYS_INLINE void note_progress(struct operation *operation, const struct lane 
 }
 
 /* Sets the totals back, so that an outer call does not book what this one has. */
-static inline void take_progress_back(const struct operation *operation, struct lane *lane)
+ALWAYS_INLINE void take_progress_back(const struct operation *operation, struct lane *lane)
 {
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         const struct progress *before = &operation->before[direction];
@@ -102,12 +102,13 @@ ALWAYS_INLINE word operate(struct operation *operation, struct lane *lane, struc
         lane_expect_open(lane, LAYER_HDF5,
                          (const char *)hdf5_argument(hook, arguments, hdf5_call_of(hook)->path),
                          NULL);
-    operation->collective =
-        operation->timed.file->sharers ? hdf5_arrive(&operation->timed, arguments, object) : NULL;
+    operation->collective = unlikely(operation->timed.file->sharers)
+                                ? hdf5_arrive(ASIDE(&operation->timed), arguments, object)
+                                : NULL;
     word result = forward_hdf5(hook, arguments);
     timed_call_end(&operation->timed);
-    if (operation->collective)
-        collective_leave(&operation->timed, operation->collective);
+    if (unlikely(operation->collective))
+        collective_leave(ASIDE(&operation->timed), operation->collective);
     return result;
 }
 
@@ -126,7 +127,7 @@ ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum di
 {
     uint64_t raw = LABELLED(operation, direction, raw.bytes);
     uint64_t unlabelled = ASKED(operation, direction, bytes) - raw;
-    if (LABELLED(operation, direction, metadata.calls)) {
+    if (unlikely(LABELLED(operation, direction, metadata.calls))) {
         unlabelled -= LABELLED(operation, direction, metadata.bytes);
         count(&row->metadata_bytes[direction], LABELLED(operation, direction, metadata.bytes));
         count(&row->metadata_calls[direction], LABELLED(operation, direction, metadata.calls));
@@ -158,6 +159,7 @@ ALWAYS_INLINE void book_one_way_below(const struct operation *operation, enum di
 ALWAYS_INLINE void book_below(const struct operation *operation, struct hdf5_row *row,
                               struct hdf5_dataset_row *dataset)
 {
+#pragma GCC unroll 2
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (DONE(operation, direction, LAYER_POSIX, calls) || ASKED(operation, direction, calls))
             book_one_way_below(operation, direction, row, dataset);

@@ -75,9 +75,9 @@ ALWAYS_INLINE bool may_overstate(const struct mpi_file *open, enum direction dir
 ALWAYS_INLINE uint64_t transferred(const struct library *library, struct mpi_file *open,
                                    const struct started *started, uint64_t reported)
 {
-    if (!started->requested)
+    if (unlikely(!started->requested))
         return 0;
-    if (reported == UNKNOWN || reported > started->requested)
+    if (unlikely(reported == UNKNOWN || reported > started->requested))
         return started->direction == WRITING ? started->requested : UNKNOWN;
     if (unlikely(may_overstate(open, started->direction, started->traits)) &&
         reported == started->requested)
@@ -110,7 +110,7 @@ struct data_call {
 };
 
 ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, struct hook *hook,
-                                   struct arguments *arguments)
+                                   struct arguments *arguments, enum direction direction)
 {
     const struct mpiio_call *call = mpiio_call_of(hook);
     struct mpi_file *open = data->open = mpi_file_of(hook, argument(arguments, 1));
@@ -119,24 +119,22 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct lane *lane, st
     if (open && call->offset && open->element_size != UNKNOWN) {
         offset = argument(arguments, 2) * open->element_size;
     } else if (open && !call->offset && !(call->traits & SHARED_POINTER)) {
-        if (may_overstate(open, call->direction, call->traits) &&
+        if (may_overstate(open, direction, call->traits) &&
             HAS(hook->library, PMPI_File_get_position))
             open->pointer = ask_pointer(hook->library, open);
         offset = open->pointer;
     }
     uint8_t collective_caller = call->traits & COLLECTIVE ? LAYER_MPIIO : NO_CALLER;
-    if (file->collective_caller != collective_caller)
+    if (unlikely(file->collective_caller != collective_caller))
         file->collective_caller = collective_caller;
-    data->started = (struct started){argument(arguments, 1),
-                                     file,
-                                     call->direction,
-                                     call->traits,
-                                     open ? open->caller : NO_CALLER,
-                                     .offset = offset};
+    data->started = (struct started){
+        argument(arguments, 1), file, direction, call->traits, open ? open->caller : NO_CALLER,
+        .offset = offset};
     data->posix_reads = lane->totals[READING].done_by[LAYER_POSIX];
     timed_call_begin(&data->timed, lane, LAYER_MPIIO, hook, arguments, file);
-    data->collective =
-        call->traits & COLLECTIVE ? mpiio_arrive(&data->timed, open, COLLECTIVE_DATA) : NULL;
+    data->collective = unlikely(call->traits & COLLECTIVE)
+                           ? mpiio_arrive(ASIDE(&data->timed), open, COLLECTIVE_DATA)
+                           : NULL;
 }
 
 /* False, with the call booked, if it failed. */
@@ -144,10 +142,10 @@ ALWAYS_INLINE bool end_data_call(struct data_call *data, struct arguments *argum
 {
     const struct hook *hook = data->timed.hook;
     mpiio_call_end(&data->timed, result);
-    if (data->collective)
-        collective_leave(&data->timed, data->collective);
+    if (unlikely(data->collective))
+        collective_leave(ASIDE(&data->timed), data->collective);
     if (unlikely((int)result != 0)) {
-        book_failed_transfer(&data->timed, mpiio_call_of(hook)->direction);
+        book_failed_transfer(&data->timed, data->started.direction);
         return false;
     }
     uint64_t elements = mpiio_call_of(hook)->large_count
@@ -171,7 +169,7 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
                                   started->caller, started->traits & COLLECTIVE});
     struct mpiio_row *row = OWN(books);
     count(&row->requested[direction], started->requested == UNKNOWN ? advance : started->requested);
-    if (started->traits & COLLECTIVE) {
+    if (unlikely(started->traits & COLLECTIVE)) {
         count(&row->collective_calls[direction], 1);
         if (algorithm.offset)
             row->algorithm[direction] = algorithm;
@@ -180,7 +178,8 @@ ALWAYS_INLINE struct books *book_data_call(struct data_call *data, uint64_t byte
     const struct traffic *reads = &timed->lane->totals[READING].done_by[LAYER_POSIX];
     /* ROMIO keeps the shared pointer in a file of its own. */
     bool has_read_pointer = started->traits & SHARED_POINTER;
-    if (direction == WRITING && reads->calls - data->posix_reads.calls > has_read_pointer) {
+    if (direction == WRITING &&
+        unlikely(reads->calls - data->posix_reads.calls > has_read_pointer)) {
         uint64_t read_inside = reads->bytes - data->posix_reads.bytes;
         count(&row->sieve_bytes,
               read_inside - LESSER(read_inside, has_read_pointer * sizeof(int64_t)));
@@ -206,7 +205,8 @@ ALWAYS_INLINE void *choose_status(const struct hook *hook, struct arguments *arg
     return *status ? (void *)*status : own;
 }
 
-ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments,
+                                  enum direction direction)
 {
     struct lane *lane = mpiio_lane(arguments);
     if (unlikely(!lane))
@@ -216,7 +216,7 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
     uint64_t before = status_mark(abi_of(hook->library), status);
     uint64_t short_reads = lane->short_reads;
     struct data_call data;
-    begin_data_call(&data, lane, hook, arguments);
+    begin_data_call(&data, lane, hook, arguments, direction);
     word result = forward(hook, arguments);
     bool has_succeeded = end_data_call(&data, arguments, result);
     uint64_t reported = status_bytes(hook->library, status, before);
@@ -225,7 +225,7 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
         /* A static link may lack the call that would say where in the view the file ended. */
         if (unlikely(lane->short_reads != short_reads) && bytes == data.started.requested &&
             data.open && data.open->has_view &&
-            may_overstate(data.open, mpiio_call_of(hook)->direction, mpiio_call_of(hook)->traits) &&
+            may_overstate(data.open, direction, mpiio_call_of(hook)->traits) &&
             !HAS(hook->library, PMPI_File_get_byte_offset))
             bytes = UNKNOWN;
         book_data_call(&data, bytes, bytes == UNKNOWN ? 0 : bytes);
@@ -233,7 +233,7 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
     return result;
 }
 
-DIRECT_WRAPPER(mpiio_transfer)
+DIRECT_WRAPPER(mpiio_transfer, mpiio_call_of)
 
 /* Books the call now, and leaves its bytes to book_completion(). */
 static bool start(struct data_call *data, struct hook *hook, struct arguments *arguments,
@@ -241,7 +241,7 @@ static bool start(struct data_call *data, struct hook *hook, struct arguments *a
 {
     struct lane *lane = mpiio_lane(arguments);
     if (lane)
-        begin_data_call(data, lane, hook, arguments);
+        begin_data_call(data, lane, hook, arguments, mpiio_call_of(hook)->direction);
     *result = forward(hook, arguments);
     if (!lane || !end_data_call(data, arguments, *result))
         return false;

@@ -188,7 +188,7 @@ static void book_wait(const struct netcdf_operation *operation, uint64_t time_re
     struct timed_call writing = reading;
     struct books *books = books_of(reading.lane, reading.file, LAYER_PNETCDF);
     count(&books->row->failed_calls, operation->status != 0);
-    books_itemise(books, &reading, operation->status ? OPERATION_FAILED : OPERATION_WAIT);
+    book_item(&reading, books, operation->status ? OPERATION_FAILED : OPERATION_WAIT);
     book_event(&reading, operation->status ? OUTCOME_FAILED : OUTCOME_OTHER,
                &(struct transfer){.offset = UNKNOWN});
     reading.end = writing.start = reading.start + time_reading;

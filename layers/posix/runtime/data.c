@@ -39,15 +39,15 @@ ALWAYS_INLINE void book_data(const struct timed_call *timed, struct open_file op
         timed, &(struct transfer){direction, bytes, requested, offset, open.caller, is_collective});
     struct posix_row *row = OWN(books);
     count(&timed->lane->witnessed[direction], bytes);
-    if (offset != UNKNOWN && bytes) {
+    if (likely(offset != UNKNOWN && bytes)) {
         row->extent[direction] = GREATER(row->extent[direction], offset + bytes);
         count(&row->misaligned[direction], (offset & timed->file->block_mask) != 0);
         if (direction == WRITING &&
             unlikely((offset ^ (offset + bytes - 1)) >> SMALLEST_STRIPE_SHIFT))
             count_straddles(books, offset, bytes);
     }
-    if (open.caller != NO_CALLER)
-        timed->lane->short_reads += direction == READING && bytes < requested;
+    if (unlikely(direction == READING && bytes < requested) && open.caller != NO_CALLER)
+        timed->lane->short_reads++;
 }
 
 static void book_data_rarely(const struct timed_call *timed, struct open_file open,
@@ -57,7 +57,8 @@ static void book_data_rarely(const struct timed_call *timed, struct open_file op
     book_data(timed, open, direction, result, requested, offset);
 }
 
-ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments,
+                                  enum direction direction)
 {
     struct lane *lane = lane_current();
     if (unlikely(!lane))
@@ -67,12 +68,12 @@ ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments
     timed_call_begin(&timed, lane, LAYER_POSIX, hook, arguments, open.file);
     word result = forward(hook, arguments);
     timed_call_end(&timed);
-    book_data(&timed, open, posix_call_of(hook)->direction, (ssize_t)result, argument(arguments, 3),
+    book_data(&timed, open, direction, (ssize_t)result, argument(arguments, 3),
               posix_call_of(hook)->offset ? argument(arguments, 4) : UNKNOWN);
     return result;
 }
 
-DIRECT_WRAPPER(posix_transfer)
+DIRECT_WRAPPER(posix_transfer, posix_call_of)
 
 word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
 {

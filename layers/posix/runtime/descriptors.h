@@ -24,9 +24,10 @@ extern struct descriptor *descriptor_pages[DESCRIPTOR_PAGES];
 static inline struct descriptor *descriptor_known(int fd)
 {
     unsigned page = (unsigned)fd / DESCRIPTORS_PER_PAGE;
-    struct descriptor *first = page < DESCRIPTOR_PAGES ? descriptor_pages[page] : NULL;
-    struct descriptor *descriptor = first ? &first[(unsigned)fd % DESCRIPTORS_PER_PAGE] : NULL;
-    return descriptor && descriptor->file ? descriptor : NULL;
+    struct descriptor *first = likely(page < DESCRIPTOR_PAGES) ? descriptor_pages[page] : NULL;
+    struct descriptor *descriptor =
+        likely(first) ? &first[(unsigned)fd % DESCRIPTORS_PER_PAGE] : NULL;
+    return likely(descriptor && descriptor->file) ? descriptor : NULL;
 }
 
 /* A copy, which stays whole if another thread closes the descriptor. */
@@ -42,7 +43,7 @@ struct open_file descriptor_discover(int fd);
 static inline struct open_file descriptor_use(int fd)
 {
     const struct descriptor *known = descriptor_known(fd);
-    struct file *file = known ? __atomic_load_n(&known->file, __ATOMIC_ACQUIRE) : NULL;
+    struct file *file = likely(known) ? __atomic_load_n(&known->file, __ATOMIC_ACQUIRE) : NULL;
     return likely(file) ? (struct open_file){file, known->position, known->caller}
                         : descriptor_discover(fd);
 }
