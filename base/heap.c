@@ -3,8 +3,9 @@
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
-static jmp_buf *on_exhaustion;
+static _Thread_local jmp_buf *on_exhaustion;
 
 void out_of_memory(void)
 {
@@ -37,7 +38,15 @@ bool within_memory(void (*work)(void *data), void *data)
 
 void *allocate(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    enum {
+        HUGE_PAGE = 2 << 20
+    };
+    char *block = checked(calloc(count ? count : 1, size));
+    /* Faults on small pages would be a fifth of the time that a large job takes to merge. */
+    size_t skipped = -(uintptr_t)block % HUGE_PAGE;
+    if (count * size >= 2 * (size_t)HUGE_PAGE)
+        madvise(block + skipped, (count * size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return block;
 }
 
 char *copy_text(const char *string)

@@ -1,5 +1,7 @@
 #include "records/codec.h"
 
+#include "base/sys.h"
+
 #include "base/text.h"
 
 void put_number(byte_array *out, uint64_t number)
@@ -17,7 +19,7 @@ static void fail_reader(struct reader *reader)
     reader->failed = true;
 }
 
-uint64_t take_number(struct reader *reader)
+static uint64_t take_long_number(struct reader *reader)
 {
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
@@ -30,7 +32,18 @@ uint64_t take_number(struct reader *reader)
     return 0;
 }
 
-static struct reader take_bytes(struct reader *reader, uint64_t length)
+static inline uint64_t take_quickly(struct reader *reader)
+{
+    return likely(reader->at < reader->end && *reader->at < 0x80) ? *reader->at++
+                                                                  : take_long_number(reader);
+}
+
+uint64_t take_number(struct reader *reader)
+{
+    return take_quickly(reader);
+}
+
+static inline struct reader take_bytes(struct reader *reader, uint64_t length)
 {
     if (length > (uint64_t)(reader->end - reader->at)) {
         fail_reader(reader);
@@ -99,6 +112,14 @@ bool next_row_of(uint64_t tables, struct reader *rows, uint64_t *table, struct r
 
 bool next_row(struct reader *rows, enum table *table, struct reader *body)
 {
+    /* Nearly every row's table and length are a byte each. */
+    const uint8_t *at = rows->at;
+    if (likely(rows->end - at >= 2 && at[0] < TABLES && at[1] < 0x80 &&
+               at[1] <= rows->end - at - 2)) {
+        *table = (enum table)at[0];
+        *body = (struct reader){at + 2, rows->at = at + 2 + at[1]};
+        return true;
+    }
     uint64_t number = 0;
     bool found = next_row_of(TABLES, rows, &number, body);
     *table = (enum table)number;
@@ -116,7 +137,7 @@ bool decode_cells(struct reader body, const struct column *columns, size_t count
             if (columns[i].unit == UNIT_TEXT)
                 cells[i].text = take_text(&body);
             else
-                cells[i].number = take_number(&body);
+                cells[i].number = take_quickly(&body);
         }
     }
     return !body.failed && body.at == body.end;

@@ -5,6 +5,7 @@
 #ifndef IOLEDGER_RECORDS_LOG_H
 #define IOLEDGER_RECORDS_LOG_H
 
+#include "base/sideline.h"
 #include "records/codec.h"
 
 enum {
@@ -15,13 +16,26 @@ enum {
 
 struct log_process {
     struct process_row row;
-    struct reader rows; /* all of them, the process row first */
+    struct reader rows;       /* all of them, the process row first */
+    uint64_t tables;          /* a bit for each that it has rows of, in front of its first file */
+    const uint8_t *files;     /* that file's row, or the end */
+    const uint8_t *brief_end; /* behind the last of those rows whose table is not a long one */
 };
+
+/* As little of its rows as next_process_row() needs to find those of the table. */
+struct reader rows_of_table(const struct log_process *process, enum table table);
+
+/* Its files, each with the rows that belong to it. */
+static inline struct reader rows_of_files(const struct log_process *process)
+{
+    return (struct reader){process->files, process->rows.end};
+}
 
 /* All zeros is an empty log. */
 struct log {
     ARRAY(struct log_process) processes;
     ARRAY(uint8_t *) buffers; /* what `processes` point into */
+    byte_array slab;          /* the one of those that has room for more; its `items` may be NULL */
     /* Texts that are written at the head, for log_read_digest(). Adding a process empties it. */
     byte_array digest;
 };
@@ -41,6 +55,11 @@ bool log_read_digest(byte_array *digest, const char *path, struct error *error);
 /* Replaces `path` atomically. */
 bool log_write(const struct log *log, const char *path, struct error *error);
 byte_array log_encode(const struct log *log);
+
+/* The same, with the processes compressed while `digesting` sets the log's digest. */
+bool log_write_while(const struct log *log, struct work digesting, const char *path,
+                     struct error *error);
+byte_array log_encode_while(const struct log *log, struct work digesting);
 
 void log_free(struct log *log);
 

@@ -144,7 +144,9 @@ static bool take_rows(struct body *body, byte_array *rows)
     if (!take_length(body, rows, &size))
         return false;
     rows->count = 0;
-    RESERVE(*rows, LESSER(size, CHUNK));
+    /* A longer one is taken row by row, so that nonsense ends it early. */
+    if (size <= CHUNK)
+        return size && take(body, size, rows);
     while (rows->count < size) {
         uint64_t table = 0;
         uint64_t length = 0;
@@ -173,18 +175,64 @@ static const char *fault_in(struct reader rows)
     return count && !rows.failed ? NULL : "a row is of no table";
 }
 
-void log_add_process(struct log *log, byte_array rows)
+static bool is_long_table(enum table table)
 {
-    struct log_process process = {.rows = reader_of(rows)};
+    return table == TABLE_FRAME || table == TABLE_HEAT || table == TABLE_BUSY ||
+           table == TABLE_EVENT;
+}
+
+struct reader rows_of_table(const struct log_process *process, enum table table)
+{
+    _Static_assert(TABLES <= 64, "a process has a bit for each table");
+    struct reader rows = process->rows;
+    rows.end = !(process->tables >> table & 1) ? rows.at
+               : is_long_table(table)          ? rows.end
+                                               : process->brief_end;
+    return rows;
+}
+
+static void add_borrowed(struct log *log, struct reader rows)
+{
+    struct log_process process = {.rows = rows};
     struct reader first = process.rows;
     enum table table;
     struct reader body;
     next_row(&first, &table, &body);
     decode_row(body, TABLE_PROCESS, &process.row);
-    RESERVE(log->buffers, 1);
+    process.files = process.brief_end = first.at;
+    while (next_row(&first, &table, &body) && table != TABLE_FILE) {
+        process.files = first.at;
+        process.tables |= UINT64_C(1) << table;
+        process.brief_end = is_long_table(table) ? process.brief_end : first.at;
+    }
     log->digest.count = 0;
     APPEND(log->processes, process);
+}
+
+void log_add_process(struct log *log, byte_array rows)
+{
+    RESERVE(log->buffers, 1);
+    add_borrowed(log, reader_of(rows));
     APPEND(log->buffers, rows.items);
+}
+
+/* Many processes share a large block, which can have large pages. */
+static void add_copy(struct log *log, byte_array rows)
+{
+    enum {
+        MANY_PROCESSES = 4096,
+        SLAB = 16 << 20,
+    };
+    byte_array *slab = &log->slab;
+    if (rows.count > slab->capacity - slab->count) {
+        size_t size = GREATER(rows.count, log->processes.count < MANY_PROCESSES ? 0 : (size_t)SLAB);
+        RESERVE(log->buffers, 1);
+        *slab = (byte_array){allocate(size, 1), 0, size};
+        APPEND(log->buffers, slab->items);
+    }
+    uint8_t *copy = memcpy(slab->items + slab->count, rows.items, rows.count);
+    slab->count += rows.count;
+    add_borrowed(log, (struct reader){copy, copy + rows.count});
 }
 
 /* All that reading holds, so that it can be given up at any point. */
@@ -230,11 +278,7 @@ static const char *take_process(struct reading *reading)
     const char *fault = fault_in(reader_of(*rows));
     if (fault)
         return fault;
-    uint8_t *trimmed = realloc(rows->items, rows->count);
-    if (trimmed)
-        *rows = (byte_array){trimmed, rows->count, rows->count};
-    log_add_process(reading->log, *rows);
-    *rows = (byte_array){0};
+    add_copy(reading->log, *rows);
     return NULL;
 }
 
@@ -266,6 +310,7 @@ static void inflate_and_take(void *data)
     struct reading *reading = data;
     reading->body.stream.zalloc = allocate_for_zlib;
     inflateInit(&reading->body.stream);
+    inflateValidate(&reading->body.stream, false); /* the header's checksum has covered it */
     reading->is_sound = take_body(reading);
 }
 
@@ -288,6 +333,7 @@ bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error
     free(reading.translated.items);
     if (!reading.is_sound) {
         log->processes.count = processes_before;
+        log->slab = (byte_array){0};
         while (log->buffers.count > buffers_before)
             free(log->buffers.items[--log->buffers.count]);
     }
@@ -305,8 +351,10 @@ static bool read_bytes(FILE *stream, byte_array *bytes, struct error *error)
     while (!feof(stream) && !ferror(stream) &&
            bytes->count <=
                HEADER_SIZE + load_little_endian(bytes->items + HEADER_COMPRESSED_SIZE, 8)) {
-        RESERVE(*bytes, CHUNK);
-        bytes->count += fread(bytes->items + bytes->count, 1, CHUNK, stream);
+        size_t piece =
+            LESSER(load_little_endian(bytes->items + HEADER_COMPRESSED_SIZE, 8) + 1, CHUNK);
+        RESERVE(*bytes, piece);
+        bytes->count += fread(bytes->items + bytes->count, 1, piece, stream);
     }
     return !ferror(stream) || FAIL(error, "%s", strerror(errno));
 }

@@ -1,4 +1,5 @@
 #include "base/output.h"
+#include "base/sideline.h"
 #include "base/sys.h"
 #include "records/layout.h"
 #include "records/log.h"
@@ -9,9 +10,19 @@
 #include <zlib.h>
 
 enum {
-    CHUNK = 1 << 20,
+    CHUNK = 64 << 10,
     /* Past this size, zlib's best effort costs seconds and saves a few percent. */
     LARGE_LOG = 4 << 20,
+    WORTH_A_THREAD = 256 << 10,
+    ZLIB_TRAILER_SIZE = 4,
+};
+
+/* One zlib stream is made of two that share no history, so that neither waits for the other. */
+struct piece {
+    const struct log *log;
+    uint64_t expected; /* bytes, before compression */
+    z_stream stream;
+    byte_array out;
 };
 
 static void store_little_endian(uint8_t *at, uint64_t value, size_t size)
@@ -48,58 +59,100 @@ static void compress_section(z_stream *stream, const uint8_t *bytes, size_t size
     free(length.items);
 }
 
-static void compress_digest(z_stream *stream, byte_array digest, byte_array *out)
+static void compress_digest(struct piece *piece)
 {
-    uint8_t section[LARGEST_DIGEST] = {0};
+    byte_array digest = piece->log->digest;
+    uint8_t section[LARGEST_DIGEST];
     size_t size = digest.count <= LARGEST_DIGEST - DIGEST_CHECKSUM_SIZE ? digest.count : 0;
-    if (size) {
+    if (size)
         memcpy(section + DIGEST_CHECKSUM_SIZE, digest.items, size);
-        store_little_endian(section, crc32_z(0, digest.items, size), DIGEST_CHECKSUM_SIZE);
-    }
-    compress_section(stream, section, DIGEST_CHECKSUM_SIZE + size, out);
+    store_little_endian(section, size ? crc32_z(0, digest.items, size) : 0, DIGEST_CHECKSUM_SIZE);
+    /* A digest is short, and the usual tables take longer to clear than it takes to pack. */
+    piece->stream.zalloc = allocate_for_zlib;
+    deflateInit2(&piece->stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 1, Z_DEFAULT_STRATEGY);
+    compress_section(&piece->stream, section, DIGEST_CHECKSUM_SIZE + size, &piece->out);
     /* So that a reader of the digest inflates nothing else. */
-    compress_bytes(stream, section, 0, Z_SYNC_FLUSH, out);
+    compress_bytes(&piece->stream, section, 0, Z_SYNC_FLUSH, &piece->out);
+}
+
+static void compress_processes(void *data)
+{
+    struct piece *piece = data;
+    z_stream *stream = &piece->stream;
+    stream->zalloc = allocate_for_zlib;
+    deflateInit(stream, piece->expected > LARGE_LOG ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION);
+    compress_section(stream, (const uint8_t *)our_layout, our_layout_size, &piece->out);
+    EACH(process, piece->log->processes) {
+        compress_section(stream, process->rows.at, (size_t)(process->rows.end - process->rows.at),
+                         &piece->out);
+        if (log_progress)
+            log_progress("writing", stream->total_in, piece->expected);
+    }
+    compress_bytes(stream, (const uint8_t *)"", 0, Z_FINISH, &piece->out);
+}
+
+static void join_pieces(struct piece *head, const struct piece *rest)
+{
+    enum {
+        ZLIB_HEADER_SIZE = 2
+    };
+    byte_array *out = &head->out;
+    append_bytes(out, rest->out.items + ZLIB_HEADER_SIZE, rest->out.count - ZLIB_HEADER_SIZE);
+    uLong sum =
+        adler32_combine(head->stream.adler, rest->stream.adler, (z_off_t)rest->stream.total_in);
+    store_little_endian(out->items + out->count - ZLIB_TRAILER_SIZE,
+                        __builtin_bswap32((uint32_t)sum), ZLIB_TRAILER_SIZE);
+
+    size_t compressed = out->count - HEADER_SIZE;
+    store_little_endian(out->items + HEADER_VERSION, LOG_VERSION, 4);
+    store_little_endian(out->items + HEADER_PLAIN_SIZE,
+                        head->stream.total_in + rest->stream.total_in, 8);
+    store_little_endian(out->items + HEADER_COMPRESSED_SIZE, compressed, 8);
+    store_little_endian(out->items + HEADER_BODY_CHECKSUM,
+                        crc32_z(0, out->items + HEADER_SIZE, compressed), 4);
+    store_little_endian(out->items + HEADER_CHECKSUM, crc32_z(0, out->items, HEADER_CHECKSUM), 4);
+}
+
+static void keep_digest(void *unused)
+{
+    (void)unused;
+}
+
+byte_array log_encode_while(const struct log *log, struct work digesting)
+{
+    struct piece head = {log};
+    struct piece rest = {log};
+    EACH(process, log->processes)
+        rest.expected += (uint64_t)(process->rows.end - process->rows.at);
+    do_both(digesting, (struct work){compress_processes, &rest},
+            digesting.run != keep_digest && rest.expected > WORTH_A_THREAD);
+    append_bytes(&head.out, (uint8_t[HEADER_SIZE]){LOG_MAGIC}, HEADER_SIZE);
+    compress_digest(&head);
+    join_pieces(&head, &rest);
+    deflateEnd(&head.stream);
+    deflateEnd(&rest.stream);
+    free(rest.out.items);
+    return head.out;
 }
 
 byte_array log_encode(const struct log *log)
 {
-    uint64_t total = 0;
-    EACH(process, log->processes)
-        total += (uint64_t)(process->rows.end - process->rows.at);
-
-    byte_array out = {0};
-    append_bytes(&out, (uint8_t[HEADER_SIZE]){LOG_MAGIC}, HEADER_SIZE);
-    z_stream stream = {.zalloc = allocate_for_zlib};
-    deflateInit(&stream, total > LARGE_LOG ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION);
-
-    compress_digest(&stream, log->digest, &out);
-    compress_section(&stream, (const uint8_t *)our_layout, our_layout_size, &out);
-    EACH(process, log->processes) {
-        compress_section(&stream, process->rows.at, (size_t)(process->rows.end - process->rows.at),
-                         &out);
-        if (log_progress)
-            log_progress("writing", stream.total_in, total);
-    }
-    compress_bytes(&stream, (const uint8_t *)"", 0, Z_FINISH, &out);
-
-    size_t compressed = out.count - HEADER_SIZE;
-    store_little_endian(out.items + HEADER_VERSION, LOG_VERSION, 4);
-    store_little_endian(out.items + HEADER_PLAIN_SIZE, stream.total_in, 8);
-    store_little_endian(out.items + HEADER_COMPRESSED_SIZE, compressed, 8);
-    store_little_endian(out.items + HEADER_BODY_CHECKSUM,
-                        crc32_z(0, out.items + HEADER_SIZE, compressed), 4);
-    store_little_endian(out.items + HEADER_CHECKSUM, crc32_z(0, out.items, HEADER_CHECKSUM), 4);
-    deflateEnd(&stream);
-    return out;
+    return log_encode_while(log, (struct work){keep_digest});
 }
 
-bool log_write(const struct log *log, const char *path, struct error *error)
+bool log_write_while(const struct log *log, struct work digesting, const char *path,
+                     struct error *error)
 {
     struct output output;
     if (!output_open(&output, path, error))
         return false;
-    byte_array bytes = log_encode(log);
+    byte_array bytes = log_encode_while(log, digesting);
     fwrite(bytes.items, 1, bytes.count, output.stream);
     free(bytes.items);
     return output_commit(&output, error);
+}
+
+bool log_write(const struct log *log, const char *path, struct error *error)
+{
+    return log_write_while(log, (struct work){keep_digest}, path, error);
 }

@@ -29,7 +29,7 @@ static int by_start(const void *a, const void *b)
 
 static struct reader rows_of(const struct profile *profile, const struct entry *entry)
 {
-    return profile->log->processes.items[entry->process].rows;
+    return rows_of_table(&profile->log->processes.items[entry->process], TABLE_BUSY);
 }
 
 /* The points at which any thread was busy, as a share of those at which each was. */

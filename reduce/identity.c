@@ -100,6 +100,12 @@ static void scan_process(struct identifier *identifier, size_t index)
     enum table table;
     struct reader body;
     union row row;
+    for (struct reader rows = rows_of_table(&process, TABLE_MOVE);
+         next_process_row(&rows, TABLE_MOVE, &row);)
+        APPEND(identifier->moves,
+               (struct move){process.row.started + row.move.time, row.move.from.text,
+                             row.move.to.text, process.row.host.text});
+    process.rows = rows_of_files(&process);
     while (next_row(&process.rows, &table, &body)) {
         size_t count = identifier->found.sightings.count;
         if (table == TABLE_FILE) {
@@ -111,10 +117,6 @@ static void scan_process(struct identifier *identifier, size_t index)
         if (table == TABLE_ALIAS && inode && decode_row(body, table, &row))
             APPEND(identifier->namings, (struct naming){process.row.started + row.alias.until,
                                                         inode, row.alias.path.text, count - 1});
-        if (table == TABLE_MOVE && decode_row(body, table, &row))
-            APPEND(identifier->moves,
-                   (struct move){process.row.started + row.move.time, row.move.from.text,
-                                 row.move.to.text, process.row.host.text});
     }
 }
 

@@ -44,10 +44,11 @@ static int by_owner_and_time(const void *a, const void *b)
 static void gather_announcements(struct lineage *lineage, const struct log *log, size_t index)
 {
     struct log_process process = log->processes.items[index];
+    struct reader rows = rows_of_table(&process, TABLE_CHILD);
     enum table table;
     struct reader body;
     struct child_row child;
-    for (size_t ordinal = 0; next_row(&process.rows, &table, &body) && table != TABLE_FILE;) {
+    for (size_t ordinal = 0; next_row(&rows, &table, &body);) {
         if (table == TABLE_CHILD && decode_row(body, table, &child))
             APPEND(lineage->announcements,
                    (struct announcement){owner_of(child.pid, &process.row),

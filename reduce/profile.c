@@ -148,7 +148,7 @@ static void count_booked_bytes(struct profile *profile, struct log_process proce
     enum table table;
     struct reader body;
     struct posix_row row;
-    while (next_row(&process.rows, &table, &body)) {
+    for (struct reader rows = rows_of_files(&process); next_row(&rows, &table, &body);) {
         bool is_posix = table == TABLE_POSIX && decode_row(body, table, &row);
         for (enum direction direction = 0; is_posix && direction < DIRECTIONS; direction++)
             profile->booked[direction] =
@@ -234,7 +234,8 @@ void profile_build(struct profile *profile, const struct log *log,
     profile->call_paths = allocate(1, sizeof *profile->call_paths);
     roster_build(&profile->roster, log, selection ? selection->step : ALL_STEPS);
     for (size_t i = 0; i < log->processes.count; i++) {
-        profile->processes[i] = attachments_of(log->processes.items[i].rows);
+        profile->processes[i] =
+            attachments_of(rows_of_table(&log->processes.items[i], TABLE_ATTACHMENT));
         count_booked_bytes(profile, log->processes.items[i]);
     }
     gather_files(profile, selection);

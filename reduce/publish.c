@@ -211,12 +211,17 @@ static void rally(struct turn *turn, uint64_t step_key)
         await_parts(turn, turn->staging->lease / RALLIES_IN_A_LEASE, has_every_last_word, step_key);
 }
 
-static bool write_log(struct turn *turn, const char *path, struct error *error)
+static void make_digest(void *data)
 {
+    struct turn *turn = data;
     if (turn->publisher->digest)
         turn->publisher->digest(turn->log);
     staging_renew(turn->staging);
-    byte_array bytes = log_encode(turn->log);
+}
+
+static bool write_log(struct turn *turn, const char *path, struct error *error)
+{
+    byte_array bytes = log_encode_while(turn->log, (struct work){make_digest, turn});
     bool is_written = (!turn->is_locked || staging_renew(turn->staging) ||
                        FAIL(error, "cannot write %s: another host took this one for dead", path)) &&
                       destination_write(&turn->publisher->destination, turn->staging->draft_path,

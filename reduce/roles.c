@@ -43,7 +43,8 @@ static void find_interpreters(struct evidence *evidence)
         if ((process.row.flags & PROCESS_FORKED) && parent != NO_IMAGE)
             evidence->is_python[i] |= evidence->is_python[parent];
         struct attachment_row library;
-        while (next_process_row(&process.rows, TABLE_ATTACHMENT, &library)) {
+        for (struct reader rows = rows_of_table(&process, TABLE_ATTACHMENT);
+             next_process_row(&rows, TABLE_ATTACHMENT, &library);) {
             if (!library.is_static)
                 note_prefix(evidence,
                             library.resolved.text[0] ? library.resolved.text : library.module.text);

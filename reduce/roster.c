@@ -28,7 +28,9 @@ const char *how_cut_short(const struct process_row *process)
 struct submission_row submission_of(const struct process_row *process)
 {
     struct submission_row row;
-    struct reader rows = process ? ((const struct log_process *)process)->rows : (struct reader){0};
+    struct reader rows = process
+                             ? rows_of_table((const struct log_process *)process, TABLE_SUBMISSION)
+                             : (struct reader){0};
     if (!next_process_row(&rows, TABLE_SUBMISSION, &row)) {
         row_clear(TABLE_SUBMISSION, &row);
         row.uid = UNKNOWN;
@@ -39,14 +41,8 @@ struct submission_row submission_of(const struct process_row *process)
 /* Programs fork helpers that touch no file, and kill them. That cuts no job short. */
 static bool is_idle_fork(const struct log_process *process)
 {
-    struct reader rows = process->rows;
-    enum table table = TABLE_PROCESS;
-    struct reader body;
-    if (!(process->row.flags & PROCESS_FORKED) || process->row.ending != ENDING_CUT_SHORT)
-        return false;
-    while (table != TABLE_FILE && next_row(&rows, &table, &body))
-        continue;
-    return table != TABLE_FILE;
+    return (process->row.flags & PROCESS_FORKED) && process->row.ending == ENDING_CUT_SHORT &&
+           process->files == process->rows.end;
 }
 
 /* Nor does one that was left in the background, and had used none but the system's files. */

@@ -23,6 +23,7 @@ bool analysis_of(struct analysis *analysis, struct log log)
 bool analysis_borrowing(struct analysis *analysis, const struct log *log)
 {
     struct log view = {0};
+    RESERVE(view.processes, log->processes.count);
     EACH(process, log->processes)
         APPEND(view.processes, *process);
     return analysis_of(analysis, view);

@@ -146,14 +146,19 @@ void digest_analysis(struct analysis *analysis)
         analysis->log.digest.count = 0;
 }
 
+void digest_keeping(struct log *log, struct analysis *analysis)
+{
+    log->digest.count = 0;
+    if (analysis_borrowing(analysis, log)) {
+        digest_analysis(analysis);
+        append_bytes(&log->digest, analysis->log.digest.items, analysis->log.digest.count);
+    }
+}
+
 void digest_log(struct log *log)
 {
     struct analysis analysis;
-    log->digest.count = 0;
-    if (analysis_borrowing(&analysis, log)) {
-        digest_analysis(&analysis);
-        append_bytes(&log->digest, analysis.log.digest.items, analysis.log.digest.count);
-    }
+    digest_keeping(log, &analysis);
     analysis_close(&analysis);
 }
 

@@ -13,6 +13,7 @@ enum {
 
 /* Sets the digest of a merged log. It stays empty if memory runs out. */
 void digest_log(struct log *log);
+void digest_keeping(struct log *log, struct analysis *analysis); /* which the caller closes */
 void digest_analysis(struct analysis *analysis);
 
 /* Reads a log's digest, or for one that has none works it out. */

@@ -105,7 +105,7 @@ static void examine_process(struct examination *examination, size_t index)
     struct attachment_row attachment;
     struct refusal_row refusal;
     examination->rank = examination->profile->roster.job_ranks[index];
-    for (struct reader rows = process->rows;
+    for (struct reader rows = rows_of_table(process, TABLE_ATTACHMENT);
          (known->blocked || known->by_imports) &&
          next_process_row(&rows, TABLE_ATTACHMENT, &attachment);) {
         if (is_blocked(&attachment))
@@ -115,7 +115,8 @@ static void examine_process(struct examination *examination, size_t index)
         else if (attachment.route == ROUTE_IMPORTS)
             examination->to_entries = attachment.obstacle;
     }
-    for (struct reader rows = process->rows; next_process_row(&rows, TABLE_REFUSAL, &refusal);)
+    for (struct reader rows = rows_of_table(process, TABLE_REFUSAL);
+         next_process_row(&rows, TABLE_REFUSAL, &refusal);)
         fault_of(examination, row, FAULT_REFUSED, refusal.uncovered, refusal.function.text)
             ->refusal = refusal;
     examine_kernel_counts(examination, row, known, process->rows);

@@ -35,7 +35,8 @@ void note_skipped(struct verdict *verdict, const struct profile *profile)
     EACH(process, profile->log->processes) {
         union row row;
         check_code(&unknowns, "ending", process->row.ending, ENDINGS);
-        for (struct reader rows = process->rows; next_process_row(&rows, TABLE_SKIPPED, &row);) {
+        for (struct reader rows = rows_of_table(process, TABLE_SKIPPED);
+             next_process_row(&rows, TABLE_SKIPPED, &row);) {
             uint64_t what = row.skipped.what;
             add(&unknowns,
                 what == SKIPPED_LAYER   ? "layer"
@@ -44,7 +45,8 @@ void note_skipped(struct verdict *verdict, const struct profile *profile)
                 row.skipped.name.text);
             verdict->has_skipped_layer |= what == SKIPPED_LAYER;
         }
-        for (struct reader rows = process->rows; next_process_row(&rows, TABLE_ATTACHMENT, &row);) {
+        for (struct reader rows = rows_of_table(process, TABLE_ATTACHMENT);
+             next_process_row(&rows, TABLE_ATTACHMENT, &row);) {
             check_code(&unknowns, "route", row.attachment.route, ROUTES);
             check_code(&unknowns, "obstacle", row.attachment.obstacle, OBSTACLES);
             check_code(&unknowns, "way of finding", row.attachment.found_by, FINDERS);

@@ -42,6 +42,17 @@ static bool gather(struct merge *merge, const struct invocation *invocation, str
            FAIL(error, "there are no readable logs or spools in the inputs");
 }
 
+struct summing_up {
+    struct log *log;
+    struct analysis *analysis;
+};
+
+static void make_digest(void *data)
+{
+    const struct summing_up *summing_up = data;
+    digest_keeping(summing_up->log, summing_up->analysis);
+}
+
 static int run(struct invocation *invocation)
 {
     const char *output = option(invocation, "output");
@@ -56,9 +67,9 @@ static int run(struct invocation *invocation)
         if (merge.finished.count)
             harvest_silent_children(&merge.log, &local_binaries, NULL);
         merge_processes(&merge.log);
-        if (analysis_borrowing(&analysis, &merge.log))
-            digest_analysis(&analysis);
-        is_done = log_write(analysis.profile.log ? &analysis.log : &merge.log, output, &error);
+        is_done = log_write_while(
+            &merge.log, (struct work){make_digest, &(struct summing_up){&merge.log, &analysis}},
+            output, &error);
     }
     if (is_done) {
         bool has_losses = merge.skipped.count;
