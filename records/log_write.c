@@ -11,8 +11,6 @@
 
 enum {
     CHUNK = 64 << 10,
-    /* Past this size, zlib's best effort costs seconds and saves a few percent. */
-    LARGE_LOG = 4 << 20,
     WORTH_A_THREAD = 256 << 10,
     ZLIB_TRAILER_SIZE = 4,
 };
@@ -59,6 +57,19 @@ static void compress_section(z_stream *stream, const uint8_t *bytes, size_t size
     free(length.items);
 }
 
+/* The job waits for this. More effort would take three times as long and save a tenth, and the
+ * usual tables take longer to clear than a small log takes to pack. */
+static void begin_piece(struct piece *piece)
+{
+    enum {
+        SMALL_TABLES = 4,
+        USUAL_TABLES = 8,
+    };
+    piece->stream.zalloc = allocate_for_zlib;
+    deflateInit2(&piece->stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS,
+                 piece->expected < CHUNK ? SMALL_TABLES : USUAL_TABLES, Z_DEFAULT_STRATEGY);
+}
+
 static void compress_digest(struct piece *piece)
 {
     byte_array digest = piece->log->digest;
@@ -67,9 +78,7 @@ static void compress_digest(struct piece *piece)
     if (size)
         memcpy(section + DIGEST_CHECKSUM_SIZE, digest.items, size);
     store_little_endian(section, size ? crc32_z(0, digest.items, size) : 0, DIGEST_CHECKSUM_SIZE);
-    /* A digest is short, and the usual tables take longer to clear than it takes to pack. */
-    piece->stream.zalloc = allocate_for_zlib;
-    deflateInit2(&piece->stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 1, Z_DEFAULT_STRATEGY);
+    begin_piece(piece);
     compress_section(&piece->stream, section, DIGEST_CHECKSUM_SIZE + size, &piece->out);
     /* So that a reader of the digest inflates nothing else. */
     compress_bytes(&piece->stream, section, 0, Z_SYNC_FLUSH, &piece->out);
@@ -79,8 +88,7 @@ static void compress_processes(void *data)
 {
     struct piece *piece = data;
     z_stream *stream = &piece->stream;
-    stream->zalloc = allocate_for_zlib;
-    deflateInit(stream, piece->expected > LARGE_LOG ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION);
+    begin_piece(piece);
     compress_section(stream, (const uint8_t *)our_layout, our_layout_size, &piece->out);
     EACH(process, piece->log->processes) {
         compress_section(stream, process->rows.at, (size_t)(process->rows.end - process->rows.at),
