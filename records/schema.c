@@ -186,7 +186,9 @@ int row_compare(enum table table, const void *a, const void *b)
     const union cell *left = a;
     const union cell *right = b;
     int order = 0;
-    for (size_t i = 0; !order && columns[i].name && columns[i].rule == RULE_KEY; i++) {
+    for (size_t i = 0; !order && columns[i].name; i++) {
+        if (columns[i].rule != RULE_KEY)
+            continue;
         order = columns[i].unit == UNIT_TEXT ? strcmp(left[i].text, right[i].text)
                                              : order_of(left[i].number, right[i].number);
     }

@@ -167,14 +167,19 @@ void spool_publish(void *row, enum table table)
     publish_entry(row, (uint16_t)table);
 }
 
-void *spool_add(enum table table, const void *row)
+void *spool_add_start(enum table table, const void *row, size_t size)
 {
-    void *copy = spool_reserve(table);
+    void *copy = reserve_entry(size, NULL);
     if (copy) {
-        memcpy(copy, row, row_size(table));
+        memcpy(copy, row, size);
         spool_publish(copy, table);
     }
     return copy;
+}
+
+void *spool_add(enum table table, const void *row)
+{
+    return spool_add_start(table, row, row_size(table));
 }
 
 union cell spool_text_with_room(const char *text, size_t room)

@@ -39,6 +39,8 @@ void spool_publish(void *row, enum table table);
 
 /* Adds a copy of a filled-in row, and returns the copy or NULL. */
 void *spool_add(enum table table, const void *row);
+/* Only its first bytes. The columns behind them read as zero, and must never be written. */
+void *spool_add_start(enum table table, const void *row, size_t size);
 
 /* Stores a string, for use in rows. It reads as empty if there is no memory. */
 union cell spool_text(const char *text);

@@ -32,8 +32,12 @@ static struct books *make_books(struct lane *lane, struct file *file, enum layer
     spool_publish(row, table);
     if (layer != LAYER_POSIX && !file_is_pool(file))
         file->verdict = MAY_BE_DATA;
-    *books = (struct books){
-        file, lane, layer, .row = row, .previous_end = {UNKNOWN, UNKNOWN}, .stack = &no_stack};
+    *books = (struct books){file,
+                            lane,
+                            (uint8_t)layer,
+                            .row = row,
+                            .previous_end = {UNKNOWN, UNKNOWN},
+                            .stack = &no_stack};
     while (!__atomic_compare_exchange_n(&file->books, &books->next, books, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
         continue;
@@ -60,7 +64,7 @@ void books_find_flow(struct books *books, enum layer caller)
         index_set(&flows, key, flow);
     books->flow = flow ? flow : &lost;
     atomic_signal_fence(memory_order_seq_cst);
-    books->caller = caller;
+    books->caller = (uint8_t)caller;
 }
 
 void *library_state(struct library *library, size_t size)

@@ -26,17 +26,15 @@ enum {
 struct books {
     struct file *file;
     const struct lane *lane;
-    enum layer layer;
-    enum layer caller;                 /* the last layer that called this one, or NO_CALLER */
-    struct flow_row *flow;             /* from there */
+    uint8_t layer;
+    uint8_t caller; /* the last layer that called this one, or NO_CALLER */
+    bool is_site_indexed;
+    struct flow_row *flow;             /* from the caller */
     struct access_row *row;            /* the start of the layer's own row */
     uint64_t previous_end[DIRECTIONS]; /* UNKNOWN before the first call */
     const struct call_stack *stack;    /* of the last data call */
-    uint64_t site_key;
-    struct site_row *site; /* where that came from */
-    bool is_site_indexed;
+    struct site_row *site;             /* where that came from */
     struct operation_row *operations[2];
-    struct straddle_row *straddles; /* at POSIX, from the first */
     struct books *next;
 };
 
@@ -252,11 +250,13 @@ ALWAYS_INLINE void book_site(const struct timed_call *timed, struct books *books
                              const struct transfer *transfer, uint64_t bytes)
 {
     const struct call_stack *stack = books->stack;
-    if (unlikely(!is_stack_of(stack, timed->arguments) ||
-                 books->site_key != site_key_of(stack->id, transfer->dataset)))
+    struct site_row *site = books->site;
+    if (unlikely(!is_stack_of(stack, timed->arguments) || !site || site->stack != stack->id ||
+                 site->dataset.offset != transfer->dataset.offset)) {
         books_find_site(books, recent_call(timed->lane, timed->hook), timed->arguments,
                         transfer->dataset);
-    struct site_row *site = books->site;
+        site = books->site;
+    }
     count(&site->bytes[transfer->direction], bytes);
     count(&site->calls[transfer->direction], 1);
     count(&site->time, timed->end - timed->start);

@@ -34,7 +34,8 @@ void files_reset(void)
                                                      [POOL_EXCLUDED] = "(excluded files)",
                                                      [POOL_OVERFLOW] =
                                                          "(files past the memory limit)"};
-    memset(&files, 0, sizeof files);
+    if (runtime.generation)
+        memset(&files, 0, sizeof files);
     for (enum pool pool = POOL_PIPES; pool < FIRST_FILE_ID; pool++) {
         struct file_row row = {.id = pool, .path = spool_text(names[pool]), .kind = FILE_POOL};
         struct file_row *added = spool_add(TABLE_FILE, &row);
@@ -113,16 +114,17 @@ static struct file *make_file(const char *path, const struct stat *status, uint6
         return file_pool(POOL_OVERFLOW);
     uint64_t block_size = (uint64_t)status->st_blksize;
     file->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
-    file->block_mask =
-        block_size && !(block_size & (block_size - 1)) ? (uint32_t)block_size - 1 : 0;
-    file->row = spool_add(TABLE_FILE, &(struct file_row){.id = file->id,
-                                                         .path = spool_text(path),
-                                                         .named = runtime_now(),
-                                                         .identity = identity,
-                                                         .kind = kind_of(status->st_mode),
-                                                         .device = status->st_dev,
-                                                         .block_size = block_size,
-                                                         .inode = status->st_ino});
+    file->block_shift =
+        block_size && !(block_size & (block_size - 1)) ? (uint8_t)__builtin_ctzll(block_size) : 0;
+    struct file_row row = {.id = file->id,
+                           .path = spool_text(path),
+                           .named = runtime_now(),
+                           .identity = identity,
+                           .kind = kind_of(status->st_mode),
+                           .device = status->st_dev,
+                           .block_size = block_size,
+                           .inode = status->st_ino};
+    file->row = spool_add_start(TABLE_FILE, &row, offsetof(struct file_row, final_size));
     return file->row ? file : file_pool(POOL_OVERFLOW);
 }
 

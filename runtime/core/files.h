@@ -20,8 +20,8 @@ struct file {
     uint64_t id;
     struct file_row *row;
     struct books *books; /* one for each lane and layer that used it */
-    uint32_t block_mask; /* 0 unless the block size is a power of two */
     uint32_t sharers;    /* the ranks that have it open together, if they are several; else 0 */
+    uint8_t block_shift; /* 0 unless the block size is a power of two */
     uint8_t verdict;     /* an enum file_verdict */
     bool is_gone;        /* its inode may be another file's by now */
     uint8_t collective_caller; /* the layer whose last call on it was collective, or NO_CALLER */

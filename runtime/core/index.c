@@ -1,4 +1,4 @@
-/* A trie in which each node holds one key, and two bits of a key choose the next node. */
+/* A trie in which each node holds one key, and one bit of a key chooses the next node. */
 #include "runtime/core/index.h"
 
 #include "runtime/core/runtime.h"
@@ -6,18 +6,18 @@
 struct index_node {
     uint64_t key;
     void *value;
-    struct index_node *children[4];
+    struct index_node *children[2];
 };
 
 /* Finds the key's node, or the empty link where it would hang. */
 static struct index_node *find(const struct index *index, uint64_t key, struct index_node ***link)
 {
     *link = (struct index_node **)&index->roots[key >> (64 - INDEX_ROOT_BITS)];
-    for (uint64_t bits = key;; bits >>= 2) {
+    for (uint64_t bits = key;; bits >>= 1) {
         struct index_node *node = __atomic_load_n(*link, __ATOMIC_ACQUIRE);
         if (!node || node->key == key)
             return node;
-        *link = &node->children[bits & 3];
+        *link = &node->children[bits & 1];
     }
 }
 

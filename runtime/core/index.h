@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    INDEX_ROOT_BITS = 9
+    INDEX_ROOT_BITS = 11
 };
 
 struct index {

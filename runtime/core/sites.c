@@ -21,7 +21,13 @@ static struct site_row *make_site(const struct books *books, word address, union
         site.module = module_in_spool(module);
         site.address = address - module->bias;
     }
-    return spool_add(TABLE_SITE, &site);
+    return spool_add_start(TABLE_SITE, &site,
+                           site.stack ? offsetof(struct site_row, module) : sizeof site);
+}
+
+static uint64_t site_key(const struct books *books, uint64_t place, union cell dataset)
+{
+    return hash_pair((word)books, site_key_of(place, dataset));
 }
 
 void books_find_site(struct books *books, struct recent_call *recent,
@@ -31,22 +37,20 @@ void books_find_site(struct books *books, struct recent_call *recent,
     /* What is folded away is worth no more than its return address. */
     if (books->file && file_may_be_data(books->file))
         books->stack = recent->stack = stack_of_call(recent->stack, arguments, books->layer);
-    word address = arguments->return_address;
-    uint64_t key = site_key_of(books->stack->id ? books->stack->id : address, dataset);
-    if (key == books->site_key)
+    struct site_row *last = books->site;
+    uint64_t stack = books->stack->id;
+    if (stack && last && last->stack == stack && last->dataset.offset == dataset.offset)
         return;
     /* Most files have one site, which thus needs no place in the index. */
-    if (books->site_key && !books->is_site_indexed && books->site != &unrecorded)
-        index_set(&known, hash_pair((word)books, books->site_key), books->site);
-    struct site_row *site = index_get(&known, hash_pair((word)books, key));
+    if (last && last->stack && !books->is_site_indexed)
+        index_set(&known, site_key(books, last->stack, last->dataset), last);
+    uint64_t key = site_key(books, stack ? stack : arguments->return_address, dataset);
+    struct site_row *site = last ? index_get(&known, key) : NULL;
     books->is_site_indexed = site != NULL;
-    if (!site && runtime_has_room())
-        site = make_site(books, address, dataset);
-    books->site_key = 0;
-    atomic_signal_fence(memory_order_seq_cst);
+    if (!site && runtime_has_room() &&
+        (site = make_site(books, arguments->return_address, dataset)) && !stack)
+        index_set(&known, key, site);
     books->site = site ? site : &unrecorded;
-    atomic_signal_fence(memory_order_seq_cst);
-    books->site_key = key;
 }
 
 static uint64_t operation_key(const struct books *books, const struct operation_row *row)
@@ -62,18 +66,25 @@ static bool is_same_operation(const struct operation_row *a, const struct operat
            a->message.offset == b->message.offset;
 }
 
+static struct operation_row *add_operation(const struct operation_row *row)
+{
+    return spool_add_start(TABLE_OPERATION, row,
+                           row->layer == LAYER_POSIX ? offsetof(struct operation_row, lower_bytes)
+                                                     : sizeof *row);
+}
+
 /* The first two, which are mostly an open and a close, need no place in the index. */
 static struct operation_row *find_operation(struct books *books, const struct operation_row *wanted)
 {
     for (size_t i = 0; i < COUNT_OF(books->operations); i++) {
         if (!books->operations[i] && runtime_has_room())
-            books->operations[i] = spool_add(TABLE_OPERATION, wanted);
+            books->operations[i] = add_operation(wanted);
         if (books->operations[i] && is_same_operation(books->operations[i], wanted))
             return books->operations[i];
     }
     uint64_t key = operation_key(books, wanted);
     struct operation_row *row = index_get(&known, key);
-    if (!row && runtime_has_room() && (row = spool_add(TABLE_OPERATION, wanted)))
+    if (!row && runtime_has_room() && (row = add_operation(wanted)))
         index_set(&known, key, row);
     return row;
 }

@@ -63,6 +63,7 @@ enum {
 /* The selection that has led so far, in one direction. */
 struct typical_call {
     uint64_t next_sample; /* the dataset's time by which another call is looked at */
+    uint64_t last_sample;
     uint64_t likeness;
     uint64_t lead; /* in ticks */
 };

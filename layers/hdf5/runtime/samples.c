@@ -6,7 +6,8 @@
 #include "layers/hdf5/runtime/operation.h"
 
 enum {
-    SAMPLE_TICKS = 1 << 17, /* some hundreds of times what a sample takes */
+    SAMPLE_TICKS = 1 << 17,      /* some hundreds of times what a sample takes */
+    SAMPLES_TO_A_DOUBLING = 128, /* of the dataset's time, roughly, once that is long */
     SELECTS_POINTS = 1,
     SELECTS_HYPERSLABS = 2,
 };
@@ -84,8 +85,9 @@ void sample_call(const struct operation *operation, const struct part *part,
     struct typical_call *typical = &books->typical[direction];
     struct dataset *dataset = part->object->dataset;
     uint64_t time = row->dataset.time[direction];
-    uint64_t weight = time - (typical->next_sample ? typical->next_sample - SAMPLE_TICKS : 0);
-    typical->next_sample = time + SAMPLE_TICKS;
+    uint64_t weight = time - typical->last_sample;
+    typical->last_sample = time;
+    typical->next_sample = time + GREATER(SAMPLE_TICKS, time / SAMPLES_TO_A_DOUBLING);
     if (row->conversion_time - books->conversion_sampled > weight / 3)
         row->converted_type = describe_type(library, part->type);
     books->conversion_sampled = row->conversion_time;
@@ -103,7 +105,8 @@ void sample_call(const struct operation *operation, const struct part *part,
     } else if (weight < typical->lead) {
         typical->lead -= weight;
     } else {
-        *typical = (struct typical_call){typical->next_sample, likeness, weight - typical->lead};
+        *typical =
+            (struct typical_call){typical->next_sample, time, likeness, weight - typical->lead};
         describe_box(&row->selection[direction], box.lengths, box.rank);
         row->selected[direction] = points;
         row->selection_kind[direction] = kind_of(library, part, &box, points);

@@ -1,24 +1,36 @@
 /* Calls that move data. */
+#include "base/text.h"
 #include "layers/posix/runtime/descriptors.h"
 #include "layers/posix/runtime/posix.h"
+#include "runtime/core/index.h"
 
 #include <aio.h>
 #include <sys/uio.h>
 
+static struct straddle_row *straddles_of(const struct books *books)
+{
+    static struct index rows;
+    uint64_t key = hash_pair((word)books, 0);
+    struct straddle_row *row = index_get(&rows, key);
+    if (!row && books->file && !file_is_pool(books->file) && runtime_has_room() &&
+        (row = spool_add(TABLE_STRADDLE, &(struct straddle_row){books->file->id})))
+        index_set(&rows, key, row);
+    return row;
+}
+
 /* The stripe size is not known here, so the write counts for each that it would straddle. */
-static __attribute__((noinline)) void count_straddles(struct books *books, uint64_t offset,
+static __attribute__((noinline)) void count_straddles(const struct books *books, uint64_t offset,
                                                       uint64_t bytes)
 {
+    struct straddle_row *row = NULL;
     for (unsigned i = 0, shift = SMALLEST_STRIPE_SHIFT;
          i < STRIPE_SIZES && (offset ^ (offset + bytes - 1)) >> shift; i++, shift++) {
         if (offset >> shift << shift == offset)
             continue;
-        if (!books->straddles && !file_is_pool(books->file) && runtime_has_room())
-            books->straddles = spool_add(TABLE_STRADDLE, &(struct straddle_row){books->file->id});
-        if (!books->straddles)
+        if (!row && !(row = straddles_of(books)))
             return;
-        count(&books->straddles->writes[0][i], 1);
-        count(&books->straddles->writes[1][i], bytes);
+        count(&row->writes[0][i], 1);
+        count(&row->writes[1][i], bytes);
     }
 }
 
@@ -41,7 +53,8 @@ ALWAYS_INLINE void book_data(const struct timed_call *timed, struct open_file op
     count(&timed->lane->witnessed[direction], bytes);
     if (likely(offset != UNKNOWN && bytes)) {
         row->extent[direction] = GREATER(row->extent[direction], offset + bytes);
-        count(&row->misaligned[direction], (offset & timed->file->block_mask) != 0);
+        count(&row->misaligned[direction],
+              offset >> timed->file->block_shift << timed->file->block_shift != offset);
         if (direction == WRITING &&
             unlikely((offset ^ (offset + bytes - 1)) >> SMALLEST_STRIPE_SHIFT))
             count_straddles(books, offset, bytes);
