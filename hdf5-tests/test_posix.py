@@ -186,6 +186,22 @@ def test_every_one_of_many_files_is_named(workplace):
     shutil.rmtree(workplace)
 
 
+def test_installed_files_have_their_links_resolved_too():
+    real = Path("real/lib/python3.11")
+    real.mkdir(parents=True)
+    Path("env").symlink_to("real")
+    for name, size in ("plain", 10), ("target", 20), ("other", 40):
+        (real / name).write_bytes(bytes(size))
+    (real / "link").symlink_to("target")
+    through = Path("env/lib/python3.11").absolute()
+    script = 'for name; do read -r line <"$name"; done; true'
+    result = profile("sh", "-c", script, "sh", *(through / name for name in
+                                                 ("plain", "link", "other", "../python3.11/plain")))
+    assert {path: result.bytes(path)[0] for path in result.files if "python3.11" in path} == {
+        str(real.absolute() / name): size
+        for name, size in [("plain", 20), ("target", 20), ("other", 40)]}
+
+
 def test_include_and_exclude():
     result = profile(build("posix.c"), "many_files", 20,
                      options=["--include", "file-1*", "--exclude", "*/file-1?"]).assert_sound()

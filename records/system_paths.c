@@ -12,6 +12,11 @@ bool is_software(const char *path)
                        ' ', path);
 }
 
+bool is_installed(const char *path)
+{
+    return (is_software(path) && !starts_with(path, "/run/")) || strstr(path, "/lib/python3");
+}
+
 bool is_pythons(const char *path)
 {
     const char *name = base_name(path);

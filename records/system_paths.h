@@ -15,4 +15,7 @@ bool is_pythons(const char *path);
 /* `kind` is an enum file_kind. Software that was written is data. */
 bool is_system_path(const char *path, uint64_t kind, bool is_written);
 
+/* Whether it lies among a system's or a Python's files, which nobody moves while a job runs. */
+bool is_installed(const char *path);
+
 #endif

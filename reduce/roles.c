@@ -52,7 +52,7 @@ static void find_interpreters(struct evidence *evidence)
     }
 }
 
-static bool is_installed(const struct evidence *evidence, const char *path)
+static bool is_in_a_prefix(const struct evidence *evidence, const char *path)
 {
     EACH(prefix, evidence->prefixes) {
         if (starts_with(path, *prefix) &&
@@ -83,7 +83,7 @@ static bool is_of_the_system(const struct evidence *evidence, const struct profi
     /* Tools that print a backtrace map the libraries that they name. */
     bool is_mapped_library =
         !posix->bytes[READING] && matches_any("*.so *.so.*", ' ', base_name(path));
-    return is_mapped_library || is_imported(evidence, file) || is_installed(evidence, path);
+    return is_mapped_library || is_imported(evidence, file) || is_in_a_prefix(evidence, path);
 }
 
 /* Memory that processes share, which has a file only to give it a name for a while. */

@@ -152,7 +152,7 @@ static uint64_t key_of(const struct stat *status, uint64_t generation)
 static struct file *file_at_path(int fd, const struct stat *status, const char *path,
                                  bool is_renamed)
 {
-    uint64_t generation = generation_of(fd);
+    uint64_t generation = is_installed(path) ? 0 : generation_of(fd);
     uint64_t key = key_of(status, generation);
     uint64_t identity = generation ? key : 0;
     struct file *known = index_get(&files.known, key);
@@ -173,7 +173,21 @@ static struct file *file_at_path(int fd, const struct stat *status, const char *
     return index_replace(&files.known, key, known, file);
 }
 
-/* The slow way. */
+/* An interpreter looks at a thousand such files as it starts. The path is a guess, and stands if it
+ * leads to the same file with no link at its end. NULL otherwise. */
+static struct file *identify_installed(const char *name, const struct stat *status)
+{
+    struct stat found;
+    char *path = path_borrow();
+    bool is_it = path && path_of_installed(name, path) && is_installed(path) &&
+                 SYS(newfstatat, AT_FDCWD, path, &found, AT_SYMLINK_NOFOLLOW) == 0 &&
+                 found.st_dev == status->st_dev && found.st_ino == status->st_ino;
+    struct file *file = is_it ? file_at_path(-1, status, path, false) : NULL;
+    path_return(path);
+    return file;
+}
+
+/* Asks the kernel for the descriptor's path. */
 static struct file *identify(int fd, const struct stat *status, const struct given_name *given,
                              bool is_renamed)
 {
@@ -203,7 +217,10 @@ struct file *file_of_descriptor(int fd, const struct stat *status,
     if (file && may_be_new && file->row->identity &&
         file->row->identity != key_of(status, generation_of(fd)))
         file = NULL;
-    return file ? file : remember(alias, identify(fd, status, opened_as, false));
+    if (file)
+        return file;
+    file = identify_installed(opened_as->name, status);
+    return remember(alias, file ? file : identify(fd, status, opened_as, false));
 }
 
 static struct file *identify_by_name(struct given_name given, const struct stat *status,
@@ -219,8 +236,12 @@ static struct file *identify_by_name(struct given_name given, const struct stat 
 
 struct file *file_with_status(struct given_name given, const struct stat *status)
 {
-    struct file *file = known_as(alias_of(&given, status));
-    return file ? file : identify_by_name(given, status, false);
+    uint64_t alias = alias_of(&given, status);
+    struct file *file = known_as(alias);
+    if (file)
+        return file;
+    file = identify_installed(given.name, status);
+    return file ? remember(alias, file) : identify_by_name(given, status, false);
 }
 
 struct file *file_absent(struct given_name given)
@@ -231,7 +252,9 @@ struct file *file_absent(struct given_name given)
     if (file)
         return file;
     char *path = path_borrow();
-    bool has_path = path && given.name[0] && path_of_absent(given.directory, given.name, path);
+    bool has_path =
+        path && given.name[0] &&
+        (path_of_installed(given.name, path) || path_of_absent(given.directory, given.name, path));
     file = has_path ? remember(alias, make_file(path, &nothing, 0)) : file_pool(POOL_NO_FILE);
     path_return(path);
     return file;

@@ -15,6 +15,9 @@ bool path_of_descriptor(int fd, bool is_deleted, char *path);
 /* With the links in its directory resolved, if that exists. */
 bool path_of_absent(int directory, const char *name, char *path);
 
+/* The same for an installed name, without a system call once its directory is known. */
+bool path_of_installed(const char *name, char *path);
+
 /* The name joined to its directory's path, and nothing resolved. */
 bool path_by_spelling(int directory, const char *name, char *path);
 
