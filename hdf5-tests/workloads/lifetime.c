@@ -24,6 +24,8 @@ static void time_runs(void)
         struct timespec start;
         struct timespec end;
         pid_t child = 0;
+        unlink("bench.darshan"); /* which Darshan would not write over */
+        unlink("bench.iol");
         clock_gettime(CLOCK_MONOTONIC, &start);
         REQUIRE(posix_spawnp(&child, *command, NULL, NULL, command, environ) == 0 &&
                 wait(NULL) == child);

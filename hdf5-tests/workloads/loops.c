@@ -1,43 +1,16 @@
-/* The loops of the overhead benchmark. Each prints the nanoseconds that a 64-byte call took in the
- * fastest of many short batches. The second word is "read" or "write", and the third
- * may be the number of calls. */
+/* The loops of the overhead benchmark. Each prints the nanoseconds of a 64-byte call. The second
+ * word is "read" or "write", and the third may be the number of calls. */
+#include "timing.h"
 #include "workload.h"
 
 #include <hdf5.h>
 #include <pthread.h>
-#include <time.h>
-
-enum {
-    BATCH = 500,
-    SIZE = 64,
-};
 
 static bool writes;
-static long batches = 300;
 static long files = 1;
 static _Thread_local int fd;
 static MPI_File mpi_file;
 static hid_t dataset;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
-static double least(void (*call)(void))
-{
-    double best = 1e18;
-    for (long batch = 0; batch < batches; batch++) {
-        double start = now();
-        for (int i = 0; i < BATCH; i++)
-            call();
-        double each = (now() - start) / BATCH;
-        best = each < best ? each : best;
-    }
-    return best;
-}
 
 static void call_posix(void)
 {
