@@ -202,6 +202,14 @@ def test_installed_files_have_their_links_resolved_too():
         for name, size in [("plain", 20), ("target", 20), ("other", 40)]}
 
 
+def test_a_file_is_followed_into_and_out_of_an_installation():
+    Path("lib/python3").mkdir(parents=True)
+    inside = Path("lib/python3").absolute()
+    result = profile("sh", "-c", f"echo 1 >a; mv a {inside}/b; echo 22 >{inside}/c; mv {inside}/c d")
+    assert {path: result.bytes(path)[1] for path in result.files if path.startswith(os.getcwd())
+            and result.bytes(path)[1]} == {f"{inside}/b": 2, os.path.abspath("d"): 3}
+
+
 def test_include_and_exclude():
     result = profile(build("posix.c"), "many_files", 20,
                      options=["--include", "file-1*", "--exclude", "*/file-1?"]).assert_sound()

@@ -73,8 +73,9 @@ static struct file *remember(uint64_t alias, struct file *file)
     return file;
 }
 
-/* What tells this file from the others that have had or will have its inode. 0 if nothing does. */
-static uint64_t generation_of(int fd)
+/* What tells this file from the others that have had or will have its inode. 0 if nothing does. An
+ * empty name means the descriptor itself. */
+static uint64_t generation_of(int fd, const char *name)
 {
     struct {
         unsigned size;
@@ -84,7 +85,7 @@ static uint64_t generation_of(int fd)
     int mount = 0;
     for (int flags = 0; flags <= ONLY_TO_IDENTIFY; flags += ONLY_TO_IDENTIFY) {
         handle.size = sizeof handle.bytes;
-        if (SYS(name_to_handle_at, fd, "", &handle, &mount, AT_EMPTY_PATH | flags) == 0)
+        if (SYS(name_to_handle_at, fd, name, &handle, &mount, AT_EMPTY_PATH | flags) == 0)
             return hash_bytes(0, handle.bytes, handle.size);
     }
     return 0;
@@ -149,10 +150,9 @@ static uint64_t key_of(const struct stat *status, uint64_t generation)
     return hash_pair(hash_pair(status->st_dev, status->st_ino), generation);
 }
 
-static struct file *file_at_path(int fd, const struct stat *status, const char *path,
+static struct file *file_at_path(const struct stat *status, uint64_t generation, const char *path,
                                  bool is_renamed)
 {
-    uint64_t generation = is_installed(path) ? 0 : generation_of(fd);
     uint64_t key = key_of(status, generation);
     uint64_t identity = generation ? key : 0;
     struct file *known = index_get(&files.known, key);
@@ -179,10 +179,11 @@ static struct file *identify_installed(const char *name, const struct stat *stat
 {
     struct stat found;
     char *path = path_borrow();
-    bool is_it = path && path_of_installed(name, path) && is_installed(path) &&
+    bool is_it = path && path_of_installed(name, path) &&
                  SYS(newfstatat, AT_FDCWD, path, &found, AT_SYMLINK_NOFOLLOW) == 0 &&
                  found.st_dev == status->st_dev && found.st_ino == status->st_ino;
-    struct file *file = is_it ? file_at_path(-1, status, path, false) : NULL;
+    struct file *file =
+        is_it ? file_at_path(status, generation_of(AT_FDCWD, path), path, false) : NULL;
     path_return(path);
     return file;
 }
@@ -196,9 +197,10 @@ static struct file *identify(int fd, const struct stat *status, const struct giv
                              (given && path_by_spelling(given->directory, given->name, path)));
     if (path && !has_path && (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))
         has_path = path_of_distant(status->st_ino, given ? given->name : "", path);
-    struct file *file = !has_path        ? file_pool(path ? POOL_NO_FILE : POOL_OVERFLOW)
-                        : path[0] != '/' ? file_pool(POOL_PIPES)
-                                         : file_at_path(fd, status, path, is_renamed);
+    struct file *file = !has_path ? file_pool(path ? POOL_NO_FILE : POOL_OVERFLOW)
+                        : path[0] != '/'
+                            ? file_pool(POOL_PIPES)
+                            : file_at_path(status, generation_of(fd, ""), path, is_renamed);
     path_return(path);
     return file;
 }
@@ -215,7 +217,7 @@ struct file *file_of_descriptor(int fd, const struct stat *status,
     /* Another process may have removed the file that had this name, and freed its inode for this.
      */
     if (file && may_be_new && file->row->identity &&
-        file->row->identity != key_of(status, generation_of(fd)))
+        file->row->identity != key_of(status, generation_of(fd, "")))
         file = NULL;
     if (file)
         return file;
