@@ -177,7 +177,7 @@ static struct file *file_at_path(const struct stat *status, uint64_t generation,
  * leads to the same file with no link at its end. NULL otherwise. */
 static struct file *identify_installed(const char *name, const struct stat *status)
 {
-    struct stat found;
+    struct stat found = {0};
     char *path = path_borrow();
     bool is_it = path && path_of_installed(name, path) &&
                  SYS(newfstatat, AT_FDCWD, path, &found, AT_SYMLINK_NOFOLLOW) == 0 &&

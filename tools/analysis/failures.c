@@ -37,7 +37,7 @@ static void add_failure(failure_list *failures, struct map *slots, struct failur
                              failures->count);
     failure.files = 1;
     failure.calls_in_file = failure.calls;
-    if (slot == failures->count) {
+    if (slot >= failures->count) {
         APPEND(*failures, failure);
         return;
     }

@@ -12,7 +12,7 @@ static void add_change(struct grid *grid, uint64_t before, uint64_t after)
     LOCAL_POOL(texts);
     const char *change = difference_text(texts, before, after);
     /* It sorts by the ratio, in millionths. */
-    grid_number(grid, change[0] ? bandwidth_of(after, known_product(before, 1000)) : 1000 * 1000,
+    grid_number(grid, change[0] ? bandwidth_of(after, known_product(before, 1000)) : 1000000,
                 change[0] ? change : "-");
 }
 
@@ -98,7 +98,7 @@ static void print_changes(struct page *page, const struct comparison *comparison
 static void print_totals(struct page *page, const struct comparison *comparison)
 {
     const struct view *views = comparison->views;
-    struct grid grid = {"totals", "figures", .page_size = LAYERS * FIGURES};
+    struct grid grid = {"totals", "figures", .page_size = (size_t)LAYERS * FIGURES};
     grid_add_columns(&grid, " Layer| Figure|" SIDE_HEADINGS);
     EACH_LAYER_DOWNWARDS(layer)
         add_rows(&grid, NULL,
