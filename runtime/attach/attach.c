@@ -178,8 +178,10 @@ static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled
         if (module == self || module->last_rebound == import_hooks.version)
             continue;
         module->last_rebound = import_hooks.version;
-        if (import_hooks.go_beyond_mmap || module_imports(module, "mmap"))
-            imports_rebind(module);
+        if (import_hooks.go_beyond_mmap)
+            imports_rebind(module, "");
+        else if (module_imports(module, "mmap"))
+            imports_rebind(module, "mmap");
     }
     state.is_rebinding_due = false;
     return 1;

@@ -24,14 +24,15 @@ static void store(const struct module *module, word *slot, word value)
 }
 
 /* Going by where a slot leads, not by its name, leaves other tools' wrappers in the chain. */
-static void rebind(const struct module *module, const Elf64_Rela *relocation)
+static void rebind(const struct module *module, const Elf64_Rela *relocation, const char *prefix)
 {
     uint64_t type = ELF64_R_TYPE(relocation->r_info);
     size_t symbol = ELF64_R_SYM(relocation->r_info);
     bool may_be_lazy = type == PROCESSOR_JUMP_SLOT;
     if (!may_be_lazy && type != PROCESSOR_GLOBAL_DATA && type != PROCESSOR_ADDRESS)
         return;
-    if (catalog_find(module->strings + module->symbols[symbol].st_name) == NAMES ||
+    const char *name = module->strings + module->symbols[symbol].st_name;
+    if (!starts_with(name, prefix) || catalog_find(name) == NAMES ||
         relocation->r_offset % sizeof(word))
         return;
 
@@ -43,14 +44,14 @@ static void rebind(const struct module *module, const Elf64_Rela *relocation)
         store(module, slot, hook_stub(hook));
 }
 
-void imports_rebind(const struct module *module)
+void imports_rebind(const struct module *module, const char *prefix)
 {
     /* UCX follows its own slot for mmap to the library that it will patch, which has to be libc. */
     if (starts_with(module->soname, "libucm."))
         return;
     for (size_t table = 0; table < COUNT_OF(module->relocations); table++) {
         for (size_t i = 0; i < module->relocations[table].count; i++)
-            rebind(module, &module->relocations[table].items[i]);
+            rebind(module, &module->relocations[table].items[i], prefix);
     }
 }
 

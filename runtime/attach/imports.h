@@ -5,9 +5,9 @@
 
 #include "runtime/attach/module.h"
 
-/* Rebinds every slot that leads to a function whose hook has `by_imports`. The loader must have
- * finished relocating the module. */
-void imports_rebind(const struct module *module);
+/* Rebinds every slot that leads to a function whose hook has `by_imports`, among the names with
+ * this prefix. The loader must have finished relocating the module. */
+void imports_rebind(const struct module *module, const char *prefix);
 
 /* Points the preloaded library's own imports at glibc's functions, past any that the program or
  * another library has put in their place. It calls nothing that is imported. */
