@@ -85,9 +85,19 @@ const char *readable_name(text_pool *texts, const char *symbol)
 #ifdef IOLEDGER_HAS_LIBDW
 typedef ARRAY(Dwarf_Die) scope_list;
 
-/* For each unit that has been asked about, its functions that have code. */
+/* A piece of a function's code. */
+struct code_range {
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    Dwarf_Die function;
+};
+
+typedef ARRAY(struct code_range) range_list;
+
+/* For each unit that has been asked about. One may have thousands of sites and many more inlined
+ * functions, and libdw would decode each function again for each site. */
 static struct {
-    ARRAY(scope_list) functions;
+    ARRAY(range_list) functions;
     struct map slots;
 } units;
 
@@ -150,7 +160,7 @@ static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
 /* Each comes before those that are inlined in it. libdw's own search does not enter Fortran's
  * modules and C++'s namespaces, nor look for one procedure inside another. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void list_functions(Dwarf_Die *parent, scope_list *functions)
+static void list_functions(Dwarf_Die *parent, range_list *functions)
 {
     Dwarf_Die child;
     for (int status = dwarf_child(parent, &child); status == 0;
@@ -159,9 +169,12 @@ static void list_functions(Dwarf_Die *parent, scope_list *functions)
         bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
         if (is_function && dwarf_hasattr(&child, DW_AT_declaration))
             continue;
-        if (is_function &&
-            (dwarf_hasattr(&child, DW_AT_low_pc) || dwarf_hasattr(&child, DW_AT_ranges)))
-            APPEND(*functions, child);
+        struct code_range range = {.function = child};
+        Dwarf_Addr base = 0;
+        for (ptrdiff_t next = 0;
+             is_function &&
+             (next = dwarf_ranges(&child, next, &base, &range.start, &range.end)) > 0;)
+            APPEND(*functions, range);
         if (is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
             tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type)
             list_functions(&child, functions);
@@ -173,13 +186,13 @@ static scope_list find_scopes(Dwarf_Die *unit, uint64_t address)
 {
     size_t slot = map_intern(&units.slots, (uintptr_t)unit->addr, "", units.functions.count);
     if (slot == units.functions.count) {
-        APPEND(units.functions, (scope_list){0});
+        APPEND(units.functions, (range_list){0});
         list_functions(unit, &units.functions.items[slot]);
     }
     scope_list scopes = {0};
-    EACH(function, units.functions.items[slot]) {
-        if (dwarf_haspc(function, address) > 0)
-            APPEND(scopes, *function);
+    EACH(range, units.functions.items[slot]) {
+        if (address >= range->start && address < range->end)
+            APPEND(scopes, range->function);
     }
     return scopes;
 }
