@@ -131,9 +131,10 @@ def sites() -> None:
 
 def processes() -> None:
     """The cost of starting and ending."""
-    uses = "-Wl,-u,H5Dwrite,-u,H5Fopen,-u,MPI_File_open,-u,MPI_Init,--no-as-needed"
+    uses = "-Wl,-u,H5Dwrite,-u,H5Fopen,-u,MPI_File_open,-u,MPI_Init"
     idle = build("lifetime.c")
-    static, shared = (build("lifetime.c", uses, *linkage(each, each)) for each in (True, False))
+    static = build("lifetime.c", uses, *linkage(True, True))
+    shared = build("lifetime.c", "-Wl,--no-as-needed", *linkage(False, False))
     alone = peer(ALONE)
 
     def lifetime(*command: object, as_job: bool = False) -> Measure:
@@ -224,7 +225,7 @@ def whole_runs(name: str, launcher: Words, theirs: Words, *command: object) -> N
         (lambda: measure(launcher + theirs)) if theirs else None)
     row(name, f"{statistics.median(bare):,.0f} ms", *(
         "{1:+.1%} ({0:+.1%} to {2:+.1%})".format(*statistics.quantiles(
-            time / base - 1 for time, base in zip(times, bare))) for times in others))
+            time / base - 1 for time, base in zip(times, bare))) for times in others), *["-"] * (not theirs))
 
 
 def programs() -> None:
@@ -243,7 +244,8 @@ def programs() -> None:
     if settings.python:
         for name, script in [("h5py, 300,000 reads of 64 bytes", "small_reads"),
                              ("xarray, five compressed years and their means", "yearly_means")]:
-            whole_runs(name, [], peer(ALONE), settings.python, EVERYDAY, script)
+            # The peer's HDF5 module does not find an HDF5 that Python loads.
+            whole_runs(name, [], [], settings.python, EVERYDAY, script)
     for option in "ior", "e3sm", "python":
         if not getattr(settings, option):
             print(f"\nSKIPPED: the rows that need --{option}")
