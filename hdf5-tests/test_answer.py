@@ -85,3 +85,14 @@ def test_excluded_files_are_in_no_share_of_the_time():
     text = first_screen("report", result.log)
     assert "leaves out the excluded files" in text and "mostly fsync" not in text
     assert "Excluded files have no names" in first_screen("report", "--path=out", result.log)
+
+
+def test_a_layer_is_no_faster_than_the_one_that_packs_its_data_at_the_close():
+    result = profile("/usr/bin/python3", "-c", """if True:
+        import netCDF4, numpy
+        with netCDF4.Dataset("data.nc", "w") as file:
+            file.createDimension("x", 500_000)
+            file.createVariable("v", "f8", "x", zlib=True)[:] = numpy.random.rand(500_000)""")
+    netcdf, hdf5 = (result.layer("data.nc", layer) for layer in ("netcdf", "hdf5"))
+    assert netcdf["bytes_written"] == hdf5["bytes_written"] == 4_000_000
+    assert netcdf["write_bandwidth"] < 2 * hdf5["write_bandwidth"]
