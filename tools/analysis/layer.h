@@ -17,6 +17,8 @@ struct layer_analysis {
     void (*explain)(struct ledger_step *step, const struct summary *summary,
                     enum direction direction, uint64_t sent);
     const struct cause *opening; /* what the first line calls its bytes; by default KEY_data */
+    /* Patterns for its calls that have a cache below written out, and hand no bytes down. */
+    const char *flushing_calls;
 
     /* For the validator: of the bytes that it wrote, those that must have reached POSIX in this
      * file. By default, all. */

@@ -75,8 +75,9 @@ static void add_flow(struct summary *summary, const struct flow_row *flow)
 static uint64_t time_flushing(const struct operation_row *row)
 {
     const char *name = row->function.text;
-    /* An nc_close has the chunk cache written out, and hands no bytes down itself. */
-    bool syncs = matches_any("*sync* *flush* nc_*close*", ' ', name) && !strstr(name, "async");
+    const char *own = layer_analyses[row->layer]->flushing_calls;
+    bool syncs = (strstr(name, "sync") && !strstr(name, "async")) || strstr(name, "flush") ||
+                 (own && matches_any(own, ' ', name));
     return row->kind == OPERATION_DONE && (syncs || or_none(row->lower_bytes[WRITING])) ? row->time
                                                                                         : 0;
 }

@@ -122,6 +122,7 @@ const struct layer_analysis netcdf_analysis = {
     .complete = complete,
     .explain = explain,
     .opening = &application_data,
+    .flushing_calls = "nc_*close*",
     .bytes_owed = bytes_owed,
     .unsized_fix = "Link netCDF as a shared library, or so that it has nc_inq_var and nc_inq_dim.",
     .is_searched_at_drivers = true,
