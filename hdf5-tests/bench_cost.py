@@ -225,7 +225,8 @@ def whole_runs(name: str, launcher: Words, theirs: Words, *command: object) -> N
         (lambda: measure(launcher + theirs)) if theirs else None)
     row(name, f"{statistics.median(bare):,.0f} ms", *(
         "{1:+.1%} ({0:+.1%} to {2:+.1%})".format(*statistics.quantiles(
-            time / base - 1 for time, base in zip(times, bare))) for times in others), *["-"] * (not theirs))
+            time / base - 1 for time, base in zip(times, bare))) for times in others),
+        *["-"] * (not theirs))
 
 
 def programs() -> None:

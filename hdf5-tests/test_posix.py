@@ -205,7 +205,7 @@ def test_installed_files_have_their_links_resolved_too():
 def test_a_file_is_followed_into_and_out_of_an_installation():
     Path("lib/python3").mkdir(parents=True)
     inside = Path("lib/python3").absolute()
-    result = profile("sh", "-c", f"echo 1 >a; mv a {inside}/b; echo 22 >{inside}/c; mv {inside}/c d")
+    result = profile("sh", "-c", 'echo 1 >a; mv a "$0/b"; echo 22 >"$0/c"; mv "$0/c" d', inside)
     assert {path: result.bytes(path)[1] for path in result.files if path.startswith(os.getcwd())
             and result.bytes(path)[1]} == {f"{inside}/b": 2, os.path.abspath("d"): 3}
 
