@@ -54,8 +54,10 @@ START_TEST(tables_are_declared_soundly)
              column < schema->columns + schema->column_count; column++) {
             ck_assert_msg(column_named(table, column->name) == column,
                           "%s has two columns named %s", schema->name, column->name);
-            ck_assert_msg(column == schema->columns || column->unit != UNIT_LAYER ||
-                              column->rule != RULE_KEY || column[-1].rule == RULE_KEY,
+            /* A site with a stack needs no module and address, so a spool can leave them off. */
+            bool may_trail = table == TABLE_SITE && column == column_named(table, "module");
+            ck_assert_msg(column == schema->columns || column->rule != RULE_KEY ||
+                              column[-1].rule == RULE_KEY || may_trail,
                           "the key %s does not come first", column->name);
             ck_assert_msg(column->unit != UNIT_TEXT || column->rule == RULE_KEY ||
                               column->rule == RULE_LAST,
