@@ -233,28 +233,25 @@ def test_the_file_that_is_blamed_on_a_second_copy_is_its_own():
     assert result.faulty_layers() == {"hdf5": "partial"}
 
 
-def test_a_library_that_was_optimised_at_link_time_is_not_called_stripped():
-    """GCC leaves such names when HDF5 itself is built with -flto."""
-    execute("objcopy", "--redefine-sym=H5open=H5open.isra.0",
-            "--redefine-sym=H5Dwrite=H5Dwrite.constprop.0",
+def assert_optimised(*clones):
+    """Gives HDF5's functions such names as GCC leaves when HDF5 itself is built with -flto."""
+    execute("objcopy", *(f"--redefine-sym={name.split('.')[0]}={name}" for name in clones),
             build("serial.c", *STATIC_SERIAL), "lto")
     execute("strip", "-o", "app", "lto")
     for result in (profile("./lto", "plain"),
                    profile("./app", "plain", options=["--symbols", "lto"])):
         assert result.faulty_layers() == {"hdf5": "missed"}
         assert list(result.findings) == ["optimised"]
+
+
+def test_a_library_that_was_optimised_at_link_time_is_not_called_stripped():
+    assert_optimised("H5open.isra.0", "H5Dwrite.constprop.0")
     assert [each["id"] for each in ask_json("inspect", "lto", status=1)["findings"]] == [
         "optimised"]
 
 
 def test_a_clone_of_a_data_call_gets_no_all_clear():
-    execute("objcopy", "--redefine-sym=H5Dwrite=H5Dwrite.constprop.0",
-            build("serial.c", *STATIC_SERIAL), "lto")
-    execute("strip", "-o", "app", "lto")
-    for result in (profile("./lto", "plain"),
-                   profile("./app", "plain", options=["--symbols", "lto"])):
-        assert result.faulty_layers() == {"hdf5": "missed"}
-        assert list(result.findings) == ["optimised"]
+    assert_optimised("H5Dwrite.constprop.0")
 
 
 def test_a_bindings_wrappers_are_no_prefixed_hdf5():
