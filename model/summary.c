@@ -36,6 +36,10 @@ static void add_access(struct summary *summary, enum table table, struct access_
     uint64_t shift = started - LESSER(profile->participants.started, started);
     row->first_time += row->first_time ? shift : 0;
     row->last_time += row->last_time ? shift : 0;
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        row->first_transfer[direction] += row->first_transfer[direction] ? shift : 0;
+        row->last_transfer[direction] += row->last_transfer[direction] ? shift : 0;
+    }
     struct share share = {rank_of(profile, use), .meta_time = row->meta_time,
                           both_ways(row->collective_bytes), .first = row->first_time,
                           row->last_time};

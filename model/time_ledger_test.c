@@ -185,14 +185,14 @@ START_TEST(a_sync_covers_earlier_writes_on_its_own_host_only)
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         made_up_process(writers[i]);
         USED("/out");
-        POSIX(.access.bytes = {0, 100 << i}, .last_write = SECOND);
+        POSIX(.access.bytes = {0, 100 << i}, .access.last_transfer = {0, SECOND});
     }
     PROCESS(.host.text = "a");
     USED("/out");
     POSIX(.access.syncs = 1, .last_sync = SECOND);
     PROCESS(.host.text = "a");
     USED("/out");
-    POSIX(.access.bytes = {0, 400}, .last_write = SECOND);
+    POSIX(.access.bytes = {0, 400}, .access.last_transfer = {0, SECOND});
     ck_assert_uint_eq(posix_row()->synced_bytes, 100);
 }
 END_TEST

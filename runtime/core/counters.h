@@ -359,6 +359,9 @@ ALWAYS_INLINE struct file_counters *count_transfer(const struct timed_call *time
         count(&row->unsized[direction], 1);
         bytes = 0;
     }
+    if (unlikely(!row->calls[direction]))
+        row->first_transfer[direction] = timed->start;
+    row->last_transfer[direction] = timed->end;
     count(&row->calls[direction], 1);
     count_bytes(timed, row, direction, bytes);
     if (likely(transfer->requested != UNKNOWN))

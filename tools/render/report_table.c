@@ -49,7 +49,8 @@ static const char csv_order[] =
     "examined_view_pieces_read examined_view_pieces_written shared_pointer_calls "
     "shared_pointer_seconds "
     "header_reservations directory_reads directory_entries lookups mapped_bytes "
-    "mapped_storage_bytes_read fault_seconds connector driver *";
+    "mapped_storage_bytes_read fault_seconds connector driver "
+    "first_read_time first_write_time last_read_time *";
 
 struct table_output {
     FILE *stream;

@@ -109,8 +109,6 @@ ALWAYS_INLINE void count_data(const struct timed_call *timed, struct open_file o
             unlikely((offset ^ (offset + bytes - 1)) >> SMALLEST_STRIPE_SHIFT))
             count_straddles(counters, offset, bytes);
     }
-    if (direction == WRITING)
-        row->last_write = timed->end;
     if (direction == WRITING && unlikely(bytes < requested || timed->file->short_writes))
         follow_short_writes(timed->thread, timed->file, row, offset, bytes, requested);
     if (unlikely(direction == READING && bytes < requested) && open.caller != NO_CALLER)
