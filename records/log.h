@@ -52,6 +52,26 @@ void log_add_process(struct log *log, byte_array rows);
 bool log_read(struct log *log, const char *path, struct error *error);
 bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error *error);
 
+/* Another tool's format of log. */
+struct other_format {
+    bool (*begins)(const uint8_t *bytes, size_t size); /* given at least 16 bytes, if there are */
+    bool (*decode)(struct log *log, const uint8_t *bytes, size_t size, struct error *error);
+};
+bool log_read_either(struct log *log, const char *path, const struct other_format *other,
+                     struct error *error);
+
+/* For a format's decode(): its error if memory runs out, and a way to undo what it has added. */
+#define LOG_NO_MEMORY "there is not enough memory to hold it"
+struct log_mark {
+    size_t processes;
+    size_t buffers;
+};
+static inline struct log_mark log_mark(const struct log *log)
+{
+    return (struct log_mark){log->processes.count, log->buffers.count};
+}
+void log_return_to(struct log *log, struct log_mark mark);
+
 /* Reads the digest from the head of a log file, or leaves it empty if the log has none. This
  * detects a truncated log, but not corruption beyond the head of a large one. */
 bool log_read_digest(byte_array *digest, const char *path, struct error *error);

@@ -22,6 +22,7 @@ enum {
 
 enum {
     FIRST_VERSION_WITH_DIGEST = 3,
+    BEST_ZLIB_RATIO = 1032,
     DIGEST_CHECKSUM_SIZE = 4,
     LARGEST_DIGEST = 16 * 1024, /* with its checksum */
 };

@@ -19,12 +19,9 @@
 
 enum {
     CHUNK = 1 << 20,
-    BEST_ZLIB_RATIO = 1032,
     LARGEST_LAYOUT = 1 << 20,
     LARGEST_ROW = 1 << 20,
 };
-
-#define NO_MEMORY "there is not enough memory to hold it"
 
 _Thread_local void (*log_progress)(const char *activity, uint64_t done, uint64_t total);
 
@@ -262,6 +259,14 @@ static void add_copy(struct log *log, byte_array rows)
     add_borrowed(log, (struct reader){copy, copy + rows.count});
 }
 
+void log_return_to(struct log *log, struct log_mark mark)
+{
+    log->processes.count = mark.processes;
+    log->slab = (byte_array){0};
+    while (log->buffers.count > mark.buffers)
+        free(log->buffers.items[--log->buffers.count]);
+}
+
 /* All the memory that reading holds, so that it can be freed wherever memory runs out. */
 struct reading {
     struct log *log;
@@ -352,60 +357,67 @@ bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error
                                        .end = bytes + size,
                                        .size = load_little_endian(bytes + HEADER_PLAIN_SIZE, 8),
                                        .stride = sizeof reading.body.window}};
-    size_t processes_before = log->processes.count;
-    size_t buffers_before = log->buffers.count;
+    struct log_mark before = log_mark(log);
     if (!within_memory(inflate_and_take, &reading))
-        describe_error(error, NO_MEMORY);
+        describe_error(error, LOG_NO_MEMORY);
     inflateEnd(&reading.body.stream);
     translation_free(&reading.translation);
     free(reading.rows.items);
     free(reading.translated.items);
-    if (!reading.is_sound) {
-        log->processes.count = processes_before;
-        log->slab = (byte_array){0};
-        while (log->buffers.count > buffers_before)
-            free(log->buffers.items[--log->buffers.count]);
-    }
+    if (!reading.is_sound)
+        log_return_to(log, before);
     return reading.is_sound;
-}
-
-/* Reads as much as the header promises and one byte more, so a huge file that is no log costs
- * nothing. */
-static bool read_bytes(FILE *stream, byte_array *bytes, struct error *error)
-{
-    RESERVE(*bytes, HEADER_SIZE);
-    bytes->count = fread(bytes->items, 1, HEADER_SIZE, stream);
-    if (!ferror(stream) && !check_header(bytes->items, bytes->count, error))
-        return false;
-    while (!feof(stream) && !ferror(stream) &&
-           bytes->count <=
-               HEADER_SIZE + load_little_endian(bytes->items + HEADER_COMPRESSED_SIZE, 8)) {
-        size_t piece =
-            LESSER(load_little_endian(bytes->items + HEADER_COMPRESSED_SIZE, 8) + 1, CHUNK);
-        RESERVE(*bytes, piece);
-        bytes->count += fread(bytes->items + bytes->count, 1, piece, stream);
-    }
-    if (ferror(stream))
-        return FAIL(error, "%s", strerror(errno));
-    return true;
 }
 
 struct loading {
     FILE *stream;
+    const struct other_format *other; /* becomes NULL unless the file is in that format */
     byte_array bytes;
     struct error cause;
     bool is_loaded;
 };
 
+/* Reads as much as the header promises and one byte more, so a huge file that is no log costs
+ * nothing. */
+static bool read_bytes(struct loading *loading)
+{
+    FILE *stream = loading->stream;
+    byte_array *bytes = &loading->bytes;
+    RESERVE(*bytes, HEADER_SIZE);
+    bytes->count = fread(bytes->items, 1, HEADER_SIZE, stream);
+    if (ferror(stream))
+        return FAIL(&loading->cause, "%s", strerror(errno));
+    if (loading->other && !loading->other->begins(bytes->items, bytes->count))
+        loading->other = NULL;
+    if (!loading->other && !check_header(bytes->items, bytes->count, &loading->cause))
+        return false;
+    uint64_t most = loading->other ? LOG_MOST_BYTES
+                                   : load_little_endian(bytes->items + HEADER_COMPRESSED_SIZE, 8);
+    while (!feof(stream) && !ferror(stream) && bytes->count <= HEADER_SIZE + most) {
+        size_t piece = LESSER(most + 1, CHUNK);
+        RESERVE(*bytes, piece);
+        bytes->count += fread(bytes->items + bytes->count, 1, piece, stream);
+    }
+    if (ferror(stream))
+        return FAIL(&loading->cause, "%s", strerror(errno));
+    return true;
+}
+
 static void load(void *data)
 {
     struct loading *loading = data;
-    loading->is_loaded = read_bytes(loading->stream, &loading->bytes, &loading->cause);
+    loading->is_loaded = read_bytes(loading);
 }
 
 bool log_read(struct log *log, const char *path, struct error *error)
 {
-    struct loading loading = {fopen(path, "re"), .cause = {NO_MEMORY}};
+    return log_read_either(log, path, NULL, error);
+}
+
+bool log_read_either(struct log *log, const char *path, const struct other_format *other,
+                     struct error *error)
+{
+    struct loading loading = {fopen(path, "re"), other, .cause = {LOG_NO_MEMORY}};
     int cause = errno;
     if (!loading.stream) {
         describe_error(error, "cannot read %s: %s", path, strerror(cause));
@@ -415,11 +427,12 @@ bool log_read(struct log *log, const char *path, struct error *error)
     within_memory(load, &loading);
     bool is_sound = false;
     if (loading.is_loaded)
-        is_sound = log_decode(log, loading.bytes.items, loading.bytes.count, &loading.cause);
+        is_sound = (loading.other ? loading.other->decode : log_decode)(
+            log, loading.bytes.items, loading.bytes.count, &loading.cause);
     cause = 0;
     if (ferror(loading.stream))
         cause = EIO;
-    else if (strcmp(loading.cause.message, NO_MEMORY) == 0)
+    else if (strcmp(loading.cause.message, LOG_NO_MEMORY) == 0)
         cause = ENOMEM;
     fclose(loading.stream);
     free(loading.bytes.items);

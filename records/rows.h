@@ -240,6 +240,15 @@ enum skipped {
     SKIPPED_COLUMN,
 };
 
+/* Why a module of an imported log is not whole in its rows. */
+enum module_state {
+    MODULE_INCOMPLETE, /* Darshan ran out of room for its records */
+    MODULE_ABSENT,     /* the log has the layer's module for files, and not that for datasets */
+    MODULE_SKIPPED,
+    MODULE_EXPORTED_IN_PART, /* ioledger wrote the log, and had not counted all of the layer */
+    MODULE_SKIPPED_LAYER,    /* skipped, and it has the I/O of a layer that ioledger lacks */
+};
+
 /* What a traced call did. */
 enum outcome {
     OUTCOME_READ = READING,
@@ -369,6 +378,12 @@ union dataset_rows {
 #define EXTENSION(table, TAG, base, ...) ON_##base(, struct table##_row table;)
 #include "records/tables.def"
 };
+
+/* The sum of those of the row's times that are known. */
+static inline uint64_t recorded_time(const struct access_row *row)
+{
+    return or_none(row->time[READING]) + or_none(row->time[WRITING]) + or_none(row->meta_time);
+}
 
 /* Whether the module holds a copy of the layer that is not hooked. */
 static inline bool is_blocked(const struct attachment_row *attachment)

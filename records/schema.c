@@ -195,6 +195,17 @@ void row_clear(enum table table, void *row)
     memcpy(row, &expanded.empty_rows[table], row_size(table));
 }
 
+void row_clear_to_unknown(enum table table, void *row)
+{
+    const struct table_schema *schema = schema_of(table);
+    union cell *cells = row;
+    row_clear(table, row);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (unit_is_measured(schema->columns[i].unit))
+            cells[i].number = UNKNOWN;
+    }
+}
+
 static uint64_t merged(enum merge_rule rule, uint64_t a, uint64_t b)
 {
     switch (rule) {

@@ -98,6 +98,8 @@ static inline bool unit_is_measured(enum unit unit)
 
 /* Makes every number 0 and every text empty. */
 void row_clear(enum table table, void *row);
+/* The same, but makes every count, size and duration UNKNOWN. */
+void row_clear_to_unknown(enum table table, void *row);
 
 /* Merges `from` into `into` by each column's rule. Keys stay as they are. */
 void row_merge(enum table table, void *into, const void *from);

@@ -31,6 +31,9 @@ bool is_system_path(const char *path, uint64_t kind, bool is_written)
     if (starts_with(path, "/proc/") || starts_with(path, "/sys/") ||
         starts_with(path, "/dev/shm/sem.") || strstr(path, "/" SCRIPTS_DIRECTORY "/"))
         return true;
+    /* These are Darshan's names for the standard streams. */
+    if (kind == FILE_OTHER && starts_with(path, "<STD"))
+        return true;
     if (kind == FILE_DEVICE)
         return matches_any(
             "/dev/null /dev/zero /dev/full /dev/*random /dev/tty* /dev/pts/* /dev/ptmx "
