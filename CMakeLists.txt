@@ -42,6 +42,7 @@ endfunction()
 
 add_subdirectory(base)
 add_subdirectory(records)
+add_subdirectory(darshan)
 add_subdirectory(job)
 add_subdirectory(survey)
 add_subdirectory(planner)

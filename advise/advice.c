@@ -79,11 +79,14 @@ static void advise_on_file(struct adviser *adviser, struct subject subject,
     const struct summary *summary = subject.summary;
     subject.seen = summary->touched & ~partial_layers(&analysis->validation, summary->file);
     EACH_LAYER(layer) {
+        /* An imported log may have a layer's bytes and not its calls. */
+        if (both_ways(summary->layers[layer].row.calls) == UNKNOWN)
+            subject.seen &= ~(1U << layer);
         subject.rows[layer] =
             has_layer(subject.seen, layer) ? &summary->layers[layer].row : &nothing;
         if (has_layer(subject.seen, layer))
             subject.top = layer;
-        subject.sharers = GREATER(subject.sharers, summary->layers[layer].shares.count);
+        subject.sharers = GREATER(subject.sharers, summary->layers[layer].ranks);
     }
     const struct profile_file *file = summary->file;
     for (size_t i = 0; i < file->use_count; i++)
@@ -94,11 +97,14 @@ static void advise_on_file(struct adviser *adviser, struct subject subject,
         const struct layer_advice *each = layer_advices[layer];
         void (*rules)(const struct subject *) =
             file_matters(file) ? each->advise : each->advise_on_no_file;
+        if (file->is_imported)
+            rules = each->advise_on_imported;
         if (has_layer(subject.seen, layer) && rules)
             rules(&subject);
     }
     if (file_matters(file)) {
-        advise_on_collectives(&subject);
+        if (!file->is_imported)
+            advise_on_collectives(&subject);
         advise_on_requests(&subject);
         advise_on_stripes(&subject);
         advise_on_mappings(&subject);
@@ -123,6 +129,8 @@ static void advise_on_files(struct adviser *adviser, struct subject subject,
         EACH(part, split.files) {
             summarise(&summary, profile, part);
             subject.step = step_of(&profile->participants.steps, rank_of(profile, part->uses));
+            if (file->is_imported)
+                subject.step = profile->participants.steps.items;
             const struct process_row *user =
                 subject.step ? subject.step->main : process_of(profile, part->uses);
             if (!user || user != last_user)

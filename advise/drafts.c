@@ -104,6 +104,7 @@ void set_subject(struct finding *advice, const struct subject *subject, const st
     if (subject->summary) {
         advice->path = subject->summary->file->row.path.text;
         advice->host = subject->summary->file->host;
+        advice->is_of_many_files = subject->summary->file->is_imported;
     }
     if (site) {
         advice->site = site_text(subject->texts, &site->row);

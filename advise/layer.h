@@ -9,6 +9,8 @@ struct layer_advice {
     /* The layer's own rules, which run before those of the layers below. */
     void (*advise)(const struct subject *subject);
     void (*advise_on_no_file)(const struct subject *subject);
+    /* Those for a log of Darshan's, in which most counters are unknown. */
+    void (*advise_on_imported)(const struct subject *subject);
 
     /* The calls that the layer made below for its own structures, or UNKNOWN. The rules that all
      * layers share leave them out. */

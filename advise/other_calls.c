@@ -87,12 +87,17 @@ static void check_flushes_and_opens(const struct subject *subject)
     const struct access_row *top = &subject->summary->layers[subject->top].row;
     const char *layer = layer_title(subject->top);
     struct call_totals flushes = calls_of(subject, subject->top, "*sync* *flush*");
-    if (!flushes.calls)
+    if (top->opens == UNKNOWN || top->syncs == UNKNOWN)
+        return;
+    /* Below the layers with datasets, Darshan counts the time of a sync as that of a write. */
+    bool are_among_writes =
+        subject->summary->file->is_imported && has_layer(layers_with(BY_OFFSET), subject->top);
+    if (!flushes.calls && !are_among_writes)
         flushes.time = part_of(top->meta_time, top->syncs, top->syncs + top->opens);
     if (top->syncs / subject->sharers >= SOME_PER_RANK) {
         struct finding advice = {
             "too-many-flushes",
-            .time = flushes.time,
+            .time = are_among_writes ? top->time[WRITING] : flushes.time,
             .figures = FIGURES(AS_COUNT("flushes", top->syncs), AS_TEXT("layer", layer),
                                AS_COUNT("ranks", subject->sharers > 1 ? subject->sharers : 0)),
             .explains =

@@ -71,6 +71,34 @@ static void add_loads(struct load *loads, const struct profile *profile,
     }
 }
 
+/* An imported log has no sites, so a rank's load is what it did at each file's highest layer. Of a
+ * sum over ranks, the slowest rank gets its own part, and `others` the rest. */
+static void add_imported_loads(struct load *loads, struct load *others,
+                               const struct profile *profile, const struct profile_file *file,
+                               struct summary *summary)
+{
+    summarise(summary, profile, file);
+    const struct layer_summary *top = summary->layers;
+    EACH_LAYER(layer) {
+        if (has_layer(summary->touched, layer))
+            top = &summary->layers[layer];
+    }
+    EACH(share, top->shares) {
+        const struct share *own = share->summed_ranks ? top->balance.slowest : share;
+        uint64_t bytes = own ? or_none(both_ways(own->bytes)) : 0;
+        others->bytes += less(or_none(both_ways(share->bytes)), bytes);
+        if (!own || own->rank >= profile->participants.ranks)
+            continue;
+        struct load *load = &loads[own->rank];
+        struct site_row site;
+        row_clear(TABLE_SITE, &site);
+        site.time = or_none(share_time(own));
+        load->bytes += bytes;
+        load->time += site.time;
+        weigh(&load->by_bytes, (struct heaviest){bytes, file, site});
+    }
+}
+
 static void add_advice_on_rank(const struct subject *subject, uint64_t rank,
                                const struct heaviest *heaviest, struct finding advice)
 {
@@ -82,14 +110,15 @@ static void add_advice_on_rank(const struct subject *subject, uint64_t rank,
     add_figures(subject->texts, &advice,
                 FIGURES(AS_NUMBER("rank", rank), AS_NUMBER("step", subject->step->number),
                         AS_FLAG("has_steps", has_several_steps(&subject->profile->participants))));
-    add_advice(subject, &site, advice);
+    add_advice(subject, heaviest->file->is_imported ? NULL : &site, advice);
 }
 
-/* Finds a rank that moves far more than the others, or else one that takes far longer. */
-static void check_balance(const struct subject *subject, const struct load *loads)
+/* Finds a rank that moves far more than the others, or else one that takes far longer. `total`
+ * begins as the load that no rank is known for. */
+static void check_balance(const struct subject *subject, const struct load *loads,
+                          struct load total)
 {
     uint64_t ranks = subject->step->ranks;
-    struct load total = {0};
     const struct load *largest = loads;
     const struct load *slowest = loads;
     for (const struct load *load = loads; load < loads + ranks; load++) {
@@ -102,7 +131,7 @@ static void check_balance(const struct subject *subject, const struct load *load
     }
     uint64_t others_bytes = (total.bytes - largest->bytes) / (ranks - 1);
     uint64_t others_time = (total.time_alone - slowest->time_alone) / (ranks - 1);
-    if (largest->bytes - others_bytes >= WORTH_SHARING && largest->bytes / 2 >= others_bytes) {
+    if (less(largest->bytes, others_bytes) >= WORTH_SHARING && largest->bytes / 2 >= others_bytes) {
         /* The rank's other calls may be slow for reasons of their own. */
         bool is_from_one_site = largest->by_bytes.weight >= largest->bytes / 2;
         uint64_t time = is_from_one_site ? largest->by_bytes.site.time : largest->time;
@@ -125,14 +154,21 @@ void advise_on_ranks(struct subject subject, const struct validation *validation
 {
     const struct profile *profile = subject.profile;
     struct load *loads = allocate(profile->participants.ranks, sizeof *loads);
+    struct load unassigned = {0};
+    struct summary summary = {0};
     EACH(file, profile->files) {
-        if (file_matters(file))
+        if (file_matters(file) && file->is_imported)
+            add_imported_loads(loads, &unassigned, profile, file, &summary);
+        else if (file_matters(file))
             add_loads(loads, profile, file);
     }
+    summary_free(&summary);
     EACH(step, profile->participants.steps) {
         subject.step = step;
-        if (step->ranks > 1 && step_is_clean(validation, step))
-            check_balance(&subject, loads + step->first);
+        bool is_clean = profile->participants.source ? validation_is_clean(validation)
+                                                     : step_is_clean(validation, step);
+        if (step->ranks > 1 && is_clean)
+            check_balance(&subject, loads + step->first, unassigned);
     }
     free(loads);
 }

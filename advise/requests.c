@@ -99,8 +99,11 @@ static struct small_calls small_calls_by_size(const struct subject *subject,
     uint64_t small = LESSER(small_calls(row, direction), row->calls[direction]);
     if (subject->summary->call_sites.sites.count || small < row->calls[direction] / 4 * 3)
         return (struct small_calls){0};
-    return (struct small_calls){small, small == row->calls[direction] ? row->bytes[direction] : 0,
-                                part_of(row->time[direction], small, row->calls[direction]),
+    /* The other calls may be large, and each mebibyte takes at least as long as a small call. */
+    uint64_t work = known_sum(row->calls[direction], row->bytes[direction] / LARGE_REQUEST);
+    bool are_all_small = small == row->calls[direction];
+    return (struct small_calls){small, are_all_small ? row->bytes[direction] : 0,
+                                part_of(row->time[direction], small, are_all_small ? small : work),
                                 GREATER(subject->summary->datasets.count, 1), 1};
 }
 
@@ -177,7 +180,11 @@ static void check_offsets(const struct subject *subject, enum direction directio
     if (direction == READING && was_advised(subject, "read-modify-write"))
         return;
     uint64_t mean = posix->access.bytes[direction] / calls;
-    uint64_t backwards = less(calls, posix->access.sequential[direction] + subject->sharers);
+    /* Darshan takes the first call after each open for one that is not sequential. */
+    uint64_t firsts = subject->summary->file->is_imported
+                          ? GREATER(or_none(posix->access.opens), subject->sharers)
+                          : subject->sharers;
+    uint64_t backwards = less(calls, known_sum(posix->access.sequential[direction], firsts));
     /* What a library does in its own order, the program cannot sort. */
     bool is_the_programs = subject->rows[subject->top]->calls[direction] >= backwards / 2;
     if (backwards >= calls / 3 && mean < LARGE_REQUEST && is_the_programs) {

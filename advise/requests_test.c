@@ -25,7 +25,7 @@ START_TEST(small_requests_must_be_three_quarters_of_all)
 {
     ck_assert_str_eq(advice_on_sizes(299, 101), "");
     ck_assert_str_eq(advice_on_sizes(300, 100), "small-requests");
-    ck_assert_uint_eq(first_advice()->time, MILLISECONDS(150));
+    ck_assert_uint_eq(first_advice()->time, MILLISECONDS(120));
 }
 END_TEST
 

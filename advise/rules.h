@@ -117,6 +117,7 @@ struct call_totals {
 };
 struct call_totals calls_of(const struct subject *subject, enum layer layer, const char *functions);
 
+/* 0 if the log does not say. */
 uint64_t hosts_sharing(const struct subject *subject);
 
 /* The hint that would align the upper layers' objects in the file, or NULL. */

@@ -129,6 +129,8 @@ uint64_t hosts_sharing(const struct subject *subject)
 {
     const struct profile_file *file = subject->summary->file;
     struct map hosts = {0};
+    if (file->is_imported)
+        return 0;
     for (size_t i = 0; i < file->use_count; i++)
         map_intern(&hosts, 0, process_of(subject->profile, &file->uses[i])->host.text, 0);
     uint64_t count = hosts.count;

@@ -8,6 +8,7 @@ enum {
     LARGE_FILE = 32 << 20,
     FEWEST_STRIPES = 4,
     MOST_STRIPES = 64,
+    USUAL_RANKS_PER_HOST = 32,
     SOME_WRITES = 16,
     STRIPES_IN_A_LARGE_WRITE = 16,
 };
@@ -36,9 +37,13 @@ static void check_single_stripe(const struct subject *subject, const struct stri
     if (stripes->kind != STRIPES_LUSTRE || stripes->count != 1 || bytes < LARGE_FILE)
         return;
     uint64_t hosts = hosts_sharing(subject);
-    uint64_t count = LESSER(GREATER(hosts, FEWEST_STRIPES), MOST_STRIPES);
+    uint64_t wanted = hosts ? hosts : power_of_two_from(subject->sharers / USUAL_RANKS_PER_HOST);
+    uint64_t count = LESSER(GREATER(wanted, FEWEST_STRIPES), MOST_STRIPES);
     bool is_written = posix->bytes[WRITING];
-    struct finding advice = {"single-stripe", .time = both_ways(posix->time) / 2,
+    /* One aggregator may do all the ranks' I/O, while they wait for it. */
+    uint64_t slowest =
+        LESSER(slowest_rank_time(&subject->summary->layers[LAYER_POSIX]), both_ways(posix->time));
+    struct finding advice = {"single-stripe", .time = known_product(slowest / 2, subject->sharers),
                              .figures = FIGURES(AS_COUNT("ranks", subject->sharers),
                                                 AS_COUNT("hosts", hosts), AS_BYTES("bytes", bytes),
                                                 AS_FLAG("is_write", is_written)),

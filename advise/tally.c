@@ -10,7 +10,7 @@ const char *larger_value(const char *a, const char *b)
 static uint64_t key_of(const struct finding *draft)
 {
     uint64_t place = draft->line;
-    if (!place && draft->path && !draft->least_files)
+    if (!place && draft->path && !draft->least_files && !draft->is_of_many_files)
         place = hash_text(0, draft->path);
     place = hash_text(hash_pair(place, draft->payoff), draft->cause ? draft->cause : "");
     return hash_text(place, ignored_hint_of(draft));

@@ -151,6 +151,8 @@ struct finding {
     /* Set if the fault is the whole file's. Otherwise, a finding that names no dataset gets the one
      * that its site is on. */
     bool is_of_the_file;
+    /* Set if the log has no lines at all. The same fault in all files then makes one finding. */
+    bool is_of_many_files;
 };
 typedef ARRAY(struct finding) finding_list;
 

@@ -312,6 +312,16 @@ static uint64_t longest_chain(const step_list *steps, const uint64_t *times)
     return longest;
 }
 
+/* Sums over ranks do not tell whether the same rank was the slowest in each. This takes it that it
+ * was, as Darshan's own tools do. */
+static void add_shared_time(struct elapsed *elapsed, const struct participants *participants)
+{
+    uint64_t *times[] = {&elapsed->longest, &elapsed->all_steps, &elapsed->any_rank,
+                         &elapsed->held_up, participants->steps.count ? elapsed->by_step : NULL};
+    for (size_t i = 0; elapsed->shared && i < COUNT_OF(times) && times[i]; i++)
+        *times[i] = LESSER(known_sum(*times[i], elapsed->shared), participants->duration);
+}
+
 struct elapsed measure_elapsed(const struct profile *profile, const struct time_in_io *chosen)
 {
     const struct participants *participants = &profile->participants;
@@ -326,9 +336,8 @@ struct elapsed measure_elapsed(const struct profile *profile, const struct time_
         elapsed.elapsed_fraction[i] = 1;
         if (participants->is_hidden[i])
             continue;
-        uint64_t summed_ranks = profile->log->processes.items[i].row.summed_ranks;
-        if (summed_ranks) {
-            elapsed.elapsed_fraction[i] = 1 / (double)summed_ranks;
+        if (profile->log->processes.items[i].row.summed_ranks) {
+            elapsed.shared += (chosen ? chosen[i] : profile->processes[i].time).summed;
             continue;
         }
         /* A process without a rank is a group of its own, numbered after the ranks. */
@@ -354,10 +363,7 @@ struct elapsed measure_elapsed(const struct profile *profile, const struct time_
     free(any_by_step);
     free(held_by_step);
 
-    /* A sum over ranks does not tell how long the slowest of them took. */
-    if (participants->has_summed_rows)
-        elapsed.longest = elapsed.all_steps = elapsed.any_rank = elapsed.held_up =
-            elapsed.rankless = UNKNOWN;
+    add_shared_time(&elapsed, participants);
     free(all.items);
     free(rankless.items);
     return elapsed;

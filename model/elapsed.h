@@ -41,7 +41,10 @@ struct elapsed {
     /* The most by which the run could be shorter without these calls. Their time does not count
      * where the program was busy with other work all the while. */
     uint64_t held_up;
-    uint64_t rankless;    /* the time of all processes without a rank, on their busiest host */
+    uint64_t rankless; /* the time of all processes without a rank, on their busiest host */
+    /* In an imported log: the slowest ranks' times in the files that have only sums over ranks. If
+     * it is not 0, the times above are estimates, and those of single ranks are incomplete. */
+    uint64_t shared;
     bool is_upper_bound;  /* calls overlapped, and it is not known whether the chosen ones did */
     uint64_t *by_step;    /* for each step, the time of its slowest rank */
     uint64_t *by_process; /* for each process, the time of its rank, or its own if it has none */

@@ -69,9 +69,9 @@ const char *submission_text(text_store *texts, const struct submission_row *row)
     if (!row->job.text[0])
         return "";
     const char *restarts =
-        row->restarts ? counted(texts, row->restarts, "restart", "restarts") : "";
-    return format_in(texts, "%s job %s%s%s%s", row->scheduler.text, scheduler_id_text(texts, row),
-                     between(texts, " (", row->name.text, ")"),
+        or_none(row->restarts) ? counted(texts, row->restarts, "restart", "restarts") : "";
+    return format_in(texts, "%sjob %s%s%s%s", between(texts, "", row->scheduler.text, " "),
+                     scheduler_id_text(texts, row), between(texts, " (", row->name.text, ")"),
                      between(texts, " of ", row->user.text, ""),
                      between(texts, ", after ", restarts, ""));
 }

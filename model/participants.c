@@ -130,7 +130,7 @@ static void narrow_to_step(struct participants *participants, const struct log *
     for (size_t i = 0; i < log->processes.count; i++) {
         uint64_t *rank = &participants->job_ranks[i];
         *rank = *rank - step.first < step.ranks ? *rank - step.first : NO_RANK;
-        participants->is_hidden[i] |= *rank == NO_RANK;
+        participants->is_hidden[i] |= *rank == NO_RANK && !log->processes.items[i].row.summed_ranks;
     }
     step.first = 0;
     participants->steps.items[0] = step;
@@ -175,6 +175,8 @@ static void count_participants(struct participants *participants, const struct l
             extend_span(&step->started, &step->ended, process);
         if (participants->is_hidden[i])
             continue;
+        if (process->source.text[0])
+            participants->source = process->source.text;
         if (process->summed_ranks) {
             participants->has_summed_rows = true;
             continue;
@@ -194,10 +196,18 @@ static void count_participants(struct participants *participants, const struct l
     }
     participants->hosts = hosts.count;
     EACH(step, participants->steps) {
+        /* An imported log has no rows for a rank without records of its own, and few hosts' names.
+         */
+        if (participants->source && (step->missing_count || map_get(&hosts, 0, "") != MAP_ABSENT))
+            participants->hosts = UNKNOWN;
+        if (participants->source)
+            step->missing_count = 0;
         find_missing_ranks(step, &reported);
         participants->ranks += step->ranks;
         participants->missing_count += step->missing_count;
     }
+    if (participants->source)
+        participants->processes = participants->ranks;
     map_free(&hosts);
     map_free(&reported);
 }
@@ -279,7 +289,7 @@ static bool spans_hosts(const struct participants *participants, const struct lo
     const char *first = NULL;
     for (size_t i = 0; i < log->processes.count; i++) {
         const char *host = log->processes.items[i].row.host.text;
-        if (participants->is_hidden[i])
+        if (participants->is_hidden[i] || !host[0])
             continue;
         if (first && !same_text(first, host))
             return true;

@@ -24,9 +24,10 @@ struct participants {
     struct submission_row submission;
     step_list steps;
     uint64_t processes;
-    bool is_deserted;     /* something was to run, and no process reported */
-    bool has_summed_rows; /* some rows are sums over ranks, and belong to no one process */
-    uint64_t hosts;
+    bool is_deserted;        /* something was to run, and no process reported */
+    bool has_summed_rows;    /* some rows are sums over ranks, and belong to no one process */
+    const char *source;      /* the tool whose log was imported, or NULL */
+    uint64_t hosts;          /* UNKNOWN in most imported logs */
     bool spans_hosts;        /* the whole job has several hosts, even if the chosen step has one */
     uint64_t ranks;          /* summed over the steps */
     uint64_t missing_count;  /* ranks that never reported */

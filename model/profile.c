@@ -3,6 +3,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/identity.h"
+#include "model/imported.h"
 #include "model/roles.h"
 #include "model/storage.h"
 
@@ -10,6 +11,8 @@ bool selection_has(const struct selection *selection, const struct participants 
                    size_t process)
 {
     if (!selection)
+        return true;
+    if (participants->has_summed_rows && !selection->ranks.count)
         return true;
     /* A program without a launcher is its own rank 0. */
     uint64_t rank =
@@ -136,6 +139,11 @@ static void total_up(struct profile *profile, struct profile_file *file)
             profile->used |= touched;
         }
     }
+    file->is_imported = profile->participants.source;
+    if (file->is_imported) {
+        file->blocked = (layer_set)file->row.signatures_found & ALL_LAYERS & ~file->touched;
+        time_imported_file(profile, file, writable_uses(profile, file));
+    }
 }
 
 static void total_up_files(struct profile *profile)
@@ -255,6 +263,18 @@ static void put_in_order(struct profile *profile)
     profile->files.capacity = count;
 }
 
+static layer_set layers_with_heat(const struct log *log)
+{
+    layer_set layers = 0;
+    struct heat_row heat;
+    EACH(process, log->processes) {
+        for (struct reader rows = rows_of_table(process, TABLE_HEAT);
+             next_process_row(&rows, TABLE_HEAT, &heat);)
+            layers |= 1U << heat.layer;
+    }
+    return layers;
+}
+
 void profile_build(struct profile *profile, const struct log *log,
                    const struct selection *selection)
 {
@@ -270,6 +290,8 @@ void profile_build(struct profile *profile, const struct log *log,
     }
     gather_files(profile, selection);
     total_up_files(profile);
+    profile->on_timeline =
+        profile->used & (profile->participants.source ? layers_with_heat(log) : ALL_LAYERS);
     put_in_order(profile);
     profile->elapsed = measure_elapsed(profile, NULL);
 }

@@ -49,6 +49,8 @@ struct profile_file {
     bool has_failures;     /* some calls failed, if only probes or calls to be tried again */
     bool has_syncs;
     bool has_skipped_layer; /* a layer that this release does not know used the file too */
+    bool is_imported;
+    enum layer slowest_layer; /* if imported: the one whose time is the file's (imported.h) */
     struct file_totals layers[LAYERS];
     const struct file_use *uses;
     size_t use_count;
@@ -93,8 +95,9 @@ struct profile {
      * sum of the totals that each process recorded for comparison with the kernel's. */
     uint64_t counted_bytes[DIRECTIONS];
     uint64_t counted_by_processes[DIRECTIONS];
-    bool has_synced_all; /* some process had whole file systems synced */
-    layer_set used;      /* the layers that have rows */
+    bool has_synced_all;   /* some process had whole file systems synced */
+    layer_set used;        /* the layers that have rows */
+    layer_set on_timeline; /* those whose bytes are known by time; in an imported log, maybe none */
     text_store texts;
 };
 

@@ -68,10 +68,11 @@ static bool is_in_a_prefix(const struct evidence *evidence, const char *path)
     return false;
 }
 
-static bool is_imported(const struct evidence *evidence, const struct profile_file *file)
+static bool is_python_module(const struct evidence *evidence, const struct profile_file *file)
 {
     for (size_t i = 0; i < file->use_count; i++) {
-        if (!evidence->is_python[file->uses[i].process])
+        /* Darshan begins too late to see the interpreter start. */
+        if (!evidence->is_python[file->uses[i].process] && !file->is_imported)
             return false;
     }
     return is_pythons(file->row.path.text);
@@ -101,11 +102,11 @@ static bool is_system_file(const struct evidence *evidence, const struct profile
     if (starts_with(base_name(path), "tsan.rodata."))
         return true;
     if (is_written)
-        return strstr(path, "/__pycache__/") && is_imported(evidence, file);
+        return strstr(path, "/__pycache__/") && is_python_module(evidence, file);
     /* Tools that print a backtrace map the libraries that they name. */
     bool is_mapped_library =
         !posix->bytes[READING] && matches_any("*.so *.so.*", ' ', base_name(path));
-    return is_mapped_library || is_imported(evidence, file) || is_in_a_prefix(evidence, path);
+    return is_mapped_library || is_python_module(evidence, file) || is_in_a_prefix(evidence, path);
 }
 
 /* Whether the file is only memory that processes share, which has a file just to give it a name for

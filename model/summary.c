@@ -3,7 +3,9 @@
 #include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "model/imported.h"
 #include "model/layer.h"
+#include "model/names.h"
 #include "model/site_time.h"
 #include "model/storage.h"
 
@@ -43,6 +45,7 @@ static void add_access(struct summary *summary, enum table table, struct access_
     struct share share = {rank_of(profile, use), .meta_time = row->meta_time,
                           both_ways(row->collective_bytes), .first = row->first_time,
                           row->last_time};
+    share.summed_ranks = process_of(profile, use)->summed_ranks;
     share.may_overlap = profile->elapsed.elapsed_fraction[use->process] < 0.95;
     if (!use->time.summed)
         share.ranks_time = UNKNOWN;
@@ -55,7 +58,11 @@ static void add_access(struct summary *summary, enum table table, struct access_
             row->bytes[direction] = UNKNOWN;
         share.bytes[direction] = row->bytes[direction];
         share.calls[direction] = row->calls[direction];
-        share.time[direction] = row->time[direction];
+        share.time[direction] = share.longest[direction] = row->time[direction];
+        if (row->first_transfer[direction])
+            share.longest[direction] =
+                LESSER(row->time[direction],
+                       less(row->last_transfer[direction], row->first_transfer[direction]));
     }
     row_merge(table, &layer->own, row);
     APPEND(layer->shares, share);
@@ -138,6 +145,10 @@ static void add_use(struct summary *summary, const struct profile *profile,
             row_merge(table, &summary->layers[row.request.layer].requests, &row);
         else if (table == TABLE_STRADDLE)
             row_merge(table, &summary->straddles, &row);
+        else if (table == TABLE_STREAM)
+            row_merge(table, &summary->streams, &row);
+        else if (table == TABLE_SPREAD)
+            add_spread(&summary->layers[row.spread.layer], &row.spread);
         else if (table == TABLE_SITE)
             call_sites_add_site(&summary->call_sites, profile, use, row.site);
         else if (table == TABLE_OPERATION)
@@ -175,7 +186,9 @@ static void add_file(struct summary *summary, const struct profile *profile,
             APPEND(summary->rank_waits,
                    (struct rank_wait){arrival->last_process, .waited_for = arrival->wait});
     }
-    for (size_t i = 0; i < file->use_count; i++) {
+    if (file->is_imported)
+        summary->time.ledger.states[TIME_UNKNOWN] += file_time(file);
+    for (size_t i = 0; i < file->use_count && !file->is_imported; i++) {
         uint64_t waited = time_accounts_add(&summary->time, process_of(profile, &file->uses[i]),
                                             reading.times[i]);
         if (waited)
@@ -204,18 +217,20 @@ static void merge_shares(struct layer_summary *layer)
         }
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             last->bytes[direction] = known_sum(last->bytes[direction], share->bytes[direction]);
-            last->calls[direction] += share->calls[direction];
-            last->time[direction] += share->time[direction];
+            last->calls[direction] = known_sum(last->calls[direction], share->calls[direction]);
+            last->time[direction] = known_sum(last->time[direction], share->time[direction]);
+            last->longest[direction] =
+                known_sum(last->longest[direction], share->longest[direction]);
         }
-        last->meta_time += share->meta_time;
-        last->collective_bytes += share->collective_bytes;
+        last->meta_time = known_sum(last->meta_time, share->meta_time);
+        last->collective_bytes = known_sum(last->collective_bytes, share->collective_bytes);
         last->flush_time += share->flush_time;
         last->may_overlap |= share->may_overlap;
         last->first = LESSER(last->first, share->first);
         last->last = GREATER(last->last, share->last);
         last->ranks_time = GREATER(last->ranks_time, share->ranks_time);
     }
-    layer->shares.count = kept;
+    layer->ranks = layer->shares.count = kept;
 }
 
 static void compute_balance(struct layer_summary *layer)
@@ -229,6 +244,10 @@ static void compute_balance(struct layer_summary *layer)
             continue;
         balance.active++;
         has_unknown |= both_ways(share->bytes) == UNKNOWN;
+        if (share_time(share) == UNKNOWN) {
+            layer->balance = (struct balance){UNKNOWN, .time_variance = -1, .bytes_variance = -1};
+            return;
+        }
         if (!balance.fastest || share_time(share) < share_time(balance.fastest))
             balance.fastest = share;
         if (!balance.slowest || share_time(share) > share_time(balance.slowest))
@@ -286,7 +305,7 @@ static void mark_unknown(struct summary *summary)
             summary->layers[layer].row.lower_time = UNKNOWN;
         EACH_UPPER_LAYER(caller) {
             if (has_layer(layer_callees(caller), layer) &&
-                is_flow_hidden(summary->missed, caller, layer))
+                (summary->file->is_imported || is_flow_hidden(summary->missed, caller, layer)))
                 set_unknown(summary->layers[layer].moved_for[caller]);
         }
     }
@@ -341,6 +360,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     summary->touched = summary->missed = summary->by_imports = 0;
     summary->datasets.count = summary->hints.count = summary->stripes.count = 0;
     summary->straddles = (struct straddle_row){0};
+    summary->streams = (struct stream_row){0};
     summary->time = (struct time_accounts){0};
     summary->rank_waits.count = 0;
     call_sites_free(&summary->call_sites);
@@ -350,7 +370,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
         memset(each->moved_for, 0, sizeof each->moved_for);
         row_clear(TABLE_REQUEST, &each->requests);
         each->row.layer = layer;
-        each->shares.count = 0;
+        each->shares.count = each->spreads = 0;
         summary->callees[layer] = 0;
     }
     struct map slots = {0};
@@ -360,7 +380,10 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     summary->missed &= ~summary->touched;
     EACH_LAYER(layer) {
         merge_shares(&summary->layers[layer]);
-        compute_balance(&summary->layers[layer]);
+        if (summed_share(&summary->layers[layer]))
+            balance_from_spread(&summary->layers[layer]);
+        else
+            compute_balance(&summary->layers[layer]);
     }
     mark_unknown(summary);
     give_hints_to_owners(summary);
@@ -415,7 +438,8 @@ static struct file_split split(const struct profile *profile, const struct profi
             part = &parts.files.items[parts.files.count - 1];
             part->is_of_one_step = true;
             part->uses = use;
-            part->use_count = part->blocked = 0;
+            part->use_count = 0;
+            part->blocked = file->is_imported ? file->blocked : 0;
         }
         part->blocked |= profile->processes[use->process].blocked;
         part->use_count++;
@@ -425,13 +449,15 @@ static struct file_split split(const struct profile *profile, const struct profi
 
 static uint64_t step_of_use(const struct profile *profile, const struct file_use *use)
 {
+    if (profile->participants.source)
+        return 0;
     return step_number(&profile->participants, rank_of(profile, use));
 }
 
 /* All Python scripts have one executable, so the command up to the script's name counts too. */
 static uint64_t program_of_use(const struct profile *profile, const struct file_use *use)
 {
-    if (rank_of(profile, use) != NO_RANK)
+    if (rank_of(profile, use) != NO_RANK || profile->participants.source)
         return step_of_use(profile, use);
     const struct process_row *process = process_of(profile, use);
     const char *script = strstr(process->command.text, ".py");
@@ -460,6 +486,20 @@ void file_split_free(struct file_split *split)
 {
     free(split->files.items);
     free(split->uses);
+}
+
+uint64_t slowest_rank_time(const struct layer_summary *layer)
+{
+    uint64_t time = 0;
+    EACH(share, layer->shares)
+        time = GREATER(time, share->summed_ranks ? layer->spread.slowest_time : share_time(share));
+    return time;
+}
+
+const char *share_name(text_store *texts, const struct participants *participants,
+                       const struct share *share)
+{
+    return share->summed_ranks ? "all ranks" : rank_text(texts, participants, share->rank);
 }
 
 void summary_free(struct summary *summary)

@@ -27,14 +27,18 @@ struct share {
      * towards that. */
     uint64_t ranks_time;
     bool may_overlap; /* the rank's threads or processes were in calls at the same time */
+    /* If not 0, this is the sum over so many ranks, and its rank is NO_RANK. `longest` is then the
+     * most time that any of them can have spent reading, and writing. */
+    uint64_t summed_ranks;
+    uint64_t longest[DIRECTIONS];
 };
 
 /* How evenly the work was spread over the ranks that moved data. */
 struct balance {
-    uint64_t active;             /* the number of those ranks */
-    const struct share *fastest; /* NULL if no rank moved data */
+    uint64_t active;             /* the number of those ranks; UNKNOWN for some sums over ranks */
+    const struct share *fastest; /* NULL if no rank moved data, or it is not known which */
     const struct share *slowest;
-    double time_variance;  /* in square seconds */
+    double time_variance;  /* in square seconds; negative if unknown */
     double bytes_variance; /* negative if some rank's bytes are unknown */
 };
 
@@ -46,8 +50,22 @@ struct layer_summary {
     uint64_t moved_for[LAYERS][DIRECTIONS]; /* the flow from each layer that called this one */
     struct request_row requests; /* all zeros if none was posted, or the log does not say */
     ARRAY(struct share) shares;
+    uint64_t ranks; /* that have shares, or are in a sum */
     struct balance balance;
+    /* For sums over ranks: how many there are, the last one's spread, and the fastest and slowest
+     * rank that `balance` may point to. */
+    uint64_t spreads;
+    struct spread_row spread;
+    struct share extremes[2];
 };
+
+/* The layer's share that is a sum over ranks, or NULL. */
+static inline const struct share *summed_share(const struct layer_summary *layer)
+{
+    const struct share *last =
+        layer->shares.count ? &layer->shares.items[layer->shares.count - 1] : NULL;
+    return last && last->summed_ranks ? last : NULL;
+}
 
 /* Time that one process waited for other ranks, or that others waited for it to arrive. A process
  * may have several of these. */
@@ -71,6 +89,7 @@ struct summary {
     ARRAY(struct hint_row) hints;
     ARRAY(struct stripes_row) stripes; /* by mirror and start; of the first file, if several */
     struct straddle_row straddles;
+    struct stream_row streams;
     struct time_accounts time;
     ARRAY(struct rank_wait) rank_waits;
     text_store texts;
@@ -127,6 +146,13 @@ static inline uint64_t both_ways(const uint64_t pair[DIRECTIONS])
 {
     return known_sum(pair[READING], pair[WRITING]);
 }
+
+/* The most time that one rank spent at the layer, in a single file. */
+uint64_t slowest_rank_time(const struct layer_summary *layer);
+
+/* "rank 3", or "all ranks" for a sum. */
+const char *share_name(text_store *texts, const struct participants *participants,
+                       const struct share *share);
 
 static inline uint64_t share_time(const struct share *share)
 {

@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "darshan/import.h"
 #include "reduce/job_directory.h"
 #include "reduce/process_list.h"
 
@@ -53,7 +54,7 @@ void merge_note_other_release(struct log *log, const char *path, uint64_t job, c
 static bool merge_file(struct merge *merge, const char *path, struct error *error)
 {
     if (!ends_with(path, SPOOL_SUFFIX))
-        return log_read(&merge->log, path, error);
+        return log_read_any(&merge->log, path, error);
     struct spool_reader spool;
     struct error cause;
     if (!spool_open(&spool, path, error))

@@ -1,5 +1,6 @@
 #include "validate/analysis.h"
 
+#include "darshan/import.h"
 #include "model/names.h"
 #include "model/processes.h"
 #include <sys/stat.h>
@@ -35,7 +36,7 @@ bool analysis_open(struct analysis *analysis, const char *path, struct error *er
 {
     struct log log = {0};
     *analysis = (struct analysis){0};
-    if (!log_read(&log, path, error)) {
+    if (!log_read_any(&log, path, error)) {
         int cause = errno;
         log_free(&log);
         errno = cause;
@@ -61,10 +62,12 @@ void analysis_close(struct analysis *analysis)
 void add_to_layer_totals(struct layer_totals *totals, const struct profile_file *file,
                          enum layer layer)
 {
-    /* With the layer below it missed, that layer's time cannot be taken out of this one's. */
+    /* With the layer below it missed, that layer's time cannot be taken out of this one's. Nor can
+     * it in an imported log. */
     bool is_mixed =
         has_layer(file->touched, layer) &&
-        lacks_next_layer(file->touched, layers_out_of_sight(file) & ~file->touched, layer);
+        ((file->is_imported && layer != LAYER_POSIX) ||
+         lacks_next_layer(file->touched, layers_out_of_sight(file) & ~file->touched, layer));
     totals->own_time =
         known_sum(totals->own_time, is_mixed ? UNKNOWN : file->layers[layer].own_time);
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
@@ -76,7 +79,7 @@ struct layer_totals totals_at(const struct profile *profile, const struct valida
                               enum layer layer)
 {
     struct layer_totals totals = {0};
-    if (validation->states[layer] == STATE_MISSED)
+    if (state_lacks_figures(validation->states[layer]))
         return (struct layer_totals){{UNKNOWN, UNKNOWN}, UNKNOWN};
     EACH(file, profile->files) {
         if (file_is_in_totals(file))
@@ -106,6 +109,9 @@ bool has_excluded_files(const struct profile *profile)
 
 uint64_t time_if_known(const struct validation *validation, uint64_t time)
 {
+    if (validation->states[LAYER_POSIX] == STATE_UNKNOWN ||
+        (validation->has_skipped_layer && validation->participants->source))
+        return UNKNOWN;
     EACH_LAYER(layer) {
         if (validation->states[layer] == STATE_MISSED)
             return UNKNOWN;
@@ -130,10 +136,12 @@ const char *job_outline(text_store *texts, const struct profile *profile)
     if (has_several_steps(participants))
         who = format_in(texts, "%s steps with %s in all",
                         count_text(texts, participants->steps.count), who);
-    return format_in(texts, "%s on %s, %s%s", who,
-                     counted(texts, participants->hosts, "host", "hosts"),
-                     time_text(texts, participants->duration),
-                     participants_is_complete(participants) ? "" : ", cut short");
+    if (participants->hosts != UNKNOWN)
+        who =
+            format_in(texts, "%s on %s", who, counted(texts, participants->hosts, "host", "hosts"));
+    return format_in(texts, "%s, %s%s%s", who, time_text(texts, participants->duration),
+                     participants_is_complete(participants) ? "" : ", cut short",
+                     participants->source ? ", from a Darshan log" : "");
 }
 
 const char *step_command(const struct step *step)

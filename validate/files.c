@@ -114,7 +114,7 @@ static bool is_all_in_sight(const struct profile *profile)
             (profile->log->processes.items[i].row.flags & PROCESS_LOST_CALLS))
             return false;
     }
-    return participants_is_complete(&profile->participants);
+    return participants_is_complete(&profile->participants) && !profile->participants.source;
 }
 
 void examine_files(struct validation *validation, const struct profile *profile)

@@ -112,6 +112,11 @@ static struct ledger_section section_between(text_store *texts, const struct sum
     section.lines[0] =
         (struct ledger_line){analysis->first_line ? *analysis->first_line : data_of(texts, from),
                              (int64_t)summary->layers[from].row.bytes[direction]};
+    if (summary->file->is_imported) {
+        section.is_unchecked = true;
+        ledger_enter(&section, &not_itemised, section.total, (uint64_t)section.lines[0].amount);
+        return section;
+    }
     uint64_t sent = 0;
     EACH_LAYER(below)
         sent = known_sum(sent, summary->layers[below].moved_for[from][direction]);
@@ -136,7 +141,7 @@ static layer_set destinations(const struct summary *summary, enum layer from)
         if (!flowed && has_layer(touched, layer))
             return 1U << layer;
     }
-    return flowed ? flowed : ON(POSIX) & ~summary->missed;
+    return flowed || summary->file->is_imported ? flowed : ON(POSIX) & ~summary->missed;
 }
 
 static bool has_section(ledger sections, layer_set from, layer_set to)

@@ -5,7 +5,8 @@
 
 const char *state_key(enum layer_state state)
 {
-    return (const char *const[]){"unused", "captured", "partial", "missed", "run-time"}[state];
+    return (const char *const[]){
+        "unused", "captured", "partial", "missed", "run-time", "unknown"}[state];
 }
 
 static int by_value(const void *a, const void *b)
@@ -39,6 +40,12 @@ void add_finding(struct validation *validation, struct finding finding)
         map_intern(&validation->partial_files, file_key(finding.layer, finding.host), finding.path,
                    0);
     APPEND(validation->findings, finding);
+}
+
+void mark_partial_file(struct validation *validation, enum layer layer,
+                       const struct profile_file *file)
+{
+    map_intern(&validation->partial_files, file_key(layer, file->host), file->row.path.text, 0);
 }
 
 static layer_set *partial_in_step_of(const struct validation *validation, uint64_t job_rank)
@@ -101,14 +108,21 @@ static void settle_states(struct validation *validation, const struct profile *p
         blocked |= profile->participants.is_hidden[i] ? 0 : profile->processes[i].blocked;
     EACH(finding, validation->findings)
         faulty |= 1U << finding->layer;
+    layer_set in_doubt = 0;
+    if (profile->participants.source) {
+        blocked = ALL_LAYERS;
+        in_doubt = layers_with(ALWAYS_LISTED);
+    }
     EACH_LAYER(layer) {
         bool is_used = has_layer(profile->used, layer);
         bool is_unseen =
             !is_used && (has_layer(blocked, layer) || !profile->participants.processes);
         if (has_layer(faulty, layer))
             validation->states[layer] = is_unseen ? STATE_MISSED : STATE_PARTIAL;
+        else if (is_used)
+            validation->states[layer] = STATE_CAPTURED;
         else
-            validation->states[layer] = is_used ? STATE_CAPTURED : STATE_UNUSED;
+            validation->states[layer] = has_layer(in_doubt, layer) ? STATE_UNKNOWN : STATE_UNUSED;
     }
     EACH(finding, validation->findings) {
         if (validation->states[finding->layer] == STATE_MISSED)
@@ -122,9 +136,13 @@ void validate_job(struct validation *validation, const struct profile *profile)
     validation->partial_in_step =
         allocate(profile->participants.steps.count + 1, sizeof(layer_set));
     examine_files(validation, profile);
-    examine_processes(validation, profile);
-    examine_launches(validation, profile);
-    examine_ledgers(validation, profile);
+    if (profile->participants.source) {
+        examine_imported(validation, profile);
+    } else {
+        examine_processes(validation, profile);
+        examine_launches(validation, profile);
+        examine_ledgers(validation, profile);
+    }
     note_endings(validation, profile);
     note_skipped(validation, profile);
     note_regions(validation, profile);
@@ -161,7 +179,7 @@ layer_set layers_with_findings(const struct validation *validation, const struct
 layer_set partial_layers(const struct validation *validation, const struct profile_file *file)
 {
     layer_set layers =
-        layers_out_of_sight(file) |
+        layers_out_of_sight(file) | (layer_set)file->row.incomplete |
         (file->is_of_one_step
              ? *partial_in_step_of(validation,
                                    validation->participants->job_ranks[file->uses->process])

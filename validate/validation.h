@@ -17,6 +17,7 @@ enum layer_state {
     STATE_PARTIAL,
     STATE_MISSED,
     STATE_RUN_TIME, /* only in predictions: the program may load the layer later */
+    STATE_UNKNOWN,  /* only in imported logs: there are no records, and no sign that it was used */
 };
 
 struct validation {
@@ -42,6 +43,11 @@ static inline bool state_is_fault(enum layer_state state)
     return state == STATE_PARTIAL || state == STATE_MISSED;
 }
 
+static inline bool state_lacks_figures(enum layer_state state)
+{
+    return state == STATE_MISSED || state == STATE_UNKNOWN;
+}
+
 /* Whether outputs name the layer. */
 static inline bool validation_lists(const struct validation *validation, enum layer layer)
 {
@@ -53,6 +59,9 @@ bool validation_is_clean(const struct validation *validation);
 
 /* Whether a note is about a mistake of the user's, and so is also told when the job ends. */
 bool is_a_warning(const struct finding *note);
+
+/* The note that an imported log's trace lacks calls. */
+#define INCOMPLETE_TRACE "incomplete-trace"
 
 /* The layers whose figures for this file are known to be only lower bounds. */
 layer_set partial_layers(const struct validation *validation, const struct profile_file *file);
@@ -70,6 +79,9 @@ void add_note(struct validation *validation, const char *id, const struct figure
 void add_note_once(struct validation *validation, const char *id, struct figure name);
 /* Some I/O of this job rank, or of a process without one, is lost, and its files are not known. */
 void mark_partial_anywhere(struct validation *validation, layer_set layers, uint64_t job_rank);
+/* Some I/O in this file is lost, and a finding on another file speaks for it too. */
+void mark_partial_file(struct validation *validation, enum layer layer,
+                       const struct profile_file *file);
 /* The layers of the findings that name this file. */
 layer_set layers_with_findings(const struct validation *validation,
                                const struct profile_file *file);
@@ -86,6 +98,8 @@ void note_endings(struct validation *validation, const struct profile *profile);
 void note_unmatched_patterns(struct validation *validation, const struct log *log); /* notes.c */
 void note_skipped(struct validation *validation, const struct profile *profile);    /* skipped.c */
 void note_regions(struct validation *validation, const struct profile *profile);    /* regions.c */
+void examine_imported(struct validation *validation,
+                      const struct profile *profile); /* imported.c */
 
 /* Adds the finding once for each layer, for I/O whose layers and files are not known. */
 void add_finding_at_every_layer(struct validation *validation, const struct profile *profile,

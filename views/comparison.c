@@ -32,6 +32,10 @@ const char *why_incomparable(const struct comparison *comparison, size_t side)
         return "exited with an error";
     if (comparison->excludes[side] && !comparison->excludes[!side])
         return "excluded some files";
+    if (run->profile.participants.source &&
+        (run->validation.has_skipped_layer ||
+         (comparison->runs[!side].profile.used & ~run->profile.used)))
+        return "has no record of a layer that was used";
     return NULL;
 }
 
@@ -40,7 +44,9 @@ static const char *status_of(const struct comparison *comparison, size_t side, b
     if (is_in_both)
         return "remains";
     /* The other run may have had the fault without its being seen. */
-    if (why_incomparable(comparison, !side))
+    if (why_incomparable(comparison, !side) ||
+        (comparison->runs[!side].profile.participants.source &&
+         !comparison->runs[side].profile.participants.source))
         return "unknown";
     return side ? "new" : "gone";
 }
@@ -80,7 +86,8 @@ static bool has_pooled_files(const struct profile *profile)
 
 bool may_lack_files(const struct comparison *comparison, size_t side)
 {
-    return comparison->has_pools[side] || !validation_is_clean(&comparison->runs[side].validation);
+    return comparison->has_pools[side] || comparison->runs[side].profile.participants.source ||
+           !validation_is_clean(&comparison->runs[side].validation);
 }
 
 void compare_runs(struct comparison *comparison)
@@ -115,7 +122,9 @@ void comparison_free(struct comparison *comparison)
 static bool is_unseen(const struct compared_pair *pair, const struct comparison *comparison,
                       size_t side, enum layer layer)
 {
-    return comparison->runs[side].validation.states[layer] == STATE_MISSED ||
+    const struct analysis *run = &comparison->runs[side];
+    return run->validation.states[layer] == STATE_MISSED ||
+           (run->profile.participants.source && !has_layer(run->profile.used, layer)) ||
            (!pair->summaries[side].file && may_lack_files(comparison, side));
 }
 

@@ -91,6 +91,12 @@ static struct run_totals unknown_totals(const struct overview *overview)
     struct run_totals totals;
     memset(&totals, 0xff, sizeof totals); /* every member is a uint64_t, and so is UNKNOWN */
     totals.duration = overview->report->profile->participants.duration;
+    /* An imported log that lacks an upper layer can still be compared at POSIX. */
+    if (overview->report->profile->participants.source &&
+        overview->layers[LAYER_POSIX].state == STATE_CAPTURED) {
+        totals.posix_bytes = overview->io.bytes;
+        totals.posix_calls = both_ways(overview->total.layers[LAYER_POSIX].row.calls);
+    }
     return totals;
 }
 
@@ -178,11 +184,16 @@ static void judge(struct compared_totals *totals, const struct overview *overvie
     /* Work may have moved from the calls to around them. If that is unknown, only the run's own
      * time can show that it did not. */
     uint64_t expected = totals->has_around ? 0 : less(least, most) / 2;
+    /* Older logs of Darshan's have the run's time only in whole seconds. */
+    bool is_too_coarse =
+        expected < 2 * NANOSECONDS && (overviews[0].report->profile->participants.source ||
+                                       overviews[1].report->profile->participants.source);
     uint64_t waits = less(longer, judged_range(totals, overviews, slow).most);
     bool has_waited = waits > (longer - shorter) / 4;
     if (!exceeds(least, most, margin))
         totals->doubt = has_waited ? DOUBT_RUNNABLE : DOUBT_NOISE;
-    else if (less(totals->sides[slow].duration, totals->sides[quick].duration) <= expected)
+    else if (!is_too_coarse &&
+             less(totals->sides[slow].duration, totals->sides[quick].duration) <= expected)
         totals->doubt = DOUBT_RUN_TIME;
     else
         totals->verdict = slow ? VERDICT_SLOWER : VERDICT_FASTER;

@@ -3,6 +3,7 @@
 #include "advise/advice.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "darshan/import.h"
 #include "model/names.h"
 #include "model/processes.h"
 #include <stdio.h>
@@ -203,12 +204,11 @@ void digest_log(struct log *log)
 bool digest_read(byte_array *digest, const char *path, struct error *error)
 {
     struct log log = {0};
-    if (!log_read_digest(digest, path, error))
-        return false;
-    if (or_none(digest_number(*digest, "edition")) >= EDITION)
+    if (log_read_digest(digest, path, error) &&
+        or_none(digest_number(*digest, "edition")) >= EDITION)
         return true;
     digest->count = 0;
-    if (!log_read(&log, path, error))
+    if (!log_read_any(&log, path, error))
         return false;
     merge_processes(&log);
     digest_log(&log);

@@ -96,6 +96,7 @@ void add_job_fields(struct fields *fields, const struct analysis *analysis)
     add_number_field(fields, "seconds", UNIT_DURATION, job->duration);
     add_number_field(fields, "io_seconds", UNIT_DURATION,
                      time_if_known(&analysis->validation, profile->elapsed.longest));
+    add_text_field(fields, "source", job->source);
 }
 
 void add_rank_fields(struct fields *fields, const struct participants *participants,

@@ -98,6 +98,8 @@ static void add_access(struct grouper *grouper, struct addition addition,
     struct group *group = NULL;
     TAKE_FIGURES(addition, *row);
     addition.own_time = less(total_time(row), or_none(row->lower_time));
+    if (addition.file->is_imported)
+        addition.own_time = row->layer == addition.file->slowest_layer ? recorded_time(row) : 0;
     switch (grouper->groups->kind) {
     case BY_COMMAND:
         group = group_named(grouper, process->command.text, strlen(process->command.text));

@@ -38,6 +38,8 @@ static void leave_out(struct metrics *metrics, enum metric metric)
  * which did, so this is an upper bound. */
 static uint64_t elapsed_part(const struct share *share, enum direction direction)
 {
+    if (share->summed_ranks)
+        return LESSER(share->longest[direction], share->last - share->first);
     uint64_t time = known_sum(share->time[direction], direction == WRITING ? share->flush_time : 0);
     return LESSER(time, LESSER(share->last - share->first, share->ranks_time));
 }
@@ -131,7 +133,7 @@ struct metrics metrics_of(const struct analysis *analysis, const struct summary 
         metrics.state = STATE_PARTIAL;
     metrics.bounds = metrics.state == STATE_PARTIAL ? BOTH_WAYS(METRIC_BYTES) : 0;
     EACH(share, own->shares) {
-        if (share->may_overlap)
+        if (share->may_overlap || share->summed_ranks)
             metrics.bounds |= BOTH_WAYS(METRIC_BANDWIDTH);
     }
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {

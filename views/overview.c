@@ -65,8 +65,11 @@ static struct metrics total_at(const struct overview *overview, file_list files,
 {
     const struct analysis *analysis = overview->report->analysis;
     enum layer_state state = analysis->validation.states[layer];
-    if (state == STATE_MISSED)
-        return missed_metrics();
+    if (state_lacks_figures(state)) {
+        struct metrics metrics = missed_metrics();
+        metrics.state = state;
+        return metrics;
+    }
     if (!has_layer(overview->total.touched, layer) && state != STATE_PARTIAL)
         return (struct metrics){0};
     struct metrics metrics = has_layer(overview->total.touched, layer)
@@ -111,6 +114,8 @@ static void split_time(struct overview *overview, file_list files)
 {
     EACH_LAYER(layer) {
         struct metrics metrics = total_at(overview, files, layer);
+        if (metrics.state == STATE_UNKNOWN)
+            continue;
         if (layer != LAYER_POSIX || metrics.state == STATE_MISSED) {
             add_part(overview, layer, &metrics, METRIC_OWN_TIME);
             continue;
@@ -138,6 +143,8 @@ static void list_ranks(struct overview *overview, const struct elapsed *elapsed)
 {
     const struct profile *profile = overview->report->profile;
     struct map listed = {0};
+    if (elapsed->shared)
+        return;
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         const struct process_row *process = &profile->log->processes.items[i].row;
         uint64_t rank = profile->participants.job_ranks[i];
@@ -149,6 +156,15 @@ static void list_ranks(struct overview *overview, const struct elapsed *elapsed)
             APPEND(overview->ranks,
                    (struct rank_time){step_of(&profile->participants.steps, rank), rank,
                                       process->host.text, elapsed->by_process[i]});
+    }
+    /* An imported log has no rows for a rank that did no I/O. */
+    for (uint64_t rank = 0;
+         profile->participants.source && rank < profile->participants.ranks &&
+         !(overview->report->selection && overview->report->selection->ranks.count);
+         rank++) {
+        if (map_get(&listed, rank, "") == MAP_ABSENT)
+            APPEND(overview->ranks,
+                   (struct rank_time){step_of(&profile->participants.steps, rank), rank, ""});
     }
     EACH(wait, overview->total.rank_waits) {
         size_t slot = map_get(&listed, profile->participants.job_ranks[wait->process], "");
@@ -220,17 +236,18 @@ static void measure_io(struct overview *overview, file_list files)
             known_sum(overview->io.application_bytes, application_bytes_of(*file));
     }
     struct elapsed elapsed = measure_elapsed(profile, chosen);
-    bool is_whole = validation_is_clean(&analysis->validation) &&
+    bool is_whole = validation_is_clean(&analysis->validation) && !elapsed.shared &&
+                    !(profile->participants.source && analysis->validation.has_skipped_layer) &&
                     participants_is_complete(&profile->participants);
     EACH_LAYER(layer) {
         if (overview->layers[layer].state == STATE_MISSED)
             overview->io.missed |= 1U << layer;
     }
     overview->io.time = elapsed.all_steps;
-    overview->io.bound =
-        (is_whole ? 0 : BOUND_AT_LEAST) | (elapsed.is_upper_bound ? BOUND_AT_MOST : 0);
+    overview->io.bound = (is_whole ? 0 : BOUND_AT_LEAST) |
+                         (elapsed.is_upper_bound || elapsed.shared ? BOUND_AT_MOST : 0);
     overview->io.bytes =
-        has_layer(overview->io.missed, LAYER_POSIX) ? UNKNOWN : both_ways(posix.bytes);
+        state_lacks_figures(overview->layers[LAYER_POSIX].state) ? UNKNOWN : both_ways(posix.bytes);
     overview->io.any_rank_time = elapsed.any_rank;
     overview->io.held_up = elapsed.held_up;
     if (overview->io.missed)

@@ -156,17 +156,20 @@ START_TEST(a_phase_ends_at_a_pause_or_a_change_of_direction)
 }
 END_TEST
 
-START_TEST(sums_over_ranks_are_of_no_process_and_tell_no_elapsed_time)
+START_TEST(sums_over_ranks_tell_the_elapsed_time_only_roughly)
 {
-    PROCESS(.summed_ranks = 4, .source.text = "another tool");
+    PROCESS(.ranks = 4, .source.text = "Darshan");
+    PROCESS(.summed_ranks = 4, .source.text = "Darshan");
     wrote("/out", 8 * MIB, 8 * SECOND, 0);
+    ROW(SPREAD, spread, .slowest_time = 3 * SECOND);
     const struct overview *overview = viewed(NULL);
     const struct metrics *posix = &overview->layers[LAYER_POSIX];
-    ck_assert_uint_eq(found.analysis.profile.participants.processes, 0);
+    ck_assert_uint_eq(found.analysis.profile.participants.processes, 4);
     ck_assert(validation_is_clean(&found.analysis.validation));
     ck_assert_uint_eq(posix->values[metric_for(METRIC_BYTES, WRITING)], 8 * MIB);
     ck_assert(is_among(posix->bounds, metric_for(METRIC_BANDWIDTH, WRITING)));
-    ck_assert(overview->io.time == UNKNOWN && overview->io.bandwidth == UNKNOWN);
+    ck_assert(overview->io.time == 3 * SECOND && overview->io.bound == BOUND_NEITHER);
+    ck_assert_uint_eq(overview->ranks.count, 0);
 }
 END_TEST
 
@@ -185,7 +188,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(
-        sums_over_ranks_are_of_no_process_and_tell_no_elapsed_time,
+        sums_over_ranks_tell_the_elapsed_time_only_roughly,
         a_files_figures_are_the_sums_over_its_regions,
         bandwidth_goes_by_the_slowest_rank_of_each_step,
         a_sync_is_part_of_writing_and_an_open_is_not, threads_that_write_at_once_share_their_time,

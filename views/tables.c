@@ -66,7 +66,7 @@ static void give_file_row(struct row_sink *sink, const struct profile_file *file
     add_text_field(&row, "state", state_key(metrics->state));
     if (layer) {
         add_metric_fields(&row, metrics, FILE_METRICS);
-        add_number_field(&row, "ranks", UNIT_COUNT, layer->shares.count);
+        add_number_field(&row, "ranks", UNIT_COUNT, layer->ranks);
         add_number_field(&row, "active_ranks", UNIT_COUNT, layer->balance.active);
         add_layer_counters(&row, layer);
     }
@@ -296,7 +296,7 @@ static void blank_bin_rows(struct row_sink *sink, const struct analysis *analysi
 static void bin_rows(struct row_sink *sink, const struct analysis *analysis)
 {
     EACH_LAYER_DOWNWARDS(layer) {
-        if (!has_layer(analysis->profile.used, layer))
+        if (!has_layer(analysis->profile.on_timeline, layer))
             continue;
         struct heat_map map = heat_map_of(&analysis->profile, layer, 1, false);
         for (size_t bin = 0; bin < HEAT_BINS; bin++)

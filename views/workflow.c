@@ -67,7 +67,7 @@ struct file_fates fates_of(const struct report *report)
     struct file_fates fates = {0};
     /* Where some I/O went unseen, any file may have been read. */
     if (report->analysis->validation.states[LAYER_POSIX] != STATE_CAPTURED ||
-        report->profile != &report->analysis->profile)
+        report->profile->participants.source || report->profile != &report->analysis->profile)
         return fates;
     EACH(file, report->profile->files) {
         if (!file_matters(file) || file->row.kind != FILE_REGULAR || !report_shows(report, file) ||

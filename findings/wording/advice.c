@@ -92,7 +92,7 @@ static const struct wording findings[] = {
 
     /* On stripes. */
     {"single-stripe",
-     .evidence = "{ranks:rank/ranks} on {hosts:host/hosts} used {bytes} of the file that lie on "
+     .evidence = "{ranks:rank/ranks}[?hosts: on {hosts:host/hosts}] used {bytes} of the file that lie on "
                  "one stripe, and so on one storage target.",
      .fix = "[?is_write:{@more_stripes} Remove the file first: it keeps its layout when it is "
             "truncated.|Spread the file over more stripes with `lfs migrate -c "

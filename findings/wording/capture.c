@@ -112,6 +112,48 @@ static const struct wording findings[] = {
             "--export=ALL`, or put `ioledger run` after the launcher. All hosts must share "
             "ioledger's directory and the log's."},
 
+    /* Evidence from a log of Darshan's. */
+    {"not-recorded/out-of-room",
+     .evidence = "Darshan's {module} module ran out of room for records, so it lacks some files.",
+     .fix = "Profile the job with `ioledger run`, or raise MAX_RECORDS and MODMEM in Darshan's "
+            "configuration."},
+    {"not-recorded/no-module",
+     .evidence = "The log has {layer}'s files, and no {module} module, which would have the reads "
+                 "and writes. Older releases of Darshan lack it.",
+     .fix = "Go by the layers below, or profile the job with `ioledger run`."},
+    {"not-recorded/later-module",
+     .evidence = "The log has {module}, which this ioledger does not know, and skipped.",
+     .fix = "Read the log with a later ioledger."},
+    {"not-recorded/exported",
+     .evidence = "ioledger exported this log from one in which {layer} was not counted whole.",
+     .fix = "`ioledger check` on that log says why."},
+    {"not-recorded/by-name",
+     .evidence = "The file[?others:, like {others:other/others},] has no {layer} record, though its "
+                 "name and its small reads or writes are those of an {layer} file. So {layer} was "
+                 "probably used, and not recorded.",
+     .fix = "Darshan records {layer} only if it was built for that library, and can intercept its "
+            "calls. `ioledger run` needs neither."},
+    {"not-recorded/by-upper-layer",
+     .evidence = "The file[?others:, like {others:other/others},] has no {layer} record, though the "
+                 "record of a layer above shows that it needed one.",
+     .fix = "Darshan cannot intercept a library that is linked statically, or see a driver that goes "
+            "past {layer}. Profile the job with `ioledger run`."},
+    {"not-recorded/fewer-bytes",
+     .evidence = "POSIX wrote {lacking} less to the file[?others: and {others:other/others}] than "
+                 "the layer above it was asked to. Either writes failed, or Darshan did not "
+                 "intercept them.",
+     .fix = "Profile the job with `ioledger run`, which counts failed calls too."},
+    {"imported",
+     .evidence = "{source} wrote this log. It has no call sites, failed calls or causes of time, and "
+                 "leaves out the system's directories.[?has_sums: Of a file that all ranks used, it "
+                 "has only sums.][?has_whole_seconds: Its run time is rounded up, by as much as two seconds.]"},
+    {"skipped-modules",
+     .evidence = "These modules of Darshan's were skipped: {skipped}.[?has_layer: The I/O that they "
+                 "hold is in none of these figures.]"},
+    {"incomplete-trace",
+     .evidence = "Darshan's {module} module ran out of room, so it lacks some calls. The counters do "
+                 "not."},
+
     /* Notes on a job. */
     {"excluded-files",
      .evidence = "Files that the include and exclude patterns left out are counted together, as "

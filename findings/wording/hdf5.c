@@ -19,6 +19,10 @@ static const struct wording findings[] = {
                  "done independently: {reasons}[?memory_type: ({memory_type} in memory, "
                  "{file_type} in the file)].",
      .fix = "{@stay_collective.cause}"},
+    {"collective-not-honoured/no-collective-call",
+     .evidence = "Collective I/O was asked for, and all of the file's MPI-IO calls were independent.",
+     .fix = "A conversion of types is the usual cause. Profile the job with `ioledger run`, which "
+            "gives HDF5's own reason."},
     {"metadata-read-by-every-rank",
      .evidence = "{ranks:rank/ranks} each read the file's metadata for themselves, in {calls} "
                  "calls.",

@@ -13,6 +13,19 @@ static const struct wording findings[] = {
                  "of {mean_size} on average[?sieved_bytes:, for which MPI read "
                  "{sieved_bytes}|[?pieces:, which became {pieces} POSIX calls]].",
      .fix = "{@collective}"},
+    {"large-cost/above-posix",
+     .evidence = "The slowest rank spent {slowest} in MPI-IO calls on the file, and no rank spent over "
+                 "{below} in POSIX's. The rest went to [?is_collective:waiting for ranks that came "
+                 "late, or to exchanging data|MPI's own work, or to waiting for other ranks in "
+                 "opens and closes], which Darshan cannot tell apart.",
+     .fix = "Profile the job with `ioledger run`, which says which it was, and names a rank that "
+            "comes late."},
+    {"read-modify-write/by-totals",
+     .evidence = "MPI-IO was asked to write {asked}, and POSIX wrote {bytes_written} and made {reads} "
+                 "reads. That is the mark of data sieving, which reads and writes the holes between "
+                 "pieces too.",
+     .fix = "Write whole ranges of the file in each call, so that no holes are left. Profiling the "
+            "job with `ioledger run` names the calls, and says whether a hint would do."},
     {"read-modify-write",
      .evidence = "To write {asked}, MPI-IO read [?bytes_read:{bytes_read}|nothing, for the file "
                  "was new,] and wrote {bytes_written}. [?has_holes:The pieces have holes between "

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import Iterable
 
-from bench import cost, ledger, other_io, replay, search, site_costs
+from bench import cost, darshan_logs, ledger, other_io, replay, search, site_costs
 from bench.cost import RUN, Words, peer, settings
 from bench.tables import row, table
 from support.cases import CASES, Case
@@ -161,7 +161,7 @@ def main() -> None:
         cost.memory, cost.programs, cost.scale, advice, tune, verdicts, ledger.faults, export,
         site_costs.steps, site_costs.publishing, site_costs.listing, search.witnesses,
         search.searching, replay.recording, replay.fidelity, replay.forecasts,
-        other_io.other_io)}
+        other_io.other_io, darshan_logs.darshan_logs)}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK",
                         help=f"any of {', '.join(benchmarks)}; by default calls, processes")
@@ -171,6 +171,8 @@ def main() -> None:
                         help="the same, built for Open MPI with its PnetCDF module")
     parser.add_argument("--darshan-parser", type=absolute, metavar="PROGRAM",
                         help="the peer's darshan-parser")
+    parser.add_argument("--logs", type=absolute, metavar="DIRECTORY",
+                        help="a tree of Darshan's logs, for `darshan_logs`")
     parser.add_argument("--job", metavar="COMMAND",
                         help="what `export` runs, if not its own jobs; one more for `fidelity`")
     parser.add_argument("--cases", metavar="NAMES",

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.darshan import with_every_module
 from support.harness import BUILD, DEBIAN, IOLEDGER, ROOT, SERIAL_HDF5, build, execute
 from support.profiles import profile
 from support.replays import record
@@ -30,6 +31,9 @@ def fuzzer():
 
 
 def seeds_for(reader):
+    if reader == "darshan":
+        return [with_every_module(minor, order).to_bytes(is_compressed)
+                for minor, order in ((0, "<"), (21, ">"), (41, "<")) for is_compressed in (0, 1)]
     if reader == "elf":
         relinked = [build("posix.c", flag, compiler=[IOLEDGER, "cc", "gcc"])
                     for flag in ("-s", "-g0")]
@@ -76,7 +80,7 @@ def fuzz(reader, seeds, runs, **env):
     assert f"Done {runs} runs" in result.stderr
 
 
-@pytest.mark.parametrize("reader", ["log", "spool", "elf"])
+@pytest.mark.parametrize("reader", ["log", "spool", "elf", "darshan"])
 def test_a_reader_withstands_fuzzing(reader):
     fuzz(reader, seeds_for(reader), 20000 if reader == "elf" else 2500)
 

@@ -9,7 +9,8 @@ from support.harness import BUILD, ROOT, execute
 # Each part, and those directly below it. It may use all that they may.
 BELOW = {
     "base": [], "records": ["base"], "job": ["records"], "survey": ["records"],
-    "planner": ["job", "survey"], "model": ["job", "survey"], "sampler": ["survey"],
+    "planner": ["job", "survey"], "model": ["darshan", "job", "survey"], "sampler": ["survey"],
+    "darshan": ["records"],
     "reduce": ["model", "planner", "sampler"],
     "hints": ["model"], "findings": ["hints"], "findings/wording": ["findings"],
     "validate": ["findings"], "advise": ["validate"], "views": ["advise", "findings/wording"],

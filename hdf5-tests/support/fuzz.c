@@ -2,6 +2,7 @@
  *
  * A log's checksums would stop every mutation at the door, so the log fuzzer also takes its input
  * as a log's plain body, and wraps that in a sound container. */
+#include "darshan/import.h"
 #include "planner/prologues.h"
 #include "planner/search.h"
 #include "records/log_format.h"
@@ -131,6 +132,21 @@ static void fuzz_log(const uint8_t *bytes, size_t size)
     free(whole);
 }
 
+/* Darshan's format has no checksum, and need not be compressed. */
+static void fuzz_darshan(const uint8_t *bytes, size_t size)
+{
+    enum {
+        MOST_RANKS_SHOWN = 100000 /* more only take longer */
+    };
+    struct log log = {0};
+    struct error error;
+    if (darshan_format.begins(bytes, size) && darshan_format.decode(&log, bytes, size, &error) &&
+        log.processes.items->row.ranks <= MOST_RANKS_SHOWN)
+        show(log);
+    else
+        log_free(&log);
+}
+
 static void fuzz_spool(const uint8_t *bytes, size_t size)
 {
     struct log log = {0};
@@ -166,6 +182,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         fuzz_log(bytes, size);
     else if (same_text(reader, "recording"))
         fuzz_recording(bytes, size);
+    else if (same_text(reader, "darshan"))
+        fuzz_darshan(bytes, size);
     else if (same_text(reader, "spool"))
         fuzz_spool(bytes, size);
     else

@@ -95,3 +95,20 @@ def test_the_darshan_export_follows_the_format():
         offset, length = struct.unpack_from("QQ", whole, 48 + 16 * module)
         record = struct.unpack_from(f"{size}q", zlib.decompress(whole[offset:offset + length]))
         assert record[1] == -1 and record[place:place + 2] == result.bytes("out.h5", layer)
+
+
+def test_the_times_of_reads_and_writes_and_the_kinds_of_sync():
+    result = profile(sys.executable, "-c", """import os, time
+fd = os.open('a', os.O_CREAT | os.O_RDWR)
+for call in [os.write, os.write, lambda fd, _: os.pread(fd, 7, 0)]:
+    time.sleep(0.05), call(fd, bytes(10))
+os.fsync(fd), os.fdatasync(fd), os.fdatasync(fd), os.close(fd)""")
+    execute(IOLEDGER, "export", "--darshan", "a.darshan", result.log)
+    record = struct.unpack("<71q17d", region(POSIX))[2:]
+    opened, read_start, write_start, _, _, read_end, write_end, closed = record[69:77]
+    assert opened + 0.05 < write_start < write_end - 0.05 < read_start - 0.1
+    assert read_start < read_end < closed
+    mmaps, fsyncs, fdsyncs = record[7:10]
+    assert (mmaps, fsyncs, fdsyncs) == (0, 1, 2)
+    slowest_read, slowest_write = record[27:29]
+    assert (slowest_read, slowest_write) == (7, -1)

@@ -58,7 +58,7 @@ bool netcdf_has_records(const struct summary *summary, enum layer layer)
 
 const char *netcdf_remark_on(text_store *texts, const union dataset_rows *row)
 {
-    uint64_t shared = row->netcdf_variable.shared_time;
+    uint64_t shared = or_none(row->netcdf_variable.shared_time);
     return shared ? format_in(texts,
                               "%s of that is its share, by bytes, of calls that moved others too",
                               time_text(texts, shared))

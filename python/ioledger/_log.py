@@ -106,7 +106,7 @@ class Log:
         """Draws the rate of reading and writing over time. It needs matplotlib."""
         bins = self.timeline[self.timeline["layer"] == layer]
         if bins.empty:
-            raise Error(f"no I/O was counted at the layer {layer}")
+            raise Error(f"the log has no timeline at the layer {layer}")
         axes = axes or new_axes()
         for column, label in ("bytes_written", "written"), ("bytes_read", "read"):
             rate = bins[column].astype(float) / (bins["end"] - bins["start"]) / 2**20
@@ -117,7 +117,7 @@ class Log:
 
     def plot_files(self, count: int = 10, axes: Any = None) -> Any:
         """Draws each layer's own time in the data files that took longest. It needs matplotlib."""
-        rows = self.table("files", ["path", "role", "layer", "own_seconds"])
+        rows = self.table("files", ["path", "role", "layer", "own_seconds"]).dropna()
         times = rows[rows["role"] == "data"].pivot_table("own_seconds", "path", "layer", "sum")
         if times.empty:
             raise Error("no I/O was counted on any data file")

@@ -139,7 +139,10 @@ static void print_outline(const struct analysis *analysis)
         printf("%s. The time in I/O is unknown.\n", outline);
     else
         printf("%s, of which the slowest %s spent %s%s in I/O.\n", outline,
-               rank_or_process(&profile->participants), is_clean ? "" : "at least ",
+               rank_or_process(&profile->participants),
+               profile->elapsed.shared ? "roughly "
+               : is_clean              ? ""
+                                       : "at least ",
                time_text(texts, time));
 }
 

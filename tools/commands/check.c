@@ -30,7 +30,8 @@ static void print_text(const struct analysis *analysis, attachment_counts attach
 {
     LOCAL_TEXTS(texts);
     print_layer_lines(stdout, "", analysis);
-    puts(attachments.count ? "\nfound in the job:" : "");
+    if (attachments.count)
+        puts("\nfound in the job:");
     print_attachments(stdout, attachments, FINDINGS_IN_TEXT);
     print_findings(stdout, &analysis->validation, FINDINGS_IN_TEXT);
     print_wrapped(stdout, "\n", 0,

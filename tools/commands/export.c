@@ -5,6 +5,8 @@
 #include "tools/convert/export.h"
 
 #include "base/output.h"
+#include "base/text.h"
+#include "findings/wording/wording.h"
 #include "reduce/replacement.h"
 #include "tools/command.h"
 #include "tools/convert/anonymity.h"
@@ -63,6 +65,10 @@ static int convert(const struct analysis *analysis, const struct profile *profil
         if (dropped)
             complain("the trace lacks %s; raise --trace-limit to keep more",
                      counted(texts, dropped, "call", "calls"));
+        EACH(note, analysis->validation.notes) {
+            if (same_text(note->id, INCOMPLETE_TRACE))
+                complain("%s", finding_evidence(texts, note));
+        }
     } else {
         export_darshan(output.stream, profile, &analysis->validation);
     }

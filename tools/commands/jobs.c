@@ -77,7 +77,7 @@ static bool walk(struct search *search, char **paths)
     }
     for (FTSENT *entry = fts_read(tree); entry; entry = fts_read(tree)) {
         bool is_given = entry->fts_level == FTS_ROOTLEVEL;
-        bool is_log = is_given || ends_with(entry->fts_name, ".iol");
+        bool is_log = is_given || matches_any("*.iol *.darshan", ' ', entry->fts_name);
         int error = entry->fts_info == FTS_SLNONE ? ENOENT : entry->fts_errno;
         if (error && is_given) {
             complain("cannot read %s: %s", entry->fts_path, strerror(error));
@@ -140,7 +140,7 @@ const struct command jobs_command = {
     "jobs",
     "[--json | --csv] [OPTIONS] PATH...",
     "list and rank the logs in directory trees",
-    "Gives one row for each log, the worst first, from the summary at the start of the log. Bytes "
+    "Gives one row for each *.iol and *.darshan file, the worst first. Bytes "
     "are those that POSIX moved in data files, and >= marks a number that is only a lower bound. A "
     "log that cannot be read is named and left out. Patterns take * and ?, and commas separate "
     "several.",

@@ -49,6 +49,11 @@ static bool gather(struct merge *merge, const struct invocation *invocation, str
     }
     if (merge->log.processes.count <= merge->skipped.count)
         return FAIL(error, "there are no readable logs or spools in the inputs");
+    EACH(process, merge->log.processes) {
+        if (process->row.source.text[0] && count_jobs(&merge->log, 0) > 1)
+            return FAIL(error, "a log of Darshan's cannot be joined with another job's; `ioledger "
+                               "jobs` lists several side by side");
+    }
     return true;
 }
 

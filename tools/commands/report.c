@@ -28,6 +28,12 @@ static bool parse_ranks(const char *list, const struct participants *participant
 {
     LOCAL_TEXTS(texts);
     uint64_t ranks = 0;
+    if (list && participants->has_summed_rows) {
+        complain("--rank cannot be used on this log: of the files that all ranks used, Darshan "
+                 "kept only sums. "
+                 "--per-rank shows the other files by rank");
+        return false;
+    }
     EACH(step, participants->steps) {
         if (selection->step == ALL_STEPS || selection->step == step->number)
             ranks = GREATER(ranks, step->ranks);
@@ -100,6 +106,8 @@ static int render_window(const struct invocation *invocation, const struct repor
     const char *other = option_besides(invocation, "from to json layer");
     if (other)
         return complain("--from and --to do not go with --%s", other);
+    if (report->profile->participants.source && !report->profile->on_timeline)
+        return complain("this log of Darshan's has no heat map or whole trace, and so no timeline");
     uint64_t duration = report->profile->participants.duration;
     double end = (double)duration / NANOSECONDS;
     double from = 0;

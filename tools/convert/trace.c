@@ -61,7 +61,9 @@ static void write_process(struct json *json, const struct profile *profile, size
     uint64_t shift = row->started - LESSER(profile->participants.started, row->started);
     begin_event(json, "process_name", "M", index, 0, 0);
     json_object(json, "args");
-    const char *name = format_in(texts, "%s on %s", base_name(row->program.text), row->host.text);
+    const char *name = base_name(row->program.text);
+    if (row->host.text[0])
+        name = format_in(texts, "%s on %s", name, row->host.text);
     if (rank != NO_RANK)
         name = format_in(texts, "%s: %s", rank_text(texts, &profile->participants, rank), name);
     json_text(json, "name", name);
@@ -101,7 +103,7 @@ uint64_t export_trace(FILE *stream, const struct profile *profile)
     uint64_t dropped = 0;
     json_array(&json, "traceEvents");
     for (size_t i = 0; i < profile->log->processes.count; i++) {
-        if (profile->participants.is_hidden[i])
+        if (profile->participants.is_hidden[i] || profile->log->processes.items[i].row.summed_ranks)
             continue;
         write_process(&json, profile, i);
         dropped += profile->log->processes.items[i].row.events_dropped;

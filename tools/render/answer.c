@@ -82,7 +82,9 @@ const char *io_sentence(text_store *texts, const struct overview *overview)
         return no_io_sentence(texts, overview);
     const char *overlap = overlap_sentence(texts, overview);
     const char *mover = overlap[0] ? format_in(texts, ". %s The calls", overlap) : ", and";
-    if (overview->io.bound & BOUND_AT_LEAST)
+    if (report->profile->participants.source)
+        mover = ". The calls that Darshan recorded";
+    else if (overview->io.bound & BOUND_AT_LEAST)
         mover =
             format_in(texts, ".%s%s The calls that were counted", overlap[0] ? " " : "", overlap);
     return format_in(texts, "I/O took %s%s, %s of the %s%s moved %s.%s%s",
@@ -146,9 +148,28 @@ static const char *layers_parts_text(text_store *texts, const struct overview *o
     return text;
 }
 
+/* An imported log has each layer's whole time, and does not say how much of it was in the next. */
+static const char *whole_times_sentence(text_store *texts, const struct overview *overview)
+{
+    const char *text = "";
+    EACH_LAYER_DOWNWARDS(layer) {
+        uint64_t time = overview->layers[layer].values[METRIC_ALL_TIME];
+        if (has_layer(overview->report->layers, layer) && or_none(time))
+            text = format_in(texts, "%s%s%s at %s", text, text[0] ? ", " : "",
+                             time_text(texts, time), layer_title(layer));
+    }
+    if (!text[0])
+        return text;
+    return format_in(
+        texts, "Summed over the ranks, the calls took %s. A layer's time includes those below it.",
+        text);
+}
+
 const char *time_sentence(text_store *texts, const struct overview *overview)
 {
     bool is_all = !overview->io.missed && overview->report->layers == ALL_LAYERS;
+    if (overview->report->profile->participants.source && (overview->total.touched & UPPER_LAYERS))
+        return whole_times_sentence(texts, overview);
     const char *text = layers_parts_text(texts, overview);
     if (!text[0])
         return "";
@@ -199,7 +220,9 @@ static const char *rank_and_host(text_store *texts, const struct participants *p
                                  const struct rank_time *rank)
 {
     const char *name = rank_text(texts, participants, rank->rank);
-    return participants->spans_hosts ? format_in(texts, "%s on %s", name, rank->host) : name;
+    return participants->spans_hosts && rank->host[0]
+               ? format_in(texts, "%s on %s", name, rank->host)
+               : name;
 }
 
 static const char *unfinished_sentence(text_store *texts, const struct overview *overview)
@@ -278,6 +301,8 @@ const char *no_finding_sentence(text_store *texts, const struct overview *overvi
     if (count)
         text = format_in(texts, "%s would save only a little time.",
                          counted(texts, count, "finding", "findings"));
+    else if (profile->participants.source)
+        text = "Nothing was found to change, but most rules need more than Darshan records.";
     else if (participants_is_complete(&profile->participants) && !has_excluded_files(profile))
         text = next_step[0] ? "No fault was found in how the calls are made."
                             : "Nothing was found to change.";
@@ -375,7 +400,7 @@ static void write_slowest_rank(struct json *json, const struct overview *overvie
     json_object(json, "slowest_rank");
     json_number(json, "rank", rank_in_step(participants, cause->rank));
     json_number(json, "step", cause->step->number);
-    json_text(json, "host", cause->host);
+    json_known_text(json, "host", cause->host);
     json_seconds(json, "seconds", cause->time);
     json_seconds(json, "median_seconds", step.items[step.count / 2].time);
     json_seconds(json, "peer_seconds", cause->waited);
@@ -403,7 +428,7 @@ static void write_storage(struct json *json, const struct overview *overview)
 {
     const struct posix_row *posix = &overview->total.layers[LAYER_POSIX].own.posix;
     bool is_known =
-        overview->layers[LAYER_POSIX].state != STATE_MISSED && !overview->excluded.own_time;
+        !state_lacks_figures(overview->layers[LAYER_POSIX].state) && !overview->excluded.own_time;
     json_number(json, "storage_bytes_read", is_known ? posix->storage_bytes : UNKNOWN);
     json_number(json, "synced_bytes", is_known ? posix->synced_bytes : UNKNOWN);
     json_number(json, "mapped_bytes", is_known ? posix->mapped_bytes : UNKNOWN);

@@ -18,9 +18,7 @@ static const char *in_each(text_store *texts, number_words *words, uint64_t befo
 
 static const char *incomparable_sentence(text_store *texts, const struct comparison *comparison)
 {
-    const char *reason = "a log does not have the time of each rank";
-    if (new_failure(comparison))
-        reason = "B has failures that A has not";
+    const char *reason = "B has failures that A has not";
     for (size_t side = SIDES; side-- > 0;) {
         if (why_incomparable(comparison, side))
             reason = format_in(texts, "%c %s", "AB"[side], why_incomparable(comparison, side));

@@ -75,7 +75,7 @@ static const char *entries_cell(struct table_cell cell)
 static const char *active_cell(struct table_cell cell)
 {
     return format_in(cell.texts, "%s of %s", count_text(cell.texts, cell.layer->balance.active),
-                     count_text(cell.texts, cell.layer->shares.count));
+                     count_text(cell.texts, cell.layer->ranks));
 }
 
 static const char *rank_and_time_text(struct table_cell cell, const struct share *share)
@@ -102,7 +102,7 @@ static const char *slowest_cell(struct table_cell cell)
 static const char *deviation_cell(struct table_cell cell)
 {
     const struct balance *balance = &cell.layer->balance;
-    if (!balance->active)
+    if (!balance->active || balance->time_variance < 0)
         return NULL;
     return time_text(cell.texts, (uint64_t)fmin(sqrt(balance->time_variance) * NANOSECONDS, 1e18));
 }
@@ -156,7 +156,8 @@ static bool has_storage_row(const struct file_table *table, enum direction direc
 {
     const struct file_row *file = &table->summary->file->row;
     return has_layer(table->columns, LAYER_POSIX) && file->kind == FILE_REGULAR &&
-           !is_in_memory(file) && table->summary->layers[LAYER_POSIX].row.bytes[direction];
+           !is_in_memory(file) && !table->summary->file->is_imported &&
+           table->summary->layers[LAYER_POSIX].row.bytes[direction];
 }
 
 static void print_layers(const struct file_table *table)
@@ -170,7 +171,7 @@ static void print_layers(const struct file_table *table)
         calls[READING] |= own->row.calls[READING];
         calls[WRITING] |= own->row.calls[WRITING];
         failures |= or_none(table->metrics[layer].values[METRIC_FAILURES]);
-        sharers = GREATER(sharers, own->shares.count);
+        sharers = GREATER(sharers, own->ranks);
         is_partial |= table->metrics[layer].state == STATE_PARTIAL;
     }
     print_undirected(table, "", NULL, 0);
@@ -196,7 +197,7 @@ static void print_layers(const struct file_table *table)
     if (table->summary->file->directory_entries && table->columns == ON(POSIX))
         print_undirected(table, "entries listed", entries_cell, 0);
     print_metric(table, METRIC_OTHER_TIME);
-    if (table->summary->touched & UPPER_LAYERS)
+    if ((table->summary->touched & UPPER_LAYERS) && !table->summary->file->is_imported)
         print_metric(table, METRIC_OWN_TIME);
     if (failures)
         print_metric(table, METRIC_FAILURES);
@@ -237,6 +238,12 @@ static void print_time_notes(const struct file_table *table)
                          note);
     if (note[0])
         print_wrapped(table->stream, "", 2, note);
+    if (both_ways(summary->streams.calls) && has_layer(table->columns, LAYER_POSIX))
+        print_wrapped(
+            table->stream, "", 2,
+            format_in(texts,
+                      "Darshan saw %s through stdio, and not the system calls that those became.",
+                      counted(texts, both_ways(summary->streams.calls), "call", "calls")));
 
     bool has_all_layers = !summary->missed && table->report->layers == ALL_LAYERS;
     const char *costs = has_all_layers ? costs_text(texts, &summary->time.ledger) : "";
@@ -437,13 +444,12 @@ static void print_ranks(const struct file_table *table)
     EACH_LAYER_DOWNWARDS(layer) {
         EACH(share, table->summary->layers[layer].shares) {
             if (has_layer(table->columns, layer))
-                fprintf(table->stream, "    %-7s %-*s%12s %7s%12s %7s%12s\n", layer_title(layer),
-                        width, rank_text(texts, participants, share->rank),
-                        size_text(texts, share->bytes[WRITING]),
-                        count_text(texts, share->calls[WRITING]),
-                        size_text(texts, share->bytes[READING]),
-                        count_text(texts, share->calls[READING]),
-                        time_text(texts, share_time(share)));
+                fprintf(
+                    table->stream, "    %-7s %-*s%12s %7s%12s %7s%12s\n", layer_title(layer), width,
+                    share_name(texts, participants, share), size_text(texts, share->bytes[WRITING]),
+                    count_text(texts, share->calls[WRITING]),
+                    size_text(texts, share->bytes[READING]),
+                    count_text(texts, share->calls[READING]), time_text(texts, share_time(share)));
             has_overlap |= share->may_overlap;
         }
     }

@@ -26,10 +26,11 @@ const char *storage_text(text_store *texts, const struct summary *summary)
             format = layer_models[layer]->format(&summary->layers[layer]);
     }
     const char *stripes = stripes_text(texts, summary);
-    return format_in(texts, "%s%s%s at %s, %s", format, format[0] ? " format, on " : "",
-                     row->file_system.text, row->mount_point.text,
-                     stripes ? stripes
-                             : format_in(texts, "blocks of %s", size_text(texts, row->block_size)));
+    if (!stripes && row->block_size)
+        stripes = format_in(texts, "blocks of %s", size_text(texts, row->block_size));
+    return format_in(texts, "%s%s%s%s%s%s%s", format, format[0] ? " format, on " : "",
+                     row->file_system.text, row->mount_point.text[0] ? " at " : "",
+                     row->mount_point.text, stripes ? ", " : "", stripes ? stripes : "");
 }
 
 const char *dataset_form(text_store *texts, const struct dataset_row *dataset)
@@ -38,7 +39,7 @@ const char *dataset_form(text_store *texts, const struct dataset_row *dataset)
                                  dataset->shape.text[0] ? " of " : "", dataset->file_type.text);
     if (!dataset->layout.text[0])
         return form;
-    return format_in(texts, "%s, %s%s%s%s%s", form, dataset->layout.text,
+    return format_in(texts, "%s%s%s%s%s%s%s", form, form[0] ? ", " : "", dataset->layout.text,
                      dataset->chunk_shape.text[0] ? " " : "", dataset->chunk_shape.text,
                      dataset->filters.text[0] ? ", " : "", dataset->filters.text);
 }
@@ -50,7 +51,7 @@ const char *times_summed_over(const struct summary *summary)
     bool exceeds_run = false;
     EACH_LAYER(layer) {
         const struct layer_summary *own = &summary->layers[layer];
-        has_ranks |= own->shares.count > 1;
+        has_ranks |= own->ranks > 1;
         exceeds_run |= or_none(total_time(&own->row)) > summary->participants->duration;
         EACH(share, own->shares)
             has_overlap |= share->may_overlap;
@@ -90,6 +91,8 @@ const char *usual_size_text(const struct access_row *row, enum direction directi
         if (sizes[i] >= sizes[most])
             most = i;
     }
+    if (sizes[most] == UNKNOWN)
+        return "unknown";
     return sizes[most] ? size_class_text(most) : NULL;
 }
 

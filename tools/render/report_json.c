@@ -40,7 +40,7 @@ static void write_bytes(struct json *json, const char *key, const uint64_t bytes
 static void write_posix_totals(struct json *json, const struct analysis *analysis)
 {
     const struct profile *profile = &analysis->profile;
-    bool is_known = analysis->validation.states[LAYER_POSIX] != STATE_MISSED;
+    bool is_known = !state_lacks_figures(analysis->validation.states[LAYER_POSIX]);
     json_object(json, "posix_bytes");
     write_bytes(json, "shown", totals_at(profile, &analysis->validation, LAYER_POSIX).bytes,
                 is_known);
@@ -117,7 +117,12 @@ static void write_layer(struct json *json, const struct analysis *analysis,
         json_row(json, TABLE_REQUEST, &summary->requests, layer);
         json_end(json);
     }
-    json_number(json, "ranks", summary->shares.count);
+    if (layer == LAYER_POSIX && both_ways(file->streams.calls)) {
+        json_object(json, "stdio");
+        json_row(json, TABLE_STREAM, &file->streams, layer);
+        json_end(json);
+    }
+    json_number(json, "ranks", summary->ranks);
     json_number(json, "active_ranks", summary->balance.active);
     write_share(json, "fastest", participants, summary->balance.fastest);
     write_share(json, "slowest", participants, summary->balance.slowest);
@@ -319,7 +324,7 @@ static void write_timeline(struct json *json, const struct profile *profile)
     json_object(json, "timeline");
     json_object(json, "layers");
     EACH_LAYER_DOWNWARDS(layer) {
-        if (!has_layer(profile->used, layer))
+        if (!has_layer(profile->on_timeline, layer))
             continue;
         struct heat_map map = heat_map_of(profile, layer, 1, false);
         bin_width = map.bin_width;

@@ -116,7 +116,8 @@ const char *cache_sentence(text_store *texts, const struct overview *overview)
     const struct summary *total = &overview->total;
     const struct posix_row *posix = &total->layers[LAYER_POSIX].own.posix;
     uint64_t bytes = both_ways(posix->access.bytes);
-    if (!total->file || overview->io.bandwidth == UNKNOWN || bytes < 1 << 20)
+    if (!total->file || total->file->is_imported || overview->io.bandwidth == UNKNOWN ||
+        bytes < 1 << 20)
         return "";
 
     /* A direction with under a tenth of the bytes does not set the bandwidth. */
@@ -199,7 +200,8 @@ const char *around_sentence(text_store *texts, const struct overview *overview)
 {
     const struct around_io *around = &overview->around;
     uint64_t duration = duration_of(overview);
-    if (!is_of_all_files(overview) || !overview->io.time)
+    if (!is_of_all_files(overview) || !overview->io.time ||
+        overview->report->profile->participants.source)
         return "";
     struct costs costs = costs_around_calls(around);
     uint64_t ranks = GREATER(overview->report->profile->participants.ranks, 1);
@@ -246,7 +248,7 @@ const char *costs_text(text_store *texts, const struct time_ledger *ledger)
 const char *next_step_sentence(text_store *texts, const struct overview *overview)
 {
     uint64_t cost = waits_much_for_ranks(overview) ? overview->io.time : 0;
-    if (!overview_time(overview) ||
+    if (!overview_time(overview) || overview->report->profile->participants.source ||
         GREATER(cost, whole_cost(overview)) < duration_of(overview) / SMALL_SHARE)
         return "";
     struct costs inside = costs_in_calls(overview_time(overview));

@@ -13,6 +13,10 @@
 const char *layer_line(text_store *texts, enum layer layer, enum layer_state state,
                        const struct metrics *metrics)
 {
+    if (state == STATE_UNKNOWN)
+        return format_in(texts, "%-7s unknown   Darshan recorded none", layer_title(layer));
+    if (state == STATE_PARTIAL && metrics->values[METRIC_BYTES] == UNKNOWN)
+        return format_in(texts, "%-7s PARTIAL   bytes unknown", layer_title(layer));
     if (state == STATE_UNUSED || state == STATE_MISSED)
         return format_in(texts, "%-7s %s", layer_title(layer),
                          state == STATE_MISSED ? "MISSED    bytes unknown" : "unused");
@@ -72,7 +76,9 @@ const char *validation_sentence(text_store *texts, const struct profile *profile
             text = format_in(texts, "%s%s%s was %s", text, text[0] ? ", " : "", layer_title(layer),
                              state == STATE_MISSED ? "missed" : "counted only in part");
     }
-    if (!text[0])
+    if (!text[0] && profile->participants.source)
+        text = "The log shows no sign of a missed layer, but Darshan's logs cannot rule one out";
+    else if (!text[0])
         text = validation->has_skipped_layer ? "No layer that this ioledger knows was missed"
                                              : "No layer was missed";
     return format_in(texts, "%s.%s", text,

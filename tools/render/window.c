@@ -25,7 +25,8 @@ static struct window window_of(const struct profile *profile, uint64_t from, uin
 static uint64_t bytes_within(const struct report *report, struct window window, enum layer layer,
                              enum direction direction)
 {
-    if (report->analysis->validation.states[layer] == STATE_MISSED)
+    if (state_lacks_figures(report->analysis->validation.states[layer]) ||
+        has_layer(report->profile->used & ~report->profile->on_timeline, layer))
         return UNKNOWN;
     struct heat_map map = heat_map_of(report->profile, layer, 1, false);
     uint64_t bytes = 0;

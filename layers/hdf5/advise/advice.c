@@ -214,6 +214,23 @@ static void advise_on_file(const struct subject *subject)
     }
 }
 
+/* Darshan notes that collective I/O was asked for, and not how often. It was not done if MPI-IO had
+ * no collective call at all. */
+static void advise_on_imported(const struct subject *subject)
+{
+    const struct mpiio_row *mpiio = &subject->summary->layers[LAYER_MPIIO].own.mpiio;
+    if (!has_layer(subject->seen, LAYER_MPIIO) || both_ways(mpiio->collective_calls) ||
+        subject->sharers < 2)
+        return;
+    EACH(row, subject->summary->datasets) {
+        struct finding advice = {"collective-not-honoured", "no-collective-call",
+                                 .dataset = row->dataset.name.text,
+                                 .time = both_ways(row->dataset.time), .explains = SYMPTOMS};
+        if (as_hdf5(row) && as_hdf5(row)->collective_asked && both_ways(row->dataset.bytes))
+            add_advice(subject, NULL, advice);
+    }
+}
+
 static uint64_t metadata_calls(const struct summary *summary, enum direction direction)
 {
     return hdf5_in(summary)->metadata_calls[direction];
@@ -250,6 +267,7 @@ static const char *alignment_hint(const struct summary *summary, uint64_t block_
 
 const struct layer_advice hdf5_advice = {
     .advise = advise_on_file,
+    .advise_on_imported = advise_on_imported,
     .python_binding = "h5py",
     .advise_on_no_file = check_selections,
     .overhead_calls = metadata_calls,

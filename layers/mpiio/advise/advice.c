@@ -121,7 +121,7 @@ static void check_independent(const struct subject *subject, enum direction dire
     text_store *texts = subject->texts;
     const struct mpiio_row *mpiio = mpiio_in(subject->summary);
     const struct access_row *posix = subject->rows[LAYER_POSIX];
-    uint64_t ranks = subject->summary->layers[LAYER_MPIIO].balance.active;
+    uint64_t ranks = LESSER(subject->summary->layers[LAYER_MPIIO].balance.active, subject->sharers);
     uint64_t metadata = overhead_calls(subject, direction);
     uint64_t calls =
         less(mpiio->access.calls[direction] - mpiio->collective_calls[direction], metadata);
@@ -380,8 +380,59 @@ static void advise_on_file(const struct subject *subject)
     check_hints(subject);
 }
 
+/* A log of Darshan's shows that time went to something other than POSIX's calls, and not to what.
+ */
+static void check_time_above_posix(const struct subject *subject)
+{
+    const struct layer_summary *layers = subject->summary->layers;
+    uint64_t whole = or_none(slowest_rank_time(&layers[LAYER_MPIIO]));
+    uint64_t below = slowest_rank_time(&layers[LAYER_POSIX]);
+    if (!has_layer(subject->seen, LAYER_POSIX) || !is_shared(subject) || below > whole / 3)
+        return;
+    struct finding advice = {
+        "large-cost",
+        "above-posix",
+        .time = known_product(whole - below, subject->sharers),
+        .payoff = PAYS_NOWHERE,
+        .figures = FIGURES(
+            AS_TIME("slowest", whole), AS_TIME("below", below),
+            AS_FLAG("is_collective", both_ways(mpiio_in(subject->summary)->collective_calls))),
+        .least_time = GREATER(subject->profile->participants.duration / 5, IF_EXPENSIVE + 1)};
+    add_advice(subject, NULL, advice);
+}
+
+/* MPI-IO writes more than it is asked to only where it sieves. The program might have written the
+ * rest by POSIX itself, but then POSIX would not read as often as it writes. */
+static void check_surplus(const struct subject *subject)
+{
+    const struct access_row *posix = subject->rows[LAYER_POSIX];
+    uint64_t asked = subject->rows[LAYER_MPIIO]->bytes[WRITING];
+    uint64_t written = or_none(posix->bytes[WRITING]);
+    if (!asked || written / 3 * 2 < asked || posix->calls[READING] < posix->calls[WRITING] / 2)
+        return;
+    uint64_t slowest = or_none(slowest_rank_time(&subject->summary->layers[LAYER_POSIX]));
+    struct finding advice = {
+        "read-modify-write", "by-totals",
+        .time = known_product(part_of(slowest, written - asked, written), subject->sharers),
+        .figures = FIGURES(AS_BYTES("asked", asked), AS_BYTES("bytes_written", written),
+                           AS_COUNT("reads", posix->calls[READING])),
+        .explains = SYMPTOMS};
+    add_advice(subject, NULL, advice);
+}
+
+static void advise_on_imported(const struct subject *subject)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        if (mpiio_in(subject->summary)->access.collective_bytes[direction] != UNKNOWN)
+            check_independent(subject, direction);
+    }
+    check_surplus(subject);
+    check_time_above_posix(subject);
+}
+
 const struct layer_advice mpiio_advice = {
     .advise = advise_on_file,
+    .advise_on_imported = advise_on_imported,
     .python_binding = "mpi4py",
     .selected_pieces = selected_pieces,
     .stripe_count_hint = "striping_factor",

@@ -1,7 +1,6 @@
-/* Writing a Darshan log, in format 3.41 and this machine's byte order.
+/* Writing a Darshan log (darshan/format.h), in this machine's byte order.
  *
- * Such a log is a header of offsets, followed by a zlib stream each for the job, the names and
- * every module. Each layer fills in its own modules' records (records.h). This file adds the Lustre
+ * Each layer fills in its own modules' records (records.h). This file adds the Lustre
  * and heat map modules, and puts the log together. */
 #include "tools/convert/export.h"
 #include "base/sys.h"
@@ -14,27 +13,7 @@
 #include <zlib.h>
 
 enum {
-    ALL_RANKS = -1,
     MOST_STEPS_NAMED = 24,
-    JOB_RECORD_SIZE = 4096,
-};
-
-static const struct darshan_module lustre = {.number = 8, .version = 2};
-static const struct darshan_module heat_maps = {.number = 15, .version = 1};
-
-struct region {
-    uint64_t offset;
-    uint64_t length;
-};
-
-struct header {
-    char version[8];
-    int64_t magic;
-    uint64_t compression; /* one byte and its padding; 0 is zlib */
-    uint64_t partial;
-    struct region names;
-    struct region modules[DARSHAN_MODULES];
-    uint32_t versions[DARSHAN_MODULES];
 };
 
 static void put_summary(struct darshan_records *records, const struct summary *summary,
@@ -46,23 +25,17 @@ static void put_summary(struct darshan_records *records, const struct summary *s
     }
 }
 
-/* Translates a stripe pattern. A log has the code of Lustre's extended attribute, and Darshan wants
- * that of Lustre's library. */
 static uint64_t pattern_in_library(uint64_t pattern)
 {
-    enum {
-        ON_METADATA_SERVER = 0x100,
-        OVERSTRIPED = 0x200
-    };
-    if (pattern & ON_METADATA_SERVER)
-        return 2;
-    return pattern & OVERSTRIPED ? 4 : 0;
+    if (pattern & ATTRIBUTE_ON_METADATA_SERVER)
+        return LIBRARY_ON_METADATA_SERVER;
+    return pattern & ATTRIBUTE_OVERSTRIPED ? LIBRARY_OVERSTRIPED : 0;
 }
 
 static void put_lustre(struct darshan_records *records, const struct summary *summary, int64_t rank)
 {
     const char *path = summary->file->row.path.text;
-    byte_array *out = &records->modules[lustre.number];
+    byte_array *out = &records->modules[darshan_lustre.number];
     uint64_t stripes = 0;
     EACH(range, summary->stripes) {
         if (range->kind != STRIPES_LUSTRE || range->count > UINT16_MAX)
@@ -76,7 +49,7 @@ static void put_lustre(struct darshan_records *records, const struct summary *su
                               summary->stripes.count, stripes},
                  4 * sizeof(uint64_t));
     EACH(range, summary->stripes) {
-        char pool[16] = "";
+        char pool[DARSHAN_POOL_NAME_SIZE] = "";
         snprintf(pool, sizeof pool, "%s", range->pool.text);
         append_bytes(out,
                      (uint64_t[]){range->size, range->count, pattern_in_library(range->pattern),
@@ -108,9 +81,11 @@ static void put_file(struct darshan_records *records, const struct profile *prof
     struct file_split split = split_by_rank(profile, file);
     bool is_shared = split.files.count > 1 && split.files.count >= profile->participants.ranks;
     summarise(summary, profile, file);
-    put_lustre(records, summary, is_shared ? ALL_RANKS : first_rank(profile, file));
+    EACH_LAYER(layer)
+        is_shared |= summed_share(&summary->layers[layer]) != NULL;
+    put_lustre(records, summary, is_shared ? DARSHAN_ALL_RANKS : first_rank(profile, file));
     if (is_shared || split.files.count == 1) {
-        put_summary(records, summary, is_shared ? ALL_RANKS : first_rank(profile, file));
+        put_summary(records, summary, is_shared ? DARSHAN_ALL_RANKS : first_rank(profile, file));
         split.files.count = 0;
     }
     EACH(part, split.files) {
@@ -123,13 +98,14 @@ static void put_file(struct darshan_records *records, const struct profile *prof
 static void put_heat(struct darshan_records *records, const struct profile *profile,
                      enum layer layer)
 {
-    const struct layer_darshan *own = layer_darshans[layer];
-    if (!own || !own->heat_name || !has_layer(profile->used, layer))
+    const struct layer_modules *own = darshan_layers[layer];
+    if (!own->heat_names[0] || !has_layer(profile->on_timeline, layer))
         return;
     struct heat_map map = heat_map_of(profile, layer, MOST_RANKS, false);
     for (size_t rank = 0; rank < map.rows; rank++) {
-        byte_array *out = &records->modules[heat_maps.number];
-        append_bytes(out, (uint64_t[]){darshan_name(records, own->heat_id, own->heat_name), rank},
+        byte_array *out = &records->modules[darshan_heat_maps.number];
+        append_bytes(out,
+                     (uint64_t[]){darshan_name(records, own->heat_id, own->heat_names[0]), rank},
                      2 * sizeof(uint64_t));
         append_bytes(out, &(double){darshan_seconds(map.bin_width)}, sizeof(double));
         append_bytes(out, (uint64_t[]){HEAT_BINS, 0, 0},
@@ -150,7 +126,7 @@ static byte_array job_record(const struct profile *profile, const struct validat
     uint64_t job_id = participants->main ? participants->main->pid : 0;
     parse_number(participants->submission.job.text, &job_id);
     byte_array job = {0};
-    char metadata[1024] = "";
+    char metadata[DARSHAN_METADATA_SIZE] = "";
     struct text lines = TEXT_IN(metadata);
     TEXT_ADD(&lines, "lib_ver=ioledger-" IOLEDGER_VERSION "\n");
     EACH_LAYER(layer) {
@@ -179,7 +155,7 @@ static byte_array job_record(const struct profile *profile, const struct validat
         const char *line = format_in(texts, "\n%s\t%s", plain(texts, file->row.file_system.text),
                                      plain(texts, file->row.mount_point.text));
         size_t known = mounts.count;
-        if (file->row.mount_point.text[0] && job.count + strlen(line) < JOB_RECORD_SIZE &&
+        if (file->row.mount_point.text[0] && job.count + strlen(line) < DARSHAN_JOB_SIZE &&
             map_intern(&mounts, 0, file->row.mount_point.text, known) == known)
             append_bytes(&job, line, strlen(line));
     }
@@ -193,7 +169,7 @@ static byte_array job_record(const struct profile *profile, const struct validat
 
 /* Compresses the bytes onto the end of the body, frees them, and returns where they are in the
  * log. */
-static struct region add_region(byte_array *body, byte_array bytes)
+static struct darshan_region add_region(byte_array *body, byte_array bytes)
 {
     uLongf length = bytes.count ? compressBound(bytes.count) : 0;
     RESERVE(*body, length);
@@ -201,11 +177,11 @@ static struct region add_region(byte_array *body, byte_array bytes)
         compress(body->items + body->count, &length, bytes.items, bytes.count);
     free(bytes.items);
     body->count += length;
-    return (struct region){sizeof(struct header) + body->count - length, length};
+    return (struct darshan_region){sizeof(struct darshan_header) + body->count - length, length};
 }
 
-static void add_module(struct header *header, byte_array *body, struct darshan_records *records,
-                       const struct darshan_module *module)
+static void add_module(struct darshan_header *header, byte_array *body,
+                       struct darshan_records *records, const struct darshan_module *module)
 {
     if (records->modules[module->number].count) {
         header->modules[module->number] = add_region(body, records->modules[module->number]);
@@ -227,20 +203,21 @@ void export_darshan(FILE *stream, const struct profile *profile,
         put_heat(&records, profile, layer);
     map_free(&records.named);
 
-    struct header header = {"3.41", 6567223};
+    struct darshan_header header = {DARSHAN_FORMAT, DARSHAN_MAGIC};
     byte_array body = {0};
     add_region(&body, job_record(profile, validation));
     header.names = add_region(&body, records.names);
     EACH_LAYER(layer) {
-        const struct layer_darshan *own = layer_darshans[layer];
-        for (size_t i = 0; own && i < COUNT_OF(own->modules) && own->modules[i]; i++) {
-            add_module(&header, &body, &records, own->modules[i]);
-            header.partial |= (uint64_t)(validation->states[layer] == STATE_PARTIAL)
-                              << own->modules[i]->number;
+        const struct layer_modules *own = darshan_layers[layer];
+        for (size_t i = 0; i < COUNT_OF(own->counters) && own->counters[i]; i++) {
+            unsigned number = own->counters[i]->number;
+            add_module(&header, &body, &records, own->counters[i]);
+            if (validation->states[layer] == STATE_PARTIAL && header.modules[number].length)
+                header.incomplete |= UINT64_C(1) << number;
         }
     }
-    add_module(&header, &body, &records, &lustre);
-    add_module(&header, &body, &records, &heat_maps);
+    add_module(&header, &body, &records, &darshan_lustre);
+    add_module(&header, &body, &records, &darshan_heat_maps);
     fwrite(&header, sizeof header, 1, stream);
     fwrite(body.items, 1, body.count, stream);
     free(body.items);

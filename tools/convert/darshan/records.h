@@ -1,29 +1,13 @@
 /* Building the records of Darshan's modules.
  *
- * A record is an id, a rank, an array of counters and an array of times. It begins with everything
- * "not recorded". Each layer that Darshan knows then sets what ioledger has, by its index in those
- * arrays, and export.c makes a log of the records. */
+ * A record begins with everything "not recorded", and then gets the counters that darshan/modules.h
+ * matches with ioledger's. Each layer that Darshan knows adds what has to be worked out, and
+ * export.c makes a log of the records. */
 #ifndef IOLEDGER_TOOLS_CONVERT_DARSHAN_RECORDS_H
 #define IOLEDGER_TOOLS_CONVERT_DARSHAN_RECORDS_H
 
+#include "darshan/modules.h"
 #include "model/summary.h"
-
-enum {
-    DARSHAN_MODULES = 64
-};
-
-struct darshan_module {
-    unsigned number;
-    uint32_t version;
-    size_t counters, times;
-    size_t bytes, sizes, balance; /* for darshan_layer_record(): where each group begins */
-};
-
-struct darshan_record {
-    const struct darshan_module *module;
-    int64_t counters[120];
-    double times[17];
-};
 
 /* The encoded names, and each module's encoded records. All zeros is empty. */
 struct darshan_records {
@@ -40,36 +24,34 @@ struct darshan_file {
 };
 
 struct layer_darshan {
-    const struct darshan_module *modules[2];
     void (*put)(const struct darshan_file *file);
-    /* The name and id of the layer's heat map, if it has one. PyDarshan knows a heat map by its id,
-     * and not by its name. */
-    const char *heat_name;
-    uint64_t heat_id;
 };
 
 /* A layer that Darshan knows defines KEY_darshan in KEY.c, in this folder. */
 extern const struct layer_darshan *const layer_darshans[LAYERS];
 
-/* A record in which everything is "not recorded", which is also what UNKNOWN becomes. */
-struct darshan_record darshan_new_record(const struct darshan_module *module);
-/* A record with the bytes, sizes, times and balance that the modules without datasets have in
- * common. */
-struct darshan_record darshan_layer_record(const struct darshan_module *module,
-                                           const struct layer_summary *layer);
-/* A record with the times that the modules for datasets have in common. */
+/* A file's record, with what the module matches, and the ranks' balance if it has words for that.
+ */
+struct darshan_record darshan_file_record(const struct darshan_module *module,
+                                          const struct layer_summary *layer);
+/* A dataset's record, with what the module matches. `first` and `last` are the words of its first
+ * open and last close, which get the times of the file's. */
 struct darshan_record darshan_dataset_record(const struct darshan_module *module,
                                              const struct summary *summary,
-                                             const struct dataset_row *dataset);
+                                             const union dataset_rows *dataset, unsigned first,
+                                             unsigned last);
 
-/* Sets consecutive counters, from index `first` on. */
-void darshan_set(struct darshan_record *record, size_t first, const uint64_t *values, size_t count);
-#define DARSHAN_SET(record, first, ...) \
-    darshan_set(record, first, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
-double darshan_seconds(uint64_t nanoseconds);
+/* Sets the switches between reading and writing, and the size and the time of the slowest read and
+ * write, where so few calls were made that these follow from the totals. */
+void darshan_set_evident(struct darshan_record *record, const struct access_row *row,
+                         unsigned switches, unsigned slowest_size, unsigned slowest_time);
+
+/* The sum of a file's operations of one layer and kind, in the functions whose names match. */
+struct operation_row sum_of_operations(const struct summary *summary, enum layer layer,
+                                       enum operation_kind kind, const char *patterns);
 
 /* Appends the record to its module. `dataset` is NULL for a record of the file itself. */
-void darshan_put(const struct darshan_file *file, const struct darshan_record *record,
+void darshan_put(const struct darshan_file *file, struct darshan_record *record,
                  const char *dataset);
 
 /* Enters the name of an id, and returns the id. */

@@ -224,8 +224,9 @@ void html_ranks(struct report_page *page)
 static void print_sizes(FILE *stream, const struct access_row *row, enum direction direction)
 {
     LOCAL_TEXTS(texts);
-    if (row->calls[direction])
-        fprintf(stream, "<h4>%s</h4>", direction == WRITING ? "Writes" : "Reads");
+    if (!or_none(row->calls[direction]))
+        return;
+    fprintf(stream, "<h4>%s</h4>", direction == WRITING ? "Writes" : "Reads");
     for (unsigned i = 0; i < SIZE_CLASSES; i++) {
         uint64_t calls = row->sizes[direction][i];
         if (calls)
@@ -240,7 +241,8 @@ void html_request_sizes(struct report_page *page)
     bool is_open = false;
     EACH_LAYER_DOWNWARDS(layer) {
         const struct access_row *row = &page->overview->total.layers[layer].row;
-        if (!has_layer(page->overview->report->layers, layer) || !both_ways(row->calls))
+        if (!has_layer(page->overview->report->layers, layer) ||
+            !(or_none(row->calls[READING]) || or_none(row->calls[WRITING])))
             continue;
         if (!is_open) {
             open_section(page, "sizes", "Request sizes", OF_THE_CHOICE);

@@ -120,11 +120,11 @@ static const char *users_text(text_store *texts, const struct summary *summary)
 {
     const struct layer_summary *busiest = summary->layers;
     EACH_LAYER(layer) {
-        if (summary->layers[layer].shares.count > busiest->shares.count)
+        if (summary->layers[layer].ranks > busiest->ranks)
             busiest = &summary->layers[layer];
     }
-    size_t ranks = busiest->shares.count;
-    if (ranks > MOST_RANKS_LISTED)
+    size_t ranks = busiest->ranks;
+    if (busiest->shares.count > MOST_RANKS_LISTED)
         return format_in(texts, "%s ranks, of which the slowest %s are listed; --per-rank has all",
                          count_text(texts, ranks), count_text(texts, MOST_RANKS_LISTED));
     if (ranks > 1)
@@ -395,8 +395,7 @@ static void add_ranks(struct file_details *details, enum layer layer)
         if (!grid)
             continue;
         struct metrics metrics = share_metrics(share);
-        grid_number(grid, share->rank,
-                    rank_text(texts, details->summary->participants, share->rank));
+        grid_number(grid, share->rank, share_name(texts, details->summary->participants, share));
         grid_text(grid, layer_title(layer));
         grid_metrics(grid, &metrics, SHARE_METRICS);
     }

@@ -271,7 +271,7 @@ void html_timeline(struct report_page *page)
                 layers |= 1U << layer;
         }
     }
-    layers &= report->layers;
+    layers &= report->layers & profile->on_timeline;
     if (!layers && !has_several_steps(&profile->participants))
         return;
     enum layer lowest = layers ? (enum layer)__builtin_ctz(layers) : LAYERS;
