@@ -108,6 +108,28 @@ def test_it(io_guard, limit):
     assert "2 failed" in execute(*command, env=FROM_THE_BUILD, status=1).stdout
 
 
+def test_the_fixture_sees_worker_threads_and_mappings():
+    Path("in").write_bytes(bytes(1 << 16))
+    Path("test_app.py").write_text("""
+import concurrent.futures, os, numpy
+fd = os.open("in", os.O_RDONLY)
+pool = concurrent.futures.ThreadPoolExecutor(1)
+pool.submit(os.pread, fd, 7, 0).result()
+def test_worker(io_guard):
+    with io_guard(bytes_read=1000) as block:
+        os.pread(fd, 10, 0), pool.submit(os.pread, fd, 990, 0).result()
+    assert (block.bytes_read, block.all_threads["posix"].reads) == (10, 2)
+    with io_guard(bytes_read=1000):
+        list(pool.map(lambda _: open("in", "rb", 0).read(600), range(2)))
+def test_mapping(io_guard):
+    with io_guard(bytes_read=1000):
+        numpy.memmap("in", mode="r").sum()""")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "ioledger.pytest_plugin", "test_app.py"]
+    said = profile(*command, env=FROM_THE_BUILD, status=1).result.stdout
+    assert "bytes_read is 1200, and the limit" in said and "2 failed" in said
+    assert "bytes_read is 0, with up to 65536 more through mappings" in said
+
+
 IN_A_KERNEL = """
 import glob, ioledger
 from jupyter_client.manager import start_new_kernel

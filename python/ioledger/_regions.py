@@ -13,7 +13,7 @@ from typing import Any, Callable, NamedTuple, TypeVar, cast
 from ioledger._installation import Error
 
 BEGIN, END = 0, 1
-Totals = ctypes.c_uint64 * 7  # enum figure in runtime/core/regions.c
+Totals = ctypes.c_uint64 * 8  # enum figure in runtime/core/live_totals.c
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -28,18 +28,25 @@ def ask_for(request: int, prototype: Any) -> Any:
 
 
 mark = ask_for(0x494f4c31, ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_size_t))
-give_totals = ask_for(0x494f4c32, ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.c_uint, Totals))
+give_totals = ask_for(0x494f4c32,
+                      ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.c_uint, Totals, Totals))
 
 
-def totals_so_far() -> dict[str, list[int]]:
-    totals, figures = {}, Totals()
+class Reading(NamedTuple):
+    """The running totals at each layer: the calling thread's, and those of all threads."""
+    own: dict[str, list[int]]
+    everyone: dict[str, list[int]]
+
+
+def totals_so_far() -> Reading:
+    reading, own, everyone = Reading({}, {}), Totals(), Totals()
     for layer in itertools.count():
-        key = give_totals(layer, figures)
+        key = give_totals(layer, own, everyone)
         if key is None:
             break
         if key:
-            totals[key.decode()] = figures[:]
-    return totals
+            reading.own[key.decode()], reading.everyone[key.decode()] = own[:], everyone[:]
+    return reading
 
 
 class Figures(NamedTuple):
@@ -49,39 +56,45 @@ class Figures(NamedTuple):
     reads: int
     writes: int
     seconds: float
+    mapped_bytes: int  # at POSIX, the most that it can have touched of what it mapped
 
 
 def figures_between(before: list[int], after: list[int]) -> Figures:
-    read, written, reads, writes, unsized_reads, unsized_writes, time = (
-        later - earlier for earlier, later in zip(before, after))
+    read, written, reads, writes, unsized_reads, unsized_writes, time, mapped = (
+        max(later - earlier, 0) for earlier, later in zip(before, after))
     return Figures(None if unsized_reads else read, None if unsized_writes else written,
-                   reads, writes, time / 1e9)
+                   reads, writes, time / 1e9, mapped)
+
+
+def layers_between(before: dict[str, list[int]], after: dict[str, list[int]]) -> dict[str, Figures]:
+    return {key: figures_between(before[key], now) for key, now in after.items()
+            if key in before and (now != before[key] or key == "posix")}
 
 
 class region:
     """Marks a region, as a context manager or a decorator. Without the profiler it does nothing.
 
-    The figures are those of the block's last run, with the regions inside it. They leave out other
-    threads and processes, such as dask's workers.
+    The figures are those of the block's last run, with the regions inside it. They are of the thread
+    that ran it. `all_threads` also has what the others did meanwhile, such as dask's workers.
     """
 
     def __init__(self, name: str) -> None:
         self.name = name
         self._bytes = name.encode(errors="backslashreplace")
-        self._starts: list[dict[str, list[int]]] = []
-        self._layers: dict[str, Figures] | None = None
+        self._starts: list[Reading] = []
+        self._last_run: tuple[Reading, Reading] | None = None
 
     def __enter__(self) -> region:
         if mark:
             mark(BEGIN, self._bytes, len(self._bytes))
             self._starts.append(totals_so_far())
-            self._layers = None
+            self._last_run = None
         return self
 
     def __exit__(self, *exception: object) -> None:
         if mark:
             mark(END, self._bytes, len(self._bytes))
-            self._layers = self._since(self._starts.pop())
+            self._last_run = self._starts.pop(), totals_so_far()
 
     def __call__(self, function: Function) -> Function:
         @functools.wraps(function)
@@ -95,24 +108,29 @@ class region:
                 mark(END, self._bytes, len(self._bytes))
         return cast(Function, marked)
 
-    @staticmethod
-    def _since(start: dict[str, list[int]]) -> dict[str, Figures]:
-        return {key: figures_between(start[key], now) for key, now in totals_so_far().items()
-                if key in start and (now != start[key] or key == "posix")}
-
-    @property
-    def layers(self) -> dict[str, Figures]:
-        """POSIX and each other layer that was used. Inside the block, the figures so far."""
+    def _readings(self) -> tuple[Reading, Reading]:
         if not mark:
             raise NotProfiledError(
                 "this process is not being profiled. Start it with `ioledger run -- python ...`, "
                 "or in Jupyter use the kernel that `python -m ioledger install-kernel` adds.")
-        if self._layers is None and not self._starts:
+        if not self._last_run and not self._starts:
             raise Error(f"the region {self.name} has not run as a `with` block")
-        layers = self._since(self._starts[-1]) if self._layers is None else self._layers
-        if "posix" not in layers:
+        start, end = self._last_run or (self._starts[-1], totals_so_far())
+        if "posix" not in end.own:
             raise NotProfiledError("the profiler does not count POSIX calls in this process")
-        return layers
+        return start, end
+
+    @property
+    def layers(self) -> dict[str, Figures]:
+        """POSIX and each other layer that was used. Inside the block, the figures so far."""
+        start, end = self._readings()
+        return layers_between(start.own, end.own)
+
+    @property
+    def all_threads(self) -> dict[str, Figures]:
+        """The same for all the threads of this process, while the block ran."""
+        start, end = self._readings()
+        return layers_between(start.everyone, end.everyone)
 
     @property
     def bytes_read(self) -> int | None:
@@ -136,5 +154,12 @@ class region:
         return self.layers["posix"].seconds
 
     def __repr__(self) -> str:
-        lines = [f"\n  {key}: {figures}" for key, figures in (self._layers or {}).items()]
-        return f"ioledger.region({self.name!r}){''.join(lines)}"
+        text = f"ioledger.region({self.name!r})"
+        if self._last_run:
+            start, end = self._last_run
+            own = layers_between(start.own, end.own)
+            text += "".join(f"\n  {key}: {figures}" for key, figures in own.items())
+            text += "".join(f"\n  {key}, all threads: {figures}" for key, figures
+                            in layers_between(start.everyone, end.everyone).items()
+                            if figures[:4] != own.get(key, ())[:4])
+        return text

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def io_guard(request: pytest.FixtureRequest) -> Callable[..., ContextManager[region]]:
     """`with io_guard(layer="hdf5", reads=10):` fails if the block passes any of these limits.
 
-    They are bytes_read, bytes_written, reads and writes. The default layer is POSIX.
+    They are bytes_read, bytes_written, reads and writes. The default layer is POSIX. The limits are
+    on all threads together, and what the block maps counts as read.
     """
     @contextlib.contextmanager
     def guard(layer: str = "posix", **limits: int) -> Iterator[region]:
@@ -27,11 +28,13 @@ def io_guard(request: pytest.FixtureRequest) -> Callable[..., ContextManager[reg
         with region(request.node.name) as block:
             block.layers  # which raises an error at once without the profiler
             yield block
-        if layer not in block.layers:
+        figures = block.all_threads.get(layer)
+        if not figures:
             pytest.fail(f"no call was counted at {layer}: it was not used, or was missed")
         for key, limit in limits.items():
-            value = getattr(block.layers[layer], key)
-            if value is None or value > limit:
-                pytest.fail(f"{layer} {key} is {'unknown' if value is None else value}, "
+            value, mapped = getattr(figures, key), figures.mapped_bytes * (key == "bytes_read")
+            if value is None or value + mapped > limit:
+                more = f", with up to {mapped} more through mappings" if mapped else ""
+                pytest.fail(f"{layer} {key} is {'unknown' if value is None else value}{more}, "
                             f"and the limit is {limit}")
     return guard

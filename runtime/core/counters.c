@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "records/busy.h"
 #include "runtime/core/index.h"
+#include "runtime/core/live_totals.h"
 #include "runtime/core/settings.h"
 
 enum {
@@ -86,9 +87,8 @@ struct file_counters *counters_open(struct thread_state *thread, struct file *fi
     if (latest && latest != counters)
         carry_on(counters, latest);
     thread->regions.has_cached = true;
-    if (thread->regions.current)
-        regions_note_use(thread, counters);
     *recent_counters(thread, file, layer) = counters;
+    live_totals_watch(counters);
     return counters;
 }
 
@@ -121,6 +121,7 @@ void counters_after_fork(void)
 {
     memset(&flows, 0, sizeof flows);
     sites_after_fork();
+    live_totals_after_fork();
     waits_after_fork();
 }
 

@@ -32,7 +32,7 @@ enum {
 /* One thread's counters for one file at one layer, in one region or outside all. */
 struct file_counters {
     struct file *file;
-    const struct thread_state *thread;
+    struct thread_state *thread;
     uint8_t layer;
     uint8_t caller;                    /* the last layer that called this one, or NO_CALLER */
     bool is_site_indexed;              /* `site` is known to be in the index of sites */
@@ -44,7 +44,7 @@ struct file_counters {
     const struct call_stack *stack;    /* the stack of the last data call */
     struct site_row *site;             /* the site of the last data call */
     struct operation_row *operations[2];
-    struct region_use *use; /* only in a region */
+    struct watch *watch; /* for live_totals.h, or NULL */
     struct file_counters *next;
 };
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/index.h"
-#include "runtime/core/settings.h"
+#include "runtime/core/live_totals.h"
 
 enum {
     /* These three are as in the public header, and so can never change. */
@@ -20,68 +20,14 @@ enum {
 /* The regions, by their thread, the region around them and their name. */
 static struct index known;
 
-/* The order of the figures that a thread keeps for each layer. */
-enum figure {
-    FIGURE_BYTES,
-    FIGURE_CALLS = FIGURE_BYTES + DIRECTIONS,
-    FIGURE_UNSIZED = FIGURE_CALLS + DIRECTIONS,
-    FIGURE_TIME = FIGURE_UNSIZED + DIRECTIONS,
-    FIGURES
-};
-_Static_assert((int)FIGURES == REGION_FIGURES, "struct thread_regions has room for the figures");
-
-/* What some counters held when the thread's totals last took from them. */
-struct region_use {
-    const struct file_counters *counters;
-    uint64_t taken[FIGURES];
-    struct region_use *next;
-    bool is_listed;
-};
-
-void regions_note_use(struct thread_state *thread, struct file_counters *counters)
-{
-    if (!counters->use)
-        counters->use = runtime_allocate(sizeof *counters->use);
-    struct region_use *use = counters->use;
-    if (!use || __atomic_exchange_n(&use->is_listed, true, __ATOMIC_RELAXED))
-        return;
-    use->counters = counters;
-    use->next = __atomic_exchange_n(&thread->regions.used, use, __ATOMIC_RELAXED);
-}
-
-/* Adds to the thread's totals what it has counted since this was last done. */
-static void take_from_counters(struct thread_state *thread)
-{
-    thread->regions.has_cached = false;
-    memset(thread->recent, 0, sizeof thread->recent);
-    struct region_use *use = __atomic_exchange_n(&thread->regions.used, NULL, __ATOMIC_RELAXED);
-    while (use) {
-        const struct access_row *row = use->counters->row;
-        struct file *file = use->counters->file;
-        uint64_t time = row->time[READING] + row->time[WRITING] + row->meta_time;
-        uint64_t now[FIGURES] = {row->bytes[READING],
-                                 row->bytes[WRITING],
-                                 row->calls[READING],
-                                 row->calls[WRITING],
-                                 row->unsized[READING],
-                                 row->unsized[WRITING],
-                                 time};
-        for (size_t i = 0; i < FIGURES && file_may_be_data(file); i++) {
-            thread->regions.totals[row->layer][i] += now[i] - use->taken[i];
-            use->taken[i] = now[i];
-        }
-        struct region_use *next = use->next;
-        use->is_listed = false;
-        use = next;
-    }
-}
-
 static void switch_to(struct thread_state *thread, struct region *region)
 {
     thread->regions.current = region;
     atomic_signal_fence(memory_order_seq_cst);
-    if (thread->regions.has_cached)
-        take_from_counters(thread);
+    if (!thread->regions.has_cached)
+        return;
+    thread->regions.has_cached = false;
+    memset(thread->recent, 0, sizeof thread->recent);
 }
 
 static bool is_named(const struct region *region, const char *name, size_t length)
@@ -191,26 +137,12 @@ static void mark(int kind, const char *name, size_t length)
         (kind == MARK_OF_BEGINNING ? begin : end)(thread, name, LESSER(length, LONGEST_NAME));
 }
 
-/* Gives the figures of all that the calling thread has done inside regions at one layer, with the
- * time in nanoseconds. Returns the layer's key, "" if it is turned off, or NULL past the last
- * layer. */
-static const char *give_totals(unsigned layer, uint64_t figures[FIGURES])
-{
-    struct thread_state *thread = thread_current();
-    if (!thread || layer >= LAYERS)
-        return NULL;
-    take_from_counters(thread);
-    memcpy(figures, thread->regions.totals[layer], sizeof thread->regions.totals[layer]);
-    figures[FIGURE_TIME] = (uint64_t)((double)figures[FIGURE_TIME] / spool_ticks_per_nanosecond());
-    return has_layer(settings.disabled, (enum layer)layer) ? "" : layer_key((enum layer)layer);
-}
-
 void regions_answer(int request, void *answer)
 {
     if (request == ASK_FOR_MARKS && answer)
         *(__typeof__(mark) **)answer = mark;
     else if (request == ASK_FOR_TOTALS && answer)
-        *(__typeof__(give_totals) **)answer = give_totals;
+        *(__typeof__(live_totals_give) **)answer = live_totals_give;
 }
 
 void regions_finish(struct thread_state *thread)

@@ -7,8 +7,6 @@
 
 #include "runtime/core/thread.h"
 
-struct file_counters;
-
 /* One thread's record of one region, at one place among the others. */
 struct region {
     union cell path; /* outer/inner */
@@ -29,9 +27,6 @@ static inline union cell region_of(const struct thread_state *thread)
 
 /* Answers a prctl by which a program asks for one of the functions on regions. */
 void regions_answer(int request, void *answer);
-
-/* Notes that the thread is about to use these counters, which belong to a region. */
-void regions_note_use(struct thread_state *thread, struct file_counters *counters);
 
 /* Counts the time of the regions that a thread leaves open, as it ends the process. */
 void regions_finish(struct thread_state *thread);

@@ -15,7 +15,7 @@
 enum {
     RECENT_COUNTERS = 64,
     RECENT_CALLS = 32,
-    REGION_FIGURES = 7,
+    LIVE_FIGURES = 8,
 };
 
 struct traffic {
@@ -71,11 +71,9 @@ struct recent_call {
 struct thread_regions {
     struct region *current; /* or NULL */
     struct region *last_outermost;
-    struct region_use *used; /* the counters that may have changed since `totals` was updated */
     unsigned count;
     unsigned refused; /* the open regions, inside `current`, for which there was no room */
     bool has_cached;  /* the thread's cache of counters may hold some */
-    uint64_t totals[LAYERS][REGION_FIGURES];
 };
 
 struct thread_state {
@@ -99,6 +97,7 @@ struct thread_state {
     struct file_counters *recent[RECENT_COUNTERS];
     struct recent_call recent_calls[RECENT_CALLS];
     struct thread_regions regions;
+    uint64_t live_totals[LAYERS][LIVE_FIGURES];
     long thread_id;
     struct thread_state *next;
 };
