@@ -99,6 +99,19 @@ static const char *region_of_line(const struct subject *subject, const struct si
     return region;
 }
 
+static const char *command_of(const struct subject *subject)
+{
+    if (subject->step)
+        return step_command(subject->step);
+    const struct profile_file *file = subject->summary ? subject->summary->file : NULL;
+    const char *command = file ? process_of(subject->profile, file->uses)->command.text : NULL;
+    for (size_t i = 1; file && i < file->use_count; i++) {
+        if (!same_text(command, process_of(subject->profile, &file->uses[i])->command.text))
+            return NULL;
+    }
+    return command;
+}
+
 void set_subject(struct finding *advice, const struct subject *subject, const struct site *site)
 {
     if (subject->summary) {
@@ -114,6 +127,7 @@ void set_subject(struct finding *advice, const struct subject *subject, const st
     if (site && !advice->dataset && !advice->is_of_the_file && site->row.dataset.text[0] &&
         speaks_for_its_line(subject, site))
         advice->dataset = site->row.dataset.text;
+    advice->command = command_of(subject);
     advice->files = 1;
     advice->datasets = advice->dataset != NULL;
     advice->step = subject->step ? subject->step->number : UNKNOWN;

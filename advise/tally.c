@@ -54,6 +54,8 @@ static void join(struct tally *tally, size_t slot, const struct finding *draft)
     sum->step = before.step == draft->step ? draft->step : UNKNOWN;
     bool is_in_one = before.region && draft->region && same_text(before.region, draft->region);
     sum->region = is_in_one ? draft->region : NULL;
+    bool is_of_one = before.command && draft->command && same_text(before.command, draft->command);
+    sum->command = is_of_one ? draft->command : NULL;
     sum->least_time = LESSER(before.least_time, draft->least_time);
     sum->files = before.files;
     sum->datasets = before.datasets;

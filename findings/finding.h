@@ -115,11 +115,12 @@ struct finding {
     const char *host; /* the file's, if it is local to one */
     const char *dataset;
     const char *site;
-    const char *region; /* the one in which the site made all its calls; it belongs to the log */
-    uint64_t files;     /* that have the same fault from the same line; the path is the first's */
-    uint64_t datasets;  /* that have it in one file */
-    uint64_t step;      /* UNKNOWN if the finding is about none, or several */
-    rank_list ranks;    /* job ranks whose I/O was not counted, sorted */
+    const char *region;  /* the one in which the site made all its calls; it belongs to the log */
+    const char *command; /* of the processes that made the calls, if all have one; the log's too */
+    uint64_t files;      /* that have the same fault from the same line; the path is the first's */
+    uint64_t datasets;   /* that have it in one file */
+    uint64_t step;       /* UNKNOWN if the finding is about none, or several */
+    rank_list ranks;     /* job ranks whose I/O was not counted, sorted */
     /* For uncounted I/O, its layer. For advice, the layer that the program calls at the site: a
      * change is put in that library's terms, and in this language. */
     enum layer layer;

@@ -97,6 +97,20 @@ void balance_from_spread(struct layer_summary *layer)
                                           square(spread->bytes_deviation, 1)};
 }
 
+bool may_be_one_log(const struct log *log, struct error *error)
+{
+    bool has_imported = false;
+    bool has_several_jobs = false;
+    EACH(process, log->processes) {
+        has_imported |= process->row.source.text[0] != '\0';
+        has_several_jobs |= process->row.job != log->processes.items->row.job;
+    }
+    if (has_imported && has_several_jobs)
+        return FAIL(error, "a log of Darshan's cannot be joined with another job's; `ioledger "
+                           "jobs` lists several side by side");
+    return true;
+}
+
 module_list modules_of(const struct log *log)
 {
     module_list modules = {0};

@@ -19,6 +19,10 @@ void add_spread(struct layer_summary *layer, const struct spread_row *spread);
 /* Fills in the number of ranks and their balance, for a layer that has a sum over ranks. */
 void balance_from_spread(struct layer_summary *layer);
 
+/* False if the processes are those of an imported job and of another, which cannot be shown as one.
+ */
+bool may_be_one_log(const struct log *log, struct error *error);
+
 /* The rows on the log's modules. The caller frees the items. */
 typedef ARRAY(struct module_row) module_list;
 module_list modules_of(const struct log *log);

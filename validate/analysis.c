@@ -1,6 +1,7 @@
 #include "validate/analysis.h"
 
 #include "darshan/import.h"
+#include "model/imported.h"
 #include "model/names.h"
 #include "model/processes.h"
 #include <sys/stat.h>
@@ -34,21 +35,33 @@ bool analysis_borrowing(struct analysis *analysis, const struct log *log)
 
 bool analysis_open(struct analysis *analysis, const char *path, struct error *error)
 {
+    return analysis_open_all(analysis, &path, 1, error);
+}
+
+bool analysis_open_all(struct analysis *analysis, const char *const *paths, size_t count,
+                       struct error *error)
+{
     struct log log = {0};
+    bool is_read = true;
+    bool are_readers_files = true;
     *analysis = (struct analysis){0};
-    if (!log_read_any(&log, path, error)) {
+    for (size_t i = 0; i < count && is_read; i++) {
+        struct stat status;
+        are_readers_files &= stat(paths[i], &status) == 0 && status.st_uid == geteuid();
+        is_read = log_read_any(&log, paths[i], error);
+    }
+    if (!is_read || !may_be_one_log(&log, error)) {
         int cause = errno;
         log_free(&log);
         errno = cause;
         return false;
     }
     if (!analysis_of(analysis, log)) {
-        describe_error(error, "cannot read %s: there is not enough memory to sum it up", path);
+        describe_error(error, "cannot read %s: there is not enough memory to sum it up", paths[0]);
         errno = ENOMEM;
         return false;
     }
-    struct stat status;
-    analysis->is_readers_file = stat(path, &status) == 0 && status.st_uid == geteuid();
+    analysis->is_readers_file = are_readers_files;
     return true;
 }
 

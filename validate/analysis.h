@@ -15,6 +15,9 @@ struct analysis {
 /* An open analysis must not be moved. After a failure, errno is 0 if the fault is in the file
  * itself. */
 bool analysis_open(struct analysis *analysis, const char *path, struct error *error);
+/* The same for several logs, as if their jobs were one. */
+bool analysis_open_all(struct analysis *analysis, const char *const *paths, size_t count,
+                       struct error *error);
 /* Analyses a log in memory, and takes it over. False if memory runs out. */
 bool analysis_of(struct analysis *analysis, struct log log);
 /* Analyses a log in memory that stays the caller's. */

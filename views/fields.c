@@ -161,6 +161,7 @@ void add_advice_fields(struct fields *fields, const struct finding *finding)
                      is_advice(finding) ? finding->datasets : UNKNOWN);
     add_text_field(fields, "site", finding->site);
     add_text_field(fields, "region", finding->region);
+    add_text_field(fields, "command", finding->command);
 }
 
 void add_wording_fields(struct fields *fields, text_store *texts, const struct finding *finding)

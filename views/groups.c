@@ -214,7 +214,10 @@ void groups_build(struct groups *groups, const struct report *report, enum group
 void groups_of_busy_commands(struct groups *groups, const struct report *report)
 {
     *groups = (struct groups){BY_COMMAND};
-    if (report->profile->participants.ranks || report->profile->log->processes.count < 2)
+    /* One launch alone is no workflow, even if its ranks have different commands. */
+    const struct profile *profile = report->profile;
+    if ((profile->participants.steps.count == 1 && !profile->elapsed.rankless) ||
+        profile->log->processes.count < 2)
         return;
     groups_build(groups, report, BY_COMMAND);
     size_t kept = 0;

@@ -49,7 +49,7 @@ START_TEST(files_with_the_same_users_are_one_node)
 {
     make_workflow();
     struct report report = whole_report(analysed());
-    node_list nodes = workflow_nodes(&report);
+    node_list nodes = workflow_nodes(&found.texts, &report);
     ck_assert_uint_eq(nodes.count, 2);
     ck_assert_str_eq(nodes.items[0].users[READING].items->command, "use");
     ck_assert_uint_eq(nodes.items[1].users[WRITING].items->bytes, 1011);

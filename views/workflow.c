@@ -1,6 +1,8 @@
 #include "views/workflow.h"
 
 #include "base/text.h"
+#include "records/words.h"
+#include "views/pairing.h"
 
 /* The bytes that one process moved at POSIX. UNKNOWN if it moved some that were not counted there.
  */
@@ -101,28 +103,91 @@ static int by_first_user(const void *a, const void *b)
                           ((const struct workflow_node *)b)->first->row.path.text);
 }
 
-node_list workflow_nodes(const struct report *report)
+enum {
+    MOST_COMMANDS = 24
+};
+
+/* The names that a job's commands have in its graph, each of which leaves out more than the last.
+ */
+enum naming {
+    BY_WHOLE_COMMAND,
+    WITHOUT_NUMBERS,
+    BY_PROGRAM,
+    BY_FIRST_PROGRAMS,
+};
+
+struct command_names {
+    text_store *texts;
+    enum naming naming;
+    struct map names; /* each name's address */
+};
+
+static const char *name_in_graph(struct command_names *all, const char *command)
 {
-    node_list nodes = {0};
+    LOCAL_TEXTS(texts);
+    const char *name = command;
+    int program = (int)strcspn(command, " ");
+    if (all->naming == WITHOUT_NUMBERS)
+        name =
+            format_in(texts, "%.*s%s", program, command, without_numbers(texts, command + program));
+    if (all->naming >= BY_PROGRAM)
+        name = format_in(texts, "%.*s ...", program, command);
+    size_t known = map_get(&all->names, 0, name);
+    if (known != MAP_ABSENT)
+        return (const char *)known;
+    if (all->names.count >= MOST_COMMANDS)
+        return NULL;
+    name = format_in(all->texts, "%s", name);
+    map_intern(&all->names, 0, name, (size_t)name);
+    return name;
+}
+
+/* Gives the users their names in the graph, and joins those that get the same. False if there are
+ * too many names. */
+static bool rename_users(struct command_names *all, user_list *users)
+{
+    size_t kept = 0;
+    EACH(user, *users) {
+        const char *name = name_in_graph(all, user->command);
+        if (!name && all->naming != BY_FIRST_PROGRAMS)
+            return false;
+        name = name ? name : "(other programs)";
+        struct file_user *same = users->items;
+        while (same < users->items + kept && same->command != name)
+            same++;
+        if (same < users->items + kept)
+            same->bytes = known_sum(same->bytes, user->bytes);
+        else
+            users->items[kept++] = (struct file_user){name, user->bytes, user->started};
+    }
+    users->count = kept;
+    return true;
+}
+
+/* False if there are too many names. */
+static bool gather_nodes(node_list *nodes, struct command_names *names, const struct report *report)
+{
     struct map slots = {0};
+    bool has_room = true;
     EACH(file, report->profile->files) {
-        if (!file_matters(file) || !report_shows(report, file))
+        if (!file_matters(file) || !report_shows(report, file) || !has_room)
             continue;
         struct workflow_node own = {file, 1};
         uint64_t key = 0;
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             own.users[direction] = users_of(report->profile, file, direction);
+            has_room &= rename_users(names, &own.users[direction]);
             EACH(user, own.users[direction])
                 key = hash_text(hash_pair(key, direction), user->command);
         }
         if (!own.users[READING].count && !own.users[WRITING].count)
             continue;
-        size_t slot = map_intern(&slots, key, "", nodes.count);
-        if (slot == nodes.count) {
-            APPEND(nodes, own);
+        size_t slot = map_intern(&slots, key, "", nodes->count);
+        if (slot == nodes->count) {
+            APPEND(*nodes, own);
             continue;
         }
-        struct workflow_node *sum = ITEM_AT(nodes, slot);
+        struct workflow_node *sum = ITEM_AT(*nodes, slot);
         sum->files++;
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             for (size_t i = 0; i < own.users[direction].count; i++) {
@@ -133,8 +198,30 @@ node_list workflow_nodes(const struct report *report)
         }
     }
     map_free(&slots);
-    SORT(nodes, by_first_user);
-    return nodes;
+    return has_room;
+}
+
+node_list workflow_nodes(text_store *texts, const struct report *report)
+{
+    for (enum naming naming = 0;; naming++) {
+        node_list nodes = {0};
+        struct command_names names = {texts, naming};
+        bool has_room = gather_nodes(&nodes, &names, report);
+        map_free(&names.names);
+        if (has_room) {
+            SORT(nodes, by_first_user);
+            return nodes;
+        }
+        nodes_free(&nodes);
+    }
+}
+
+const char *node_text(text_store *texts, const struct workflow_node *node)
+{
+    const char *path = node->first->row.path.text;
+    return node->files == 1
+               ? path
+               : format_in(texts, "%s and %s more", path, count_text(texts, node->files - 1));
 }
 
 void nodes_free(node_list *nodes)

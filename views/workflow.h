@@ -40,8 +40,12 @@ struct workflow_node {
 };
 typedef ARRAY(struct workflow_node) node_list;
 
-/* In the order in which their first writers, or else readers, started. */
-node_list workflow_nodes(const struct report *report);
+/* In the order in which their first writers, or else readers, started. Where there are many
+ * commands, those that differ only in their numbers count as one; failing that, those of one
+ * program; and failing that too, all but the first few. */
+node_list workflow_nodes(text_store *texts, const struct report *report);
+/* "/out/a", or "/out/a and 9 more". */
+const char *node_text(text_store *texts, const struct workflow_node *node);
 void nodes_free(node_list *nodes);
 
 #endif

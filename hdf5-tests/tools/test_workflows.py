@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -25,6 +26,13 @@ def groups(log, kind, *options):
     return {group["name"]: group for group in answer["groups"]}
 
 
+def graph_of(page):
+    """The kind and the bytes of each arrow, and the names in the boxes."""
+    graph = re.search(r"(?s)<svg class=workflow.*?</svg>", Path(page).read_text())[0]
+    return (re.findall(r"<g class=(\w+)>.*>(.*)</text>", graph),
+            re.findall(r"<title>(.*?)</title>", graph))
+
+
 def test_each_command_has_its_totals_and_each_file_its_users():
     result = profile("sh", "-c", SCRIPT).assert_sound()
     raw = result.file("raw")
@@ -40,7 +48,9 @@ def test_each_command_has_its_totals_and_each_file_its_users():
     assert "not read in this job: 2 files" in text
     assert "  gzip -k raw\n" in execute(IOLEDGER, "report", result.log).stdout
     execute(IOLEDGER, "report", "--html", "page.html", result.log)
-    assert "97.7 KiB \u2192 gzip -k raw" in Path("page.html").read_text()
+    arrows, boxes = graph_of("page.html")
+    assert {"gzip -k raw", f"{here}/raw", f"{here}/scratch"} <= set(boxes)
+    assert (arrows.count(("read", "97.7 KiB")), arrows.count(("write", "500 B"))) == (3, 1)
     rows = csv.DictReader(
         execute(IOLEDGER, "report", "--csv", "--by", "command", result.log).stdout.splitlines())
     assert sum(int(row["bytes_read"]) for row in rows) == 300000
@@ -88,3 +98,26 @@ def test_a_missed_layer_is_not_shown_as_zero():
     assert (group["layers"]["posix"]["bytes_written"], group["io_seconds"]) == (None, None)
     text = execute(IOLEDGER, "report", "--by", "command", result.log).stdout
     assert "missed" in text and "not read" not in text
+
+
+def test_the_graph_groups_many_commands_and_files():
+    result = profile("sh", "-c", "seq 1000000 >all; split -l 100 -a 4 -d all part; rm all;"
+                     "for i in $(seq 10 49); do md5sum part00$i; done >sums")
+    execute(IOLEDGER, "report", "--html", "page.html", result.log)
+    arrows, boxes = graph_of("page.html")
+    assert len(arrows) < 10 and "md5sum part#" in boxes
+    assert sorted(box.split(" and ")[1] for box in boxes if " and " in box) == [
+        "39 more", "9,959 more"]
+
+
+def test_a_files_users_and_each_commands_advice_across_logs():
+    first = profile("dd", "if=/dev/zero", "of=a", "bs=10", "count=500", "status=none")
+    second = profile("gzip", "a")
+    (file,) = (each for each in ask_json("report", first.log, second.log)["files"]
+               if each["path"] == os.path.abspath("a"))
+    writer = "dd if=/dev/zero of=a bs=10 count=500 status=none"
+    assert (file["writers"], file["readers"]) == ([{"command": writer}], [{"command": "gzip a"}])
+    text = execute(IOLEDGER, "report", "--by", "command", first.log, second.log).stdout
+    assert "Only passed from one command to another" in text
+    assert f"  {writer}: small-requests [info" in text
+    assert ask_json("advise", first.log)["advice"][0]["command"] == writer

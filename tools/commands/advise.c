@@ -202,6 +202,8 @@ static void print_advice(const struct analysis *analysis, const struct finding *
     if (has_several_steps(participants) && advice->step != UNKNOWN)
         printf("   in:       %s\n",
                plain(texts, step_text(texts, &participants->steps.items[advice->step])));
+    else if (advice->command && !same_text(advice->command, job_command(&analysis->profile)))
+        printf("   in:       %s\n", plain(texts, advice->command));
     if (advice->dataset)
         printf("   dataset:  %s%s\n", plain(texts, advice->dataset),
                like_it(texts, advice->datasets));

@@ -5,6 +5,7 @@
  * removes a spool directory only if every input could be read. */
 #include "reduce/merge.h"
 
+#include "model/imported.h"
 #include "reduce/job_directory.h"
 #include "reduce/replacement.h"
 #include "reduce/silent_children.h"
@@ -49,12 +50,7 @@ static bool gather(struct merge *merge, const struct invocation *invocation, str
     }
     if (merge->log.processes.count <= merge->skipped.count)
         return FAIL(error, "there are no readable logs or spools in the inputs");
-    EACH(process, merge->log.processes) {
-        if (process->row.source.text[0] && count_jobs(&merge->log, 0) > 1)
-            return FAIL(error, "a log of Darshan's cannot be joined with another job's; `ioledger "
-                               "jobs` lists several side by side");
-    }
-    return true;
+    return may_be_one_log(&merge->log, error);
 }
 
 /* Prints the problems and a summary of the log, and removes the directories of finished jobs.

@@ -6,6 +6,7 @@
 #include "tools/render/report.h"
 
 #include "base/output.h"
+#include "library/handles.h"
 #include "model/names.h"
 #include "model/regions.h"
 #include "tools/command.h"
@@ -165,18 +166,29 @@ static int render(const struct invocation *invocation, const struct report *repo
     return 0;
 }
 
+/* Returns false after a complaint. */
+static bool open_logs(struct analysis *analysis, const struct invocation *invocation)
+{
+    struct error error;
+    bool is_open = analysis_open_all(analysis, (const char *const *)invocation->words,
+                                     invocation->count, &error);
+    if (!is_open)
+        complain("%s", error.message);
+    return is_open;
+}
+
 static int print_table(const struct invocation *invocation)
 {
     const char *other = option_besides(invocation, "table columns");
     if (other)
         return complain("--table does not go with --%s", other);
     struct ioledger_error error;
-    struct ioledger_log *log = ioledger_open(invocation->words[0], &error);
-    struct ioledger_table *table = NULL;
-    if (log)
-        table = ioledger_read_table(log, option(invocation, "table"), option(invocation, "columns"),
-                                    &error);
-    ioledger_close(log);
+    struct ioledger_log log;
+    if (!open_logs(&log.analysis, invocation))
+        return STATUS_ERROR;
+    struct ioledger_table *table = ioledger_read_table(&log, option(invocation, "table"),
+                                                       option(invocation, "columns"), &error);
+    analysis_close(&log.analysis);
     if (!table)
         return complain("%s", error.message);
     print_table_csv(stdout, table);
@@ -204,8 +216,7 @@ static int run(struct invocation *invocation)
     struct error error;
     if (layers && !parse_layers(layers, &report.layers, &error))
         return complain("%s", error.message);
-    if (!whole_option(invocation, "top", &report.most_files) ||
-        !open_log(&analysis, invocation->words[0]))
+    if (!whole_option(invocation, "top", &report.most_files) || !open_logs(&analysis, invocation))
         return STATUS_ERROR;
 
     struct selection selection = {0};
@@ -234,16 +245,17 @@ static int run(struct invocation *invocation)
 
 const struct command report_command = {
     "report",
-    "[--json | --csv | --counters | --html FILE] [OPTIONS] LOG",
+    "[--json | --csv | --counters | --html FILE] [OPTIONS] LOG...",
     "show bytes and time per file at every layer",
     "Opens with how much of the run was I/O, at what bandwidth, and the finding that matters most. "
     "Then come each file's bytes, calls and times at every layer side by side, with a ledger of "
     "how one layer's "
     "bytes became the next one's, and its datasets and call sites. The text gives the few files "
-    "that matter most; the other forms list every file.",
+    "that matter most; the other forms list every file. Several logs are shown as one job, as for "
+    "a workflow.",
     "0; 2 on error.",
     1,
-    1,
+    SIZE_MAX,
     {{"json", NULL, "everything, as JSON"},
      {"csv", NULL, "one row for each file and layer"},
      {"counters", NULL, "one counter to a line, for grep"},

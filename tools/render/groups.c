@@ -1,6 +1,7 @@
 #include "tools/render/groups.h"
 
 #include "base/text.h"
+#include "tools/render/answer.h"
 #include "tools/render/csv.h"
 #include "tools/render/json_fields.h"
 #include "tools/render/words.h"
@@ -131,6 +132,21 @@ static void print_fate(FILE *stream, struct file_tally tally, const char *fate)
                       tally.files > 1 ? "The largest is" : "It is", tally.largest->row.path.text));
 }
 
+static void print_advice_by_command(FILE *stream, const struct report *report)
+{
+    LOCAL_TEXTS(texts);
+    struct advice_list list;
+    advise(&list, report->analysis);
+    for (size_t i = 0; i < LESSER(list.advice.count, GROUPS_IN_TEXT); i++) {
+        const struct finding *advice = &list.advice.items[i];
+        fprintf(stream, "%s  %s: %s [%s]\n",
+                i ? "" : "\n`ioledger advise` has this for the commands:\n",
+                advice->command ? plain(texts, advice->command) : "(several commands)", advice->id,
+                weight_text(texts, advice));
+    }
+    advice_list_free(&list);
+}
+
 void groups_text(FILE *stream, const struct report *report, const struct groups *groups)
 {
     LOCAL_TEXTS(texts);
@@ -149,6 +165,7 @@ void groups_text(FILE *stream, const struct report *report, const struct groups 
         print_fate(stream, fates.wasted, "Written, never read, and removed");
         print_fate(stream, fates.passed_on, "Only passed from one command to another, and removed");
         print_fate(stream, fates.unread, "Written, and not read in this job");
+        print_advice_by_command(stream, report);
     }
     if (!validation_is_clean(&report->analysis->validation))
         fputs("\nSome I/O was not counted, and may be missing here. See `ioledger check`.\n",

@@ -191,7 +191,10 @@ static void print_files(FILE *stream, const struct overview *overview)
 static void print_commands_and_regions(FILE *stream, const struct report *report)
 {
     struct groups tables[2];
-    groups_of_busy_commands(&tables[0], report);
+    tables[0] = (struct groups){BY_COMMAND};
+    /* Steps have been listed already. */
+    if (!report->profile->participants.ranks)
+        groups_of_busy_commands(&tables[0], report);
     groups_build(&tables[1], report, BY_REGION);
     for (struct groups *groups = tables; groups < tables + COUNT_OF(tables); groups++) {
         if (groups->list.count) {

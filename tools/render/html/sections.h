@@ -58,6 +58,7 @@ void html_timeline(struct report_page *page);
 
 /* groups.c */
 void html_groups(struct report_page *page);
+void html_workflow(struct report_page *page); /* workflow.c */
 
 /* time_bar.c: the job's ledger of time as a bar, with the time around the calls below it. */
 void html_time_ledger(FILE *stream, const struct overview *overview);
