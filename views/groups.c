@@ -137,7 +137,9 @@ static void add_datasets(struct grouper *grouper, struct addition addition, stru
             continue;
         TAKE_FIGURES(addition, *row);
         addition.own_time = known_sum(both_ways(row->time), row->meta_time);
-        add_to(group_named(grouper, row->name.text, strlen(row->name.text)), &addition);
+        struct group *group = group_named(grouper, row->name.text, strlen(row->name.text));
+        group->is_of_datasets = true;
+        add_to(group, &addition);
     }
 }
 

@@ -25,7 +25,8 @@ struct group_layer {
 struct group {
     const char *name;
     uint64_t files;
-    uint64_t time; /* in the outermost calls, summed over threads and processes */
+    bool is_of_datasets; /* then each file counts at one layer only, and so the layers add up */
+    uint64_t time;       /* in the outermost calls, summed over threads and processes */
     layer_set touched;
     layer_set incomplete; /* the layers that were missed or partial in some of the files */
     struct group_layer layers[LAYERS];

@@ -81,16 +81,19 @@ void groups_csv(FILE *stream, const struct groups *groups)
 
 const char *group_bytes_text(text_store *texts, const struct group *group, enum direction direction)
 {
+    uint64_t bytes = 0;
+    bool is_partial = false;
     EACH_LAYER(layer) {
         enum layer_state state = state_in_group(group, layer);
-        uint64_t bytes = group->layers[layer].bytes[direction];
         if (state == STATE_MISSED)
             return "missed";
-        if (state != STATE_UNUSED)
-            return format_in(texts, "%s%s", state == STATE_PARTIAL && bytes != UNKNOWN ? ">= " : "",
-                             size_text(texts, bytes));
+        bytes = known_sum(bytes, group->layers[layer].bytes[direction]);
+        is_partial |= state == STATE_PARTIAL;
+        if (state != STATE_UNUSED && !group->is_of_datasets)
+            break;
     }
-    return size_text(texts, 0);
+    return format_in(texts, "%s%s", is_partial && bytes != UNKNOWN ? ">= " : "",
+                     size_text(texts, bytes));
 }
 
 const char *group_time_text(text_store *texts, const struct group *group)
