@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import BUILD, ROOT, execute
+from support.harness import BUILD, IOLEDGER, ROOT, execute
 from support.parallel_workload import WRITTEN, profile_parallel
 from support.profiles import profile
 from support.requirements import conda_stack
@@ -89,6 +89,38 @@ def test_a_block_has_its_figures_as_soon_as_it_ends(ioledger):
     assert regions.bytes_written["all/save", "hdf5"] == 800000
 
 
+COROUTINES = """
+import asyncio, ioledger, pathlib
+@ioledger.region("early")
+async def early():
+    await asyncio.sleep(0)
+    pathlib.Path("a").write_bytes(bytes(100))
+async def late():
+    with ioledger.region("late"):
+        for _ in range(3):
+            await asyncio.sleep(0)
+        pathlib.Path("b").write_bytes(bytes(5))
+async def main():
+    await asyncio.gather(early(), late())
+asyncio.run(main())
+"""
+
+
+def test_regions_of_coroutines_may_end_in_any_order(ioledger):
+    result = profile(sys.executable, "-c", COROUTINES, env=FROM_THE_BUILD).assert_sound()
+    regions = ioledger.open(result.log).regions.set_index("name")
+    assert regions.bytes_written.to_dict() == {"early": 100, "early/late": 100, "late": 5}
+    assert not regions.unbalanced.any()
+
+
+def test_by_dataset_adds_a_variable_to_a_dataset_of_its_name():
+    code = ("import h5py, netCDF4; h5py.File('a.h5', 'w')['t'] = [1.0] * 128\n"
+            "with netCDF4.Dataset('b.nc', 'w') as f:\n"
+            " f.createDimension('x', 256); f.createVariable('t', 'f8', 'x')[:] = 1")
+    log = profile(sys.executable, "-c", code).log
+    assert "3.00 KiB" in execute(IOLEDGER, "report", "--by", "dataset", log).stdout
+
+
 def test_without_the_profiler_marks_do_nothing_and_figures_are_an_error():
     result = execute(sys.executable, "-c", REGIONS, env=FROM_THE_BUILD, status=1)
     assert "NotProfiledError: this process is not being profiled" in result.stderr
@@ -123,10 +155,17 @@ def test_worker(io_guard):
         list(pool.map(lambda _: open("in", "rb", 0).read(600), range(2)))
 def test_mapping(io_guard):
     with io_guard(bytes_read=1000):
-        numpy.memmap("in", mode="r").sum()""")
+        numpy.memmap("in", mode="r").sum()
+def test_stores(io_guard):
+    with io_guard(bytes_written=0) as block:
+        numpy.memmap("in", mode="r").sum()
+    assert (block.bytes_read, block.bytes_written) == (None, 0)
+    with io_guard(bytes_written=1000):
+        numpy.memmap("out", mode="w+", shape=8192)[:] = 1""")
     command = [sys.executable, "-m", "pytest", "-q", "-p", "ioledger.pytest_plugin", "test_app.py"]
     said = profile(*command, env=FROM_THE_BUILD, status=1).result.stdout
-    assert "bytes_read is 1200, and the limit" in said and "2 failed" in said
+    assert "bytes_read is 1200, and the limit" in said and "3 failed" in said
+    assert "bytes_written is 1, with up to 8192 more through mappings" in said
     assert "bytes_read is 0, with up to 65536 more through mappings" in said
 
 

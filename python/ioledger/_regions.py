@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import inspect
 import itertools
+import threading
 from typing import Any, Callable, NamedTuple, TypeVar, cast
 
 from ioledger._installation import Error
 
 BEGIN, END = 0, 1
-Totals = ctypes.c_uint64 * 8  # enum figure in runtime/core/live_totals.c
+Totals = ctypes.c_uint64 * 9  # enum figure in runtime/core/live_totals.c
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -30,6 +32,32 @@ def ask_for(request: int, prototype: Any) -> Any:
 mark = ask_for(0x494f4c31, ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_size_t))
 give_totals = ask_for(0x494f4c32,
                       ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.c_uint, Totals, Totals))
+
+
+class OpenRegions(threading.local):
+    """The names of the regions that a thread is in, from the outermost."""
+
+    def __init__(self) -> None:
+        self.names: list[bytes] = []
+
+    def begin(self, name: bytes) -> None:
+        mark(BEGIN, name, len(name))
+        self.names.append(name)
+
+    def end(self, name: bytes) -> None:
+        """Coroutines and generators may leave a region while later ones go on. Those begin anew."""
+        later = []
+        while name in self.names:
+            innermost = self.names.pop()
+            mark(END, innermost, len(innermost))
+            if innermost == name:
+                break
+            later.append(innermost)
+        for each in reversed(later):
+            self.begin(each)
+
+
+open_regions = OpenRegions()
 
 
 class Reading(NamedTuple):
@@ -57,13 +85,14 @@ class Figures(NamedTuple):
     writes: int
     seconds: float
     mapped_bytes: int  # at POSIX, the most that it can have touched of what it mapped
+    writable_mapped_bytes: int  # those of them in files that were mapped so that stores reach them
 
 
 def figures_between(before: list[int], after: list[int]) -> Figures:
-    read, written, reads, writes, unsized_reads, unsized_writes, time, mapped = (
+    read, written, reads, writes, unsized_reads, unsized_writes, time, *mapped = (
         max(later - earlier, 0) for earlier, later in zip(before, after))
     return Figures(None if unsized_reads else read, None if unsized_writes else written,
-                   reads, writes, time / 1e9, mapped)
+                   reads, writes, time / 1e9, *mapped)
 
 
 def layers_between(before: dict[str, list[int]], after: dict[str, list[int]]) -> dict[str, Figures]:
@@ -86,27 +115,36 @@ class region:
 
     def __enter__(self) -> region:
         if mark:
-            mark(BEGIN, self._bytes, len(self._bytes))
+            open_regions.begin(self._bytes)
             self._starts.append(totals_so_far())
             self._last_run = None
         return self
 
     def __exit__(self, *exception: object) -> None:
         if mark:
-            mark(END, self._bytes, len(self._bytes))
+            open_regions.end(self._bytes)
             self._last_run = self._starts.pop(), totals_so_far()
 
     def __call__(self, function: Function) -> Function:
+        if not mark:
+            return function
+
         @functools.wraps(function)
         def marked(*arguments: Any, **keywords: Any) -> Any:
-            if not mark:
-                return function(*arguments, **keywords)
-            mark(BEGIN, self._bytes, len(self._bytes))
+            open_regions.begin(self._bytes)
             try:
                 return function(*arguments, **keywords)
             finally:
-                mark(END, self._bytes, len(self._bytes))
-        return cast(Function, marked)
+                open_regions.end(self._bytes)
+
+        @functools.wraps(function)
+        async def marked_coroutine(*arguments: Any, **keywords: Any) -> Any:
+            open_regions.begin(self._bytes)
+            try:
+                return await function(*arguments, **keywords)
+            finally:
+                open_regions.end(self._bytes)
+        return cast(Function, marked_coroutine if inspect.iscoroutinefunction(function) else marked)
 
     def _readings(self) -> tuple[Reading, Reading]:
         if not mark:
@@ -134,12 +172,14 @@ class region:
 
     @property
     def bytes_read(self) -> int | None:
-        """At POSIX, as are the next four."""
-        return self.layers["posix"].bytes_read
+        """At POSIX, as are the next four. Bytes are unknown if a mapping may have moved some."""
+        posix = self.layers["posix"]
+        return None if posix.mapped_bytes else posix.bytes_read
 
     @property
     def bytes_written(self) -> int | None:
-        return self.layers["posix"].bytes_written
+        posix = self.layers["posix"]
+        return None if posix.writable_mapped_bytes else posix.bytes_written
 
     @property
     def reads(self) -> int:

@@ -18,7 +18,7 @@ def io_guard(request: pytest.FixtureRequest) -> Callable[..., ContextManager[reg
     """`with io_guard(layer="hdf5", reads=10):` fails if the block passes any of these limits.
 
     They are bytes_read, bytes_written, reads and writes. The default layer is POSIX. The limits are
-    on all threads together, and what the block maps counts as read.
+    on all threads together, and what the block maps counts as read, and as written if it can be.
     """
     @contextlib.contextmanager
     def guard(layer: str = "posix", **limits: int) -> Iterator[region]:
@@ -32,7 +32,9 @@ def io_guard(request: pytest.FixtureRequest) -> Callable[..., ContextManager[reg
         if not figures:
             pytest.fail(f"no call was counted at {layer}: it was not used, or was missed")
         for key, limit in limits.items():
-            value, mapped = getattr(figures, key), figures.mapped_bytes * (key == "bytes_read")
+            value = getattr(figures, key)
+            mapped = {"bytes_read": figures.mapped_bytes,
+                      "bytes_written": figures.writable_mapped_bytes}.get(key, 0)
             if value is None or value + mapped > limit:
                 more = f", with up to {mapped} more through mappings" if mapped else ""
                 pytest.fail(f"{layer} {key} is {'unknown' if value is None else value}{more}, "

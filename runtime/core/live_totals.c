@@ -12,6 +12,7 @@ enum figure {
     FIGURE_UNSIZED = FIGURE_CALLS + DIRECTIONS,
     FIGURE_TIME = FIGURE_UNSIZED + DIRECTIONS,
     FIGURE_MAPPED,
+    FIGURE_MAPPED_FOR_WRITING,
     FIGURES
 };
 _Static_assert((int)FIGURES == LIVE_FIGURES, "a thread has room for the figures");
@@ -29,8 +30,9 @@ static struct {
     uint64_t totals[LAYERS][FIGURES];
 } live;
 
-static void read_figures(const struct access_row *row, uint64_t figures[FIGURES])
+static void read_figures(const struct file_counters *counters, uint64_t figures[FIGURES])
 {
+    const struct access_row *row = counters->row;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         figures[FIGURE_BYTES + direction] = row->bytes[direction];
         figures[FIGURE_CALLS + direction] = row->calls[direction];
@@ -39,6 +41,7 @@ static void read_figures(const struct access_row *row, uint64_t figures[FIGURES]
     figures[FIGURE_TIME] = recorded_time(row);
     figures[FIGURE_MAPPED] =
         row->layer == LAYER_POSIX ? ((const struct posix_row *)row)->mapped_bytes : 0;
+    figures[FIGURE_MAPPED_FOR_WRITING] = figures[FIGURE_MAPPED];
 }
 
 static void add_to_list(struct watch *watch)
@@ -60,7 +63,7 @@ void live_totals_watch(struct file_counters *counters)
         if (!watch)
             return;
         watch->counters = counters;
-        read_figures(counters->row, watch->taken);
+        read_figures(counters, watch->taken);
         __atomic_compare_exchange_n(&counters->watch, &none, watch, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE);
     }
@@ -84,11 +87,13 @@ static void take_changes(struct watch *watch)
 {
     const struct file_counters *counters = watch->counters;
     uint64_t now[FIGURES];
-    read_figures(counters->row, now);
+    read_figures(counters, now);
     for (size_t i = 0; i < FIGURES && file_may_be_data(counters->file); i++) {
         uint64_t change = less(now[i], watch->taken[i]);
         if (i == FIGURE_TIME && change)
             change = (uint64_t)((double)change / spool_ticks_per_nanosecond());
+        if (i == FIGURE_MAPPED_FOR_WRITING && !(counters->file->row->flags & FILE_MAPPED_SHARED))
+            change = 0;
         live.totals[counters->layer][i] += change;
         counters->thread->live_totals[counters->layer][i] += change;
         watch->taken[i] = now[i];

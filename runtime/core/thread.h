@@ -15,7 +15,7 @@
 enum {
     RECENT_COUNTERS = 64,
     RECENT_CALLS = 32,
-    LIVE_FIGURES = 8,
+    LIVE_FIGURES = 9,
 };
 
 struct traffic {
