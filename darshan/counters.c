@@ -48,6 +48,22 @@ static void cover_transfers(struct access_row *row)
     row->last_time = GREATER(row->last_time, row->first_time);
 }
 
+/* Darshan takes a prefix of ROMIO's, as in lustre:/scratch/a.h5, off a file's name. It leaves it in
+ * the names of the file's datasets, behind the working directory. */
+static const char *without_romio_prefix(struct importer *importer, const char *name)
+{
+    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
+        if (!matches_any("/ufs:* /lustre:* /gpfs:* /nfs:* /xfs:* /panfs:* /pvfs2:* /daos:* /ime:*",
+                         ' ', slash))
+            continue;
+        const char *rest = strchr(slash, ':') + 1;
+        return rest[0] == '/'
+                   ? rest
+                   : format_in(&importer->texts, "%.*s/%s", (int)(slash - name), name, rest);
+    }
+    return name;
+}
+
 /* Finds the file of a dataset's record, and the dataset's name in it. The first version of such a
  * module lacks the file's id, and an anonymous log has names without a colon. */
 static uint64_t place_dataset(struct importer *importer, const struct darshan_record *record,
@@ -56,6 +72,8 @@ static uint64_t place_dataset(struct importer *importer, const struct darshan_re
     const char *name = name_of(importer, record->id);
     const char *path = name_of(importer, (uint64_t)record->words[0].integer);
     name = name ? name : "(no name)";
+    if (!path)
+        name = without_romio_prefix(importer, name);
     const char *colon = strstr(name, ":/") ? strstr(name, ":/") : strrchr(name, ':');
     if (path && starts_with(name, path) && name[strlen(path)] == ':')
         colon = name + strlen(path);

@@ -81,12 +81,13 @@ static void note_other_modules(struct import *import)
     for (unsigned i = 0; i < DARSHAN_MODULES; i++) {
         if (!importer->log.header.modules[i].length || (import->modules_read >> i & 1))
             continue;
-        if (!other_modules[i].name)
-            note_module(import, format_in(&importer->texts, "number %u", i), LAYERS,
-                        MODULE_SKIPPED_LAYER);
+        const char *name = other_modules[i].name;
+        /* Such a module has I/O that went past POSIX. */
+        if (!name || other_modules[i].is_a_layer)
+            note_module(import, name ? name : format_in(&importer->texts, "number %u", i),
+                        LAYER_POSIX, MODULE_SKIPPED_LAYER);
         else
-            note_module(import, other_modules[i].name, LAYERS,
-                        other_modules[i].is_a_layer ? MODULE_SKIPPED_LAYER : MODULE_SKIPPED);
+            note_module(import, name, LAYERS, MODULE_SKIPPED);
     }
 }
 

@@ -4,7 +4,20 @@
 struct layer_time {
     uint64_t summed;
     uint64_t slowest;
+    uint64_t first; /* when the first call began and the last ended; 0 if some calls have no time */
+    uint64_t last;
 };
+
+/* Darshan has no timestamps for calls such as stat, which may lie before an open or after a close.
+ */
+static void add_record(struct layer_time *time, const struct access_row *row)
+{
+    bool is_dated = row->first_time && (!time->summed || time->first) &&
+                    recorded_time(row) > 2 * or_none(row->meta_time);
+    time->first = is_dated ? LESSER(time->summed ? time->first : UNKNOWN, row->first_time) : 0;
+    time->last = GREATER(time->last, row->last_time);
+    time->summed += recorded_time(row);
+}
 
 static void read_times(struct reader rows, struct layer_time times[LAYERS])
 {
@@ -13,7 +26,7 @@ static void read_times(struct reader rows, struct layer_time times[LAYERS])
     union row row;
     while (next_row(&rows, &table, &body)) {
         if (schema_of(table)->base == TABLE_ACCESS && decode_row(body, table, &row))
-            times[row.access.layer].summed += recorded_time(&row.access);
+            add_record(&times[row.access.layer], &row.access);
         else if (table == TABLE_SPREAD && decode_row(body, table, &row))
             times[row.spread.layer].slowest += or_none(row.spread.slowest_time);
     }
@@ -37,8 +50,9 @@ void time_imported_file(const struct profile *profile, struct profile_file *file
         struct layer_time times[LAYERS] = {0};
         read_times(uses[i].rows, times);
         struct layer_time time = times[file->slowest_layer];
-        uses[i].time = (struct time_in_io){process->summed_ranks ? time.slowest : time.summed,
-                                           process->started, process->started + process->ended};
+        uses[i].time = (struct time_in_io){
+            process->summed_ranks ? time.slowest : time.summed, process->started + time.first,
+            process->started + (time.first ? time.last : process->ended)};
     }
 }
 

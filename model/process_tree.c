@@ -168,7 +168,9 @@ void process_tree_build(struct process_tree *process_tree, const struct log *log
     *process_tree =
         (struct process_tree){allocate(log->processes.count, sizeof *process_tree->origins)};
     EACH(process, log->processes) {
-        APPEND(images, process);
+        /* An imported log has no process ids, and so no process is known to come from another. */
+        if (!process->row.source.text[0])
+            APPEND(images, process);
         process_tree->origins[process - first] = (struct origin){NO_IMAGE, NO_IMAGE};
     }
     SORT(images, by_pointed_start);

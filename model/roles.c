@@ -182,6 +182,20 @@ static bool belongs_to_launcher(const struct profile *profile, const struct prof
     return true;
 }
 
+/* Darshan does not say where a standard stream leads. One that carried much, or took long to write,
+ * has been sent to a file or a pipe. */
+static bool is_busy_standard_stream(const struct profile *profile, const struct profile_file *file)
+{
+    enum {
+        MOST_FOR_MESSAGES = 1 << 20
+    };
+    const struct participants *job = &profile->participants;
+    const uint64_t *bytes = file->layers[LAYER_POSIX].bytes;
+    return file->is_imported && file->row.kind == FILE_OTHER &&
+           (or_none(bytes[READING]) + or_none(bytes[WRITING]) > MOST_FOR_MESSAGES ||
+            (bytes[WRITING] && file_time(file) / GREATER(job->ranks, 1) > job->duration / 20));
+}
+
 static enum file_role role_of(const struct evidence *evidence, const struct profile_file *file)
 {
     if (file->row.kind == FILE_POOL)
@@ -189,7 +203,7 @@ static enum file_role role_of(const struct evidence *evidence, const struct prof
     /* An anonymous log has no paths to go by, and stores the role plus one. */
     if (file->row.role - 1 < ROLE_POOL)
         return (enum file_role)(file->row.role - 1);
-    if (file->touched & UPPER_LAYERS)
+    if ((file->touched & UPPER_LAYERS) || is_busy_standard_stream(evidence->profile, file))
         return ROLE_DATA;
     if (belongs_to_launcher(evidence->profile, file))
         return ROLE_LAUNCHER;

@@ -91,6 +91,7 @@ static void report_module(struct validation *validation, const struct profile *p
     static const char *const causes[] = {[MODULE_INCOMPLETE] = "out-of-room",
                                          [MODULE_ABSENT] = "no-module",
                                          [MODULE_SKIPPED] = "later-module",
+                                         [MODULE_SKIPPED_LAYER] = "other-interface",
                                          [MODULE_EXPORTED_IN_PART] = "exported"};
     enum layer layer = (enum layer)__builtin_ctzll(module->layers & ALL_LAYERS);
     struct finding finding = {"not-recorded", causes[module->state], .layer = layer,
@@ -112,7 +113,7 @@ static void examine_modules(struct validation *validation, const struct profile 
     const char *skipped = "";
     module_list modules = modules_of(profile->log);
     EACH(module, modules) {
-        if ((module->layers & ALL_LAYERS) && module->state <= MODULE_EXPORTED_IN_PART)
+        if ((module->layers & ALL_LAYERS) && module->state <= MODULE_SKIPPED_LAYER)
             report_module(validation, profile, module);
         else if (module->state == MODULE_INCOMPLETE)
             add_note(validation, INCOMPLETE_TRACE, FIGURES(AS_TEXT("module", module->name.text)));
@@ -122,9 +123,7 @@ static void examine_modules(struct validation *validation, const struct profile 
         validation->has_skipped_layer |= module->state == MODULE_SKIPPED_LAYER;
     }
     if (skipped[0])
-        add_note(validation, "skipped-modules",
-                 FIGURES(AS_TEXT("skipped", skipped),
-                         AS_FLAG("has_layer", validation->has_skipped_layer)));
+        add_note(validation, "skipped-modules", FIGURES(AS_TEXT("skipped", skipped)));
     free(modules.items);
 }
 

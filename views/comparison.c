@@ -32,10 +32,15 @@ const char *why_incomparable(const struct comparison *comparison, size_t side)
         return "exited with an error";
     if (comparison->excludes[side] && !comparison->excludes[!side])
         return "excluded some files";
-    if (run->profile.participants.source &&
-        (run->validation.has_skipped_layer ||
-         (comparison->runs[!side].profile.used & ~run->profile.used)))
+    if (!run->profile.participants.source)
+        return NULL;
+    const struct profile *other = &comparison->runs[!side].profile;
+    if (!run->profile.used || (other->used & ~run->profile.used))
         return "has no record of a layer that was used";
+    /* Darshan does not see calls such as copy_file_range. */
+    if (!other->participants.source &&
+        comparison->overviews[side].io.bytes < or_none(comparison->overviews[!side].io.bytes) / 10)
+        return "has under a tenth of the other run's bytes, and Darshan may have missed the rest";
     return NULL;
 }
 

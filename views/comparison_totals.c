@@ -321,8 +321,15 @@ struct compared_totals compare_totals(const struct overview overviews[SIDES],
     totals.has_around = sides[0].around != UNKNOWN && sides[1].around != UNKNOWN;
     judge(&totals, overviews);
     size_t slow = judged_time(&totals, 1) > judged_time(&totals, 0);
-    totals.cause = changed_cause(overviews, totals.has_around, slow);
-    totals.place = changed_place(overviews, slow);
+    /* Darshan has no causes of time, and puts a sync's time among the writes'. */
+    bool is_imported[SIDES];
+    for (size_t side = 0; side < SIDES; side++)
+        is_imported[side] = overviews[side].report->profile->participants.source;
+    if (!is_imported[0] && !is_imported[1])
+        totals.cause = changed_cause(overviews, totals.has_around, slow);
+    if (is_imported[0] == is_imported[1] ||
+        !overviews[is_imported[0]].total.layers[LAYER_POSIX].row.syncs)
+        totals.place = changed_place(overviews, slow);
     return totals;
 }
 

@@ -237,7 +237,6 @@ static void measure_io(struct overview *overview, file_list files)
     }
     struct elapsed elapsed = measure_elapsed(profile, chosen);
     bool is_whole = validation_is_clean(&analysis->validation) && !elapsed.shared &&
-                    !(profile->participants.source && analysis->validation.has_skipped_layer) &&
                     participants_is_complete(&profile->participants);
     EACH_LAYER(layer) {
         if (overview->layers[layer].state == STATE_MISSED)

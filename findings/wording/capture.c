@@ -124,6 +124,10 @@ static const struct wording findings[] = {
     {"not-recorded/later-module",
      .evidence = "The log has {module}, which this ioledger does not know, and skipped.",
      .fix = "Read the log with a later ioledger."},
+    {"not-recorded/other-interface",
+     .evidence = "The log has Darshan's module {module}, which ioledger does not read. The I/O that "
+                 "it holds may have gone past POSIX, and is then in none of these figures.",
+     .fix = "Read that module with `darshan-parser`."},
     {"not-recorded/exported",
      .evidence = "ioledger exported this log from one in which {layer} was not counted whole.",
      .fix = "`ioledger check` on that log says why."},
@@ -147,9 +151,7 @@ static const struct wording findings[] = {
      .evidence = "{source} wrote this log. It has no call sites, failed calls or causes of time, and "
                  "leaves out the system's directories.[?has_sums: Of a file that all ranks used, it "
                  "has only sums.][?has_whole_seconds: Its run time is rounded up, by as much as two seconds.]"},
-    {"skipped-modules",
-     .evidence = "These modules of Darshan's were skipped: {skipped}.[?has_layer: The I/O that they "
-                 "hold is in none of these figures.]"},
+    {"skipped-modules", .evidence = "These modules of Darshan's were skipped: {skipped}."},
     {"incomplete-trace",
      .evidence = "Darshan's {module} module ran out of room, so it lacks some calls. The counters do "
                  "not."},

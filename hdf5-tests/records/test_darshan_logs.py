@@ -113,6 +113,40 @@ def test_the_time_in_io_is_the_slowest_ranks_own_and_shared_time():
     assert ask_json("report", "--step", 0, "a.darshan")["summary"]["bytes"] == (4 << 20) + 2
 
 
+@pytest.mark.parametrize("ranks", range(2, 9))
+def test_a_sum_over_ranks_is_given_to_no_rank(ranks):
+    log = shared_file(DarshanLog(ranks))
+    for rank in range(ranks):
+        log.add("POSIX", f"/own{rank}", rank, reads=1, bytes_read=1)
+    rows = said("report", "--table", "ranks", "--columns", "path,rank", log.save()).split()
+    assert set(rows[1:]) == {'"/scratch/out",', *(f'"/own{rank}",{rank}' for rank in range(ranks))}
+
+
+def test_the_time_of_threads_is_at_most_the_span_of_their_calls():
+    log = DarshanLog()
+    for thread in range(8):
+        log.add("POSIX", f"/{thread}", writes=1, bytes_written=1, write_time=2, open_start=1,
+                close_end=4)
+    summary = ask_json("report", log.save())["summary"]
+    assert (summary["io_seconds"], summary["io_seconds_are"]) == (3, "at-most")
+
+
+@pytest.mark.parametrize("size, seconds, counted", [(2 << 20, 1, 1), (99, 9, 9), (99, 1, 0)])
+def test_a_busy_standard_output_is_data(size, seconds, counted):
+    log = DarshanLog().add("STDIO", "<STDOUT>", writes=1, bytes_written=size, write_time=seconds)
+    log.add("POSIX", "/a", writes=1, bytes_written=1)
+    assert ask_json("report", log.save())["summary"]["io_seconds"] == counted
+
+
+@pytest.mark.parametrize("name", ["/home/ufs:a.h5", "/work/lustre:/home/a.h5"])
+def test_a_dataset_is_in_its_file_despite_a_prefix_for_romio(name):
+    log = DarshanLog(minor=20, versions={"H5D": 1, "PNETCDF_FILE": 2, "LUSTRE": 1})
+    log.add("H5F", "/home/a.h5", opens=1).add("POSIX", "/home/a.h5", writes=1, bytes_written=5)
+    log.add("H5D", f"{name}:/d", writes=1, bytes_written=5).names.pop(name.partition(":")[0], None)
+    assert {path: [each["name"] for each in file["datasets"]]
+            for path, file in files_of(log.save()).items()} == {"/home/a.h5": ["/d"]}
+
+
 def test_ranks_without_records_were_idle_and_are_not_missing():
     log = DarshanLog(65536).add("POSIX", "/a", 7, writes=1, bytes_written=1 << 20, write_time=2)
     report = ask_json("report", log.save())
@@ -164,8 +198,10 @@ def test_an_incomplete_module_is_partial_where_it_may_lack_a_record(minor, order
 
 def test_skipped_modules_are_named():
     log = shared_file(DarshanLog(4)).add_bytes("APMPI", "x", 0, b"").add_bytes("DFS", "/y", 0, b"")
-    assert "skipped: APMPI, DFS. The I/O that they hold is in none" in said("report", log.save())
+    assert "skipped: APMPI." in said("report", log.save())
+    assert faults_of(log) == [("posix", "partial", "other-interface", None)]
     assert ask_json("jobs", "a.darshan")["jobs"][0]["io_seconds"] is None
+    log = shared_file(DarshanLog(4))
     log.versions["MPI-IO"] = 9
     assert faults_of(log) == [("mpiio", "missed", "later-module", None)]
 
@@ -272,6 +308,15 @@ def test_diff_compares_what_both_logs_have():
     assert "A has no record of a layer that was used" in text and "HDF5 unknown" in text
     assert "POSIX bytes" in text
     said("diff", "--fail-if-slower", "10%", "a.darshan", result.log, status=2)
+
+
+def test_diff_gives_no_verdict_or_cause_from_what_darshan_did_not_see():
+    ours = profile("dd", "if=/dev/zero", "of=out", "bs=1M", "count=50").log
+    few = DarshanLog().add("POSIX", "/out", opens=1).save("few.darshan")
+    assert "Darshan may have missed the rest" in said("diff", few, ours)
+    slow = DarshanLog().add("POSIX", "/out", writes=50, bytes_written=50 << 20, write_time=1e-6)
+    assert "By cause" not in said("diff", slow.save(), ours)
+    assert "cannot be compared" in said("diff", *[DarshanLog().save("empty.darshan")] * 2)
 
 
 def patched(data, offset, form, *values):
