@@ -310,9 +310,11 @@ static bool may_write_in(text_store *texts, const char *directory)
         return access(directory, W_OK | X_OK) == 0;
     const char *probe = format_in(texts, "%s.ioledger-%016" PRIx64 ".tmp", directory,
                                   hash_pair(sys_clock(CLOCK_REALTIME), (uint64_t)getpid()));
-    if (mkdir(probe, 0700) != 0)
+    int fd = open(probe, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
         return false;
-    return rmdir(probe) == 0;
+    close(fd);
+    return unlink(probe) == 0;
 }
 
 bool destination_is_writable(const struct destination *destination, struct error *error)
