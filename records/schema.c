@@ -81,12 +81,21 @@ enum {
 #include "records/tables.def"
 };
 
+enum {
+    ALL_COLUMNS = 0
+/* NOLINTNEXTLINE(*-macro-parentheses) */
+#define TABLE(table, ...) +sizeof(struct table##_row) / sizeof(union cell)
+#define EXTENSION TABLE
+#include "records/tables.def"
+};
+
 /* The tables as they are used. They are made once, by whichever thread first asks, and never
  * change. */
 static struct {
     atomic_bool is_ready;
     struct table_schema tables[TABLES];
-    union row empty_rows[TABLES];
+    struct column columns[ALL_COLUMNS];  /* of one table after another */
+    union cell empty_cells[ALL_COLUMNS]; /* for each of those */
     /* The names that are put together at run time: those of series, and of columns by layer. */
     char names[MADE_NAMES][COLUMN_NAME_SIZE];
     size_t name_count;
@@ -129,39 +138,33 @@ static void expand_declarations(struct table_schema *tables)
 {
     enum table next_table = 0;
     struct table_schema *table = tables;
+    struct column *next_column = expanded.columns;
     layer_set layers = 0;
     for (const struct declaration *line = declarations;
          line < declarations + COUNT_OF(declarations); line++) {
         if (line->kind == DECLARES_TABLE) {
-            table = &tables[next_table];
-            if (line->base == next_table)
-                table->column_count = 0;
-            else
-                *table = tables[line->base];
-            table->name = line->names[0];
-            table->description = line->column.description;
-            table->scope = line->scope;
-            table->base = line->base;
-            table->layers = line->column.layers;
+            table = &tables[next_table++];
+            *table = (struct table_schema){line->names[0],      line->column.description,
+                                           line->scope,         line->base,
+                                           line->column.layers, .columns = next_column};
+            const struct table_schema *base = &tables[line->base];
+            for (; table->column_count < base->column_count; table->column_count++)
+                *next_column++ = base->columns[table->column_count];
             layers = table->layers;
-            next_table++;
         }
         if (line->kind == DECLARES_TRAIT)
             layers = table->layers & layers_with(line->trait);
-        for (unsigned index = 0; index < line->column.span; index++)
-            table->columns[table->column_count++] = column_of(line, index, layers);
+        for (unsigned index = 0; index < line->column.span; index++, table->column_count++)
+            *next_column++ = column_of(line, index, layers);
     }
 }
 
 static void expand(void)
 {
     expand_declarations(expanded.tables);
-    for (enum table table = 0; table < TABLES; table++) {
-        const struct table_schema *schema = &expanded.tables[table];
-        for (size_t i = 0; i < schema->column_count; i++) {
-            if (schema->columns[i].unit == UNIT_TEXT)
-                expanded.empty_rows[table].cells[i].text = "";
-        }
+    for (size_t i = 0; i < ALL_COLUMNS; i++) {
+        if (expanded.columns[i].unit == UNIT_TEXT)
+            expanded.empty_cells[i].text = "";
     }
     atomic_store_explicit(&expanded.is_ready, true, memory_order_release);
 }
@@ -191,8 +194,9 @@ const struct column *column_named(enum table table, const char *name)
 
 void row_clear(enum table table, void *row)
 {
-    expand_once();
-    memcpy(row, &expanded.empty_rows[table], row_size(table));
+    const struct table_schema *schema = schema_of(table);
+    memcpy(row, &expanded.empty_cells[schema->columns - expanded.columns],
+           schema->column_count * sizeof(union cell));
 }
 
 void row_clear_to_unknown(enum table table, void *row)
@@ -243,11 +247,12 @@ void row_merge(enum table table, void *into, const void *from)
 
 int row_compare(enum table table, const void *a, const void *b)
 {
-    const struct column *columns = schema_of(table)->columns;
+    const struct table_schema *schema = schema_of(table);
+    const struct column *columns = schema->columns;
     const union cell *left = a;
     const union cell *right = b;
     int order = 0;
-    for (size_t i = 0; !order && columns[i].name; i++) {
+    for (size_t i = 0; !order && i < schema->column_count; i++) {
         if (columns[i].rule != MERGE_KEY)
             continue;
         order = columns[i].unit == UNIT_TEXT ? strcmp(left[i].text, right[i].text)

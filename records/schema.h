@@ -71,7 +71,7 @@ struct table_schema {
     enum table base;  /* the table that it extends, or itself */
     layer_set layers; /* the layers whose rows the table may hold */
     size_t column_count;
-    struct column columns[MOST_COLUMNS];
+    const struct column *columns;
 };
 
 const struct table_schema *schema_of(enum table table);
