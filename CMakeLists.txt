@@ -24,7 +24,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE IOLEDGER_VERSION="${PROJECT_VERSION}")
 # Rows are read both as structures and as cells.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers -fno-strict-aliasing
-                    $<$<BOOL:${IOLEDGER_WERROR}>:-Werror>)
+                    -fno-math-errno $<$<BOOL:${IOLEDGER_WERROR}>:-Werror>)
 if(IOLEDGER_FUZZERS)
   add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)

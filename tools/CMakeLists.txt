@@ -14,6 +14,8 @@ endif()
 
 add_executable(ioledger main.c)
 target_link_libraries(ioledger tools)
+# Each library that is loaded lengthens the start of every job.
+target_link_options(ioledger PRIVATE LINKER:--as-needed)
 add_dependencies(ioledger ioledger-replayer)
 set_target_properties(ioledger PROPERTIES ENABLE_EXPORTS ON INSTALL_RPATH_USE_LINK_PATH ON
                       BUILD_WITH_INSTALL_RPATH ON)

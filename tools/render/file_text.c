@@ -104,7 +104,8 @@ static const char *deviation_cell(struct table_cell cell)
     const struct balance *balance = &cell.layer->balance;
     if (!balance->active || balance->time_variance < 0)
         return NULL;
-    return time_text(cell.texts, (uint64_t)fmin(sqrt(balance->time_variance) * NANOSECONDS, 1e18));
+    return time_text(cell.texts,
+                     (uint64_t)(sqrt(LESSER(balance->time_variance, 1e18)) * NANOSECONDS));
 }
 
 /* Prints one row of the table. With a NULL `text_of`, it is the row of the layers' titles. */

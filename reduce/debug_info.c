@@ -1,0 +1,203 @@
+#include "reduce/debug_info.h"
+
+#ifdef IOLEDGER_HAS_LIBDW
+#include "base/map.h"
+#include "base/sys.h"
+#include "reduce/site_names.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <inttypes.h>
+
+/* The functions that are used, without their prefix dwarf_. */
+#define EACH_FUNCTION(DO)                                                                       \
+    DO(addrdie)                                                                                 \
+    DO(attr)                                                                                    \
+    DO(attr_integrate) DO(begin) DO(child) DO(diename) DO(filesrc) DO(formstring) DO(formudata) \
+        DO(getsrc_die) DO(getsrcfiles) DO(hasattr) DO(haspc) DO(lineno) DO(linesrc) DO(nextcu)  \
+            DO(offdie) DO(ranges) DO(siblingof) DO(tag)
+
+#define DECLARE(name) __typeof__(dwarf_##name) *(name);
+static struct {
+    EACH_FUNCTION(DECLARE)
+} libdw;
+
+static text_store texts;
+
+static bool load_libdw(void)
+{
+    static void *library;
+    if (!library)
+        library = dlopen("libdw.so.1", RTLD_LAZY);
+    bool has_all = library;
+#define LOOK_UP(name) \
+    has_all = has_all && (libdw.name = (__typeof__(libdw.name))dlsym(library, "dwarf_" #name));
+    EACH_FUNCTION(LOOK_UP)
+    return has_all;
+}
+
+typedef ARRAY(Dwarf_Die) scope_list;
+
+/* A piece of a function's code. */
+struct code_range {
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    Dwarf_Die function;
+};
+
+typedef ARRAY(struct code_range) range_list;
+
+/* The functions of each compilation unit that has been asked about. A unit may have thousands of
+ * sites and many more inlined functions, and libdw would decode each function again for each
+ * site. */
+static struct {
+    ARRAY(range_list) functions;
+    struct map slots;
+} units;
+
+struct Dwarf *debug_info_open(const char *path)
+{
+    if (!load_libdw())
+        return NULL;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    Dwarf *dwarf = fd >= 0 ? libdw.begin(fd, DWARF_C_READ) : NULL;
+    if (!dwarf && fd >= 0)
+        SYS(close, fd);
+    return dwarf;
+}
+
+/* Finds the compilation unit of an address. Some compilers write no table of address ranges, and
+ * then every unit is tried. */
+static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
+{
+    if (libdw.addrdie(dwarf, address, unit))
+        return true;
+    size_t header_size = 0;
+    for (Dwarf_Off at = 0, next = 0;
+         libdw.nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
+        if (libdw.offdie(dwarf, at + header_size, unit) && libdw.haspc(unit, address) > 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *function_name(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        libdw.formstring(libdw.attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *name = symbol ? readable_name(&texts, symbol) : NULL;
+    return name != symbol ? name : libdw.diename(function);
+}
+
+/* Returns "PATH:LINE". DWARF has a path as the compiler was given it, so a relative one is put
+ * behind the directory in which the compiler ran. */
+static const char *source_at(Dwarf_Die *unit, const char *path, uint64_t line)
+{
+    Dwarf_Attribute attribute;
+    const char *directory = libdw.formstring(libdw.attr(unit, DW_AT_comp_dir, &attribute));
+    bool is_relative = path[0] != '/' && directory && directory[0] == '/';
+    return format_in(&texts, "%s%s%s:%" PRIu64, is_relative ? directory : "",
+                     is_relative ? "/" : "", path, line);
+}
+
+/* Returns the place of the call that was replaced by an inlined function, or "". */
+static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Files *files = NULL;
+    Dwarf_Word file = 0;
+    Dwarf_Word line = 0;
+    if (libdw.formudata(libdw.attr(inlined, DW_AT_call_file, &attribute), &file) != 0)
+        return "";
+    if (libdw.formudata(libdw.attr(inlined, DW_AT_call_line, &attribute), &line) != 0)
+        return "";
+    if (libdw.getsrcfiles(unit, &files, NULL) != 0)
+        return "";
+    const char *path = libdw.filesrc(files, file, NULL, NULL);
+    return path ? source_at(unit, path, line) : "";
+}
+
+static void add_ranges(Dwarf_Die *function, range_list *functions)
+{
+    struct code_range range = {.function = *function};
+    Dwarf_Addr base = 0;
+    for (ptrdiff_t next = 0;;) {
+        next = libdw.ranges(function, next, &base, &range.start, &range.end);
+        if (next <= 0)
+            return;
+        APPEND(*functions, range);
+    }
+}
+
+/* Lists the functions below `parent`, each before those that are inlined in it. libdw's own search
+ * does not enter Fortran's modules and C++'s namespaces, nor look for one procedure inside
+ * another. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void list_functions(Dwarf_Die *parent, range_list *functions)
+{
+    Dwarf_Die child;
+    for (int status = libdw.child(parent, &child); status == 0;
+         status = libdw.siblingof(&child, &child)) {
+        int tag = libdw.tag(&child);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        if (is_function && libdw.hasattr(&child, DW_AT_declaration))
+            continue;
+        if (is_function)
+            add_ranges(&child, functions);
+        if (is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
+            tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type)
+            list_functions(&child, functions);
+    }
+}
+
+/* The functions around the address, from the outside in. */
+static scope_list find_scopes(Dwarf_Die *unit, uint64_t address)
+{
+    size_t slot = map_intern(&units.slots, (uintptr_t)unit->addr, "", units.functions.count);
+    if (slot == units.functions.count) {
+        APPEND(units.functions, (range_list){0});
+        list_functions(unit, &units.functions.items[slot]);
+    }
+    scope_list scopes = {0};
+    EACH(range, units.functions.items[slot]) {
+        if (address >= range->start && address < range->end)
+            APPEND(scopes, range->function);
+    }
+    return scopes;
+}
+
+void debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
+{
+    Dwarf_Die unit;
+    if (!find_unit(dwarf, address, &unit))
+        return;
+    int number = 0;
+    Dwarf_Line *line = libdw.getsrc_die(&unit, address);
+    const char *file = NULL;
+    if (line && libdw.lineno(line, &number) == 0)
+        file = libdw.linesrc(line, NULL, NULL);
+    const char *source = file ? source_at(&unit, file, (uint64_t)number) : "";
+    scope_list scopes = find_scopes(&unit, address);
+    for (size_t i = scopes.count; i-- > 0;) {
+        const char *function = function_name(&scopes.items[i]);
+        APPEND(*names, (struct site_name){function ? function : outermost, source});
+        source = source_of_call(&unit, &scopes.items[i]);
+    }
+    if (!scopes.count)
+        APPEND(*names, (struct site_name){outermost, source});
+    free(scopes.items);
+}
+#else
+struct Dwarf *debug_info_open(const char *path)
+{
+    (void)path;
+    return NULL;
+}
+
+void debug_info_read(struct Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
+{
+    (void)dwarf, (void)address, (void)outermost, (void)names;
+}
+#endif
