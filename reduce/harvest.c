@@ -8,6 +8,8 @@
 #include "reduce/site_names.h"
 #include "sampler/activities.h"
 
+#include <unistd.h>
+
 enum {
     /* The most files of one process whose size is looked up. A stat on a parallel file system is
      * expensive, and so many files are sample enough. */
@@ -343,6 +345,13 @@ static struct process_row final_process_row(const struct spool_reader *spool, st
         process.snapshot = header->spilled ? UINT64_MAX - 2 : UINT64_MAX - 1;
     }
     return process;
+}
+
+void harvest_prepare(void)
+{
+    schema_of(TABLE_PROCESS);
+    mounts_prepare("");
+    host_user_name(getuid());
 }
 
 bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harvest_depth depth,

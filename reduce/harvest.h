@@ -27,6 +27,9 @@ struct live_copy {
     uint64_t flags;    /* bits of enum process_flag to set */
 };
 
+/* Looks up what every harvest on this host needs, so that the job's end does not wait for that. */
+void harvest_prepare(void);
+
 /* Adds the spool's process to the log, with the samples of it, which may be NULL. False, with the
  * log unchanged, if the spool is corrupt. */
 bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harvest_depth depth,

@@ -43,28 +43,41 @@ int launch_explain_absence(const char *name)
     return explain(name, exists ? EACCES : ENOENT);
 }
 
+/* Runs in the child. It shares our memory until the exec, so it must not allocate or return. An
+ * error number is written to `channel`. */
+static _Noreturn __attribute__((noinline)) void become_command(const struct relay *relay,
+                                                               char **command, const char *ioledger,
+                                                               const char *to_profile,
+                                                               bool dies_with_us, int channel)
+{
+    if (dies_with_us)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    relay_restore(relay);
+    long tracer = to_profile ? injection_begin(ioledger, to_profile) : 0;
+    execvp(command[0], command);
+    int error = errno;
+    injection_cancel(tracer);
+    _exit(write(channel, &error, sizeof error) < 0 ? CANNOT_RUN : NOT_FOUND);
+}
+
 int launch_start(struct relay *relay, char **command, const char *to_profile, bool dies_with_us)
 {
     int channel[2];
+    LOCAL_TEXTS(texts);
+    const char *ioledger = to_profile ? keep_text(texts, installed_path("bin/ioledger")) : NULL;
     relay_prepare(relay);
     fflush(NULL);
     if (pipe2(channel, O_CLOEXEC) != 0)
         return explain(command[0], errno);
-    relay->child = fork();
-    if (relay->child < 0)
+    /* A fork would copy page tables that the exec then throws away. */
+    pid_t child = vfork(); // NOLINT(*vfork)
+    if (child == 0)        // NOLINTNEXTLINE(*Vfork)
+        become_command(relay, command, ioledger, to_profile, dies_with_us, channel[1]);
+    relay->child = child;
+    if (child < 0)
         return explain(command[0], errno);
-    int error = 0;
-    if (relay->child == 0) {
-        if (dies_with_us)
-            prctl(PR_SET_PDEATHSIG, SIGKILL);
-        relay_restore(relay);
-        long tracer = to_profile ? injection_begin(installed_path("bin/ioledger"), to_profile) : 0;
-        execvp(command[0], command);
-        error = errno;
-        injection_cancel(tracer);
-        _exit(write(channel[1], &error, sizeof error) < 0 ? CANNOT_RUN : NOT_FOUND);
-    }
     close(channel[1]);
+    int error = 0;
     bool has_failed = read(channel[0], &error, sizeof error) == sizeof error;
     close(channel[0]);
     if (!has_failed)

@@ -115,6 +115,7 @@ static struct own_collector start_own_collector(struct job *job, int notificatio
     collector.process_list = process_list;
     recover_automatically(job);
     collector.sampler = sampler_start(job->directory);
+    harvest_prepare();
     struct checkpoints checkpoints = checkpoints_begin(environ, notifications);
     struct pollfd events[] = {{ends[0], POLLIN}, {notifications, POLLIN}};
     for (;;) {
