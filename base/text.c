@@ -158,6 +158,16 @@ uint64_t number_after(const char *haystack, const char *label)
     return number;
 }
 
+/* Whether the string ends as the pattern does after its last star. Most fail this quick test. */
+static bool has_ending(const char *pattern, const char *end, const char *string, size_t length)
+{
+    for (; end > pattern && end[-1] != '*'; end--, length--) {
+        if (!length || (end[-1] != '?' && end[-1] != string[length - 1]))
+            return false;
+    }
+    return true;
+}
+
 static bool matches(const char *pattern, const char *end, const char *string)
 {
     const char *after_star = NULL;
@@ -166,12 +176,14 @@ static bool matches(const char *pattern, const char *end, const char *string)
         if (pattern < end && *pattern == '*') {
             after_star = ++pattern;
             retry = string;
+            if (pattern == end)
+                return true;
         } else if (pattern < end && (*pattern == '?' || *pattern == *string)) {
             pattern++;
             string++;
         } else if (after_star) {
             pattern = after_star;
-            string = ++retry;
+            string = retry = *pattern == '?' ? retry + 1 : strchrnul(retry + 1, *pattern);
         } else {
             return false;
         }
@@ -183,9 +195,10 @@ static bool matches(const char *pattern, const char *end, const char *string)
 
 bool matches_any(const char *patterns, char separator, const char *string)
 {
+    size_t length = strlen(string);
     for (;;) {
         const char *end = strchrnul(patterns, separator);
-        if (matches(patterns, end, string))
+        if (has_ending(patterns, end, string, length) && matches(patterns, end, string))
             return true;
         if (!*end)
             return false;
