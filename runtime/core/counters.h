@@ -43,7 +43,7 @@ struct file_counters {
     struct cursor *cursor;             /* at POSIX, the cursor of the last data call's descriptor */
     const struct call_stack *stack;    /* the stack of the last data call */
     struct site_row *site;             /* the site of the last data call */
-    struct operation_row *operations[2];
+    struct operation_row *operations[3];
     struct watch *watch; /* for live_totals.h, or NULL */
     struct file_counters *next;
 };

@@ -156,7 +156,13 @@ static void add_string(struct text *text, word string)
     size_t width = state >> STATE_WIDTH_SHIFT & 7;
     const char *data = (const char *)string +
                        (state & STATE_ASCII ? python.layout->ascii_data : python.layout->wide_data);
-    for (size_t i = 0; (state & STATE_COMPACT) && i < field(string, OBJECT_LENGTH); i++) {
+    if (!(state & STATE_COMPACT))
+        return;
+    if (state & STATE_ASCII) {
+        text_add_bytes(text, data, field(string, OBJECT_LENGTH));
+        return;
+    }
+    for (size_t i = 0; i < field(string, OBJECT_LENGTH); i++) {
         uint32_t character = 0;
         memcpy(&character, data + i * width, LESSER(width, sizeof character));
         add_character(text, character);
@@ -172,6 +178,9 @@ enum author {
 
 static enum author author_of(const char *path)
 {
+    /* Most frames of an import are these. */
+    if (starts_with(path, "<frozen"))
+        return BY_A_LIBRARY;
     const char *package = strstr(path, "-packages/");
     if (package) {
         bool does_io_for_others =
@@ -180,7 +189,7 @@ static enum author author_of(const char *path)
                         ' ', strchr(package, '/') + 1);
         return does_io_for_others ? BY_A_LIBRARY : BY_THE_PACKAGE;
     }
-    if (matches_any("*/lib/python3*/* */lib64/python3*/* <frozen* <__*", ' ', path))
+    if (matches_any("*/lib/python3*/* */lib64/python3*/* <__*", ' ', path))
         return BY_A_LIBRARY;
     return strstr(path, "/bin/") && !ends_with(path, ".py") ? BY_THE_PACKAGE : BY_THE_USER;
 }

@@ -82,8 +82,8 @@ static struct operation_row *add_operation(const struct operation_row *row)
                                                      : sizeof *row);
 }
 
-/* Finds or adds the row for an operation. A file's first two rows, which are mostly an open and a
- * close, are kept in its counters and need no place in the index. */
+/* Finds or adds the row for an operation. A file's first three rows, such as an open, a close and a
+ * removal, are kept in its counters and need no place in the index. */
 static struct operation_row *find_operation(struct file_counters *counters,
                                             const struct operation_row *wanted)
 {
