@@ -26,14 +26,21 @@ struct harvester {
     const struct spool_reader *spool;
     enum harvest_depth depth;
     struct process_row process;
-    byte_array rows;        /* the result so far, without the process row */
-    ARRAY(union row) group; /* the decoded rows of the current file and table */
-    layer_set blocked;      /* the process's layers that could not be hooked */
-    bool names_sites;       /* whether the current file's call sites are worth naming */
+    byte_array rows;  /* the result so far, without the process row */
+    byte_array group; /* the decoded rows of the current file and table, one after another */
+    ARRAY(union row *) order; /* room for sorting those */
+    layer_set blocked;        /* the process's layers that could not be hooked */
+    bool names_sites;         /* whether the current file's call sites are worth naming */
     size_t files_checked;
     struct thread_row threads; /* the sums of their undivided times and wake-up delays */
     struct sampled sampled;    /* its rows inside calls are taken off as their files come */
 };
+
+/* Initialises an array that borrows the group's rows. */
+#define GROUP_AS(type, harvester)                                                 \
+    {                                                                             \
+        (type *)(harvester)->group.items, (harvester)->group.count / sizeof(type) \
+    }
 
 static bool belongs_to_a_file(enum table table)
 {
@@ -159,10 +166,11 @@ static void add_outer_samples(struct harvester *harvester)
 
 static void merge_group(struct harvester *harvester, enum table table)
 {
-    size_t count = harvester->group.count;
-    union row **order = allocate(count, sizeof(union row *));
+    size_t count = harvester->group.count / row_size(table);
+    RESERVE(harvester->order, count);
+    union row **order = harvester->order.items;
     for (size_t i = 0; i < count; i++)
-        order[i] = &harvester->group.items[i];
+        order[i] = (union row *)&harvester->group.items[i * row_size(table)];
     qsort_r(order, count, sizeof(union row *), by_key, &table);
     for (size_t i = 0; i < count;) {
         union row *total = order[i];
@@ -175,23 +183,23 @@ static void merge_group(struct harvester *harvester, enum table table)
             add_inner_samples(harvester, total->file.id);
         }
     }
-    free(order);
 }
 
 /* Merges the threads' heat rows into one for each layer. Their bins have widths that differ by
  * powers of two, so all are added into the widest. */
 static void merge_heat(struct harvester *harvester)
 {
+    ARRAY(const struct heat_row) rows = GROUP_AS(struct heat_row, harvester);
     EACH_LAYER(layer) {
         struct heat_row total = {.layer = layer};
-        EACH(row, harvester->group) {
-            if (row->heat.layer == layer)
-                total.bin_width = GREATER(total.bin_width, row->heat.bin_width);
+        EACH(row, rows) {
+            if (row->layer == layer)
+                total.bin_width = GREATER(total.bin_width, row->bin_width);
         }
-        EACH(row, harvester->group) {
-            if (row->heat.layer != layer || !row->heat.bin_width)
+        EACH(row, rows) {
+            if (row->layer != layer || !row->bin_width)
                 continue;
-            uint64_t factor = (total.bin_width + row->heat.bin_width / 2) / row->heat.bin_width;
+            uint64_t factor = (total.bin_width + row->bin_width / 2) / row->bin_width;
             /* Widths were rounded to nanoseconds, and a large factor magnifies that error, so the
              * factor is rounded to a power of two. */
             if (factor > 2)
@@ -200,7 +208,7 @@ static void merge_heat(struct harvester *harvester)
                 factor = GREATER(factor, 1);
             for (size_t bin = 0; bin < HEAT_BINS; bin++) {
                 for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-                    total.bytes[direction][bin / factor] += row->heat.bytes[direction][bin];
+                    total.bytes[direction][bin / factor] += row->bytes[direction][bin];
             }
         }
         if (total.bin_width)
@@ -218,14 +226,14 @@ static void put_stacks(struct harvester *harvester)
 {
     static struct source_files sources; /* kept, because every rank has the same source files */
     frame_list found = {0};
-    SORT(harvester->group, by_stack_and_depth);
-    for (size_t i = 0; i < harvester->group.count; i++) {
-        const struct frame_row *frame = &harvester->group.items[i].frame;
+    frame_list all = GROUP_AS(struct frame_row, harvester);
+    SORT(all, by_stack_and_depth);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct frame_row *frame = &all.items[i];
         /* Two threads may have written the same stack. */
         if (frame->depth == found.count)
             APPEND(found, *frame);
-        bool stack_goes_on = i + 1 < harvester->group.count &&
-                             harvester->group.items[i + 1].frame.stack == frame->stack;
+        bool stack_goes_on = i + 1 < all.count && all.items[i + 1].stack == frame->stack;
         if (!found.count || stack_goes_on)
             continue;
         frame_list chosen = choose_frames(found.items, found.count, namer_of(harvester),
@@ -263,8 +271,8 @@ static bool harvest_group(struct harvester *harvester, const struct entry *entri
     bool merges = schema_of(table)->scope != IN_SEQUENCE;
     harvester->group.count = 0;
     for (size_t i = 0; i < count; i++) {
-        RESERVE(harvester->group, 1);
-        union row *row = &harvester->group.items[harvester->group.count];
+        RESERVE(harvester->group, sizeof(union row));
+        union row *row = (union row *)&harvester->group.items[harvester->group.count];
         spool_load(harvester->spool, entries[i].item, MOST_COLUMNS, row);
         if (!row_is_sound(table, row))
             return false;
@@ -273,7 +281,7 @@ static bool harvest_group(struct harvester *harvester, const struct entry *entri
             harvester->threads.wake_up_delay += row->thread.wake_up_delay;
         }
         if (merges)
-            harvester->group.count++;
+            harvester->group.count += row_size(table);
         else if (is_worth_keeping(harvester, table, row))
             put_row(&harvester->rows, table, row);
     }
@@ -347,6 +355,19 @@ static struct process_row final_process_row(const struct spool_reader *spool, st
     return process;
 }
 
+/* Puts the process row in front of the others, without a second copy of those. */
+static byte_array with_process_row(byte_array rows, const struct process_row *process)
+{
+    byte_array first = {0};
+    put_row(&first, TABLE_PROCESS, process);
+    RESERVE(rows, first.count);
+    memmove(rows.items + first.count, rows.items, rows.count);
+    memcpy(rows.items, first.items, first.count);
+    rows.count += first.count;
+    free(first.items);
+    return rows;
+}
+
 void harvest_prepare(void)
 {
     schema_of(TABLE_PROCESS);
@@ -366,6 +387,7 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harve
         entries[i] = (struct entry){
             belongs_to_a_file(items.items[i].table) ? row.cells[0].number : 0, items.items[i]};
     }
+    free(items.items);
     qsort(entries, items.count, sizeof *entries, by_file_and_table);
 
     struct harvester harvester = {spool, depth, final_process_row(spool, copy)};
@@ -379,16 +401,12 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harve
         if (!is_sound)
             describe_error(error, "it is corrupt: its records make no sense");
     }
-    if (is_sound) {
-        byte_array all = {0};
-        put_row(&all, TABLE_PROCESS, &harvester.process);
-        append_bytes(&all, harvester.rows.items, harvester.rows.count);
-        log_add_process(log, all);
-    }
-    free(harvester.rows.items);
     free(harvester.group.items);
-
+    free(harvester.order.items);
     free(entries);
-    free(items.items);
+    if (is_sound)
+        log_add_process(log, with_process_row(harvester.rows, &harvester.process));
+    else
+        free(harvester.rows.items);
     return is_sound;
 }
