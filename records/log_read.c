@@ -155,6 +155,18 @@ static bool take_digest(struct body *body, byte_array *digest, struct error *err
     return true;
 }
 
+/* The offset behind the last row that is whole and of a possible length, going from `start`. */
+static size_t end_of_whole_rows(byte_array rows, size_t start)
+{
+    struct reader rest = {rows.items + start, rows.items + rows.count};
+    uint64_t table = 0;
+    struct reader body;
+    while (next_row_of(UINT64_MAX, &rest, &table, &body) && body.at < body.end &&
+           body.end - body.at <= LARGEST_ROW)
+        start = (size_t)(rest.at - rows.items);
+    return start;
+}
+
 /* Takes one process's section into `rows`. */
 static bool take_rows(struct body *body, byte_array *rows)
 {
@@ -166,16 +178,15 @@ static bool take_rows(struct body *body, byte_array *rows)
         return false;
     if (size <= CHUNK)
         return take(body, size, rows);
-    /* A long section is taken row by row, so that nonsense ends it early. */
-    while (rows->count < size) {
-        uint64_t table = 0;
-        uint64_t length = 0;
-        if (!take_length(body, rows, &table) || !take_length(body, rows, &length))
+    /* A long section is taken piece by piece, so that nonsense ends it early. */
+    for (size_t checked = 0; checked < size;) {
+        if (!take(body, LESSER(size - rows->count, CHUNK), rows))
             return false;
-        if (!length || length > LARGEST_ROW || !take(body, length, rows))
+        checked = end_of_whole_rows(*rows, checked);
+        if (rows->count - checked > (rows->count < size ? LARGEST_ROW : 0))
             return false;
     }
-    return rows->count == size;
+    return true;
 }
 
 /* Returns what is wrong with one process's rows, or NULL. */
@@ -312,7 +323,12 @@ static const char *take_process(struct reading *reading)
     const char *fault = fault_in(reader_of(*rows));
     if (fault)
         return fault;
-    add_copy(reading->log, *rows);
+    if (rows->count <= CHUNK) {
+        add_copy(reading->log, *rows);
+        return NULL;
+    }
+    log_add_process(reading->log, *rows);
+    *rows = (byte_array){0};
     return NULL;
 }
 
