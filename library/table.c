@@ -16,7 +16,11 @@ _Static_assert(sizeof(union value) == sizeof(const char *), "the members have on
 struct stored_column {
     const char *name;
     enum ioledger_type type;
+    /* Most columns have one value in all rows. `values` stays empty for as long as that is so. */
     ARRAY(union value) values;
+    union value last;
+    union value next;         /* of the row that is being taken */
+    const union value *cells; /* once all rows are taken; equal columns share them */
 };
 
 struct ioledger_table {
@@ -49,8 +53,6 @@ static void add_column(struct ioledger_table *table, const char *name, enum iole
     if (index != table->columns.count)
         return;
     APPEND(table->columns, (struct stored_column){name, type});
-    /* An empty column has an array too, for NULL would mean the wrong type. */
-    RESERVE(table->columns.items[index].values, 1);
 }
 
 static void take_columns(struct row_sink *sink, const struct fields *row)
@@ -72,7 +74,7 @@ static union value unknown_value(enum ioledger_type type)
 static const char *kept_text(struct ioledger_table *table, const struct stored_column *column,
                              const char *text)
 {
-    const char *above = table->row_count ? column->values.items[table->row_count - 1].text : NULL;
+    const char *above = column->last.text;
     if (above && same_text(above, text))
         return above;
     return keep_text(&table->texts, copy_text(text));
@@ -97,7 +99,7 @@ static void take_row(struct row_sink *sink, const struct fields *row)
 {
     struct ioledger_table *table = (struct ioledger_table *)sink;
     EACH(column, table->columns)
-        APPEND(column->values, unknown_value(column->type));
+        column->next = unknown_value(column->type);
     for (const struct field *field = row->items; field < row->items + row->count; field++) {
         struct known_name *known = &table->known[(uintptr_t)field->name % COUNT_OF(table->known)];
         if (known->name != field->name)
@@ -106,9 +108,37 @@ static void take_row(struct row_sink *sink, const struct fields *row)
         if (index == MAP_ABSENT)
             continue;
         struct stored_column *column = &table->columns.items[index];
-        column->values.items[table->row_count] = value_of(table, column, field);
+        column->next = value_of(table, column, field);
+    }
+    EACH(column, table->columns) {
+        if (column->values.count ||
+            (table->row_count && column->next.integer != column->last.integer)) {
+            while (column->values.count < table->row_count)
+                APPEND(column->values, column->last);
+            APPEND(column->values, column->next);
+        }
+        column->last = column->next;
     }
     table->row_count++;
+}
+
+/* An empty column gets an array too, for NULL would mean the wrong type. */
+static void finish_columns(struct ioledger_table *table)
+{
+    EACH(column, table->columns) {
+        column->cells = column->values.items;
+        for (const struct stored_column *other = table->columns.items;
+             other < column && !column->cells; other++) {
+            if (!other->values.count && other->last.integer == column->last.integer)
+                column->cells = other->cells;
+        }
+        if (column->cells)
+            continue;
+        union value *cells = keep_block(&table->texts, (table->row_count + 1) * sizeof *cells);
+        for (size_t i = 0; i < table->row_count; i++)
+            cells[i] = column->last;
+        column->cells = cells;
+    }
 }
 
 /* All that one call of ioledger_read_table() holds, so that it can be given up at any point. */
@@ -142,6 +172,7 @@ static void read_table(void *data)
     }
     table->sink.take = take_row;
     reading->view->rows(&table->sink, reading->analysis);
+    finish_columns(table);
 }
 
 const char *ioledger_table_name(size_t index)
@@ -219,19 +250,19 @@ const int64_t *ioledger_integers(const struct ioledger_table *table, size_t colu
     enum ioledger_type type = ioledger_column_type(table, column);
     if (type != IOLEDGER_INTEGER && type != IOLEDGER_BOOLEAN)
         return NULL;
-    return &table->columns.items[column].values.items->integer;
+    return &table->columns.items[column].cells->integer;
 }
 
 const double *ioledger_seconds(const struct ioledger_table *table, size_t column)
 {
     if (ioledger_column_type(table, column) != IOLEDGER_SECONDS)
         return NULL;
-    return &table->columns.items[column].values.items->seconds;
+    return &table->columns.items[column].cells->seconds;
 }
 
 const char *const *ioledger_texts(const struct ioledger_table *table, size_t column)
 {
     if (ioledger_column_type(table, column) != IOLEDGER_TEXT)
         return NULL;
-    return &table->columns.items[column].values.items->text;
+    return &table->columns.items[column].cells->text;
 }

@@ -51,25 +51,35 @@ def open_log(path: str) -> int:
     return handle
 
 
-def copy_of(address: int | None, kind: Any, rows: int) -> Any:
+def view_of(address: int | None, kind: Any, rows: int) -> Any:
     cells = (ctypes.c_uint64 * rows).from_address(address) if address and rows else b""
-    return numpy.frombuffer(cells, dtype=kind).copy()
+    return numpy.frombuffer(cells, dtype=kind)
+
+
+def read_texts(address: int | None, rows: int) -> Any:
+    """A name need not be UTF-8, so it stays a Python string. Equal neighbours share one."""
+    pointers = view_of(address, numpy.uint64, rows)
+    starts = numpy.flatnonzero(numpy.diff(pointers, prepend=~pointers[:1]))
+    firsts = (ctypes.c_char_p * len(starts)).from_buffer(pointers[starts])[:]
+    texts = numpy.array([text and os.fsdecode(text) for text in firsts], dtype=object)
+    return pandas.Series(texts.repeat(numpy.diff(starts, append=rows)), dtype=object)
 
 
 def read_column(table: int, column: int, rows: int) -> Any:
+    """A copy of the column. Many hold only zeros or unknowns, and numpy.zeros() costs nothing."""
     kind = library().ioledger_column_type(table, column)
-    if kind == SECONDS:
-        return copy_of(library().ioledger_seconds(table, column), numpy.float64, rows)
     if kind == TEXT:
-        address = library().ioledger_texts(table, column)
-        cells = (ctypes.c_char_p * rows).from_address(address)[:] if rows else []
-        texts = {cell: cell and os.fsdecode(cell) for cell in set(cells)}
-        # A name need not be UTF-8, so it stays a Python string.
-        return pandas.Series([texts[cell] for cell in cells], dtype=object)
-    values = copy_of(library().ioledger_integers(table, column), numpy.int64, rows)
+        return read_texts(library().ioledger_texts(table, column), rows)
+    if kind == SECONDS:
+        values = view_of(library().ioledger_seconds(table, column), numpy.float64, rows)
+        return values.copy() if values.any() else numpy.zeros(rows)
+    values = view_of(library().ioledger_integers(table, column), numpy.int64, rows)
+    unknown = values == UNKNOWN
     if kind == BOOLEAN:
-        return pandas.arrays.BooleanArray(values == 1, values == UNKNOWN)
-    return pandas.arrays.IntegerArray(values, values == UNKNOWN)
+        return pandas.arrays.BooleanArray(values == 1, unknown)
+    is_blank = unknown.all() or not values.any()
+    return pandas.arrays.IntegerArray(numpy.zeros(rows, numpy.int64) if is_blank else values.copy(),
+                                      unknown)
 
 
 def read_table(log: int, name: str, columns: str | None) -> pandas.DataFrame:
