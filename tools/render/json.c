@@ -4,10 +4,21 @@
 
 #include <inttypes.h>
 
+/* Most texts here are a few bytes long, and for those this is quicker than fputs(). */
+static void put_plain(FILE *stream, const char *text)
+{
+    for (; *text; text++)
+        putc_unlocked(*text, stream);
+}
+
 static void put_string(FILE *stream, const char *text)
 {
     putc_unlocked('"', stream);
     while (*text) {
+        if (*text >= ' ' && *text < 0x7f && *text != '"' && *text != '\\') {
+            putc_unlocked(*text++, stream);
+            continue;
+        }
         bool is_control = false;
         size_t length = character_at(text, &is_control);
         unsigned byte = (unsigned char)*text;
@@ -48,14 +59,14 @@ static void begin_member(struct json *json, const char *key)
     if (key) {
         putc_unlocked('"', json->stream);
         fputs_unlocked(key, json->stream);
-        fputs_unlocked("\": ", json->stream);
+        put_plain(json->stream, "\": ");
     }
 }
 
 void json_literal(struct json *json, const char *key, const char *literal)
 {
     begin_member(json, key);
-    fputs_unlocked(literal, json->stream);
+    put_plain(json->stream, literal);
 }
 
 static void open_with(struct json *json, const char *key, const char *opener, char closer)
