@@ -29,7 +29,8 @@ static const struct site *site_or_first(const struct subject *subject, const str
 {
     if (site || !subject->summary)
         return site;
-    return subject->summary->call_sites.sites.items;
+    const struct call_sites *all = &subject->summary->call_sites;
+    return all->sites.count ? all->sites.items : NULL;
 }
 
 enum layer called_layer(const struct subject *subject, const struct site *site)

@@ -16,12 +16,12 @@ static uint64_t key_of(const struct finding *draft)
     return hash_text(place, ignored_hint_of(draft));
 }
 
-/* Whether this is the first time that the finding has been given this file or dataset. */
-static bool is_new_to(struct tally *tally, size_t slot, const char *path, const char *dataset)
+/* Whether this is the first time that the finding has been given this dataset. */
+static bool is_new_dataset(struct tally *tally, size_t slot, const char *dataset)
 {
-    size_t known = tally->counted.count;
-    map_intern(&tally->counted, hash_pair(slot, (uintptr_t)path), dataset, 0);
-    return tally->counted.count > known;
+    size_t known = tally->datasets.count;
+    map_intern(&tally->datasets, slot, dataset, 0);
+    return tally->datasets.count > known;
 }
 
 static void join_hints(text_store *texts, struct finding *kept, const struct finding *other)
@@ -75,8 +75,10 @@ size_t tally_add(struct tally *tally, struct finding draft, uint64_t rank)
         join(tally, slot, &draft);
     }
     struct finding *sum = &tally->findings.items[slot];
-    sum->files += is_new_to(tally, slot, draft.path, "");
-    sum->datasets += draft.dataset && is_new_to(tally, slot, "", draft.dataset);
+    const char **last_path = ITEM_AT(tally->last_paths, slot);
+    sum->files += !sum->files || *last_path != draft.path;
+    *last_path = draft.path;
+    sum->datasets += draft.dataset && is_new_dataset(tally, slot, draft.dataset);
 
     size_t place =
         map_intern(&tally->rank_slots, hash_pair(slot, rank), "", tally->rank_times.count);
@@ -95,6 +97,7 @@ void tally_free(struct tally *tally)
     free(tally->rank_times.items);
     text_store_free(&tally->texts);
     map_free(&tally->slots);
-    map_free(&tally->counted);
+    map_free(&tally->datasets);
+    free(tally->last_paths.items);
     map_free(&tally->rank_slots);
 }

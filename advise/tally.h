@@ -15,12 +15,14 @@ struct tally {
     text_store texts;
     ARRAY(uint64_t) heaviest; /* for each finding, the weight of the draft whose figures it has */
     struct map slots;         /* from a fault and its place, to an index into `findings` */
-    struct map counted;       /* each finding's files and datasets */
-    struct map rank_slots;    /* from a finding and a rank, to an index into `rank_times` */
+    ARRAY(const char *) last_paths; /* for each finding, that of its last draft */
+    struct map datasets;            /* each finding's */
+    struct map rank_slots;          /* from a finding and a rank, to an index into `rank_times` */
     ARRAY(uint64_t) rank_times;
 };
 
-/* Adds a draft on a file whose first user has this job rank. Returns its finding's index. */
+/* Adds a draft on a file whose first user has this job rank. Returns its finding's index.
+ * The drafts on one file must follow each other. */
 size_t tally_add(struct tally *tally, struct finding draft, uint64_t rank);
 
 void tally_free(struct tally *tally);

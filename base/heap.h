@@ -64,8 +64,9 @@ void *array_reach(void *items, size_t *count, size_t *capacity, size_t index, si
 #define EACH(item, array)                                  \
     for (__typeof__(*(array).items) *item = (array).items; \
          item && item < (array).items + (array).count; item++)
-#define SORT(array, compare) \
-    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
+#define SORT(array, compare)                                                                 \
+    ((array).count > 1 ? qsort((array).items, (array).count, sizeof *(array).items, compare) \
+                       : (void)0)
 
 /* -1, 0 or 1, as a comparison function for SORT() returns. */
 static inline int order_of(uint64_t a, uint64_t b)

@@ -68,6 +68,21 @@ frame_list choose_frames(const struct frame_row *frames, size_t count, frame_nam
     return kept;
 }
 
+uint64_t hash_place(const char *source, const char *module, uint64_t address)
+{
+    return source[0] ? hash_text(0, source) : hash_text(hash_pair(0, address), module);
+}
+
+static void add_frame(struct call_path *path, const struct frame_row *frame)
+{
+    uint64_t place = hash_place(frame->source.text, frame->module.text, frame->address);
+    if (path->count)
+        path->callers = hash_pair(path->callers, place);
+    else
+        path->line = place;
+    path->frames[path->count++] = *frame;
+}
+
 /* Adds the stacks in a process's rows that are not known yet. */
 static void learn_paths(struct call_paths *known, struct reader rows)
 {
@@ -79,7 +94,7 @@ static void learn_paths(struct call_paths *known, struct reader rows)
             APPEND(known->paths, allocate(1, sizeof(struct call_path)));
         struct call_path *path = known->paths.items[slot];
         if (slot >= first_new && frame.depth == path->count && path->count < MOST_FRAMES)
-            path->frames[path->count++] = frame;
+            add_frame(path, &frame);
     }
 }
 
@@ -87,9 +102,11 @@ const struct call_path *locate_site(struct call_paths *known, const struct log_p
                                     struct site_row *site)
 {
     static const struct call_path none;
-    if (site->stack && map_get(&known->slots, site->stack, "") == MAP_ABSENT)
-        learn_paths(known, process->rows);
     size_t slot = site->stack ? map_get(&known->slots, site->stack, "") : MAP_ABSENT;
+    if (site->stack && slot == MAP_ABSENT) {
+        learn_paths(known, process->rows);
+        slot = map_get(&known->slots, site->stack, "");
+    }
     if (slot == MAP_ABSENT || !known->paths.items[slot]->count)
         return &none;
     const struct frame_row *frame = known->paths.items[slot]->frames;

@@ -28,7 +28,13 @@ frame_list choose_frames(const struct frame_row *frames, size_t count, frame_nam
 struct call_path {
     size_t count; /* 0 if the stack is not known */
     struct frame_row frames[MOST_FRAMES];
+    uint64_t line;    /* the hash_place() of the first frame */
+    uint64_t callers; /* a hash of the other frames' places */
 };
+
+/* Identifies a place in the program by its source line if that is known, and otherwise by its
+ * address. One line may compile to several calls, and be inlined in several places. */
+uint64_t hash_place(const char *source, const char *module, uint64_t address);
 
 /* A cache of the stacks that have been read from a log. All zeros is an empty one. */
 struct call_paths {

@@ -2,16 +2,9 @@
 
 #include "base/text.h"
 
-/* Identifies a place in the program by its source line if that is known, and otherwise by its
- * address. One line may compile to several calls, and be inlined in several places. */
-static uint64_t hash_place(uint64_t seed, const char *source, const char *module, uint64_t address)
-{
-    return source[0] ? hash_text(seed, source) : hash_text(hash_pair(seed, address), module);
-}
-
 uint64_t line_key(const struct site_row *site)
 {
-    return hash_place(0, site->source.text, site->module.text, site->address);
+    return hash_place(site->source.text, site->module.text, site->address);
 }
 
 static struct site site_at(const struct profile *profile, const struct file_use *use,
@@ -20,7 +13,7 @@ static struct site site_at(const struct profile *profile, const struct file_use 
     struct site site = {row};
     site.path =
         locate_site(profile->call_paths, &profile->log->processes.items[use->process], &site.row);
-    site.line = hash_place(row.layer, site.row.source.text, site.row.module.text, site.row.address);
+    site.line = hash_pair(row.layer, site.path->count ? site.path->line : line_key(&site.row));
     if (!measures_waits(process_of(profile, use)))
         site.waits.unmeasured = or_none(row.time);
     return site;
@@ -33,7 +26,10 @@ static void add_up(struct site *total, const struct site *site)
     if (names.function.text[0])
         total->row.function = names.function;
     total->other_calls += site->other_calls;
-    row_merge(TABLE_SPLIT, &total->waits.split, &site->waits.split);
+    total->waits.blocked = known_sum(total->waits.blocked, site->waits.blocked);
+    total->waits.runnable = known_sum(total->waits.runnable, site->waits.runnable);
+    total->waits.compression = known_sum(total->waits.compression, site->waits.compression);
+    total->waits.conversion = known_sum(total->waits.conversion, site->waits.conversion);
     total->waits.collective += site->waits.collective;
     total->waits.unmeasured += site->waits.unmeasured;
     total->waits.late += site->waits.late;
@@ -42,12 +38,7 @@ static void add_up(struct site *total, const struct site *site)
 
 static uint64_t key_of(const struct site *site)
 {
-    uint64_t key = hash_text(site->line, site->call ? site->call : "");
-    for (size_t i = 1; i < site->path->count; i++) {
-        const struct frame_row *frame = &site->path->frames[i];
-        key = hash_place(key, frame->source.text, frame->module.text, frame->address);
-    }
-    return key;
+    return hash_text(hash_pair(site->line, site->path->callers), site->call ? site->call : "");
 }
 
 static void add_site(struct call_sites *call_sites, struct site site)
@@ -67,7 +58,8 @@ static void add_site(struct call_sites *call_sites, struct site site)
 void call_sites_add_site(struct call_sites *call_sites, const struct profile *profile,
                          const struct file_use *use, struct site_row row)
 {
-    add_site(call_sites, site_at(profile, use, row));
+    if (!call_sites->has_only_operations)
+        add_site(call_sites, site_at(profile, use, row));
 }
 
 void call_sites_add_operation(struct call_sites *call_sites, const struct profile *profile,
@@ -77,9 +69,9 @@ void call_sites_add_operation(struct call_sites *call_sites, const struct profil
     row_clear(TABLE_SITE, &place);
     place.layer = row.layer;
     place.dataset = row.dataset;
-    place.stack = row.stack;
+    place.stack = call_sites->has_only_operations ? 0 : row.stack;
     place.region = row.region;
-    place.time = row.stack ? row.time : 0;
+    place.time = place.stack ? row.time : 0;
     struct site site = site_at(profile, use, place);
     site.call = row.function.text;
     site.other_calls = row.calls;
@@ -107,6 +99,8 @@ static void add_waits(struct call_sites *call_sites, const struct profile *profi
                       const struct file_use *use, struct site_row place, const char *function,
                       struct site_waits waits)
 {
+    if (call_sites->has_only_operations)
+        return;
     struct site_row row;
     row_clear(TABLE_SITE, &row);
     row.layer = place.layer;
@@ -124,9 +118,10 @@ void call_sites_add_split(struct call_sites *call_sites, const struct profile *p
                           const struct file_use *use, const struct split_row *row)
 {
     if (row->calls == SPLIT_OF_SITE && measures_waits(process_of(profile, use)))
-        add_waits(call_sites, profile, use,
-                  (struct site_row){0, row->layer, row->dataset, row->stack},
-                  row->function.text[0] ? row->function.text : NULL, (struct site_waits){*row});
+        add_waits(
+            call_sites, profile, use, (struct site_row){0, row->layer, row->dataset, row->stack},
+            row->function.text[0] ? row->function.text : NULL,
+            (struct site_waits){row->blocked, row->runnable, row->compression, row->conversion});
 }
 
 void call_sites_add_arrival(struct call_sites *call_sites, const struct profile *profile,
@@ -178,6 +173,11 @@ void call_sites_finish(struct call_sites *call_sites)
     SORT(call_sites->lines, by_site_time);
     map_free(&lines);
     map_free(&datasets);
+}
+
+void call_sites_clear(struct call_sites *call_sites)
+{
+    call_sites->sites.count = call_sites->lines.count = call_sites->operations.count = 0;
 }
 
 void call_sites_free(struct call_sites *call_sites)

@@ -11,10 +11,13 @@
 
 /* What the rows say of a site's waiting. */
 struct site_waits {
-    struct split_row split; /* only its times are used */
-    uint64_t unmeasured;    /* the time of processes that have no split rows */
-    uint64_t collective;    /* the time in collective calls */
-    uint64_t late;          /* the part of that before the last rank had arrived */
+    uint64_t blocked; /* these four are the sums of the split rows' columns */
+    uint64_t runnable;
+    uint64_t compression;
+    uint64_t conversion;
+    uint64_t unmeasured; /* the time of processes that have no split rows */
+    uint64_t collective; /* the time in collective calls */
+    uint64_t late;       /* the part of that before the last rank had arrived */
 };
 
 /* The calls from one stack on one dataset: its reads and writes, or those of one other function. */
@@ -48,6 +51,8 @@ struct call_sites {
     ARRAY(struct line) lines;
     ARRAY(struct operation) operations;
     struct map slots;
+    /* Set by a reader that needs no sites or lines, which are most of a summary's cost. */
+    bool has_only_operations;
 };
 
 void call_sites_add_site(struct call_sites *call_sites, const struct profile *profile,
@@ -62,6 +67,9 @@ void call_sites_add_arrival(struct call_sites *call_sites, const struct profile 
 
 /* Sums and sorts what has been added. */
 void call_sites_finish(struct call_sites *call_sites);
+
+/* Empties the lists, and keeps their memory for the next file. */
+void call_sites_clear(struct call_sites *call_sites);
 
 void call_sites_free(struct call_sites *call_sites);
 

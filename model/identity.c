@@ -135,14 +135,13 @@ static void find_shared_volumes(const struct identifier *identifier)
     struct map users = {0};
     struct map shared = {0};
     struct evidence *all = identifier->evidence.items;
-    for (size_t i = 0; i < identifier->evidence.count; i++) {
+    for (size_t i = 0; identifier->has_several_hosts && i < identifier->evidence.count; i++) {
         size_t user = map_intern(&users, all[i].volume, "", i);
-        if (!identifier->has_several_hosts ||
-            !same_text(host_of(identifier, user), host_of(identifier, i)))
+        if (!same_text(host_of(identifier, user), host_of(identifier, i)))
             map_intern(&shared, all[i].volume, "", 0);
     }
     EACH(evidence, identifier->evidence) {
-        if (map_get(&shared, evidence->volume, "") != MAP_ABSENT)
+        if (!identifier->has_several_hosts || map_get(&shared, evidence->volume, "") != MAP_ABSENT)
             evidence->volume = 0;
     }
     map_free(&users);

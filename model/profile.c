@@ -56,10 +56,10 @@ static void gather_files(struct profile *profile, const struct selection *select
         struct profile_file *file = &files[observation->file];
         struct file_row row;
         decode_row(observation->row, TABLE_FILE, &row);
-        if (!file->use_count)
+        if (file->use_count++)
+            row_merge(TABLE_FILE, &file->row, &row);
+        else
             file->row = row;
-        file->use_count++;
-        row_merge(TABLE_FILE, &file->row, &row);
         observation->flags = (uint32_t)row.flags;
         found.observations.items[count++] = *observation;
     }
@@ -216,6 +216,7 @@ static uint64_t most_bytes(const struct profile_file *file)
 struct weight {
     uint64_t tier;
     uint64_t bytes;
+    const char *path;
     const struct profile_file *file;
 };
 
@@ -227,7 +228,7 @@ static int by_weight(const void *a, const void *b)
         return order_of(right->tier, left->tier);
     if (left->bytes != right->bytes)
         return order_of(right->bytes, left->bytes);
-    int order = strcmp(left->file->row.path.text, right->file->row.path.text);
+    int order = strcmp(left->path, right->path);
     if (order)
         return order;
     const char *left_host = left->file->host ? left->file->host : "";
@@ -250,17 +251,22 @@ static void put_in_order(struct profile *profile)
         uint64_t tier = 0;
         if (file_matters(file))
             tier = file_time(file) > total / 10 ? 2 : 1;
-        weights[i] =
-            (struct weight){tier, GREATER(most_bytes(file), file->directory_entries), file};
+        weights[i] = (struct weight){tier, GREATER(most_bytes(file), file->directory_entries),
+                                     file->row.path.text, file};
     }
     qsort(weights, count, sizeof *weights, by_weight);
-    struct profile_file *sorted = allocate(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = *weights[i].file;
-    free(profile->files.items);
+    /* The files are large, so they are moved in place, along the cycles of the permutation. */
+    struct profile_file *files = profile->files.items;
+    for (size_t start = 0; start < count; start++) {
+        struct profile_file first = files[start];
+        for (size_t to = start; weights[to].file;) {
+            size_t from = (size_t)(weights[to].file - files);
+            files[to] = from == start ? first : files[from];
+            weights[to].file = NULL;
+            to = from;
+        }
+    }
     free(weights);
-    profile->files.items = sorted;
-    profile->files.capacity = count;
 }
 
 static layer_set layers_with_heat(const struct log *log)

@@ -38,13 +38,13 @@ static void settle_site(struct site *site, const struct time_accounts *file,
     uint64_t own_collective = less(waits->collective, waits->late);
 
     states[TIME_PEER] = take_from(&rest, waits->late);
-    ledger->activities[ACTIVITY_COMPRESSION] = take_from(&rest, waits->split.compression);
-    ledger->activities[ACTIVITY_CONVERSION] = take_from(&rest, waits->split.conversion);
-    states[TIME_BLOCKED] = take_from(&rest, waits->split.blocked);
+    ledger->activities[ACTIVITY_COMPRESSION] = take_from(&rest, waits->compression);
+    ledger->activities[ACTIVITY_CONVERSION] = take_from(&rest, waits->conversion);
+    states[TIME_BLOCKED] = take_from(&rest, waits->blocked);
     states[TIME_UNKNOWN] = take_from(&rest, waits->unmeasured);
     states[TIME_PEER] +=
         take_from(&rest, part_of(file->sampled_peer, own_collective, collective_time));
-    states[TIME_RUNNABLE] = take_from(&rest, waits->split.runnable);
+    states[TIME_RUNNABLE] = take_from(&rest, waits->runnable);
     states[TIME_UNKNOWN] +=
         take_from(&rest, part_of(file->unknown_in_collectives, own_collective, collective_time));
     states[TIME_COMPUTING] =

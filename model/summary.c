@@ -363,7 +363,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     summary->streams = (struct stream_row){0};
     summary->time = (struct time_accounts){0};
     summary->rank_waits.count = 0;
-    call_sites_free(&summary->call_sites);
+    call_sites_clear(&summary->call_sites);
     EACH_LAYER(layer) {
         struct layer_summary *each = &summary->layers[layer];
         row_clear(table_for(TABLE_ACCESS, layer), &each->own);

@@ -95,7 +95,13 @@ struct summary {
     text_store texts;
 };
 
-/* Fills in `summary`, which must be all zeros or hold the summary of another file. */
+/* Initialises a summary for a reader of counters, who needs no call sites. */
+#define SUMMARY_WITHOUT_SITES                  \
+    {                                          \
+        .call_sites.has_only_operations = true \
+    }
+
+/* Fills in `summary`, which must be all zeros, be as above, or hold the summary of another file. */
 void summarise(struct summary *summary, const struct profile *profile,
                const struct profile_file *file);
 

@@ -117,7 +117,7 @@ void examine_ledgers(struct validation *validation, const struct profile *profil
     struct audit audit = {validation, profile};
     EACH(finding, validation->findings)
         audit.faulty_anywhere |= finding->path ? 0 : 1U << finding->layer;
-    struct summary summary = {0};
+    struct summary summary = SUMMARY_WITHOUT_SITES;
     EACH(file, profile->files) {
         if (!(file->touched & UPPER_LAYERS))
             continue;

@@ -62,7 +62,7 @@ static uint64_t bytes_lost_below(const struct profile *profile, const struct pro
         if (!owed)
             continue;
         if (layer_validations[layer]->bytes_owed) {
-            struct summary summary = {0};
+            struct summary summary = SUMMARY_WITHOUT_SITES;
             summarise(&summary, profile, file);
             owed = layer_validations[layer]->bytes_owed(&summary);
             summary_free(&summary);

@@ -59,7 +59,7 @@ static void examine_imported_files(struct validation *validation, const struct p
 {
     struct suspects unseen[LAYERS] = {0};
     struct suspects short_of_bytes = {0};
-    struct summary summary = {0};
+    struct summary summary = SUMMARY_WITHOUT_SITES;
     EACH(file, profile->files) {
         /* A module that ran out of room explains its missing records. */
         layer_set incomplete = (layer_set)file->row.incomplete;

@@ -187,7 +187,7 @@ void groups_build(struct groups *groups, const struct report *report, enum group
 {
     *groups = (struct groups){kind};
     struct grouper grouper = {groups, report};
-    struct summary summary = {0};
+    struct summary summary = SUMMARY_WITHOUT_SITES;
     if (kind == BY_REGION)
         add_regions(&grouper);
     if (kind == BY_REGION && !groups->list.count)

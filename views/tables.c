@@ -34,9 +34,9 @@ typedef void file_rows(struct row_sink *sink, const struct analysis *analysis,
                        const struct summary *summary);
 
 static void rows_of_each_file(struct row_sink *sink, const struct analysis *analysis,
-                              file_rows *rows)
+                              file_rows *rows, bool needs_sites)
 {
-    struct summary summary = {0};
+    struct summary summary = {.call_sites.has_only_operations = !needs_sites};
     EACH(file, analysis->profile.files) {
         summarise(&summary, &analysis->profile, file);
         rows(sink, analysis, &summary);
@@ -95,7 +95,7 @@ static void layers_of_file(struct row_sink *sink, const struct analysis *analysi
 
 static void all_file_rows(struct row_sink *sink, const struct analysis *analysis)
 {
-    rows_of_each_file(sink, analysis, layers_of_file);
+    rows_of_each_file(sink, analysis, layers_of_file, false);
 }
 
 static void give_dataset_row(struct row_sink *sink, const struct profile_file *file,
@@ -126,7 +126,7 @@ static void datasets_of_file(struct row_sink *sink, const struct analysis *analy
 
 static void dataset_rows(struct row_sink *sink, const struct analysis *analysis)
 {
-    rows_of_each_file(sink, analysis, datasets_of_file);
+    rows_of_each_file(sink, analysis, datasets_of_file, false);
 }
 
 static void give_site_row(struct row_sink *sink, const struct profile_file *file,
@@ -154,7 +154,7 @@ static void sites_of_file(struct row_sink *sink, const struct analysis *analysis
 
 static void site_rows(struct row_sink *sink, const struct analysis *analysis)
 {
-    rows_of_each_file(sink, analysis, sites_of_file);
+    rows_of_each_file(sink, analysis, sites_of_file, true);
 }
 
 static void give_rank_row(struct row_sink *sink, const struct profile *profile,
@@ -344,7 +344,7 @@ static void ledger_of_file(struct row_sink *sink, const struct analysis *analysi
 
 static void ledger_rows(struct row_sink *sink, const struct analysis *analysis)
 {
-    rows_of_each_file(sink, analysis, ledger_of_file);
+    rows_of_each_file(sink, analysis, ledger_of_file, false);
 }
 
 static const char *kind_of(const struct finding *finding)
