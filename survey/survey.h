@@ -63,9 +63,11 @@ struct detector {
                      const char *soname);
     /* Opening every library of a process would cost more than all the rest. So a library is
      * surveyed only if its soname matches one of these space-separated patterns, or if it imports
-     * `usual_import`, a function that all copies of the layer import. */
+     * `usual_import`, a function that all copies of the layer import, or if it exports
+     * `telling_export`. */
     const char *likely_sonames;
     const char *usual_import;
+    const char *telling_export;
     /* Patterns for the sonames that are surely this layer, even if the file cannot be read. */
     const char *own_sonames;
     /* Patterns for the sonames of the layer, its bindings and the libraries built on it. A call

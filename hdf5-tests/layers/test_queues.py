@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import build, line_of
+from support.harness import build, execute, line_of
 from support.profiles import profile
 
 BLOCK, BLOCKS = 4096, 64
@@ -93,3 +93,12 @@ def test_each_of_fios_engines_gives_its_own_totals(engine):
     (job,) = json.loads(printed[printed.index("{"):])["jobs"]
     assert [result.layer("data")[key] for key in ("bytes_read", "reads", "bytes_written", "writes")
             ] == [job[way][key] for way in ("read", "write") for key in ("io_bytes", "total_ios")]
+
+
+def test_liburing_linked_into_another_shared_library():
+    library = build("queues.c", "-shared", "-fPIC", "-l:liburing.a", "-laio")
+    execute("gcc", "-o", "program", library)  # whose main() is the library's
+    result = profile("./program", "plain_ring", status=None)
+    if result.result.returncode == 77:
+        pytest.skip("io_uring is not allowed here")
+    assert result.assert_sound().bytes("a") == (BLOCKS * BLOCK, BLOCKS * BLOCK)

@@ -27,6 +27,7 @@ const struct detector posix_detector = {
     .identify = identify,
     .is_hidden = is_hidden,
     .likely_sonames = "libaio* liburing*",
+    .telling_export = "io_uring_queue_init", /* of a liburing that was linked into the library */
     .family_sonames = "libstdc++* libc++* libgcc_s* libgfortran* libifcore* libflang* libnvf.* "
                       "libgomp* libomp.* libiomp* libz.* libbz2* liblzma* libzstd* libfmt* "
                       "libboost_iostreams* libpython* libaio* liburing*",

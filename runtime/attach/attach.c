@@ -60,6 +60,9 @@ static bool is_worth_surveying(const struct module *module)
         const char *sonames = detectors[layer]->likely_sonames;
         if (sonames && matches_any(sonames, ' ', module->soname))
             return true;
+        const char *exported = detectors[layer]->telling_export;
+        if (exported && module_find(module, exported))
+            return true;
     }
     return has_usual_import(has_import, module);
 }
