@@ -19,6 +19,7 @@ Words = list[object]
 Measure = Callable[[Words], float]
 RUN: Words = [IOLEDGER, "run", "-q", "-o", "bench.iol"]
 EVERYDAY = WORKLOADS / "everyday.py"
+CALLS = 10_000  # in one round of a loop
 ALONE = "DARSHAN_ENABLE_NONMPI=1"
 KEEP_ALL = "DARSHAN_CONFIG_PATH=peer.conf"
 OPEN_MPI: Words = ["env", *(f"{name}={value}" for name, value in DEBIAN_OPEN_MPI.env.items())]
@@ -33,9 +34,10 @@ def peer(*more: str, build: str = "darshan") -> Words:
 
 
 def take_turns(rounds: int, bare: Callable[[], float], ours: Callable[[], float],
-               theirs: Callable[[], float] | None) -> list[tuple[float, ...]]:
+               theirs: Callable[[], float] | None,
+               floor: Callable[[], float] | None = None) -> list[tuple[float, ...]]:
     """Each contender's figures. Each goes first as often as the others, and finds no old log."""
-    contenders = [bare, ours, *filter(None, [theirs])]
+    contenders = [bare, ours, *filter(None, [theirs, floor])]
     figures: dict[object, list[float]] = {each: [] for each in contenders}
     for turn in range(rounds):
         first = turn % len(contenders)
@@ -49,15 +51,22 @@ def take_turns(rounds: int, bare: Callable[[], float], ours: Callable[[], float]
 
 
 def compare(name: str, measure: Measure, unit: str, ours: Words = RUN, target: str = "",
-            theirs: Words | None = None, ours_only: Measure | None = None) -> None:
-    """One row: the least of several rounds, bare, under ioledger and under the peer."""
+            theirs: Words | None = None, ours_only: Measure | None = None,
+            floor: Words | None = None) -> None:
+    """One row: what each adds to the bare run of the same round, by the median of short rounds.
+
+    A shared machine's speed drifts within seconds, so only neighbouring runs can be compared.
+    """
     front = peer() if theirs is None else theirs
-    bare, *others = (min(each) for each in take_turns(
-        settings.rounds, lambda: measure([]), lambda: (ours_only or measure)(ours),
-        (lambda: measure(front)) if front else None))
-    added = [value - bare for value in others]
-    cells = [f"{value:,.{2 if unit in ('ms', 'MB') else 0}f} {unit}" for value in [bare, *added]]
-    row(name, *cells, *([f"{added[0] / added[1]:.2f}"] if front else ["-", "-"]), target)
+    bare, *others = take_turns(
+        6 * settings.rounds, lambda: measure([]), lambda: (ours_only or measure)(ours),
+        (lambda: measure(front)) if front else None,
+        (lambda: measure(floor)) if front and floor else None)
+    added = [statistics.median(each - base for each, base in zip(values, bare)) for values in others]
+    cells = [f"{value:,.{2 if unit in ('ms', 'MB') else 0}f} {unit}"
+             for value in [statistics.median(bare), *added[:2]]]
+    row(name, *cells, *([f"{added[0] / added[1]:.2f}"] if front else ["-", "-"]), target,
+        *(f"{least / added[1]:.2f}" for least in added[2:]))
 
 
 def printed(*command: object, scale: float = 1) -> Measure:
@@ -72,33 +81,37 @@ def wall_time(*command: object) -> Measure:
     return measure
 
 
-def comparison_table() -> None:
-    table("", "Bare", "ioledger adds", "Darshan adds", "Share", "Target")
+def comparison_table(*more: str) -> None:
+    table("", "Bare", "ioledger adds", "Darshan adds", "Share", "Target", *more)
 
 
 def calls() -> None:
     """The cost of each call."""
     program = build("loops.c", "-pthread", *linkage(False, False))
-    comparison_table()
+    floor: Words = ["env", "LD_PRELOAD={}".format(
+        build("floor.c", "-O2", "-shared", "-fPIC", *linkage(False, False)))]
+    comparison_table("Floor")
     for verb in ("read", "write"):
         for name, loop, target in [
-                (f"`p{verb}`", "posix", "1/6"), (f"`p{verb}`, two threads", "threads", "1/6"),
-                (f"`MPI_File_{verb}_at`", "mpiio", "1/4"), (f"`H5D{verb}`", "hdf5", "1/3")]:
-            compare(name, printed(program, loop, verb), "ns", target=target * (verb == "read"))
-    compare("`open` and `close`", printed(program, "open_close"), "ns", target="1/2")
+                (f"`p{verb}`", "posix", "1/8"), (f"`p{verb}`, two threads", "threads", "1/8"),
+                (f"`MPI_File_{verb}_at`", "mpiio", "1/5"), (f"`H5D{verb}`", "hdf5", "1/3")]:
+            compare(name, printed(program, loop, verb, CALLS), "ns", target=target * (verb == "read"),
+                    floor=floor * (verb == "read"))
+    compare("`open` and `close`", printed(program, "open_close", "read", CALLS), "ns", target="1/2",
+            floor=floor)
     put = build("loop_pnetcdf.c", "-lpnetcdf", compiler=[DEBIAN_OPEN_MPI.tool("mpicc")])
     compare("`ncmpi_put_vara_text`", printed(*OPEN_MPI, put), "ns", target="1/2",
             theirs=peer(build="darshan_pnetcdf"))
     relinked = build("loops.c", "-pthread", *linkage(False, False),
                      compiler=[IOLEDGER, "cc", "gcc"])
     for name, loop in [("`pread`", "posix"), ("`H5Dread`", "hdf5")]:
-        measure = printed(program, loop)
+        measure = printed(program, loop, "read", CALLS)
         compare(f"{name}, import route", measure, "ns", [*RUN, "--attach=imports"])
         compare(f"{name}, link-time route", measure, "ns", ["env"],
-                ours_only=printed(relinked, loop))
+                ours_only=printed(relinked, loop, "read", CALLS))
     for name, loop in [("`pread`", "posix"), ("`MPI_File_read_at`", "mpiio")]:
-        compare(f"{name}, traced (Darshan: DXT)", printed(program, loop), "ns", [*RUN, "--trace"],
-                theirs=peer("DXT_ENABLE_IO_TRACE=1"))
+        compare(f"{name}, traced (Darshan: DXT)", printed(program, loop, "read", CALLS), "ns",
+                [*RUN, "--trace"], theirs=peer("DXT_ENABLE_IO_TRACE=1"))
 
 
 def sites() -> None:
@@ -171,7 +184,7 @@ def processes() -> None:
             outside, inside = ([], front[1:]) if front is alone else (front, [])
             if as_job and front is RUN:
                 outside, inside = [], front
-            return printed(idle, "time", 50, *inside, *command, scale=1e-6)(outside)
+            return printed(idle, "time", 5, *inside, *command, scale=1e-6)(outside)
         return measure
     rows = [("an idle process, inside a job", lifetime(idle), ""),
             ("the same, with static HDF5 and MPICH", lifetime(static), "1"),
@@ -291,3 +304,26 @@ def scale() -> None:
         row(f"{ranks:,}, {ranks // 100:,}", f"{times[0]:.2f} s",
             f"{peak_megabytes([], *merge):.0f} MB", f"{times[1]:.2f} s",
             f"{os.path.getsize('job.iol') / 1e6:.1f} MB")
+
+
+def large_logs() -> None:
+    """Jobs of very many files or datasets: `run`'s peak memory, and reporting on them."""
+    def cost_of(*command: object) -> list[str]:
+        start = time.perf_counter()
+        peak = peak_megabytes([], *command)
+        return [f"{time.perf_counter() - start:.1f} s", f"{peak:,.0f} MB"]
+
+    program = build("posix.c")
+    table("", "Time", "Peak memory", "Target")
+    execute(*RUN, program, "many_files", 500_000, "remove", timeout=900)
+    for options, target in [("", "1 s, 150 MB"), ("--html a.html", "4 s"), ("--json", "4 s")]:
+        row(f"500,000 files: `{f'report {options}'.strip()}`",
+            *cost_of(IOLEDGER, "report", *options.split(), "bench.iol"), target)
+    jobs: list[tuple[str, Words, str]] = [
+        ("A checkpoint, rewritten and renamed 200,000 times", [program, "rewritten", 200_000], "50 MB")]
+    if settings.python:
+        jobs.append(("200,000 datasets", [settings.python, EVERYDAY, "many_datasets", 200_000],
+                     "200 MB more"))
+    for name, command, target in jobs:
+        row(f"{name}: bare", *cost_of(*command), "")
+        row("The same under `run`", *cost_of(*RUN, *command), target)

@@ -158,7 +158,8 @@ def absolute(path: str) -> Path:
 def main() -> None:
     benchmarks = {each.__name__: each for each in (
         cost.calls, cost.sites, cost.time_ledger, cost.processes, cost.files,
-        cost.memory, cost.programs, cost.scale, advice, tune, verdicts, ledger.faults, export,
+        cost.memory, cost.programs, cost.scale, cost.large_logs, advice, tune, verdicts,
+        ledger.faults, export,
         site_costs.steps, site_costs.publishing, site_costs.listing, search.witnesses,
         search.searching, replay.recording, replay.fidelity, replay.forecasts,
         other_io.other_io, darshan_logs.darshan_logs)}

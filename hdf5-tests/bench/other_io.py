@@ -26,5 +26,5 @@ def other_io() -> None:
     timer = build("lifetime.c")
     for name, flags in [("An idle, fully static process, inside a job", ["-static"]),
                         ("The same, stripped", ["-static", "-s"])]:
-        compare(name, printed(timer, "time", 50, build("lifetime.c", *flags), scale=1e-6), "ms",
+        compare(name, printed(timer, "time", 5, build("lifetime.c", *flags), scale=1e-6), "ms",
                 theirs=[])

@@ -121,6 +121,14 @@ static void many_files(void)
     }
 }
 
+static void rewritten(void)
+{
+    for (long i = 0; i < number(options[0]); i++) {
+        make_file("draft", 10);
+        REQUIRE(rename("draft", "checkpoint") == 0);
+    }
+}
+
 static void slow_read(void)
 {
     int fd = open(options[0], O_RDONLY);
@@ -138,6 +146,7 @@ int main(int count, char **words)
                                            SCENARIO(names),
                                            SCENARIO(unnamed),
                                            SCENARIO(many_files),
+                                           SCENARIO(rewritten),
                                            SCENARIO(slow_read),
                                            {0}});
 }
