@@ -16,6 +16,7 @@ enum {
     BOX_WIDTH = 350,
     FILES_LEFT = WIDTH - BOX_WIDTH,
     LABEL_WIDTH = 85,
+    LABEL_RISE = 7, /* above its arrow */
     LINE = 20,
     GAP = 10,
 };
@@ -136,7 +137,7 @@ static void print_arrow(FILE *stream, size_t at_command, size_t at_files, uint64
         fprintf(stream, "<path class=head d=\"M%d %zul-8 -4v8z\" />", FILES_LEFT, at_files);
     else
         fprintf(stream, "<path class=head d=\"M%d %zul8 -4v8z\" />", BOX_WIDTH, at_command);
-    fprintf(stream, "<text x=%d y=%zu>%s</text></g>\n", FILES_LEFT - GAP - 2, at_files,
+    fprintf(stream, "<text x=%d y=%zu>%s</text></g>\n", FILES_LEFT - GAP - 2, at_files - LABEL_RISE,
             size_text(texts, bytes));
 }
 
@@ -145,8 +146,8 @@ static void print_graph(FILE *stream, node_list nodes)
     box_list boxes = {0};
     fprintf(stream,
             "<svg class=workflow role=img aria-label=\"Commands, and the files that they wrote and "
-            "read\" viewBox=\"-1 -1 %d %zu\">\n",
-            WIDTH + 2, place_commands(&boxes, nodes));
+            "read\" viewBox=\"-1 -%d %d %zu\">\n",
+            GAP, WIDTH + 2, GAP + place_commands(&boxes, nodes));
     size_t top = 0;
     EACH(node, nodes) {
         LOCAL_TEXTS(texts);
