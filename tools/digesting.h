@@ -18,7 +18,7 @@ bool write_and_digest(struct log *log, const char *path, struct analysis *analys
 
 /* Call this after collector_publish(). It adds the digest if the log is final, and prints the
  * collector's problems to `stream`, which may be NULL. With `sums_up`, it also prints a short
- *summary of the job, and otherwise only a final log's warnings. Returns whether it warned. */
+ * summary of the job, and otherwise only a final log's warnings. Returns whether it warned. */
 bool digest_and_report(struct collector *collector, FILE *stream, bool sums_up);
 
 #endif
