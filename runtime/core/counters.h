@@ -23,7 +23,8 @@
 #endif
 
 enum {
-    NO_COUNTER = 0
+    NO_COUNTER = 0,
+    OPERATIONS_AT_HAND = 6, /* enough to create, close, look at, open, close and remove a file */
 };
 
 /* Names one of the counters that all layers have, for count_operation(). */
@@ -43,7 +44,10 @@ struct file_counters {
     struct cursor *cursor;             /* at POSIX, the cursor of the last data call's descriptor */
     const struct call_stack *stack;    /* the stack of the last data call */
     struct site_row *site;             /* the site of the last data call */
-    struct operation_row *operations[3];
+    /* The first rows of operations, and for each a byte of its key, so that a search need not load
+     * the others. */
+    struct operation_row *operations[OPERATIONS_AT_HAND];
+    uint8_t operation_tags[OPERATIONS_AT_HAND];
     struct watch *watch; /* for live_totals.h, or NULL */
     struct file_counters *next;
 };

@@ -82,18 +82,21 @@ static struct operation_row *add_operation(const struct operation_row *row)
                                                      : sizeof *row);
 }
 
-/* Finds or adds the row for an operation. A file's first three rows, such as an open, a close and a
- * removal, are kept in its counters and need no place in the index. */
+/* Finds or adds the row for an operation. A file's first rows are kept in its counters, and need no
+ * place in the index. */
 static struct operation_row *find_operation(struct file_counters *counters,
                                             const struct operation_row *wanted)
 {
-    for (size_t i = 0; i < COUNT_OF(counters->operations); i++) {
-        if (!counters->operations[i] && runtime_has_room())
+    uint64_t key = operation_key(counters, wanted);
+    for (size_t i = 0; i < OPERATIONS_AT_HAND; i++) {
+        if (!counters->operations[i] && runtime_has_room()) {
+            counters->operation_tags[i] = (uint8_t)key;
             counters->operations[i] = add_operation(wanted);
-        if (counters->operations[i] && is_same_operation(counters->operations[i], wanted))
+        }
+        if (counters->operations[i] && counters->operation_tags[i] == (uint8_t)key &&
+            is_same_operation(counters->operations[i], wanted))
             return counters->operations[i];
     }
-    uint64_t key = operation_key(counters, wanted);
     struct operation_row *row = index_get(&known, key);
     if (row || !runtime_has_room())
         return row;
