@@ -229,6 +229,10 @@ static void give_advice(struct advice_list *list, const struct analysis *analysi
     map_free(&adviser.known_symptoms);
     free(work.drafts.items);
     free(work.next_sites.items);
+    free(work.known.words.items);
+    map_free(&work.known.word_slots);
+    map_free(&work.known.matches);
+    text_store_free(&work.known.texts);
 }
 
 void advise(struct advice_list *list, const struct analysis *analysis)

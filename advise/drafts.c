@@ -68,12 +68,9 @@ static bool is_a_layers_binding(const char *package)
 
 /* The library or program that makes a site's calls, or NULL if the user's own code makes them. A
  * layer's own Python binding counts as the layer. */
-static const char *tool_at(const struct subject *subject, const struct site *site)
+static const char *tool_at(text_store *texts, const char *program, const struct site *site)
 {
-    const char *program =
-        subject->summary
-            ? base_name(process_of(subject->profile, subject->summary->file->uses)->program.text)
-            : "";
+    program = base_name(program);
     if (matches_any(TOOL_PROGRAMS, ' ', program))
         return program;
     if (!site)
@@ -82,9 +79,33 @@ static const char *tool_at(const struct subject *subject, const struct site *sit
         return site->path->frames->wrapper.text;
     const char *call = library_call_at(site);
     if (call[0] && !is_a_layers_binding(call))
-        return format_in(subject->texts, "%.*s", (int)strcspn(call, "."), call);
+        return format_in(texts, "%.*s", (int)strcspn(call, "."), call);
     const char *module = base_name(site->row.module.text);
     return !site->row.source.text[0] && matches_any("lib*.so*", ' ', module) ? module : NULL;
+}
+
+/* `site` may be NULL. */
+static struct site_words words_for(const struct subject *subject, const struct site *site)
+{
+    struct known_answers *known = &subject->file_work->known;
+    const char *program =
+        subject->summary ? process_of(subject->profile, subject->summary->file->uses)->program.text
+                         : "";
+    if (!site)
+        return (struct site_words){.tool = tool_at(subject->texts, program, NULL), LANGUAGE_C};
+    /* A site without frames has nothing to be known by. */
+    bool is_kept = site->path && site->path->count;
+    size_t slot = known->words.count;
+    if (is_kept)
+        slot = map_intern(&known->word_slots, (uintptr_t)site->path, program, slot);
+    if (slot < known->words.count)
+        return known->words.items[slot];
+    text_store *texts = is_kept ? &known->texts : subject->texts;
+    struct site_words words = {site_text(texts, &site->row), tool_at(texts, program, site),
+                               language_at(&site->row)};
+    if (is_kept)
+        APPEND(known->words, words);
+    return words;
 }
 
 /* The region in which the site's line made all its calls on the file, or NULL. */
@@ -120,8 +141,9 @@ void set_subject(struct finding *advice, const struct subject *subject, const st
         advice->host = subject->summary->file->host;
         advice->is_of_many_files = subject->summary->file->is_imported;
     }
+    struct site_words words = words_for(subject, site_or_first(subject, site));
     if (site) {
-        advice->site = site_text(subject->texts, &site->row);
+        advice->site = words.site;
         advice->line = line_key(&site->row);
         advice->region = region_of_line(subject, site);
     }
@@ -133,9 +155,8 @@ void set_subject(struct finding *advice, const struct subject *subject, const st
     advice->datasets = advice->dataset != NULL;
     advice->step = subject->step ? subject->step->number : UNKNOWN;
     advice->layer = called_layer(subject, site);
-    site = site_or_first(subject, site);
-    advice->language = site ? language_at(&site->row) : LANGUAGE_C;
-    advice->tool = tool_at(subject, site);
+    advice->language = words.language;
+    advice->tool = words.tool;
     advice->bytes = UNKNOWN;
 }
 

@@ -26,8 +26,24 @@
 #define CUTS_CALLS (1U << ACTIVITY_BINDING)
 #define CUTS_BYTES (CUTS_CALLS | 1U << ACTIVITY_COMPRESSION | 1U << ACTIVITY_FORMATTING)
 
+/* What findings say of a place in the program. */
+struct site_words {
+    const char *site;
+    const char *tool;
+    enum language language;
+};
+
+/* Answers that are the same for file after file, of which a job may have a million. */
+struct known_answers {
+    ARRAY(struct site_words) words;
+    struct map word_slots; /* by a call path and a program */
+    struct map matches;    /* by patterns and a function's name: whether it matches them */
+    text_store texts;
+};
+
 /* What is kept while the rules look at one file. */
 struct file_work {
+    struct known_answers known; /* which lasts for all files */
     finding_list drafts;
     text_store texts;
     struct map first_sites;   /* of each of its datasets */

@@ -90,12 +90,23 @@ const struct site *opening_site(const struct subject *subject)
     return call_site(subject, patterns ? patterns : "*open* *creat*", NULL);
 }
 
+static bool is_among_functions(const struct subject *subject, uint64_t key, const char *functions,
+                               const char *function)
+{
+    struct map *known = &subject->file_work->known.matches;
+    size_t answer = map_get(known, key, function);
+    if (answer == MAP_ABSENT)
+        answer = map_intern(known, key, function, matches_any(functions, ' ', function));
+    return answer;
+}
+
 struct call_totals calls_of(const struct subject *subject, enum layer layer, const char *functions)
 {
     struct call_totals totals = {0};
+    uint64_t key = hash_text(0, functions);
     EACH(operation, subject->summary->call_sites.operations) {
         const struct operation_row *row = &operation->row;
-        if (row->layer != layer || !matches_any(functions, ' ', row->function.text))
+        if (row->layer != layer || !is_among_functions(subject, key, functions, row->function.text))
             continue;
         totals.calls = known_sum(totals.calls, row->calls);
         totals.time += row->time;

@@ -31,7 +31,7 @@ void add_figures(text_store *texts, struct finding *finding, const struct figure
 static void copy_into(text_store *texts, const char **text)
 {
     if (*text)
-        *text = format_in(texts, "%s", *text);
+        *text = keep_text(texts, copy_text(*text));
 }
 
 struct finding copy_finding(text_store *texts, struct finding finding)

@@ -114,11 +114,11 @@ void spool_load(const struct spool_reader *spool, struct spool_item item, size_t
     memcpy(row, spool->bytes + item.offset + sizeof(struct spool_entry),
            stored * sizeof(union cell));
 
+    memset(row->cells + stored, 0, (columns - stored) * sizeof(union cell));
+
     for (size_t i = 0; i < columns; i++) {
         union cell *cell = &row->cells[i];
         enum unit unit = schema->columns[i].unit;
-        if (i >= stored)
-            cell->number = 0;
         if (unit == UNIT_TEXT)
             cell->text = text_at(spool, cell->offset);
         else if (unit == UNIT_DURATION && cell->number && cell->number != UNKNOWN)
