@@ -80,7 +80,8 @@ void complete_storage(struct posix_row *row, const struct profile *profile,
 
     size_t host = map_get(&syncs->hosts, 0, process->host.text);
     bool is_synced_later =
-        host != MAP_ABSENT && syncs->times.items[host] >= process->started + row->access.last_transfer[WRITING];
+        host != MAP_ABSENT &&
+        syncs->times.items[host] >= process->started + row->access.last_transfer[WRITING];
     if (is_synced_later || (use->flags & (FILE_SYNCHRONOUS | FILE_DIRECT)))
         row->synced_bytes = row->synced_bytes == UNKNOWN ? UNKNOWN : written;
     else if (profile->has_synced_all && row->synced_bytes < written)

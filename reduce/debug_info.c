@@ -11,12 +11,13 @@
 #include <inttypes.h>
 
 /* The functions that are used, without their prefix dwarf_. */
-#define EACH_FUNCTION(DO)                                                                       \
-    DO(addrdie)                                                                                 \
-    DO(attr)                                                                                    \
-    DO(attr_integrate) DO(begin) DO(child) DO(diename) DO(filesrc) DO(formstring) DO(formudata) \
-        DO(getsrc_die) DO(getsrcfiles) DO(hasattr) DO(haspc) DO(lineno) DO(linesrc) DO(nextcu)  \
-            DO(offdie) DO(ranges) DO(siblingof) DO(tag)
+/* clang-format off */
+#define EACH_FUNCTION(DO) \
+    DO(addrdie) DO(attr) DO(attr_integrate) DO(begin) DO(child) \
+    DO(diename) DO(filesrc) DO(formstring) DO(formudata) DO(getsrc_die) \
+    DO(getsrcfiles) DO(hasattr) DO(haspc) DO(lineno) DO(linesrc) \
+    DO(nextcu) DO(offdie) DO(ranges) DO(siblingof) DO(tag)
+/* clang-format on */
 
 #define DECLARE(name) __typeof__(dwarf_##name) *(name);
 static struct {

@@ -62,7 +62,8 @@ def compare(name: str, measure: Measure, unit: str, ours: Words = RUN, target: s
         6 * settings.rounds, lambda: measure([]), lambda: (ours_only or measure)(ours),
         (lambda: measure(front)) if front else None,
         (lambda: measure(floor)) if front and floor else None)
-    added = [statistics.median(each - base for each, base in zip(values, bare)) for values in others]
+    added = [statistics.median(each - base for each, base in zip(values, bare))
+             for values in others]
     cells = [f"{value:,.{2 if unit in ('ms', 'MB') else 0}f} {unit}"
              for value in [statistics.median(bare), *added[:2]]]
     row(name, *cells, *([f"{added[0] / added[1]:.2f}"] if front else ["-", "-"]), target,
@@ -95,8 +96,8 @@ def calls() -> None:
         for name, loop, target in [
                 (f"`p{verb}`", "posix", "1/8"), (f"`p{verb}`, two threads", "threads", "1/8"),
                 (f"`MPI_File_{verb}_at`", "mpiio", "1/5"), (f"`H5D{verb}`", "hdf5", "1/3")]:
-            compare(name, printed(program, loop, verb, CALLS), "ns", target=target * (verb == "read"),
-                    floor=floor * (verb == "read"))
+            compare(name, printed(program, loop, verb, CALLS), "ns",
+                    target=target * (verb == "read"), floor=floor * (verb == "read"))
     compare("`open` and `close`", printed(program, "open_close", "read", CALLS), "ns", target="1/2",
             floor=floor)
     put = build("loop_pnetcdf.c", "-lpnetcdf", compiler=[DEBIAN_OPEN_MPI.tool("mpicc")])
@@ -320,7 +321,8 @@ def large_logs() -> None:
         row(f"500,000 files: `{f'report {options}'.strip()}`",
             *cost_of(IOLEDGER, "report", *options.split(), "bench.iol"), target)
     jobs: list[tuple[str, Words, str]] = [
-        ("A checkpoint, rewritten and renamed 200,000 times", [program, "rewritten", 200_000], "50 MB")]
+        ("A checkpoint, rewritten and renamed 200,000 times", [program, "rewritten", 200_000],
+         "50 MB")]
     if settings.python:
         jobs.append(("200,000 datasets", [settings.python, EVERYDAY, "many_datasets", 200_000],
                      "200 MB more"))

@@ -221,7 +221,8 @@ def test_the_timeline_comes_from_the_heat_map_or_from_the_trace():
         assert (written(0, 50), written(50, 100)) == (100, 200)
         execute(IOLEDGER, "export", "--trace", "a.json", "a.darshan")
         events = json.loads(Path("a.json").read_text())["traceEvents"]
-        assert [(each["ts"], each["dur"], each["args"]) for each in events if each["ph"] == "X"] == [
+        calls = [(each["ts"], each["dur"], each["args"]) for each in events if each["ph"] == "X"]
+        assert calls == [
             (1e6, 1e6, {"file": "/scratch/out", "offset": 0, "bytes": 100}),
             (70e6, 0.5e6, {"file": "/scratch/out", "offset": 4096, "bytes": 200})]
     log.incomplete = ["DXT_POSIX"]
@@ -240,19 +241,21 @@ def test_advice_goes_by_what_darshan_recorded():
                   bytes_written=999, last_written=998, write_time=10)
     assert {key: (each["files"], each["seconds"]) for key, each in advice_on(small).items()} == {
         "small-requests": (3, 30)}
-    buffered = DarshanLog().add("STDIO", "/a", opens=1, writes=9999, bytes_written=9999, write_time=50)
+    buffered = DarshanLog().add("STDIO", "/a", opens=1, writes=9999, bytes_written=9999,
+                                write_time=50)
     assert advice_on(buffered) == {}
 
     def through_mpi(mpiio, posix):
         return DarshanLog(4).add("MPI-IO", "/a", -1, opens=4, bytes_written=1 << 30, **mpiio).add(
             "POSIX", "/a", -1, opens=4, writes=64, **{"bytes_written": 1 << 30, **posix})
 
-    sieved = through_mpi(dict(coll_writes=4), dict(bytes_written=4 << 30, reads=64, slowest_time=40))
+    sieved = through_mpi(dict(coll_writes=4),
+                         dict(bytes_written=4 << 30, reads=64, slowest_time=40))
     assert advice_on(sieved)["read-modify-write"]["seconds"] == 30
     late = through_mpi(dict(coll_writes=4, write_time=200, slowest_time=51), dict(slowest_time=1))
     assert advice_on(late)["large-cost"]["figures"]["slowest"] == 51
-    broken = through_mpi(dict(writes=4), {}).add("H5D", "/a:/x", -1, writes=4, bytes_written=1 << 30,
-                                                 collective=1)
+    broken = through_mpi(dict(writes=4), {}).add(
+        "H5D", "/a:/x", -1, writes=4, bytes_written=1 << 30, collective=1)
     assert advice_on(broken)["collective-not-honoured"]["dataset"] == "/x"
 
 
@@ -276,8 +279,9 @@ def test_every_reading_command_takes_them():
     assert "cannot be joined" in said("merge", "-o", "c.iol", log, "logs/2020/a.darshan", status=2)
     assert "record" in said("replay", log, status=2)
 
-    code = ("import ioledger; files = ioledger.open('logs/b.darshan').files; print(files.failed_calls"
-            ".isna().all(), files.bytes_written.max(), len(ioledger.jobs('logs')))")
+    code = ("import ioledger; files = ioledger.open('logs/b.darshan').files; "
+            "print(files.failed_calls.isna().all(), files.bytes_written.max(), "
+            "len(ioledger.jobs('logs')))")
     result = execute(sys.executable, "-c", code, env={"PYTHONPATH": BUILD / "python"})
     assert result.stdout.split() == ["True", str(4 << 20), "2"]
 

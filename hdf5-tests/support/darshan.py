@@ -55,7 +55,8 @@ LATEST = {"POSIX": 4, "MPI-IO": 3, "H5F": 3, "H5D": 2, "PNETCDF_FILE": 3, "STDIO
 
 def in_version(names, version):
     pairs = [(word.partition("@")[0], int(word.partition("@")[2] or 0)) for word in names.split()]
-    return [name for name, since in pairs if (version >= since if since >= 0 else version <= -since)]
+    return [name for name, since in pairs
+            if (version >= since if since >= 0 else version <= -since)]
 
 
 class DarshanLog:
@@ -80,11 +81,13 @@ class DarshanLog:
     def add(self, module, name, rank=0, **counters):
         """Adds a record. A counter that the module's version lacks is left out."""
         integers, times = (in_version(names, self.versions[module]) for names in MODULES[module])
-        assert set(counters) <= {word.partition("@")[0] for word in " ".join(MODULES[module]).split()}
+        known = {word.partition("@")[0] for word in " ".join(MODULES[module]).split()}
+        assert set(counters) <= known
         if module == "H5D":
             counters["file"] = self.id_of(name.partition(":")[0])
         return self.add_bytes(module, name, rank, self.pack(
-            f"{len(integers)}q{len(times)}d", *(counters.get(each, 0) for each in integers + times)))
+            f"{len(integers)}q{len(times)}d",
+            *(counters.get(each, 0) for each in integers + times)))
 
     def add_stripes(self, name, size, targets):
         layout = (self.pack("5q", 50, 1, 0, size, len(targets)) if self.versions["LUSTRE"] == 1 else
@@ -105,7 +108,8 @@ class DarshanLog:
     def job_and_names(self):
         dates = [STARTED, STARTED + self.seconds]
         dates = [dates[0], 0, dates[1], 0] if self.minor == 41 else dates
-        job = self.pack(f"{3 + len(dates)}q1024s", 1234, *dates, self.ranks, 4711, b"lib_ver=3.4.6\n")
+        job = self.pack(f"{3 + len(dates)}q1024s", 1234, *dates, self.ranks, 4711,
+                        b"lib_ver=3.4.6\n")
         names = [self.pack("q", number) + (name.encode() + b"\0" if self.minor else
                                            self.pack("I", len(name.encode())) + name.encode())
                  for name, number in self.names.items()]
@@ -150,6 +154,7 @@ def with_every_module(minor=41, order="<"):
     log = shared_file(DarshanLog(4, minor, order)).add_stripes("/scratch/out", 1 << 20, [3, 5])
     log.add("STDIO", "/text", 1, opens=1, writes=10, bytes_written=70)
     log.add("H5F", "/scratch/out", -1, opens=4, use_mpiio=1)
-    log.add("H5D", "/scratch/out:/x", -1, writes=4, bytes_written=4000, write_time=9, slowest_time=4)
+    log.add("H5D", "/scratch/out:/x", -1, writes=4, bytes_written=4000, write_time=9,
+            slowest_time=4)
     log.add("PNETCDF_FILE", "/b.nc", 2, creates=1).add_heat("POSIX", 0, 1, [5] * 100, [0] * 100)
     return log.add_trace("/scratch/out", 3, [(0, 10, 1, 2)])

@@ -103,8 +103,8 @@ def layers_between(before: dict[str, list[int]], after: dict[str, list[int]]) ->
 class region:
     """Marks a region, as a context manager or a decorator. Without the profiler it does nothing.
 
-    The figures are those of the block's last run, with the regions inside it. They are of the thread
-    that ran it. `all_threads` also has what the others did meanwhile, such as dask's workers.
+    The figures are those of the block's last run, with the regions inside it. They are of the
+    thread that ran it. `all_threads` also has what the others did meanwhile, as dask's do.
     """
 
     def __init__(self, name: str) -> None:
