@@ -61,7 +61,7 @@ def compare(name: str, measure: Measure, unit: str, ours: Words = RUN, target: s
     bare, *others = take_turns(
         6 * settings.rounds, lambda: measure([]), lambda: (ours_only or measure)(ours),
         (lambda: measure(front)) if front else None,
-        (lambda: measure(floor)) if front and floor else None)
+        (lambda: measure(floor or [])) if front and floor else None)
     added = [statistics.median(each - base for each, base in zip(values, bare))
              for values in others]
     cells = [f"{value:,.{2 if unit in ('ms', 'MB') else 0}f} {unit}"

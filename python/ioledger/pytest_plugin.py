@@ -28,9 +28,10 @@ def io_guard(request: pytest.FixtureRequest) -> Callable[..., ContextManager[reg
         with region(request.node.name) as block:
             block.layers  # which raises an error at once without the profiler
             yield block
-        figures = block.all_threads.get(layer)
-        if not figures:
+        layers = block.all_threads
+        if layer not in layers:
             pytest.fail(f"no call was counted at {layer}: it was not used, or was missed")
+        figures = layers[layer]
         for key, limit in limits.items():
             value = getattr(figures, key)
             mapped = {"bytes_read": figures.mapped_bytes,
