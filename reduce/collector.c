@@ -5,6 +5,7 @@
 #include "job/schedulers.h"
 #include "model/participants.h"
 #include "reduce/alarm.h"
+#include "reduce/debug_info.h"
 #include "reduce/host.h"
 #include "reduce/ownership.h"
 #include "reduce/replacement.h"
@@ -168,6 +169,9 @@ static void harvest(struct collector *collector, const char *path, struct log *l
     EACH(problem, merge.skipped)
         format_in(&collector->problems, "%s", *problem);
     text_store_free(&merge.skipped);
+    const char *problem = debug_info_take_problem();
+    if (problem)
+        format_in(&collector->problems, "%s", problem);
 }
 
 /* Removes the spools that have been read. Their records must be safe elsewhere. */

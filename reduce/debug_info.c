@@ -1,5 +1,14 @@
 #include "reduce/debug_info.h"
 
+static const char *problem;
+
+const char *debug_info_take_problem(void)
+{
+    const char *taken = problem;
+    problem = NULL;
+    return taken;
+}
+
 #ifdef IOLEDGER_HAS_LIBDW
 #include "base/map.h"
 #include "base/sys.h"
@@ -28,13 +37,18 @@ static text_store texts;
 
 static bool load_libdw(void)
 {
-    static void *library;
-    if (!library)
-        library = dlopen("libdw.so.1", RTLD_LAZY);
-    bool has_all = library;
+    static bool was_tried;
+    static bool has_all;
+    if (was_tried)
+        return has_all;
+    was_tried = true;
+    void *library = dlopen("libdw.so.1", RTLD_LAZY);
+    has_all = library;
 #define LOOK_UP(name) \
     has_all = has_all && (libdw.name = (__typeof__(libdw.name))dlsym(library, "dwarf_" #name));
     EACH_FUNCTION(LOOK_UP)
+    if (!has_all)
+        problem = format_in(&texts, "call sites get no source lines on this host: %s", dlerror());
     return has_all;
 }
 

@@ -18,6 +18,10 @@ typedef ARRAY(struct site_name) name_list;
 /* NULL if the file has no DWARF, or if the build or this host lacks libdw. */
 struct Dwarf *debug_info_open(const char *path);
 
+/* Why libdw could not be loaded when it was needed, the first time that this is asked; else NULL.
+ */
+const char *debug_info_take_problem(void);
+
 /* Appends the names at the address. `outermost` is the name in the symbol table, for use where
  * DWARF has none. The texts last until the program ends. */
 void debug_info_read(struct Dwarf *dwarf, uint64_t address, const char *outermost,

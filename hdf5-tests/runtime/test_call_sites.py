@@ -229,3 +229,11 @@ for n in range(1, 13):
     sites = profile(interpreter, "script.py").file("out")["sites"]
     assert sorted((int(site["source"].split(":")[-1]), site["writes"]) for site in sites
                   if site["writes"]) == [(100 * n, 1) for n in range(1, 13)]
+
+
+def test_a_host_without_libdw_says_why_it_has_no_lines():
+    Path("libdw.so.1").touch()
+    result = execute(IOLEDGER, "run", "-q", "-o", "a.iol", build("posix.c"), "many_files", 1,
+                     env={"LD_LIBRARY_PATH": Path.cwd()})
+    assert result.stderr.count("no source lines on this host: ") == 1
+    assert re.search(r"\w+\+0x\w+ \(posix\)", execute(IOLEDGER, "report", "a.iol").stdout)
