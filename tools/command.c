@@ -52,14 +52,19 @@ bool step_option(const struct invocation *invocation, const struct analysis *ana
     return true;
 }
 
-bool open_log(struct analysis *analysis, const char *path)
+bool open_logs(struct analysis *analysis, const char *const *paths, size_t count)
 {
     struct error error;
-    if (!analysis_open(analysis, path, &error)) {
+    if (!analysis_open_all(analysis, paths, count, &error)) {
         complain("%s", error.message);
         return false;
     }
     return true;
+}
+
+bool open_log(struct analysis *analysis, const char *path)
+{
+    return open_logs(analysis, &path, 1);
 }
 
 const char *option(const struct invocation *invocation, const char *name)

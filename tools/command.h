@@ -78,8 +78,9 @@ bool choice_option(const struct invocation *invocation, const char *name, const 
  * STATUS_ERROR. A "complaint" in these comments is such a line. */
 int complain(const char *format, ...) PRINTF_LIKE(1);
 
-/* Reads and analyses a log. Returns false after a complaint. */
+/* These read and analyse a log, or several logs as one job. They return false after a complaint. */
 bool open_log(struct analysis *analysis, const char *path);
+bool open_logs(struct analysis *analysis, const char *const *paths, size_t count);
 
 /* Checks that an output other than a log may be written to `path`, which must be neither a log nor
  * one of the command's arguments. Returns false after a complaint. */

@@ -166,17 +166,6 @@ static int render(const struct invocation *invocation, const struct report *repo
     return 0;
 }
 
-/* Returns false after a complaint. */
-static bool open_logs(struct analysis *analysis, const struct invocation *invocation)
-{
-    struct error error;
-    bool is_open = analysis_open_all(analysis, (const char *const *)invocation->words,
-                                     invocation->count, &error);
-    if (!is_open)
-        complain("%s", error.message);
-    return is_open;
-}
-
 static int print_table(const struct invocation *invocation)
 {
     const char *other = option_besides(invocation, "table columns");
@@ -184,7 +173,7 @@ static int print_table(const struct invocation *invocation)
         return complain("--table does not go with --%s", other);
     struct ioledger_error error;
     struct ioledger_log log;
-    if (!open_logs(&log.analysis, invocation))
+    if (!open_logs(&log.analysis, (const char *const *)invocation->words, invocation->count))
         return STATUS_ERROR;
     struct ioledger_table *table = ioledger_read_table(&log, option(invocation, "table"),
                                                        option(invocation, "columns"), &error);
@@ -216,7 +205,8 @@ static int run(struct invocation *invocation)
     struct error error;
     if (layers && !parse_layers(layers, &report.layers, &error))
         return complain("%s", error.message);
-    if (!whole_option(invocation, "top", &report.most_files) || !open_logs(&analysis, invocation))
+    if (!whole_option(invocation, "top", &report.most_files) ||
+        !open_logs(&analysis, (const char *const *)invocation->words, invocation->count))
         return STATUS_ERROR;
 
     struct selection selection = {0};
