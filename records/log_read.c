@@ -207,77 +207,6 @@ static const char *fault_in(struct reader rows)
     return count && !rows.failed ? NULL : "a row is of no table";
 }
 
-static bool is_long_table(enum table table)
-{
-    return table == TABLE_FRAME || table == TABLE_HEAT || table == TABLE_BUSY ||
-           table == TABLE_EVENT || table == TABLE_RECORDED_BYTES || table == TABLE_RECORDED_TEXT;
-}
-
-struct reader rows_of_table(const struct log_process *process, enum table table)
-{
-    _Static_assert(TABLES <= 64, "a process has a bit for each table");
-    struct reader rows = process->rows;
-    if (!(process->tables >> table & 1))
-        rows.end = rows.at;
-    else if (!is_long_table(table))
-        rows.end = process->brief_end;
-    return rows;
-}
-
-static void add_borrowed(struct log *log, struct reader rows)
-{
-    struct log_process process = {.rows = rows};
-    struct reader first = process.rows;
-    enum table table;
-    struct reader body;
-    next_row(&first, &table, &body);
-    decode_row(body, TABLE_PROCESS, &process.row);
-    process.files = process.brief_end = first.at;
-    while (next_row(&first, &table, &body) && table != TABLE_FILE) {
-        process.files = first.at;
-        process.tables |= UINT64_C(1) << table;
-        if (!is_long_table(table))
-            process.brief_end = first.at;
-    }
-    log->digest.count = 0;
-    APPEND(log->processes, process);
-}
-
-void log_add_process(struct log *log, byte_array rows)
-{
-    RESERVE(log->buffers, 1);
-    add_borrowed(log, reader_of(rows));
-    APPEND(log->buffers, rows.items);
-}
-
-/* Adds a process with a copy of its rows. In a log of many processes they share large blocks, which
- * the kernel can give huge pages. */
-static void add_copy(struct log *log, byte_array rows)
-{
-    enum {
-        MANY_PROCESSES = 4096,
-        SLAB = 16 << 20,
-    };
-    byte_array *slab = &log->slab;
-    if (rows.count > slab->capacity - slab->count) {
-        size_t size = GREATER(rows.count, log->processes.count < MANY_PROCESSES ? 0 : (size_t)SLAB);
-        RESERVE(log->buffers, 1);
-        *slab = (byte_array){allocate(size, 1), 0, size};
-        APPEND(log->buffers, slab->items);
-    }
-    uint8_t *copy = memcpy(slab->items + slab->count, rows.items, rows.count);
-    slab->count += rows.count;
-    add_borrowed(log, (struct reader){copy, copy + rows.count});
-}
-
-void log_return_to(struct log *log, struct log_mark mark)
-{
-    log->processes.count = mark.processes;
-    log->slab = (byte_array){0};
-    while (log->buffers.count > mark.buffers)
-        free(log->buffers.items[--log->buffers.count]);
-}
-
 /* All the memory that reading holds, so that it can be freed wherever memory runs out. */
 struct reading {
     struct log *log;
@@ -324,7 +253,7 @@ static const char *take_process(struct reading *reading)
     if (fault)
         return fault;
     if (rows->count <= CHUNK) {
-        add_copy(reading->log, *rows);
+        log_add_copy(reading->log, *rows);
         return NULL;
     }
     log_add_process(reading->log, *rows);
@@ -511,14 +440,4 @@ bool is_log_file(const char *path)
     bool is_log = read(fd, head, sizeof head - 1) > 0 && strcmp(head, LOG_MAGIC) == 0;
     close(fd);
     return is_log;
-}
-
-void log_free(struct log *log)
-{
-    EACH(buffer, log->buffers)
-        free(*buffer);
-    free(log->buffers.items);
-    free(log->processes.items);
-    free(log->digest.items);
-    *log = (struct log){0};
 }
