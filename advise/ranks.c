@@ -78,11 +78,7 @@ static void add_imported_loads(struct load *loads, struct load *others,
                                struct summary *summary)
 {
     summarise(summary, profile, file);
-    const struct layer_summary *top = summary->layers;
-    EACH_LAYER(layer) {
-        if (has_layer(summary->touched, layer))
-            top = &summary->layers[layer];
-    }
+    const struct layer_summary *top = &summary->layers[highest_layer(summary->touched)];
     EACH(share, top->shares) {
         const struct share *own = share->summed_ranks ? top->balance.slowest : share;
         uint64_t bytes = own ? or_none(both_ways(own->bytes)) : 0;

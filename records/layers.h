@@ -47,6 +47,16 @@ static inline bool has_layer(layer_set layers, enum layer layer)
     return layers & (1U << layer);
 }
 
+/* The layer of the set that is nearest to the application, or POSIX if the set is empty. */
+static inline enum layer highest_layer(layer_set layers)
+{
+    EACH_LAYER_DOWNWARDS(layer) {
+        if (has_layer(layers, layer))
+            return layer;
+    }
+    return LAYER_POSIX;
+}
+
 /* Returns the layer's name as JSON keys and options spell it. */
 static inline const char *layer_key(enum layer layer)
 {

@@ -11,15 +11,6 @@ struct margin {
 static const struct margin for_other_work = {4, NANOSECONDS / 100};
 static const struct margin for_the_same_work = {2, NANOSECONDS / 4};
 
-static enum layer highest_layer(const struct profile_file *file)
-{
-    EACH_LAYER_DOWNWARDS(layer) {
-        if (has_layer(file->touched, layer))
-            return layer;
-    }
-    return LAYER_POSIX;
-}
-
 /* Adds one process's calls on a file to the totals. Returns its time waiting for a processor. */
 static uint64_t add_use(struct run_totals *totals, const struct profile_file *file,
                         const struct file_use *use)
@@ -34,7 +25,7 @@ static uint64_t add_use(struct run_totals *totals, const struct profile_file *fi
             continue;
         if (table == TABLE_SPLIT && row.split.calls < SPLIT_OF_SITE)
             runnable += or_none(row.split.runnable);
-        if (is_access && row.access.layer == highest_layer(file))
+        if (is_access && row.access.layer == highest_layer(file->touched))
             totals->application_calls =
                 known_sum(totals->application_calls, both_ways(row.access.calls));
     }

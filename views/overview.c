@@ -215,11 +215,10 @@ static void leave_out_waiting(struct overview *overview)
 /* The bytes that the program asked for, at the highest layer that it used the file through. */
 static uint64_t application_bytes_of(const struct profile_file *file)
 {
-    EACH_LAYER_DOWNWARDS(layer) {
-        if (has_layer(file->touched, layer))
-            return file->layers[layer].unsized ? UNKNOWN : both_ways(file->layers[layer].bytes);
-    }
-    return 0;
+    if (!file->touched)
+        return 0;
+    enum layer layer = highest_layer(file->touched);
+    return file->layers[layer].unsized ? UNKNOWN : both_ways(file->layers[layer].bytes);
 }
 
 static void measure_io(struct overview *overview, file_list files)
