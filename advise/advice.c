@@ -3,6 +3,7 @@
 #include "advise/gains.h"
 #include "advise/layer.h"
 #include "base/text.h"
+#include "model/split.h"
 
 enum {
     MANY_FILES = 1000 /* a fault in so many is listed, however little time it takes */

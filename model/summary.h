@@ -109,18 +109,6 @@ void summarise(struct summary *summary, const struct profile *profile,
 void summarise_together(struct summary *summary, const struct profile *profile,
                         const struct profile_file *const *files, size_t count);
 
-/* The file as each rank, or each step, used it. Each copy of the file has only some of its uses,
- * but still the totals of all. Processes without a rank come last, together. */
-struct file_split {
-    ARRAY(struct profile_file) files;
-    struct file_use *uses;
-};
-struct file_split split_by_rank(const struct profile *profile, const struct profile_file *file);
-struct file_split split_by_step(const struct profile *profile, const struct profile_file *file);
-/* As split_by_step(), but with a copy for each program among the processes without a rank. */
-struct file_split split_by_program(const struct profile *profile, const struct profile_file *file);
-void file_split_free(struct file_split *split);
-
 void summary_free(struct summary *summary);
 
 /* Returns the layers that may have used the file without being seen. */

@@ -2,6 +2,7 @@
 #include "findings/wording/wording.h"
 #include "model/heat.h"
 #include "model/layer.h"
+#include "model/split.h"
 #include "validate/ledger.h"
 #include "views/job_findings.h"
 #include "views/workflow.h"

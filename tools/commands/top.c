@@ -6,6 +6,7 @@
 #include "advise/collectives.h"
 #include "findings/wording/wording.h"
 #include "job/job.h"
+#include "model/split.h"
 #include "reduce/job_directory.h"
 #include "reduce/merge.h"
 #include "tools/command.h"

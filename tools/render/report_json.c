@@ -8,6 +8,7 @@
 #include "model/heat.h"
 #include "model/layer.h"
 #include "model/site_time.h"
+#include "model/split.h"
 #include "model/striping.h"
 #include "tools/render/answer.h"
 #include "tools/render/call_sites.h"

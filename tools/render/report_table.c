@@ -6,6 +6,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/roles.h"
+#include "model/split.h"
 #include "tools/render/csv.h"
 #include "tools/render/report.h"
 #include "tools/render/words.h"

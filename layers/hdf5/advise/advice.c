@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "layers/hdf5/advise/rules.h"
 #include "model/names.h"
+#include "model/split.h"
 
 enum {
     MANY_METADATA_CALLS = 50

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/heat.h"
 #include "model/names.h"
+#include "model/split.h"
 #include "tools/convert/darshan/records.h"
 
 #include <inttypes.h>
