@@ -182,7 +182,7 @@ static void blank_rank_rows(struct row_sink *sink, const struct analysis *analys
 static void rank_rows(struct row_sink *sink, const struct analysis *analysis)
 {
     const struct profile *profile = &analysis->profile;
-    struct summary summary = {0};
+    struct summary summary = SUMMARY_WITHOUT_SITES;
     EACH(file, profile->files) {
         struct file_split split = split_by_rank(profile, file);
         EACH(part, split.files) {
