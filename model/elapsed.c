@@ -132,7 +132,8 @@ static struct measure measure_group(struct elapsed *elapsed, const struct profil
     time = LESSER(time, LESSER(chosen.last - chosen.first, profile->participants.duration));
     time = LESSER(time, chosen.summed);
     elapsed->is_upper_bound |= elapsed_fraction < 1 && chosen.summed < total.summed;
-    elapsed->is_upper_bound |= profile->participants.source && time < chosen.summed;
+    /* An imported log has sums over threads, which may have overlapped within that span too. */
+    elapsed->is_upper_bound |= profile->participants.source != NULL;
     return (struct measure){time, (double)time / (double)chosen.summed};
 }
 

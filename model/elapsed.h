@@ -45,7 +45,7 @@ struct elapsed {
     /* In an imported log: the slowest ranks' times in the files that have only sums over ranks. If
      * it is not 0, the times above are estimates, and those of single ranks are incomplete. */
     uint64_t shared;
-    bool is_upper_bound;  /* calls overlapped, and it is not known whether the chosen ones did */
+    bool is_upper_bound;  /* it is not known how far the chosen calls overlapped */
     uint64_t *by_step;    /* for each step, the time of its slowest rank */
     uint64_t *by_process; /* for each process, the time of its rank, or its own if it has none */
     /* For each process, elapsed time divided by summed time. The ratio is that of its rank, or of

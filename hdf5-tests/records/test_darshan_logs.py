@@ -131,6 +131,16 @@ def test_the_time_of_threads_is_at_most_the_span_of_their_calls():
     assert (summary["io_seconds"], summary["io_seconds_are"]) == (3, "at-most")
 
 
+def test_a_sum_of_times_is_an_upper_bound_even_within_the_span_of_the_calls():
+    """Darshan's record is the same whether these two writes overlapped or not."""
+    log = DarshanLog()
+    for thread in range(2):
+        log.add("POSIX", f"/{thread}", writes=1, bytes_written=1, write_time=1, open_start=1,
+                close_end=4)
+    summary = ask_json("report", log.save())["summary"]
+    assert (summary["io_seconds"], summary["io_seconds_are"]) == (2, "at-most")
+
+
 @pytest.mark.parametrize("size, seconds, counted", [(2 << 20, 1, 1), (99, 9, 9), (99, 1, 0)])
 def test_a_busy_standard_output_is_data(size, seconds, counted):
     log = DarshanLog().add("STDIO", "<STDOUT>", writes=1, bytes_written=size, write_time=seconds)
