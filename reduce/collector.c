@@ -74,10 +74,12 @@ static enum ending ending_in(const char *path, bool *is_spilled)
 }
 
 /* Whether a process whose spool is still locked has finished counting, and is only on its way out.
- * Its spool must say that it has exited, because a process id alone may be another's by now. It
- * need not have told us: a process that left before we were listening could not, and will not wait
- * for the log. But one with records in memory may be about to write its spool anew, so it must have
- * told us. */
+ * Its spool must say that it has exited, because a process id alone may be another's by now.
+ *
+ * While another process waits for the log, it need not have told us: a process that left before we
+ * were listening could not. Otherwise it is about to tell us, and is the only one who can give the
+ * user a warning. One with records in memory may be about to write its spool anew, so it must
+ * always have told us. */
 static bool is_exiting(const struct collector *collector, const char *path)
 {
     if (!collector->exiting.count)
@@ -90,7 +92,7 @@ static bool is_exiting(const struct collector *collector, const char *path)
     bool is_spilled = false;
     if (ending_in(path, &is_spilled) != ENDING_EXITED)
         return false;
-    return has_notified || !is_spilled;
+    return has_notified || (collector->is_awaited && !is_spilled);
 }
 
 /* Whether the spool is one that a living process has created, and not yet locked and filled in. */

@@ -38,6 +38,7 @@ struct collector {
     struct map known;         /* the paths in `harvested`, for looking up */
     path_list other_versions; /* spools of another version of ioledger, which stay */
     ARRAY(uint64_t) exiting;  /* ids of processes that have said that they are exiting */
+    bool is_awaited;          /* one of those is waiting for the log, and will pass on a warning */
     struct process_list process_list;
     struct sampler *sampler;    /* NULL in recovery */
     struct live_copy copy;      /* how to mark the processes that are running */

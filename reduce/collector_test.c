@@ -158,6 +158,34 @@ START_TEST(a_running_process_is_published_as_it_is_and_then_replaced)
 }
 END_TEST
 
+/* Starts a process that has recorded its exit, and has not yet told the collector. */
+static pid_t stop_on_the_way_out(void)
+{
+    pid_t pid = fork();
+    if (!pid) {
+        job_open_spool(&job, CLOCK_KIND_SYSTEM, ignore)->ending = ENDING_EXITED;
+        raise(SIGSTOP);
+    }
+    ck_assert_int_eq(waitpid(pid, NULL, WUNTRACED), pid);
+    return pid;
+}
+
+START_TEST(the_last_process_is_waited_for_unless_another_can_pass_on_a_warning)
+{
+    struct collector collector;
+    begin("job.iol");
+    collector_open(&collector, job.directory, (struct destination){job.log}, true);
+    APPEND(collector.exiting, (uint64_t)run_rank(0, ENDING_EXITED));
+    pid_t pid = stop_on_the_way_out();
+    bool is_alive_for_nobody = collector_has_live_process(&collector);
+    collector.is_awaited = true;
+    bool is_alive_for_a_waiter = collector_has_live_process(&collector);
+    ck_assert(kill(pid, SIGKILL) == 0 && waitpid(pid, NULL, 0) == pid);
+    ck_assert(is_alive_for_nobody && !is_alive_for_a_waiter);
+    end();
+}
+END_TEST
+
 static uint64_t publish_one(struct process_row process)
 {
     made_up_process(process);
@@ -228,6 +256,7 @@ int main(void)
 {
     return RUN_TESTS(threads_and_ranks_add_up_in_the_log,
                      a_running_process_is_published_as_it_is_and_then_replaced,
+                     the_last_process_is_waited_for_unless_another_can_pass_on_a_warning,
                      a_job_that_another_host_has_skipped_stays_skipped,
                      hosts_add_to_their_jobs_log_and_replace_anothers,
                      a_damaged_spool_is_named_and_can_be_left_out);

@@ -59,6 +59,7 @@ static size_t accept_exiting(struct collector *collector, int *exiting)
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
         APPEND(collector->exiting, (uint64_t)peer.pid);
     }
+    collector->is_awaited = count > 0;
     return count;
 }
 

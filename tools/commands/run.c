@@ -70,6 +70,7 @@ static void point_out_orphans(const struct job *job)
 static void collect_here(struct job *job, struct collector *collector, bool is_quiet)
 {
     APPEND(collector->exiting, (uint64_t)getppid());
+    collector->is_awaited = true;
     /* A launcher may return while the ranks that it has killed are still dying. */
     for (useconds_t pause = 500; collector_sweep(collector); pause *= 2) {
         if (pause >= STRAGGLER_MICROSECONDS / 2)
