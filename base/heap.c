@@ -105,10 +105,8 @@ char *format_text(const char *format, ...)
     return text;
 }
 
-void *array_make_room(void *items, size_t *capacity, size_t needed, size_t item_size)
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
-    if (items && needed <= *capacity)
-        return items;
     size_t larger = needed + needed / 2 + 4;
     items = checked(reallocarray(items, larger, item_size));
     *capacity = larger;
@@ -119,7 +117,7 @@ void *array_reach(void *items, size_t *count, size_t *capacity, size_t index, si
 {
     if (index < *count)
         return items;
-    char *longer = array_make_room(items, capacity, index + 1, item_size);
+    char *longer = array_with_room(items, capacity, index + 1, item_size);
     memset(longer + *count * item_size, 0, (index + 1 - *count) * item_size);
     *count = index + 1;
     return longer;

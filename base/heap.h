@@ -44,11 +44,16 @@ void undo_cancel(const struct undo *undo);
         size_t capacity; \
     }
 
-void *array_make_room(void *items, size_t *capacity, size_t needed, size_t item_size)
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));
 
+static inline void *array_with_room(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    return items && needed <= *capacity ? items : array_grow(items, capacity, needed, item_size);
+}
+
 #define RESERVE(array, extra)                                                                   \
-    ((array).items = array_make_room((array).items, &(array).capacity, (array).count + (extra), \
+    ((array).items = array_with_room((array).items, &(array).capacity, (array).count + (extra), \
                                      sizeof *(array).items))
 #define APPEND(array, ...) \
     (RESERVE(array, 1), (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)

@@ -10,23 +10,43 @@ struct map_slot {
     size_t value;
 };
 
-static struct map_slot *find(const struct map *map, const struct map_slot *key)
+enum {
+    FEWEST_SLOTS = 16
+};
+
+static uint64_t hash_of_key(uint64_t number, const char *text)
 {
-    for (size_t at = key->hash;; at++) {
+    return text[0] ? quick_hash_text(number, text) : quick_hash(number, 0);
+}
+
+static struct map_slot *find(const struct map *map, uint64_t hash, uint64_t number,
+                             const char *text)
+{
+    for (size_t at = hash;; at++) {
         struct map_slot *slot = &map->slots[at & (map->capacity - 1)];
-        if (!slot->text || (slot->hash == key->hash && slot->number == key->number &&
-                            same_text(slot->text, key->text)))
+        if (!slot->text || (slot->hash == hash && slot->number == number &&
+                            (slot->text == text || same_text(slot->text, text))))
             return slot;
     }
 }
 
-static void grow(struct map *map)
+static bool has_room(size_t capacity, size_t count)
 {
-    struct map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+    return 4 * count <= 3 * capacity;
+}
+
+void map_reserve(struct map *map, size_t count)
+{
+    if (has_room(map->capacity, count))
+        return;
+    struct map larger = {.count = map->count, .capacity = FEWEST_SLOTS};
+    while (!has_room(larger.capacity, count))
+        larger.capacity *= 2;
     larger.slots = allocate(larger.capacity, sizeof *larger.slots);
-    for (size_t i = 0; i < map->capacity; i++) {
-        if (map->slots[i].text)
-            *find(&larger, &map->slots[i]) = map->slots[i];
+    for (const struct map_slot *slot = map->slots; map->count && slot < map->slots + map->capacity;
+         slot++) {
+        if (slot->text)
+            *find(&larger, slot->hash, slot->number, slot->text) = *slot;
     }
     free(map->slots);
     *map = larger;
@@ -36,22 +56,29 @@ size_t map_get(const struct map *map, uint64_t number, const char *text)
 {
     if (!map->count)
         return MAP_ABSENT;
-    const struct map_slot *slot =
-        find(map, &(struct map_slot){text, number, hash_text(number, text), 0});
+    const struct map_slot *slot = find(map, hash_of_key(number, text), number, text);
     return slot->text ? slot->value : MAP_ABSENT;
 }
 
 size_t map_intern(struct map *map, uint64_t number, const char *text, size_t value)
 {
-    if (4 * (map->count + 1) > 3 * map->capacity)
-        grow(map);
-    struct map_slot entry = {text, number, hash_text(number, text), value};
-    struct map_slot *slot = find(map, &entry);
+    map_reserve(map, map->count + 1);
+    uint64_t hash = hash_of_key(number, text);
+    struct map_slot *slot = find(map, hash, number, text);
     if (!slot->text) {
-        *slot = entry;
+        *slot = (struct map_slot){text, number, hash, value};
         map->count++;
     }
     return slot->value;
+}
+
+void map_clear(struct map *map)
+{
+    if (map->capacity > FEWEST_SLOTS)
+        map_free(map);
+    else if (map->count)
+        memset(map->slots, 0, FEWEST_SLOTS * sizeof *map->slots);
+    map->count = 0;
 }
 
 void map_free(struct map *map)

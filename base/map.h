@@ -21,6 +21,12 @@ size_t map_get(const struct map *map, uint64_t number, const char *text);
  * `text`, which must outlive it. */
 size_t map_intern(struct map *map, uint64_t number, const char *text, size_t value);
 
+/* Makes room for so many keys at once, which spares a large map from growing step by step. */
+void map_reserve(struct map *map, size_t count);
+
+/* Empties the map. A small one keeps its memory. */
+void map_clear(struct map *map);
+
 void map_free(struct map *map);
 
 #endif

@@ -231,6 +231,25 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length)
     return hash_pair(hash, word);
 }
 
+uint64_t quick_hash_text(uint64_t seed, const char *string)
+{
+    size_t length = strlen(string);
+    uint64_t hash = quick_hash(seed, length);
+    uint64_t word = 0;
+    if (length < sizeof word) {
+        while (length--)
+            word = word << 8 | (unsigned char)string[length];
+        return quick_hash(hash, word);
+    }
+    const char *last = string + length - sizeof word;
+    for (; string < last; string += sizeof word) {
+        memcpy(&word, string, sizeof word);
+        hash = quick_hash(hash, word);
+    }
+    memcpy(&word, last, sizeof word);
+    return quick_hash(hash, word);
+}
+
 void text_add_quoted(struct text *text, const char *word)
 {
     if (*word && !strpbrk(word, " \t\r\n'\"\\$`&|;<>()*?[]{}#~!")) {

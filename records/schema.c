@@ -9,7 +9,6 @@
 #include "base/text.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -92,15 +91,16 @@ enum {
 /* The tables as they are used. They are made once, by whichever thread first asks, and never
  * change. */
 static struct {
-    atomic_bool is_ready;
     struct table_schema tables[TABLES];
     struct column columns[ALL_COLUMNS];  /* of one table after another */
     union cell empty_cells[ALL_COLUMNS]; /* for each of those */
+    uint8_t texts[ALL_COLUMNS];
     /* The names that are put together at run time: those of series, and of columns by layer. */
     char names[MADE_NAMES][COLUMN_NAME_SIZE];
     size_t name_count;
 } expanded;
 static pthread_once_t expansion = PTHREAD_ONCE_INIT;
+const struct table_schema *_Atomic all_schemas;
 
 static layer_set layers_above(enum layer layer)
 {
@@ -162,24 +162,26 @@ static void expand_declarations(struct table_schema *tables)
 static void expand(void)
 {
     expand_declarations(expanded.tables);
-    for (size_t i = 0; i < ALL_COLUMNS; i++) {
-        if (expanded.columns[i].unit == UNIT_TEXT)
-            expanded.empty_cells[i].text = "";
+    uint8_t *next_text = expanded.texts;
+    for (struct table_schema *table = expanded.tables; table < expanded.tables + TABLES; table++) {
+        union cell *empty = &expanded.empty_cells[table->columns - expanded.columns];
+        table->empty_row = empty;
+        table->texts = next_text;
+        for (size_t i = 0; i < table->column_count; i++) {
+            if (table->columns[i].unit == UNIT_TEXT) {
+                empty[i].text = "";
+                next_text[table->text_count++] = (uint8_t)i;
+            }
+        }
+        next_text += table->text_count;
     }
-    atomic_store_explicit(&expanded.is_ready, true, memory_order_release);
+    atomic_store_explicit(&all_schemas, expanded.tables, memory_order_release);
 }
 
-/* This is called for every row, so it checks a flag before it pays for pthread_once(). */
-static void expand_once(void)
+const struct table_schema *expand_schemas(void)
 {
-    if (!atomic_load_explicit(&expanded.is_ready, memory_order_acquire))
-        pthread_once(&expansion, expand);
-}
-
-const struct table_schema *schema_of(enum table table)
-{
-    expand_once();
-    return &expanded.tables[table];
+    pthread_once(&expansion, expand);
+    return expanded.tables;
 }
 
 const struct column *column_named(enum table table, const char *name)
@@ -195,8 +197,7 @@ const struct column *column_named(enum table table, const char *name)
 void row_clear(enum table table, void *row)
 {
     const struct table_schema *schema = schema_of(table);
-    memcpy(row, &expanded.empty_cells[schema->columns - expanded.columns],
-           schema->column_count * sizeof(union cell));
+    memcpy(row, schema->empty_row, schema->column_count * sizeof(union cell));
 }
 
 void row_clear_to_unknown(enum table table, void *row)
@@ -210,25 +211,6 @@ void row_clear_to_unknown(enum table table, void *row)
     }
 }
 
-static uint64_t merged(enum merge_rule rule, uint64_t a, uint64_t b)
-{
-    switch (rule) {
-    case MERGE_SUM:
-        return known_sum(a, b);
-    case MERGE_MIN:
-        return a && a < b ? a : b;
-    case MERGE_MAX:
-        return a > b ? a : b;
-    case MERGE_ANY_BIT:
-        return a | b;
-    case MERGE_LAST:
-        return b;
-    case MERGE_KEY:
-        break;
-    }
-    return a;
-}
-
 void row_merge(enum table table, void *into, const void *from)
 {
     const struct table_schema *schema = schema_of(table);
@@ -239,7 +221,7 @@ void row_merge(enum table table, void *into, const void *from)
         if (!part[i].number)
             continue;
         if (column->unit != UNIT_TEXT)
-            total[i].number = merged(column->rule, total[i].number, part[i].number);
+            total[i].number = merge_numbers(column->rule, total[i].number, part[i].number);
         else if (column->rule != MERGE_KEY && part[i].text[0])
             total[i] = part[i];
     }

@@ -9,6 +9,7 @@
 #include "base/heap.h"
 #include "records/rows.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 enum unit {
@@ -72,9 +73,20 @@ struct table_schema {
     layer_set layers; /* the layers whose rows the table may hold */
     size_t column_count;
     const struct column *columns;
+    size_t text_count;
+    const uint8_t *texts; /* the indices of the columns that hold texts */
+    const union cell *empty_row;
 };
 
-const struct table_schema *schema_of(enum table table);
+/* The tables, once expand_schemas() has made them; until then NULL. */
+extern const struct table_schema *_Atomic all_schemas;
+const struct table_schema *expand_schemas(void);
+
+static inline const struct table_schema *schema_of(enum table table)
+{
+    const struct table_schema *all = atomic_load_explicit(&all_schemas, memory_order_acquire);
+    return &(all ? all : expand_schemas())[table];
+}
 
 /* Returns the name of a size class: "0_100", "100_1k" and so on. */
 const char *size_class_name(unsigned index);
@@ -100,6 +112,26 @@ static inline bool unit_is_measured(enum unit unit)
 void row_clear(enum table table, void *row);
 /* The same, but makes every count, size and duration UNKNOWN. */
 void row_clear_to_unknown(enum table table, void *row);
+
+/* Merges two cells that hold numbers, of which `b` is not 0. */
+static inline uint64_t merge_numbers(enum merge_rule rule, uint64_t a, uint64_t b)
+{
+    switch (rule) {
+    case MERGE_SUM:
+        return known_sum(a, b);
+    case MERGE_MIN:
+        return a && a < b ? a : b;
+    case MERGE_MAX:
+        return a > b ? a : b;
+    case MERGE_ANY_BIT:
+        return a | b;
+    case MERGE_LAST:
+        return b;
+    case MERGE_KEY:
+        break;
+    }
+    return a;
+}
 
 /* Merges `from` into `into` by each column's rule. Keys stay as they are. */
 void row_merge(enum table table, void *into, const void *from);
