@@ -3,6 +3,7 @@
 #include "advise/gains.h"
 #include "advise/layer.h"
 #include "base/text.h"
+#include "model/batches.h"
 #include "model/split.h"
 
 enum {
@@ -17,6 +18,10 @@ struct symptom {
 };
 
 struct adviser {
+    const struct analysis *analysis;
+    struct summary summary; /* of the latest file */
+    const struct process_row *last_user;
+    struct library_versions libraries; /* that user's */
     struct tally tally;
     ARRAY(struct symptom) symptoms;
     struct map known_symptoms;
@@ -73,8 +78,8 @@ static void settle_drafts(struct adviser *adviser, const struct subject *subject
     text_store_free(subject->texts);
 }
 
-static void advise_on_file(struct adviser *adviser, struct subject subject,
-                           const struct analysis *analysis)
+/* Completes the subject from its summary. */
+static struct subject with_layers(struct subject subject, const struct analysis *analysis)
 {
     static const struct access_row nothing;
     const struct summary *summary = subject.summary;
@@ -94,54 +99,89 @@ static void advise_on_file(struct adviser *adviser, struct subject subject,
         subject.elapsed_fraction +=
             analysis->profile.elapsed.elapsed_fraction[file->uses[i].process] /
             (double)file->use_count;
+    return subject;
+}
+
+static void apply_rules(const struct subject *subject)
+{
+    const struct profile_file *file = subject->summary->file;
     EACH_LAYER_DOWNWARDS(layer) {
         const struct layer_advice *each = layer_advices[layer];
         void (*rules)(const struct subject *) =
             file_matters(file) ? each->advise : each->advise_on_no_file;
         if (file->is_imported)
             rules = each->advise_on_imported;
-        if (has_layer(subject.seen, layer) && rules)
-            rules(&subject);
+        if (has_layer(subject->seen, layer) && rules)
+            rules(subject);
     }
     if (file_matters(file)) {
         if (!file->is_imported)
-            advise_on_collectives(&subject);
-        advise_on_requests(&subject);
-        advise_on_stripes(&subject);
-        advise_on_mappings(&subject);
+            advise_on_collectives(subject);
+        advise_on_requests(subject);
+        advise_on_stripes(subject);
+        advise_on_mappings(subject);
     } else if (file->role == ROLE_DATA) {
-        advise_on_walks(&subject);
+        advise_on_walks(subject);
     }
-    add_line_costs(&adviser->costs, &subject);
-    settle_drafts(adviser, &subject, rank_of(subject.profile, file->uses));
 }
 
-static void advise_on_files(struct adviser *adviser, struct subject subject,
-                            const struct analysis *analysis)
+/* What advise_on_file() is to do. */
+enum task {
+    APPLY_RULES = 1 << 0,
+    ADD_COSTS = 1 << 1,
+};
+
+/* Takes each program's use of the file in turn. */
+static void advise_on_file(struct adviser *adviser, struct subject subject,
+                           const struct profile_file *file, unsigned tasks)
 {
     const struct profile *profile = subject.profile;
-    const struct process_row *last_user = NULL;
-    struct summary summary = {0};
-    subject.summary = &summary;
-    EACH(file, profile->files) {
+    struct file_split split = split_by_program(profile, file);
+    EACH(part, split.files) {
+        summarise(&adviser->summary, profile, part);
+        subject.summary = &adviser->summary;
+        subject.step = step_of(&profile->participants.steps, rank_of(profile, part->uses));
+        if (file->is_imported)
+            subject.step = profile->participants.steps.items;
+        const struct process_row *user =
+            subject.step ? subject.step->main : process_of(profile, part->uses);
+        if (!user || user != adviser->last_user)
+            adviser->libraries = library_versions_of(user);
+        adviser->last_user = user;
+        subject.libraries = adviser->libraries;
+        struct subject whole = with_layers(subject, adviser->analysis);
+        if (tasks & APPLY_RULES)
+            apply_rules(&whole);
+        if (tasks & ADD_COSTS)
+            add_line_costs(&adviser->costs, &whole);
+        settle_drafts(adviser, &whole, rank_of(profile, part->uses));
+    }
+    file_split_free(&split);
+}
+
+static void advise_on_files(struct adviser *adviser, struct subject subject)
+{
+    file_list files = {0};
+    EACH(file, subject.profile->files) {
         if (!file_is_timed(file) || file_pools_data(file) || file->has_skipped_layer)
             continue;
-        struct file_split split = split_by_program(profile, file);
-        EACH(part, split.files) {
-            summarise(&summary, profile, part);
-            subject.step = step_of(&profile->participants.steps, rank_of(profile, part->uses));
-            if (file->is_imported)
-                subject.step = profile->participants.steps.items;
-            const struct process_row *user =
-                subject.step ? subject.step->main : process_of(profile, part->uses);
-            if (!user || user != last_user)
-                subject.libraries = library_versions_of(user);
-            last_user = user;
-            advise_on_file(adviser, subject, analysis);
-        }
-        file_split_free(&split);
+        /* A file that was not wholly counted gets no advice, and so cannot stand for others. */
+        if (!file->batch || !layers_with_findings(&adviser->analysis->validation, file))
+            APPEND(files, file);
+        else
+            advise_on_file(adviser, subject, file, APPLY_RULES | ADD_COSTS);
     }
-    summary_free(&summary);
+    batch_list batches = take_batches(subject.profile, &files);
+    EACH(file, files)
+        advise_on_file(adviser, subject, *file, APPLY_RULES | ADD_COSTS);
+    EACH(batch, batches) {
+        subject.files = (*batch)->count;
+        advise_on_file(adviser, subject, &(*batch)->typical, APPLY_RULES);
+        advise_on_file(adviser, subject, &(*batch)->sum, ADD_COSTS);
+    }
+    free(files.items);
+    free(batches.items);
+    summary_free(&adviser->summary);
 }
 
 static bool is_a_fault(const struct finding *finding)
@@ -191,11 +231,11 @@ static int by_importance(const void *a, const void *b)
 static void give_advice(struct advice_list *list, const struct analysis *analysis, bool takes_gains)
 {
     const struct profile *profile = &analysis->profile;
-    struct adviser adviser = {0};
+    struct adviser adviser = {analysis};
     struct file_work work = {0};
     struct subject subject = {&work, &work.texts, profile};
     *list = (struct advice_list){0};
-    advise_on_files(&adviser, subject, analysis);
+    advise_on_files(&adviser, subject);
     advise_on_ranks(subject, &analysis->validation);
     settle_drafts(&adviser, &subject, NO_RANK);
 

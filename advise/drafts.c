@@ -151,7 +151,7 @@ void set_subject(struct finding *advice, const struct subject *subject, const st
         speaks_for_its_line(subject, site))
         advice->dataset = site->row.dataset.text;
     advice->command = command_of(subject);
-    advice->files = 1;
+    advice->files = GREATER(subject->files, 1);
     advice->datasets = advice->dataset != NULL;
     advice->step = subject->step ? subject->step->number : UNKNOWN;
     advice->layer = called_layer(subject, site);
@@ -205,7 +205,8 @@ void add_advice(const struct subject *subject, const struct site *site, struct f
     advice = copy_finding(subject->texts, advice);
     set_subject(&advice, subject, site);
     note_sums(&advice, subject);
-    advice.time = elapsed_time(subject, advice.time);
+    advice.time = elapsed_time(subject, advice.time) * advice.files;
+    advice.cost *= advice.files;
     if (advice.payoff == PAYS_ON_PARALLEL_STORAGE) {
         advice.payoff = PAYS_NOT_HERE;
         advice.cost = advice.time;

@@ -57,6 +57,7 @@ struct subject {
     text_store *texts; /* lasts until the file's drafts are settled */
     const struct profile *profile;
     const struct summary *summary; /* NULL for rules about the whole job */
+    uint64_t files;                /* that the file stands for: 1, or those of a batch */
     const struct step *step;       /* NULL for the processes without a rank */
     struct library_versions libraries;
     layer_set seen;                        /* the layers whose I/O in this file was all counted */

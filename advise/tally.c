@@ -45,7 +45,8 @@ static void join(struct tally *tally, size_t slot, const struct finding *draft)
 {
     struct finding *sum = &tally->findings.items[slot];
     struct finding before = *sum;
-    bool is_heavier = weight_of(draft) > tally->heaviest.items[slot];
+    /* The times in a batch's figures are means, and so are no one file's. */
+    bool is_heavier = draft->files == 1 && weight_of(draft) > tally->heaviest.items[slot];
     if (is_heavier) {
         tally->heaviest.items[slot] = weight_of(draft);
         *sum = copy_finding(&tally->texts, *draft);
@@ -76,7 +77,8 @@ size_t tally_add(struct tally *tally, struct finding draft, uint64_t rank)
     }
     struct finding *sum = &tally->findings.items[slot];
     const char **last_path = ITEM_AT(tally->last_paths, slot);
-    sum->files += !sum->files || *last_path != draft.path;
+    if (!sum->files || *last_path != draft.path)
+        sum->files += draft.files;
     *last_path = draft.path;
     sum->datasets += draft.dataset && is_new_dataset(tally, slot, draft.dataset);
 

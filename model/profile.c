@@ -2,6 +2,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "model/batches.h"
 #include "model/identity.h"
 #include "model/imported.h"
 #include "model/roles.h"
@@ -296,6 +297,7 @@ void profile_build(struct profile *profile, const struct log *log,
     }
     gather_files(profile, selection);
     total_up_files(profile);
+    find_batches(profile);
     profile->on_timeline =
         profile->used & (profile->participants.source ? layers_with_heat(log) : ALL_LAYERS);
     put_in_order(profile);
@@ -312,6 +314,7 @@ void profile_free(struct profile *profile)
     elapsed_free(&profile->elapsed);
     free(profile->files.items);
     free(profile->uses);
+    free(profile->batches.items);
     text_store_free(&profile->texts);
 }
 

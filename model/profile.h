@@ -39,6 +39,7 @@ struct profile_file {
     /* Set if `uses` covers only one step, or only the processes without a rank. */
     bool is_of_one_step;
     enum file_role role;
+    uint32_t batch;    /* its index among the profile's batches, plus one; 0 if it is in none */
     layer_set touched; /* the layers that have rows for the file */
     layer_set callers; /* the layers that made a lower layer move bytes in the file */
     layer_set blocked; /* the layers that were not hooked in a process that used the file */
@@ -88,6 +89,7 @@ struct profile {
     struct profile_process *processes; /* in the order of the log */
     ARRAY(struct profile_file) files;  /* the most important first */
     struct file_use *uses;
+    ARRAY(struct batch) batches;   /* see batches.h */
     struct call_paths *call_paths; /* filled as they are asked for */
     struct elapsed elapsed;
     uint64_t time_in_io; /* summed over files, processes and threads */

@@ -168,6 +168,8 @@ bool step_is_clean(const struct validation *validation, const struct step *step)
 layer_set layers_with_findings(const struct validation *validation, const struct profile_file *file)
 {
     layer_set layers = 0;
+    if (!validation->partial_files.count)
+        return 0;
     EACH_LAYER(layer) {
         if (map_get(&validation->partial_files, file_key(layer, file->host), file->row.path.text) !=
             MAP_ABSENT)

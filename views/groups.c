@@ -218,8 +218,12 @@ void groups_of_busy_commands(struct groups *groups, const struct report *report)
     *groups = (struct groups){BY_COMMAND};
     /* One launch alone is no workflow, even if its ranks have different commands. */
     const struct profile *profile = report->profile;
-    if ((profile->participants.steps.count == 1 && !profile->elapsed.rankless) ||
-        profile->log->processes.count < 2)
+    if (profile->participants.steps.count == 1 && !profile->elapsed.rankless)
+        return;
+    size_t with_io = 0;
+    for (size_t i = 0; i < profile->log->processes.count; i++)
+        with_io += profile->processes[i].time.last != 0;
+    if (with_io < 2)
         return;
     groups_build(groups, report, BY_COMMAND);
     size_t kept = 0;

@@ -1,6 +1,7 @@
 #include "views/overview.h"
 
 #include "base/sys.h"
+#include "model/batches.h"
 
 /* Whether the file is the pool for calls on no file, and those took long enough to be shown. */
 static bool is_time_on_no_file(const struct profile *profile, const struct profile_file *file)
@@ -266,8 +267,16 @@ static void measure_io(struct overview *overview, file_list files)
 static void sum_up(struct overview *overview, file_list files)
 {
     summary_free(&overview->total);
-    if (files.count)
-        summarise_together(&overview->total, overview->report->profile, files.items, files.count);
+    file_list parts = {0};
+    EACH(file, files)
+        APPEND(parts, *file);
+    batch_list batches = take_batches(overview->report->profile, &parts);
+    EACH(batch, batches)
+        APPEND(parts, &(*batch)->sum);
+    if (parts.count)
+        summarise_together(&overview->total, overview->report->profile, parts.items, parts.count);
+    free(parts.items);
+    free(batches.items);
 }
 
 void overview_build(struct overview *overview, const struct report *report)

@@ -166,9 +166,11 @@ static void print_files(FILE *stream, const struct overview *overview)
     EACH(each, overview->files) {
         const struct profile_file *file = *each;
         bool is_wanted = shown < most;
-        /* Where files differ only in their numbers, as by rank or time step, one stands for all. */
+        /* Where files differ only in their numbers, as by rank or time step, one stands for all.
+         * The same goes for a batch, whose most expensive file is no member of it. */
         if (is_wanted && is_short)
-            is_wanted = map_intern(&families, 0, without_numbers(texts, file->row.path.text),
+            is_wanted = !file->batch &&
+                        map_intern(&families, 0, without_numbers(texts, file->row.path.text),
                                    shown) == shown;
         if (!is_wanted && file->role != ROLE_POOL && !(is_short && is_chief_file(overview, file))) {
             APPEND(others, file);
