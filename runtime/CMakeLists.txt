@@ -25,6 +25,8 @@ target_include_directories(runtime PRIVATE ${processor})
 target_compile_definitions(runtime PRIVATE IOLEDGER_HAS_DECODER=${IOLEDGER_HAS_DECODER})
 target_compile_options(runtime PRIVATE ${runtime_options})
 
+add_unit_test(core/index_test.c base core/index.c)
+
 add_library(preload SHARED process/start.c $<TARGET_OBJECTS:runtime>)
 target_compile_options(preload PRIVATE ${runtime_options})
 target_link_options(preload PRIVATE

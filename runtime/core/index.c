@@ -1,55 +1,117 @@
-/* The index is a trie. A key's top bits choose a root, each node holds one key, and each further
- * bit of a key, from the lowest up, chooses the next node. A node is added by one
- * compare-and-swap. */
+/* The index is a series of ever larger hash tables with linear probing, its levels. Nothing ever
+ * moves, so no lock is needed, and a key is added by one compare-and-swap.
+ *
+ * Once a level is full enough, a new key marks the free slot that it would have taken as passed,
+ * and goes on to the next level. All threads with one key therefore stop at the same slot. A search
+ * of a large index misses the cache in each of its last levels, but those misses overlap, where a
+ * tree's would come one after another. */
 #include "runtime/core/index.h"
 
 #include "runtime/core/runtime.h"
 
-struct index_node {
-    uint64_t key;
-    void *value;
-    struct index_node *children[2];
+enum {
+    FREE,   /* the key of a slot that ends a search */
+    PASSED, /* the key of a slot that sends a search to the next level */
+    SMALL_LEVELS = 4,
 };
 
-/* Returns the key's node, or NULL. `link` receives the place where the node is or would be
- * linked. */
-static struct index_node *find(const struct index *index, uint64_t key, struct index_node ***link)
+/* The small levels grow fourfold. The others only double, so that less memory lies unused. */
+static uint64_t slots_in(unsigned level)
 {
-    *link = (struct index_node **)&index->roots[key >> (64 - INDEX_ROOT_BITS)];
-    for (uint64_t bits = key;; bits >>= 1) {
-        struct index_node *node = __atomic_load_n(*link, __ATOMIC_ACQUIRE);
-        if (!node || node->key == key)
-            return node;
-        *link = &node->children[bits & 1];
+    return UINT64_C(1) << (INDEX_FIRST_BITS + level + LESSER(level, (unsigned)SMALL_LEVELS));
+}
+
+static struct index_slot *slots_of(const struct index *index, unsigned level)
+{
+    if (!level)
+        return (struct index_slot *)index->first_slots;
+    return level < INDEX_LEVELS ? __atomic_load_n(&index->levels[level].slots, __ATOMIC_ACQUIRE)
+                                : NULL;
+}
+
+static uint64_t stored_form(uint64_t key)
+{
+    return key > PASSED ? key : ~key;
+}
+
+/* The slots that have been passed belong to certain hashes, so each level hashes in its own way. */
+static uint64_t first_place(uint64_t key, unsigned level)
+{
+    return (key * UINT64_C(0x9e3779b97f4a7c15) >> (30 - level)) & (slots_in(level) - 1);
+}
+
+/* The slot of this level at which a search for the key stops. `found` receives that slot's key. */
+static struct index_slot *probe(struct index_slot *slots, unsigned level, uint64_t key,
+                                uint64_t *found)
+{
+    for (uint64_t at = first_place(key, level);; at = (at + 1) & (slots_in(level) - 1)) {
+        *found = __atomic_load_n(&slots[at].key, __ATOMIC_ACQUIRE);
+        if (*found == key || *found <= PASSED)
+            return &slots[at];
     }
 }
 
 void *index_get(const struct index *index, uint64_t key)
 {
-    struct index_node **link = NULL;
-    struct index_node *node = find(index, key, &link);
-    return node ? __atomic_load_n(&node->value, __ATOMIC_ACQUIRE) : NULL;
+    key = stored_form(key);
+    for (unsigned level = SMALL_LEVELS - 1; slots_of(index, level); level++)
+        __builtin_prefetch(&slots_of(index, level)[first_place(key, level)]);
+    uint64_t found = PASSED;
+    for (unsigned level = 0; found == PASSED && slots_of(index, level); level++) {
+        const struct index_slot *slot = probe(slots_of(index, level), level, key, &found);
+        if (found == key)
+            return __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE);
+    }
+    return NULL;
+}
+
+/* The level's slots, which are allocated if need be. NULL if there is no memory. */
+static struct index_slot *reach_level(struct index *index, unsigned level)
+{
+    struct index_slot *none = NULL;
+    if (level < INDEX_LEVELS && !slots_of(index, level))
+        __atomic_compare_exchange_n(&index->levels[level].slots, &none,
+                                    runtime_allocate(slots_in(level) * sizeof *none), false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return slots_of(index, level);
+}
+
+/* Reserves room for one more key in the level. False if it is full enough. */
+static bool take_room(struct index *index, unsigned level)
+{
+    return __atomic_add_fetch(&index->levels[level].count, 1, __ATOMIC_RELAXED) <=
+           slots_in(level) / 8 * 5;
+}
+
+/* The key's slot, which is added if need be. NULL if there is no memory. */
+static struct index_slot *slot_for(struct index *index, uint64_t key)
+{
+    for (unsigned level = 0; reach_level(index, level);) {
+        uint64_t found = FREE;
+        struct index_slot *slot = probe(slots_of(index, level), level, key, &found);
+        if (found == key)
+            return slot;
+        if (found == PASSED)
+            level++;
+        else /* whichever thread wins the slot, the next probe sees what it has put there */
+            __atomic_compare_exchange_n(&slot->key, &found, take_room(index, level) ? key : PASSED,
+                                        false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    }
+    return NULL;
 }
 
 void *index_replace(struct index *index, uint64_t key, void *expected, void *value)
 {
-    struct index_node *fresh = NULL;
-    for (;;) {
-        struct index_node **link = NULL;
-        struct index_node *node = find(index, key, &link);
-        if (node) {
-            if (__atomic_compare_exchange_n(&node->value, &expected, value, false, __ATOMIC_ACQ_REL,
-                                            __ATOMIC_ACQUIRE))
-                return value;
-            return expected; /* which now holds the key's present value */
-        }
-        if (!fresh)
-            fresh = runtime_allocate(sizeof *fresh);
-        if (!fresh)
-            return value;
-        *fresh = (struct index_node){.key = key, .value = value};
-        if (__atomic_compare_exchange_n(link, &node, fresh, false, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE))
-            return value;
-    }
+    struct index_slot *slot = slot_for(index, stored_form(key));
+    if (!slot || __atomic_compare_exchange_n(&slot->value, &expected, value, false,
+                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return value;
+    return expected; /* which now holds the key's present value */
+}
+
+void index_set(struct index *index, uint64_t key, void *value)
+{
+    struct index_slot *slot = slot_for(index, stored_form(key));
+    if (slot)
+        __atomic_store_n(&slot->value, value, __ATOMIC_RELEASE);
 }

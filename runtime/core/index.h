@@ -7,11 +7,21 @@
 #include <stdint.h>
 
 enum {
-    INDEX_ROOT_BITS = 11
+    INDEX_FIRST_BITS = 7,
+    INDEX_LEVELS = 24,
+};
+
+struct index_slot {
+    uint64_t key;
+    void *value;
 };
 
 struct index {
-    struct index_node *roots[1 << INDEX_ROOT_BITS];
+    struct index_level {
+        struct index_slot *slots; /* NULL for the first level, and for those not yet needed */
+        uint64_t count;
+    } levels[INDEX_LEVELS];
+    struct index_slot first_slots[1 << INDEX_FIRST_BITS];
 };
 
 void *index_get(const struct index *index, uint64_t key);
@@ -20,9 +30,6 @@ void *index_get(const struct index *index, uint64_t key);
  * key's value afterwards, or `value` if there is no memory to store it. */
 void *index_replace(struct index *index, uint64_t key, void *expected, void *value);
 
-static inline void index_set(struct index *index, uint64_t key, void *value)
-{
-    index_replace(index, key, index_get(index, key), value);
-}
+void index_set(struct index *index, uint64_t key, void *value);
 
 #endif
