@@ -3,10 +3,6 @@
 #include "base/sys.h"
 #include "base/text.h"
 
-enum {
-    LONGEST_NUMBER = 10
-};
-
 /* Returns the end of what it has written. */
 static inline uint8_t *write_number(uint8_t *at, uint64_t number)
 {

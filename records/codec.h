@@ -21,6 +21,10 @@ static inline struct reader reader_of(byte_array bytes)
     return (struct reader){bytes.items, bytes.count ? bytes.items + bytes.count : bytes.items};
 }
 
+enum {
+    LONGEST_NUMBER = 10 /* bytes */
+};
+
 void put_number(byte_array *out, uint64_t number);
 uint64_t take_number(struct reader *reader);
 const char *take_text(struct reader *reader);

@@ -1,9 +1,11 @@
 /* Writing a log file: a header, and one zlib stream with the digest, the layout and the processes.
  *
- * The digest comes first in the file, but is made only after the log has once been written without
- * it. So that the processes need not be compressed twice, the digest and the rest are compressed as
- * two pieces that share no history, and are joined into one stream. */
+ * The body is compressed in pieces that share no history, and these are joined into one stream. So
+ * the pieces of a large log can be compressed side by side, while the job waits. And the digest,
+ * which comes first in the file but is made only after the log has once been written without it,
+ * can be added without compressing the rest again. */
 #include "base/output.h"
+#include "base/parallel.h"
 #include "base/sys.h"
 #include "records/layout.h"
 #include "records/log.h"
@@ -15,14 +17,21 @@
 
 enum {
     CHUNK = 64 << 10,
-    ZLIB_TRAILER_SIZE = 4,
+    PIECE = 256 << 10, /* before compression */
 };
 
-/* One of the two pieces, while it is being compressed. */
 struct piece {
-    uint64_t expected; /* bytes, before compression */
-    z_stream stream;
+    ARRAY(struct reader) spans; /* its bytes, before compression */
+    size_t size;
+    bool is_last;
     byte_array out;
+    uLong checksum;
+};
+
+struct packer {
+    ARRAY(struct piece) pieces;
+    byte_array lengths; /* of the sections; its room is made beforehand, so it never moves */
+    uint64_t size;
 };
 
 static void store_little_endian(uint8_t *at, uint64_t value, size_t size)
@@ -31,118 +40,147 @@ static void store_little_endian(uint8_t *at, uint64_t value, size_t size)
         at[i] = (uint8_t)(value >> (8 * i));
 }
 
-static void compress_bytes(z_stream *stream, const uint8_t *bytes, size_t size, int flush,
-                           byte_array *out)
+static void compress_span(z_stream *stream, struct reader span, int flush, byte_array *out)
 {
+    stream->next_in = span.at;
+    stream->avail_in = (uInt)(span.end - span.at);
     do {
-        size_t taken = LESSER(size, CHUNK);
-        stream->next_in = bytes;
-        stream->avail_in = (uInt)taken;
-        do {
-            RESERVE(*out, CHUNK);
-            stream->next_out = out->items + out->count;
-            stream->avail_out = CHUNK;
-            deflate(stream, flush);
-            out->count += CHUNK - stream->avail_out;
-        } while (stream->avail_out == 0);
-        bytes += taken;
-        size -= taken;
-    } while (size);
-}
-
-static void compress_section(z_stream *stream, const uint8_t *bytes, size_t size, byte_array *out)
-{
-    byte_array length = {0};
-    put_number(&length, size);
-    compress_bytes(stream, length.items, length.count, Z_NO_FLUSH, out);
-    compress_bytes(stream, bytes, size, Z_NO_FLUSH, out);
-    free(length.items);
+        RESERVE(*out, CHUNK);
+        stream->next_out = out->items + out->count;
+        stream->avail_out = CHUNK;
+        deflate(stream, flush);
+        out->count += CHUNK - stream->avail_out;
+    } while (stream->avail_out == 0);
 }
 
 /* The job waits for the compression, so it is the fastest kind: more effort would take three times
- * as long and save a tenth. A small log gets small tables, since zlib's usual ones take longer to
- * clear than such a log takes to compress. */
-static void begin_piece(struct piece *piece)
+ * as long and save a tenth. A small piece gets small tables, since zlib's usual ones take longer to
+ * clear than it takes to compress. */
+static void compress_piece(struct piece *piece)
 {
     enum {
         SMALL_TABLES = 4,
         USUAL_TABLES = 8,
     };
-    piece->stream.zalloc = allocate_for_zlib;
-    deflateInit2(&piece->stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS,
-                 piece->expected < CHUNK ? SMALL_TABLES : USUAL_TABLES, Z_DEFAULT_STRATEGY);
+    z_stream stream = {.zalloc = allocate_for_zlib};
+    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS,
+                 piece->size < CHUNK ? SMALL_TABLES : USUAL_TABLES, Z_DEFAULT_STRATEGY);
+    piece->checksum = adler32(0, NULL, 0);
+    EACH(span, piece->spans) {
+        compress_span(&stream, *span, Z_NO_FLUSH, &piece->out);
+        piece->checksum = adler32_z(piece->checksum, span->at, (size_t)(span->end - span->at));
+    }
+    /* The flush ends the piece on a byte boundary. It also lets a reader of the digest inflate
+     * nothing else. */
+    compress_span(&stream, (struct reader){0}, piece->is_last ? Z_FINISH : Z_SYNC_FLUSH,
+                  &piece->out);
+    deflateEnd(&stream);
 }
 
-static void compress_digest(struct piece *piece, byte_array digest)
+static void compress_nth_piece(void *data, size_t index)
+{
+    const struct packer *packer = data;
+    compress_piece(&packer->pieces.items[index]);
+    if (log_progress)
+        log_progress("writing", index * PIECE, packer->size);
+}
+
+/* Adds bytes to the body, and begins a new piece wherever the last is full. */
+static void add_bytes(struct packer *packer, struct reader bytes)
+{
+    while (bytes.at < bytes.end) {
+        struct piece *piece = ITEM_AT(packer->pieces, packer->size / PIECE);
+        size_t size = LESSER((size_t)(bytes.end - bytes.at), PIECE - piece->size);
+        APPEND(piece->spans, (struct reader){bytes.at, bytes.at + size});
+        piece->size += size;
+        packer->size += size;
+        bytes.at += size;
+    }
+}
+
+static void add_section(struct packer *packer, struct reader bytes)
+{
+    byte_array *lengths = &packer->lengths;
+    size_t start = lengths->count;
+    put_number(lengths, (size_t)(bytes.end - bytes.at));
+    add_bytes(packer, (struct reader){lengths->items + start, lengths->items + lengths->count});
+    add_bytes(packer, bytes);
+}
+
+/* Compresses all that has been added, and frees the packer. */
+static struct packed_log finish_packing(struct packer *packer, bool ends_the_stream)
+{
+    struct packed_log packed = {.checksum = adler32(0, NULL, 0), .plain_size = packer->size};
+    packer->pieces.items[packer->pieces.count - 1].is_last = ends_the_stream;
+    in_parallel(packer->pieces.count, compress_nth_piece, packer);
+    EACH(piece, packer->pieces) {
+        append_bytes(&packed.bytes, piece->out.items, piece->out.count);
+        packed.checksum = adler32_combine(packed.checksum, piece->checksum, (z_off_t)piece->size);
+        free(piece->out.items);
+        free(piece->spans.items);
+    }
+    free(packer->pieces.items);
+    free(packer->lengths.items);
+    return packed;
+}
+
+static struct packer packer_for(size_t sections)
+{
+    struct packer packer = {0};
+    RESERVE(packer.lengths, sections * LONGEST_NUMBER);
+    return packer;
+}
+
+struct packed_log log_pack(const struct log *log)
+{
+    struct packer packer = packer_for(1 + log->processes.count);
+    const uint8_t *layout = (const uint8_t *)our_layout;
+    add_section(&packer, (struct reader){layout, layout + our_layout_size});
+    EACH(process, log->processes)
+        add_section(&packer, process->rows);
+    return finish_packing(&packer, true);
+}
+
+static struct packed_log pack_digest(byte_array digest)
 {
     uint8_t section[LARGEST_DIGEST];
     size_t size = digest.count <= LARGEST_DIGEST - DIGEST_CHECKSUM_SIZE ? digest.count : 0;
     if (size)
         memcpy(section + DIGEST_CHECKSUM_SIZE, digest.items, size);
     store_little_endian(section, size ? crc32_z(0, digest.items, size) : 0, DIGEST_CHECKSUM_SIZE);
-    begin_piece(piece);
-    compress_section(&piece->stream, section, DIGEST_CHECKSUM_SIZE + size, &piece->out);
-    /* The flush ends the piece on a byte boundary, and lets a reader of the digest inflate nothing
-     * else. */
-    compress_bytes(&piece->stream, section, 0, Z_SYNC_FLUSH, &piece->out);
+    struct packer packer = packer_for(1);
+    add_section(&packer, (struct reader){section, section + DIGEST_CHECKSUM_SIZE + size});
+    return finish_packing(&packer, false);
 }
 
-static void compress_processes(struct piece *piece, const struct log *log)
+static void fill_in_header(byte_array file, uint64_t plain_size)
 {
-    z_stream *stream = &piece->stream;
-    begin_piece(piece);
-    compress_section(stream, (const uint8_t *)our_layout, our_layout_size, &piece->out);
-    EACH(process, log->processes) {
-        compress_section(stream, process->rows.at, (size_t)(process->rows.end - process->rows.at),
-                         &piece->out);
-        if (log_progress)
-            log_progress("writing", stream->total_in, piece->expected);
-    }
-    compress_bytes(stream, (const uint8_t *)"", 0, Z_FINISH, &piece->out);
-}
-
-/* Appends the second piece without its zlib header, makes the trailer's checksum cover both pieces,
- * and fills in the file's header. */
-static void join_pieces(struct piece *head, const struct packed_log *rest)
-{
-    enum {
-        ZLIB_HEADER_SIZE = 2
-    };
-    byte_array *out = &head->out;
-    append_bytes(out, rest->bytes.items + ZLIB_HEADER_SIZE, rest->bytes.count - ZLIB_HEADER_SIZE);
-    uLong sum = adler32_combine(head->stream.adler, rest->checksum, (z_off_t)rest->plain_size);
-    store_little_endian(out->items + out->count - ZLIB_TRAILER_SIZE,
-                        __builtin_bswap32((uint32_t)sum), ZLIB_TRAILER_SIZE);
-
-    size_t compressed = out->count - HEADER_SIZE;
-    store_little_endian(out->items + HEADER_VERSION, LOG_VERSION, 4);
-    store_little_endian(out->items + HEADER_PLAIN_SIZE, head->stream.total_in + rest->plain_size,
-                        8);
-    store_little_endian(out->items + HEADER_COMPRESSED_SIZE, compressed, 8);
-    store_little_endian(out->items + HEADER_BODY_CHECKSUM,
-                        crc32_z(0, out->items + HEADER_SIZE, compressed), 4);
-    store_little_endian(out->items + HEADER_CHECKSUM, crc32_z(0, out->items, HEADER_CHECKSUM), 4);
-}
-
-struct packed_log log_pack(const struct log *log)
-{
-    struct piece piece = {0};
-    EACH(process, log->processes)
-        piece.expected += (uint64_t)(process->rows.end - process->rows.at);
-    compress_processes(&piece, log);
-    struct packed_log packed = {piece.out, piece.stream.total_in, piece.stream.adler};
-    deflateEnd(&piece.stream);
-    return packed;
+    size_t compressed = file.count - HEADER_SIZE;
+    store_little_endian(file.items + HEADER_VERSION, LOG_VERSION, 4);
+    store_little_endian(file.items + HEADER_PLAIN_SIZE, plain_size, 8);
+    store_little_endian(file.items + HEADER_COMPRESSED_SIZE, compressed, 8);
+    store_little_endian(file.items + HEADER_BODY_CHECKSUM,
+                        crc32_z(0, file.items + HEADER_SIZE, compressed), 4);
+    store_little_endian(file.items + HEADER_CHECKSUM, crc32_z(0, file.items, HEADER_CHECKSUM), 4);
 }
 
 byte_array log_encode_packed(const struct packed_log *packed, byte_array digest)
 {
-    struct piece head = {0};
-    append_bytes(&head.out, (uint8_t[HEADER_SIZE]){LOG_MAGIC}, HEADER_SIZE);
-    compress_digest(&head, digest);
-    join_pieces(&head, packed);
-    deflateEnd(&head.stream);
-    return head.out;
+    static const uint8_t zlib_header[] = {0x78, 0x01}; /* deflate, at its fastest */
+    uint8_t zlib_trailer[4];
+    struct packed_log head = pack_digest(digest);
+    uLong sum = adler32_combine(head.checksum, packed->checksum, (z_off_t)packed->plain_size);
+    store_little_endian(zlib_trailer, __builtin_bswap32((uint32_t)sum), sizeof zlib_trailer);
+
+    byte_array file = {0};
+    append_bytes(&file, (uint8_t[HEADER_SIZE]){LOG_MAGIC}, HEADER_SIZE);
+    append_bytes(&file, zlib_header, sizeof zlib_header);
+    append_bytes(&file, head.bytes.items, head.bytes.count);
+    append_bytes(&file, packed->bytes.items, packed->bytes.count);
+    append_bytes(&file, zlib_trailer, sizeof zlib_trailer);
+    fill_in_header(file, head.plain_size + packed->plain_size);
+    free(head.bytes.items);
+    return file;
 }
 
 byte_array log_encode(const struct log *log)
