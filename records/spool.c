@@ -61,8 +61,11 @@ static void *map_file_segment(uint64_t offset, uint64_t size, long *error)
     }
     void *base = NULL;
     *error = offset ? reserve_space(fd, offset, size) : 0;
+    /* A process that has filled one segment is likely to fill the next, and mapping its pages at
+     * once is cheaper than a fault for each. */
     if (!*error)
-        base = sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+        base = sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | (offset ? MAP_POPULATE : 0),
+                       fd, offset);
     SYS(close, fd);
     if (!base && !*error)
         *error = -ENOMEM;
