@@ -60,7 +60,8 @@ bool spool_is_of_another_version(const char *path)
 }
 
 /* False if no whole entry starts at `offset`. */
-static bool entry_at(const struct spool_reader *spool, uint64_t offset, struct spool_entry *entry)
+static inline bool entry_at(const struct spool_reader *spool, uint64_t offset,
+                            struct spool_entry *entry)
 {
     if (offset % sizeof(uint64_t) || offset > spool->size - sizeof *entry)
         return false;
@@ -104,27 +105,26 @@ uint64_t spool_age(const struct spool_reader *spool)
     return since_start(spool, clock_ticks((enum clock_kind)spool->header.clock_kind));
 }
 
-void spool_load(const struct spool_reader *spool, struct spool_item item, size_t columns,
-                union row *row)
+void spool_load(const struct spool_reader *spool, struct spool_item item, union row *row)
 {
     const struct table_schema *schema = schema_of(item.table);
-    size_t stored = stored_size(spool, item.offset) / sizeof(union cell);
-    columns = LESSER(columns, schema->column_count);
-    stored = LESSER(stored, columns);
-    memcpy(row, spool->bytes + item.offset + sizeof(struct spool_entry),
-           stored * sizeof(union cell));
-
-    memset(row->cells + stored, 0, (columns - stored) * sizeof(union cell));
-
-    for (size_t i = 0; i < columns; i++) {
-        union cell *cell = &row->cells[i];
+    size_t stored =
+        LESSER(stored_size(spool, item.offset) / sizeof(union cell), schema->column_count);
+    const uint8_t *cells = spool->bytes + item.offset + sizeof(struct spool_entry);
+    row_clear(item.table, row);
+    for (size_t i = 0; i < stored; i++) {
+        union cell cell;
+        memcpy(&cell, cells + i * sizeof cell, sizeof cell);
+        if (!cell.number)
+            continue;
         enum unit unit = schema->columns[i].unit;
         if (unit == UNIT_TEXT)
-            cell->text = text_at(spool, cell->offset);
-        else if (unit == UNIT_DURATION && cell->number && cell->number != UNKNOWN)
-            cell->number = to_nanoseconds(spool, cell->number);
-        else if (unit == UNIT_INSTANT && cell->number)
-            cell->number = cell->number == UNKNOWN ? 0 : since_start(spool, cell->number);
+            cell.text = text_at(spool, cell.offset);
+        else if (unit == UNIT_DURATION && cell.number != UNKNOWN)
+            cell.number = to_nanoseconds(spool, cell.number);
+        else if (unit == UNIT_INSTANT)
+            cell.number = cell.number == UNKNOWN ? 0 : since_start(spool, cell.number);
+        row->cells[i] = cell;
     }
 }
 
@@ -149,6 +149,14 @@ static bool is_padding(const struct spool_reader *spool, size_t offset)
     return memcmp(spool->bytes + offset, &(uint64_t){0}, sizeof(uint64_t)) == 0;
 }
 
+static struct spool_item item_at(const struct spool_reader *spool, size_t offset, enum table table)
+{
+    uint64_t file = 0;
+    if (schema_of(table)->scope == OF_A_FILE)
+        memcpy(&file, spool->bytes + offset + sizeof(struct spool_entry), sizeof file);
+    return (struct spool_item){offset, table, (uint32_t)file};
+}
+
 bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error)
 {
     size_t offset = spool->first_row;
@@ -168,7 +176,7 @@ bool spool_entries(const struct spool_reader *spool, spool_items *items, struct 
             return FAIL(error, "it is corrupt at byte %zu", offset);
         }
         if (entry.kind < TABLES)
-            APPEND(*items, (struct spool_item){entry.kind, offset});
+            APPEND(*items, item_at(spool, offset, entry.kind));
         offset += entry.size;
     }
     return true;
@@ -200,7 +208,7 @@ static bool read_header(struct spool_reader *spool, struct error *error)
         first.kind != TABLE_PROCESS)
         return FAIL(error, "it is corrupt: its header makes no sense");
     union row row;
-    spool_load(spool, (struct spool_item){TABLE_PROCESS, spool->first_row}, MOST_COLUMNS, &row);
+    spool_load(spool, (struct spool_item){spool->first_row, TABLE_PROCESS}, &row);
     spool->process = row.process;
     if (!row_is_sound(TABLE_PROCESS, &row))
         return FAIL(error, "it is corrupt: its process makes no sense");

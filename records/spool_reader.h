@@ -38,18 +38,17 @@ bool spool_open_bytes(struct spool_reader *spool, const uint8_t *bytes, size_t s
 void spool_close(struct spool_reader *spool);
 
 struct spool_item {
-    enum table table;
     size_t offset;
+    enum table table;
+    uint32_t file; /* the id of the file that it belongs to, or 0 */
 };
 typedef ARRAY(struct spool_item) spool_items;
 
 /* Lists the rows, or says how the spool is damaged. */
 bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error);
 
-/* Decodes the first `columns` of a row, or all if there are fewer. Text points into the spool,
- * and times are in nanoseconds. */
-void spool_load(const struct spool_reader *spool, struct spool_item item, size_t columns,
-                union row *row);
+/* Decodes a row. Text points into the spool, and times are in nanoseconds. */
+void spool_load(const struct spool_reader *spool, struct spool_item item, union row *row);
 
 /* Returns the nanoseconds since the process started. The process must be alive. */
 uint64_t spool_age(const struct spool_reader *spool);

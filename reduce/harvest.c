@@ -16,12 +16,6 @@ enum {
     MOST_FILES_CHECKED = 10000
 };
 
-/* A row of the spool, with the file that it is sorted by. */
-struct entry {
-    uint64_t file; /* 0 for the rows that belong to no file */
-    struct spool_item item;
-};
-
 struct harvester {
     const struct spool_reader *spool;
     enum harvest_depth depth;
@@ -47,15 +41,36 @@ static bool belongs_to_a_file(enum table table)
     return schema_of(table)->scope == OF_A_FILE;
 }
 
-static int by_file_and_table(const void *a, const void *b)
+static uint64_t sort_key_of(const struct spool_item *item)
 {
-    const struct entry *left = a;
-    const struct entry *right = b;
-    if (left->file != right->file)
-        return order_of(left->file, right->file);
-    if (left->item.table != right->item.table)
-        return order_of(left->item.table, right->item.table);
-    return order_of(left->item.offset, right->item.offset);
+    return (uint64_t)item->file * TABLES + item->table;
+}
+
+/* Sorts by file and table, and keeps the order of the rows that agree in both. This is a radix
+ * sort, since a spool may have millions of rows. */
+static void sort_by_file_and_table(spool_items *items)
+{
+    enum {
+        DIGIT_BITS = 9,
+        DIGITS = 1 << DIGIT_BITS,
+    };
+    uint64_t largest = 0;
+    EACH(item, *items)
+        largest = GREATER(largest, sort_key_of(item));
+    struct spool_item *spare = allocate(items->count, sizeof *spare);
+    for (unsigned shift = 0; largest >> shift; shift += DIGIT_BITS) {
+        size_t starts[DIGITS + 1] = {0};
+        EACH(item, *items)
+            starts[(sort_key_of(item) >> shift) % DIGITS + 1]++;
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            starts[digit + 1] += starts[digit];
+        EACH(item, *items)
+            spare[starts[(sort_key_of(item) >> shift) % DIGITS]++] = *item;
+        struct spool_item *sorted = spare;
+        spare = items->items;
+        *items = (spool_items){sorted, items->count, items->count};
+    }
+    free(spare);
 }
 
 /* Equal keys keep the order in which they were written, which MERGE_LAST depends on. */
@@ -171,7 +186,8 @@ static void merge_group(struct harvester *harvester, enum table table)
     union row **order = harvester->order.items;
     for (size_t i = 0; i < count; i++)
         order[i] = (union row *)&harvester->group.items[i * row_size(table)];
-    qsort_r(order, count, sizeof(union row *), by_key, &table);
+    if (count > 1)
+        qsort_r(order, count, sizeof(union row *), by_key, &table);
     for (size_t i = 0; i < count;) {
         union row *total = order[i];
         for (i++; i < count && row_compare(table, total, order[i]) == 0; i++)
@@ -265,15 +281,15 @@ static bool is_worth_keeping(const struct harvester *harvester, enum table table
 }
 
 /* Takes the rows of one file and one table. False if one of them is corrupt. */
-static bool harvest_group(struct harvester *harvester, const struct entry *entries, size_t count)
+static bool harvest_group(struct harvester *harvester, const struct spool_item *items, size_t count)
 {
-    enum table table = entries->item.table;
+    enum table table = items->table;
     bool merges = schema_of(table)->scope != IN_SEQUENCE;
     harvester->group.count = 0;
     for (size_t i = 0; i < count; i++) {
         RESERVE(harvester->group, sizeof(union row));
         union row *row = (union row *)&harvester->group.items[harvester->group.count];
-        spool_load(harvester->spool, entries[i].item, MOST_COLUMNS, row);
+        spool_load(harvester->spool, items[i], row);
         if (!row_is_sound(table, row))
             return false;
         if (table == TABLE_THREAD) {
@@ -294,27 +310,25 @@ static bool harvest_group(struct harvester *harvester, const struct entry *entri
     return true;
 }
 
-static bool harvest_entries(struct harvester *harvester, const struct entry *entries, size_t count)
+static bool harvest_items(struct harvester *harvester, spool_items items)
 {
     uint64_t file = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const struct entry *entry = &entries[first];
-        while (end < count && entries[end].file == entry->file &&
-               entries[end].item.table == entry->item.table)
+    for (size_t first = 0, end = 0; first < items.count; first = end) {
+        const struct spool_item *item = &items.items[first];
+        while (end < items.count && sort_key_of(&items.items[end]) == sort_key_of(item))
             end++;
-        bool is_file = entry->item.table == TABLE_FILE;
-        bool is_idle_pool = is_file && entry->file < FIRST_FILE_ID &&
-                            (end == count || entries[end].file != entry->file);
+        bool is_file = item->table == TABLE_FILE;
+        bool is_idle_pool = is_file && item->file < FIRST_FILE_ID &&
+                            (end == items.count || items.items[end].file != item->file);
         if (is_file)
-            file = entry->file;
-        if (is_idle_pool || entry->item.table == TABLE_PROCESS)
+            file = item->file;
+        if (is_idle_pool || item->table == TABLE_PROCESS)
             continue;
         /* A row without its file comes from a call that was under way during a fork. */
-        bool lacks_its_file =
-            entry->file != file || (!file && belongs_to_a_file(entry->item.table));
+        bool lacks_its_file = item->file != file || (!file && belongs_to_a_file(item->table));
         if (lacks_its_file)
             continue;
-        if (!harvest_group(harvester, entry, end - first))
+        if (!harvest_group(harvester, item, end - first))
             return false;
     }
     return true;
@@ -380,15 +394,7 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harve
 {
     spool_items items = {0};
     bool is_sound = spool_entries(spool, &items, error);
-    struct entry *entries = allocate(items.count, sizeof *entries);
-    for (size_t i = 0; i < items.count; i++) {
-        union row row;
-        spool_load(spool, items.items[i], 1, &row);
-        entries[i] = (struct entry){
-            belongs_to_a_file(items.items[i].table) ? row.cells[0].number : 0, items.items[i]};
-    }
-    free(items.items);
-    qsort(entries, items.count, sizeof *entries, by_file_and_table);
+    sort_by_file_and_table(&items);
 
     struct harvester harvester = {spool, depth, final_process_row(spool, copy)};
     if (sampled)
@@ -397,13 +403,13 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harve
     if (depth != HARVEST_SPOOL_ONLY)
         mounts_prepare(spool->process.host.text);
     if (is_sound) {
-        is_sound = harvest_entries(&harvester, entries, items.count);
+        is_sound = harvest_items(&harvester, items);
         if (!is_sound)
             describe_error(error, "it is corrupt: its records make no sense");
     }
     free(harvester.group.items);
     free(harvester.order.items);
-    free(entries);
+    free(items.items);
     if (is_sound)
         log_add_process(log, with_process_row(harvester.rows, &harvester.process));
     else

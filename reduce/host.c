@@ -62,12 +62,12 @@ void host_put_stripes(byte_array *rows, const struct file_row *file, bool is_fin
         bool has_given_targets;
     }) layouts;
     const char *type = file->file_system.text;
-    bool is_ceph = matches_any("ceph fuse.ceph*", ' ', type);
     /* FUSE is asked too, because some containers get Lustre through it. */
     if (file->kind != FILE_REGULAR || (file->flags & FILE_REMOVED) ||
         !(file->flags & (FILE_OPENED | FILE_INHERITED)) ||
-        !(is_ceph || matches_any("lustre fuse fuse.*", ' ', type)))
+        !matches_any("ceph lustre fuse fuse.*", ' ', type))
         return;
+    bool is_ceph = matches_any("ceph fuse.ceph*", ' ', type);
     RESERVE(layouts, 1);
     size_t slot = map_intern(
         &known, hash_pair(hash_pair(file->device, file->inode), file->identity), "", layouts.count);

@@ -103,6 +103,8 @@ static struct mount *mount_of(const char *path)
     struct mount *best = NULL;
     /* The longest mount point wins. Among mounts on the same point, the last hides the others. */
     EACH(mount, mounts) {
+        if (mount->length && mount->point[1] != path[1])
+            continue;
         if (strncmp(path, mount->point, mount->length) == 0 &&
             (path[mount->length] == '/' || !path[mount->length]) &&
             (!best || mount->length >= best->length))

@@ -12,7 +12,7 @@ enum {
 static union row load(const struct watched *process, enum table table, size_t offset)
 {
     union row row;
-    spool_load(&process->spool, (struct spool_item){table, offset}, MOST_COLUMNS, &row);
+    spool_load(&process->spool, (struct spool_item){offset, table}, &row);
     return row;
 }
 
