@@ -59,12 +59,12 @@ static uint64_t likeness_of(struct listed_cell listed)
 }
 
 /* Steps to a use's next row, and lists its cells. A summary makes no use of a file's earlier
- * paths, so those are passed over. */
+ * paths or later generations, so those are passed over. */
 static bool next_cells(struct reader *rows, enum table *table, struct cell_list *cells)
 {
     struct reader body;
     while (next_row(rows, table, &body)) {
-        if (*table != TABLE_ALIAS)
+        if (*table != TABLE_ALIAS && *table != TABLE_GENERATION)
             return list_cells(body, *table, cells);
     }
     return false;

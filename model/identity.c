@@ -33,6 +33,7 @@ struct identifier {
     struct renames renames;
     struct map identities;
     bool has_several_hosts;
+    bool has_generations;
 };
 
 static const char *host_of(const struct identifier *identifier, size_t observation)
@@ -70,32 +71,34 @@ static void join(const struct identifier *identifier, size_t one, size_t other)
     first->is_gone |= second->is_gone;
 }
 
+static bool needs_inode(const struct identifier *identifier, uint64_t identity)
+{
+    return identifier->has_several_hosts || !identity;
+}
+
 /* Adds a file row, and joins it to any earlier row with the same identity. Returns the inode if the
  * row's paths may join it to more rows, and 0 if its identity is enough. */
-static uint64_t add_observation(struct identifier *identifier, size_t process, struct reader body,
-                                const uint8_t *rest)
+static uint64_t add_observation(struct identifier *identifier, struct file_observation observation,
+                                const struct file_row *row)
 {
-    struct file_row row;
-    decode_row(body, TABLE_FILE, &row);
     size_t index = identifier->evidence.count;
-    uint64_t started = identifier->log->processes.items[process].row.started;
-    APPEND(identifier->found.observations,
-           (struct file_observation){process, .row = body, .rows = {rest, rest}});
+    uint64_t started = identifier->log->processes.items[observation.process].row.started;
+    APPEND(identifier->found.observations, observation);
     APPEND(identifier->evidence,
-           (struct evidence){index, row.path.text, started + row.named,
-                             row.removed && row.removed != UNKNOWN ? started + row.removed : 0,
-                             row.volume, row.identity,
-                             (row.flags & FILE_REMOVED) || row.kind == FILE_ABSENT});
+           (struct evidence){index, row->path.text, started + row->named,
+                             row->removed && row->removed != UNKNOWN ? started + row->removed : 0,
+                             row->volume, row->identity,
+                             (row->flags & FILE_REMOVED) || row->kind == FILE_ABSENT});
     size_t same = index;
-    if (row.identity)
-        same = map_intern(&identifier->identities, row.identity, "", index);
+    if (row->identity)
+        same = map_intern(&identifier->identities, row->identity, "", index);
     bool is_new_path =
-        same == index || !same_text(row.path.text, representative_of(identifier, same)->path);
+        same == index || !same_text(row->path.text, representative_of(identifier, same)->path);
     join(identifier, same, index);
-    uint64_t inode = identifier->has_several_hosts || !row.identity ? row.inode : 0;
-    if (inode && (is_new_path || row.removed))
+    uint64_t inode = needs_inode(identifier, row->identity) ? row->inode : 0;
+    if (inode && (is_new_path || row->removed))
         APPEND(identifier->names,
-               (struct named_inode){started + row.named, inode, row.path.text, index});
+               (struct named_inode){started + row->named, inode, row->path.text, index});
     return inode;
 }
 
@@ -117,15 +120,67 @@ static void scan_process(struct identifier *identifier, size_t index)
     while (next_row(&process.rows, &table, &body)) {
         size_t count = identifier->found.observations.count;
         if (table == TABLE_FILE) {
-            inode = add_observation(identifier, index, body, process.rows.at);
+            struct reader rest = {process.rows.at, process.rows.at};
+            decode_row(body, table, &row);
+            inode = add_observation(
+                identifier, (struct file_observation){index, .row = body, .rows = rest}, &row.file);
             observation = &identifier->found.observations.items[count];
         } else if (observation) {
             observation->rows.end = process.rows.at;
         }
+        identifier->has_generations |= table == TABLE_GENERATION;
         if (table == TABLE_ALIAS && inode && decode_row(body, table, &row))
             APPEND(identifier->names, (struct named_inode){process.row.started + row.alias.until,
                                                            inode, row.alias.path.text, count - 1});
     }
+}
+
+/* Adds those of a file's later generations that another process may have used, as if each had a
+ * file row. `users` has the first process that named each inode, and the key "shared" if others
+ * did. */
+static void add_generations(struct identifier *identifier, struct file_observation observation,
+                            const struct map *users)
+{
+    uint64_t started = identifier->log->processes.items[observation.process].row.started;
+    enum table table;
+    struct reader body;
+    struct generation_row generation;
+    for (struct reader rows = observation.rows; next_row(&rows, &table, &body);) {
+        if (table != TABLE_GENERATION || !decode_row(body, table, &generation))
+            continue;
+        size_t user = map_get(users, generation.inode, "");
+        bool is_known_by_inode = needs_inode(identifier, generation.identity) &&
+                                 user != MAP_ABSENT &&
+                                 (user != observation.process ||
+                                  map_get(users, generation.inode, "shared") != MAP_ABSENT);
+        if (!is_known_by_inode &&
+            map_get(&identifier->identities, generation.identity, "") == MAP_ABSENT)
+            continue;
+        struct file_row row;
+        decode_row(observation.row, TABLE_FILE, &row);
+        row.named = generation.named;
+        row.removed = generation.removed;
+        row.identity = generation.identity;
+        row.inode = generation.inode;
+        size_t index = identifier->evidence.count;
+        if (add_observation(identifier, observation, &row) && generation.first_path.text[0])
+            APPEND(identifier->names, (struct named_inode){started + row.named, row.inode,
+                                                           generation.first_path.text, index});
+    }
+}
+
+static void add_all_generations(struct identifier *identifier)
+{
+    struct map users = {0};
+    EACH(name, identifier->names) {
+        size_t process = identifier->found.observations.items[name->observation].process;
+        if (map_intern(&users, name->inode, "", process) != process)
+            map_intern(&users, name->inode, "shared", 0);
+    }
+    size_t count = identifier->found.observations.count;
+    for (size_t i = 0; i < count; i++)
+        add_generations(identifier, identifier->found.observations.items[i], &users);
+    map_free(&users);
 }
 
 /* Marks a volume as shared if several hosts have it, or the job has only one host. Containers on
@@ -230,11 +285,15 @@ struct identification identify_files(const struct log *log, text_store *texts)
             !same_text(process->row.host.text, log->processes.items->row.host.text);
     for (size_t i = 0; i < log->processes.count; i++)
         scan_process(&identifier, i);
+    size_t file_rows = identifier.found.observations.count;
+    if (identifier.has_generations)
+        add_all_generations(&identifier);
     map_free(&identifier.identities);
     find_shared_volumes(&identifier);
     join_by_inode(&identifier);
     free(identifier.names.items);
     join_by_path(&identifier, texts);
+    identifier.found.observations.count = file_rows;
     free(identifier.evidence.items);
     renames_free(&identifier.renames);
     return identifier.found;

@@ -8,7 +8,8 @@
  * - they end up with the same path, and on the same host if the file system is not shared.
  *
  * The second rule is what follows a file across hosts, whose device numbers differ. The first two
- * are applied with a union-find over the rows, and the third to the sets that result. */
+ * are applied with a union-find over the rows, and the third to the sets that result. A
+ * `generation` row takes part as if it were a file row, but has no counts to give. */
 #ifndef IOLEDGER_MODEL_IDENTITY_H
 #define IOLEDGER_MODEL_IDENTITY_H
 

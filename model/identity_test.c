@@ -93,6 +93,24 @@ START_TEST(an_inode_that_comes_round_again_is_another_file)
 }
 END_TEST
 
+START_TEST(a_generation_without_a_row_of_its_own_is_recognised_on_any_host)
+{
+    PROCESS(.host.text = "a", .started = SECOND);
+    WROTE(1, "/final", .inode = 5, .identity = 70, .named = 2, .removed = 3, .flags = FILE_REMOVED);
+    ROW(GENERATION, generation, .inode = 6, .identity = 71, .named = 20, .removed = 30,
+        .first_path.text = "/draft");
+    ROW(GENERATION, generation, .inode = 7, .identity = 72, .named = 50, .removed = 60,
+        .first_path.text = "/draft");
+    PROCESS(.host.text = "a", .started = SECOND);
+    WROTE(2, "/draft", .inode = 6, .identity = 71, .named = 10);
+    ck_assert_str_eq(files_of(NULL), "/final(removed)=3");
+    PROCESS(.host.text = "b", .started = SECOND);
+    WROTE(4, "/draft", .inode = 7, .identity = 82, .named = 40);
+    WROTE(8, "/draft", .inode = 7, .identity = 83, .named = 70);
+    ck_assert_str_eq(files_of(NULL), "/draft=8 /final(removed)=7");
+}
+END_TEST
+
 START_TEST(a_directorys_rename_takes_only_the_files_that_were_in_it)
 {
     PROCESS(.host.text = "a");
@@ -112,5 +130,6 @@ int main(void)
                      a_local_file_belongs_to_its_host, a_disk_that_two_hosts_use_is_shared,
                      a_servers_disk_is_its_clients_shared_one, a_rename_on_one_host_holds_for_all,
                      an_inode_that_comes_round_again_is_another_file,
+                     a_generation_without_a_row_of_its_own_is_recognised_on_any_host,
                      a_directorys_rename_takes_only_the_files_that_were_in_it);
 }

@@ -16,6 +16,8 @@ static struct {
     int new_file;               /* open only until the first segment is mapped */
     bool spilled;               /* some segments are only in memory */
     atomic_flag marking;        /* set while a thread is in spool_mark_clock() */
+    bool has_removed_rows;
+    void *removed[16]; /* rows whose room is free, or NULL */
 } spool;
 
 static void warn_once(const char *problem, int error)
@@ -184,9 +186,51 @@ void spool_publish(void *row, enum table table)
     publish_entry(row, (uint16_t)table);
 }
 
+static const struct spool_entry *entry_of(const void *row)
+{
+    return (const struct spool_entry *)row - 1;
+}
+
+enum table spool_table_of(const void *row)
+{
+    return entry_of(row)->kind;
+}
+
+size_t spool_size_of(const void *row)
+{
+    return entry_of(row)->size - sizeof(struct spool_entry);
+}
+
+void spool_remove(void *row)
+{
+    publish_entry(row, ENTRY_UNFINISHED);
+    spool.has_removed_rows = true;
+    for (size_t i = 0; i < COUNT_OF(spool.removed); i++) {
+        void *none = NULL;
+        if (__atomic_compare_exchange_n(&spool.removed[i], &none, row, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED))
+            return;
+    }
+}
+
+/* The room of a removed row of this size, or NULL. */
+static void *take_removed(size_t size)
+{
+    for (size_t i = 0; i < COUNT_OF(spool.removed); i++) {
+        void *row = __atomic_load_n(&spool.removed[i], __ATOMIC_ACQUIRE);
+        if (row && spool_size_of(row) == size &&
+            __atomic_compare_exchange_n(&spool.removed[i], &row, NULL, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED))
+            return row;
+    }
+    return NULL;
+}
+
 void *spool_add_start(enum table table, const void *row, size_t size)
 {
-    void *copy = reserve_entry(size, NULL);
+    void *copy = unlikely(spool.has_removed_rows) ? take_removed(size) : NULL;
+    if (!copy)
+        copy = reserve_entry(size, NULL);
     if (copy) {
         memcpy(copy, row, size);
         spool_publish(copy, table);

@@ -49,6 +49,13 @@ void *spool_add(enum table table, const void *row);
  * as zero, and must never be written. */
 void *spool_add_start(enum table table, const void *row, size_t size);
 
+/* The table of a row in the spool, and the bytes that are stored of it. */
+enum table spool_table_of(const void *row);
+size_t spool_size_of(const void *row);
+
+/* Takes a row out of the spool. spool_add() and spool_add_start() may then use its room again. */
+void spool_remove(void *row);
+
 /* Stores a string for use in rows, without the secrets of any URL in it. It reads as empty if there
  * is no memory. */
 union cell spool_text(const char *text);

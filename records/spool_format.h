@@ -3,8 +3,9 @@
  * A header is followed by entries, each a row or a text. The first is the process's row. Rows are
  * the structures of rows.h, so only the build that wrote a spool can read it.
  *
- * Entries are only ever added, and one is valid from the moment that its kind is set, so a spool
- * can be read at any time: while the process runs, or after it was killed. A spool never leaves its
+ * Entries never move, and one is valid from the moment that its kind is set, so a spool can be read
+ * at any time: while the process runs, or after it was killed. While it runs, an entry may pass to
+ * another file (runtime/core/generations.h). A spool never leaves its
  * kind of machine, so its byte order is the machine's. */
 #ifndef IOLEDGER_RECORDS_SPOOL_FORMAT_H
 #define IOLEDGER_RECORDS_SPOOL_FORMAT_H

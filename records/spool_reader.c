@@ -157,6 +157,14 @@ static struct spool_item item_at(const struct spool_reader *spool, size_t offset
     return (struct spool_item){offset, table, (uint32_t)file};
 }
 
+bool spool_still_has(const struct spool_reader *spool, struct spool_item item)
+{
+    struct spool_entry entry;
+    atomic_thread_fence(memory_order_acquire);
+    return !spool->is_alive || (entry_at(spool, item.offset, &entry) && entry.kind == item.table &&
+                                item_at(spool, item.offset, item.table).file == item.file);
+}
+
 bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error)
 {
     size_t offset = spool->first_row;

@@ -26,6 +26,7 @@ struct harvester {
     layer_set blocked;        /* the process's layers that could not be hooked */
     bool names_sites;         /* whether the current file's call sites are worth naming */
     size_t files_checked;
+    struct file_row file;      /* the current one; its id is 0 if there is none */
     struct thread_row threads; /* the sums of their undivided times and wake-up delays */
     struct sampled sampled;    /* its rows inside calls are taken off as their files come */
 };
@@ -135,6 +136,8 @@ static void complete_row(struct harvester *harvester, enum table table, union ro
         if (is_system_path(row->file.path.text, row->file.kind, row->file.flags & FILE_WRITABLE))
             row->file.inode = 0;
     }
+    if (table == TABLE_GENERATION)
+        row->generation.identity = mounts_identity(&harvester->file, row->generation.identity);
     if (table == TABLE_SUBMISSION)
         row->submission.user.text = host_user_name(row->submission.uid);
     if (table == TABLE_ATTACHMENT && row->attachment.layer != LAYER_POSIX)
@@ -195,6 +198,7 @@ static void merge_group(struct harvester *harvester, enum table table)
         complete_row(harvester, table, total);
         put_row(&harvester->rows, table, total);
         if (table == TABLE_FILE) {
+            harvester->file = total->file;
             add_stripes(harvester, &total->file);
             add_inner_samples(harvester, total->file.id);
         }
@@ -280,6 +284,21 @@ static bool is_worth_keeping(const struct harvester *harvester, enum table table
     return table != TABLE_THREAD;
 }
 
+/* Whether the row came with counters that an earlier file has handed on, and has counted nothing
+ * since (runtime/core/generations.h). */
+static bool is_unused(enum table table, const union row *row)
+{
+    if (table != TABLE_SITE && table != TABLE_OPERATION && table != TABLE_SPLIT &&
+        table != TABLE_STRADDLE)
+        return false;
+    const struct table_schema *schema = schema_of(table);
+    for (size_t i = schema->column_count; i-- > 0;) {
+        if (schema->columns[i].rule == MERGE_SUM && row->cells[i].number)
+            return false;
+    }
+    return true;
+}
+
 /* Takes the rows of one file and one table. False if one of them is corrupt. */
 static bool harvest_group(struct harvester *harvester, const struct spool_item *items, size_t count)
 {
@@ -290,6 +309,8 @@ static bool harvest_group(struct harvester *harvester, const struct spool_item *
         RESERVE(harvester->group, sizeof(union row));
         union row *row = (union row *)&harvester->group.items[harvester->group.count];
         spool_load(harvester->spool, items[i], row);
+        if (!spool_still_has(harvester->spool, items[i]) || is_unused(table, row))
+            continue;
         if (!row_is_sound(table, row))
             return false;
         if (table == TABLE_THREAD) {
@@ -312,7 +333,6 @@ static bool harvest_group(struct harvester *harvester, const struct spool_item *
 
 static bool harvest_items(struct harvester *harvester, spool_items items)
 {
-    uint64_t file = 0;
     for (size_t first = 0, end = 0; first < items.count; first = end) {
         const struct spool_item *item = &items.items[first];
         while (end < items.count && sort_key_of(&items.items[end]) == sort_key_of(item))
@@ -320,12 +340,12 @@ static bool harvest_items(struct harvester *harvester, spool_items items)
         bool is_file = item->table == TABLE_FILE;
         bool is_idle_pool = is_file && item->file < FIRST_FILE_ID &&
                             (end == items.count || items.items[end].file != item->file);
-        if (is_file)
-            file = item->file;
         if (is_idle_pool || item->table == TABLE_PROCESS)
             continue;
-        /* A row without its file comes from a call that was under way during a fork. */
-        bool lacks_its_file = item->file != file || (!file && belongs_to_a_file(item->table));
+        /* A row without its file comes from a call that was under way during a fork, or waits to
+         * be handed on. */
+        bool lacks_its_file = belongs_to_a_file(item->table) &&
+                              (!item->file || (!is_file && item->file != harvester->file.id));
         if (lacks_its_file)
             continue;
         if (!harvest_group(harvester, item, end - first))

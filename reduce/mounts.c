@@ -136,7 +136,11 @@ void mounts_describe(struct file_row *file)
     if (!is_memory && !(mount && mount->source))
         return;
     file->volume = hash_pair(kernel, mount ? source_with_id(mount) : 0);
+    file->identity = mounts_identity(file, file->identity);
+}
+
+uint64_t mounts_identity(const struct file_row *file, uint64_t identity)
+{
     /* Hosts whose disks were cloned from one original have the same numbers for different files. */
-    if (file->identity)
-        file->identity = hash_pair(kernel, file->identity);
+    return file->volume && identity ? hash_pair(kernel, identity) : identity;
 }

@@ -14,4 +14,7 @@ void mounts_prepare(const char *host);
 /* Fills in the file's mount point, the type of its file system and its volume. */
 void mounts_describe(struct file_row *file);
 
+/* The form that a log has of an identity, on the file system of a file that has been described. */
+uint64_t mounts_identity(const struct file_row *file, uint64_t identity);
+
 #endif

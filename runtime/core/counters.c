@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "records/busy.h"
+#include "runtime/core/generations.h"
 #include "runtime/core/index.h"
 #include "runtime/core/live_totals.h"
 #include "runtime/core/settings.h"
@@ -21,8 +22,8 @@ static struct file_counters *lost_counters(void)
     return &counters;
 }
 
-static struct file_counters *make_counters(struct thread_state *thread, struct file *file,
-                                           enum layer layer)
+static struct file_counters *new_counters(struct thread_state *thread, struct file *file,
+                                          enum layer layer)
 {
     struct file_counters *counters = runtime_allocate(sizeof *counters);
     enum table table = table_for(TABLE_ACCESS, layer);
@@ -33,14 +34,26 @@ static struct file_counters *make_counters(struct thread_state *thread, struct f
     row->layer = layer;
     row->region = region_of(thread);
     spool_publish(row, table);
-    if (layer != LAYER_POSIX && !file_is_pool(file))
-        file->data_state = MAY_BE_DATA;
     *counters = (struct file_counters){file,
                                        thread,
                                        (uint8_t)layer,
                                        .row = row,
                                        .previous_end = {UNKNOWN, UNKNOWN},
                                        .stack = &no_stack};
+    return counters;
+}
+
+static struct file_counters *add_counters(struct thread_state *thread, struct file *file,
+                                          enum layer layer)
+{
+    struct file_counters *counters =
+        layer == LAYER_POSIX ? generations_hand_on(thread, file) : NULL;
+    if (!counters)
+        counters = new_counters(thread, file, layer);
+    if (!counters)
+        return NULL;
+    if (layer != LAYER_POSIX && !file_is_pool(file))
+        file->data_state = MAY_BE_DATA;
     while (!__atomic_compare_exchange_n(&file->counters, &counters->next, counters, false,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         continue;
@@ -81,7 +94,7 @@ struct file_counters *counters_open(struct thread_state *thread, struct file *fi
         counters = latest;
     }
     if (!counters)
-        counters = make_counters(thread, file, layer);
+        counters = add_counters(thread, file, layer);
     if (!counters)
         return lost_counters();
     if (latest && latest != counters)
@@ -121,6 +134,7 @@ void counters_after_fork(void)
 {
     memset(&flows, 0, sizeof flows);
     sites_after_fork();
+    generations_after_fork();
     live_totals_after_fork();
     waits_after_fork();
 }
@@ -208,17 +222,17 @@ void count_own_split(struct file_counters *counters, const struct timed_call *ti
         call->storage_bytes = 0;
     }
     if (file_may_be_data(timed->file) || timed->layer != LAYER_POSIX)
-        waits_count(timed->thread, call->own, less(timed->end - timed->start, timed->lower_time),
+        waits_count(counters, call->own, less(timed->end - timed->start, timed->lower_time),
                     &(struct split_row){timed->file->id, timed->layer,
                                         direction == DIRECTIONS ? SPLIT_OF_OTHER_CALLS
                                                                 : SPLIT_OF_DATA_CALLS});
 }
 
-void count_site_split(const struct timed_call *timed, union cell function, union cell dataset,
-                      uint64_t stack)
+void count_site_split(struct file_counters *counters, const struct timed_call *timed,
+                      union cell function, union cell dataset, uint64_t stack)
 {
     if (stack)
-        waits_count(timed->thread, timed->thread->waits.calls[timed->layer].whole,
+        waits_count(counters, timed->thread->waits.calls[timed->layer].whole,
                     timed->end - timed->start,
                     &(struct split_row){timed->file->id, timed->layer, SPLIT_OF_SITE, function,
                                         dataset, stack});

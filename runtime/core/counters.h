@@ -48,7 +48,8 @@ struct file_counters {
      * the others. */
     struct operation_row *operations[OPERATIONS_AT_HAND];
     uint8_t operation_tags[OPERATIONS_AT_HAND];
-    struct watch *watch; /* for live_totals.h, or NULL */
+    struct watch *watch;          /* for live_totals.h, or NULL */
+    struct noted_row *noted_rows; /* for generations.h */
     struct file_counters *next;
 };
 
@@ -109,8 +110,8 @@ void counters_sample(struct thread_state *thread, struct file *file, uint64_t st
 void counters_add_event(const struct event_row *event);
 void count_own_split(struct file_counters *counters, const struct timed_call *timed,
                      enum direction direction);
-void count_site_split(const struct timed_call *timed, union cell function, union cell dataset,
-                      uint64_t stack);
+void count_site_split(struct file_counters *counters, const struct timed_call *timed,
+                      union cell function, union cell dataset, uint64_t stack);
 
 /* The layer's own record for this copy of its library, which is zeroed at first. NULL if there is
  * no memory. */
@@ -321,7 +322,7 @@ ALWAYS_INLINE struct site_row *count_time_at_site(const struct timed_call *timed
     if (IOLEDGER_WAITS)
         timed->thread->waits.row->stack = site->stack;
     if (has_split(timed))
-        count_site_split(ASIDE(timed), (union cell){0}, site->dataset, site->stack);
+        count_site_split(counters, ASIDE(timed), (union cell){0}, site->dataset, site->stack);
     return site;
 }
 

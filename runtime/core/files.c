@@ -16,6 +16,7 @@ static struct {
     struct file pools[FIRST_FILE_ID];
     struct file_row unrecorded; /* for a pool that has no row */
     uint64_t working_directory;
+    struct index recurring_paths; /* the spool's texts of the paths that file after file has */
 } files;
 
 /* Ids keep rising through a fork, so that no stale record can pass for one of the child's files. */
@@ -110,6 +111,14 @@ static bool is_excluded(const char *path)
            (settings.exclude && matches_any(settings.exclude, ':', path));
 }
 
+static union cell text_of_path(const char *path)
+{
+    union cell cell = {0};
+    if (!index_is_empty(&files.recurring_paths))
+        cell.offset = (uintptr_t)index_get(&files.recurring_paths, hash_text(0, path));
+    return cell.offset ? cell : spool_text(path);
+}
+
 static struct file *make_file(const char *path, const struct stat *status, uint64_t identity)
 {
     if (is_excluded(path))
@@ -122,7 +131,7 @@ static struct file *make_file(const char *path, const struct stat *status, uint6
     file->block_shift =
         block_size && !(block_size & (block_size - 1)) ? (uint8_t)__builtin_ctzll(block_size) : 0;
     struct file_row row = {.id = file->id,
-                           .path = spool_text(path),
+                           .path = text_of_path(path),
                            .named = runtime_now(),
                            .identity = identity,
                            .kind = kind_of(status->st_mode),
@@ -138,10 +147,11 @@ static struct file *give_path(struct file *file, const char *path)
     file->row->named = runtime_now();
     if (!same_text(spool_string(file->row->path), path)) {
         /* Another host may know the file only by its old path. */
+        file->has_more_aliases = file->alias != NULL;
         if (runtime_has_room())
-            spool_add(TABLE_ALIAS,
-                      &(struct alias_row){file->id, file->row->path, file->row->named});
-        file->row->path = spool_text(path);
+            file->alias = spool_add(
+                TABLE_ALIAS, &(struct alias_row){file->id, file->row->path, file->row->named});
+        file->row->path = text_of_path(path);
     }
     file->row->removed = 0;
     file->row->flags &= ~(uint64_t)FILE_REMOVED;
@@ -165,7 +175,7 @@ static struct file *file_at_path(const struct stat *status, uint64_t generation,
         bool has_same_path = same_text(spool_string(known->row->path), path);
         if (status->st_nlink == 0 && has_same_path)
             return known;
-        if (is_renamed ||
+        if ((is_renamed && !known->shares_row) ||
             (!known->is_gone && (generation || has_same_path || status->st_nlink > 1)))
             return give_path(known, path);
         identity = 0; /* the inode was reused, and this file system does not say so */
@@ -311,6 +321,35 @@ void file_removed(struct file *file)
         file->row->removed = runtime_now();
         set_flags(&file->row->flags, FILE_REMOVED);
     }
+}
+
+/* The one text of a path that recurs. */
+static union cell note_recurring(union cell path)
+{
+    const char *text = spool_string(path);
+    return (union cell){.offset = (uintptr_t)index_replace(
+                            &files.recurring_paths, hash_text(0, text), NULL, (void *)path.offset)};
+}
+
+bool file_share_row(struct file *file, struct file *first)
+{
+    struct file_row *row = file->row;
+    struct generation_row generation = {first->id, row->removed, row->identity, row->inode,
+                                        row->named};
+    if (file->alias)
+        generation.first_path = note_recurring(file->alias->path);
+    if (file->has_more_aliases || !spool_add(TABLE_GENERATION, &generation))
+        return false;
+    note_recurring(row->path);
+    file_explain_size(first, row->size_explained);
+    file->shares_row = first->shares_row = true;
+    file->row = first->row;
+    file->id = first->id;
+    spool_remove(row);
+    if (file->alias)
+        spool_remove(file->alias);
+    file->alias = NULL;
+    return true;
 }
 
 bool file_classify(struct file *file)

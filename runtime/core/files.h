@@ -23,6 +23,7 @@ struct file {
     struct file_row *row;
     struct file_counters *counters;    /* one for each thread and layer that used it */
     struct short_writes *short_writes; /* kept by the POSIX layer; NULL until a write falls short */
+    struct alias_row *alias;           /* its path before the last rename, or NULL */
     uint32_t sharers; /* the ranks that have it open together, if they are several; else 0 */
     uint32_t holders; /* descriptors and MPI files that upper layers have open on it */
     /* The file's header says that it is open, so it is unreadable until closed. */
@@ -31,6 +32,8 @@ struct file {
     uint8_t data_state;        /* an enum file_data_state */
     bool is_gone;              /* the file was removed, so its inode may be another's by now */
     uint8_t collective_caller; /* the layer whose last call on it was collective, or NO_CALLER */
+    bool has_more_aliases;
+    bool shares_row; /* `row` stands for several removed files: see generations.h */
 };
 
 /* A file's name as the program gave it to a call. */
@@ -67,6 +70,11 @@ struct file *file_named(struct given_name given, int flags, struct stat *status)
 struct file *file_renamed(struct given_name given);
 
 void file_removed(struct file *file);
+
+/* Gives up the row of a removed file, which from now on has that of `first`, a removed file with
+ * the same path. Only what identifies the file is kept. False, and no change, if that cannot be
+ * done. */
+bool file_share_row(struct file *file, struct file *first);
 
 /* Notes a size that the file had for a reason other than this process's writes. */
 static inline void file_explain_size(struct file *file, uint64_t size)

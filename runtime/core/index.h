@@ -24,6 +24,11 @@ struct index {
     struct index_slot first_slots[1 << INDEX_FIRST_BITS];
 };
 
+static inline bool index_is_empty(const struct index *index)
+{
+    return !__atomic_load_n(&index->levels[0].count, __ATOMIC_RELAXED);
+}
+
 void *index_get(const struct index *index, uint64_t key);
 
 /* Stores `value` if the key's present value is `expected`, which is NULL for a new key. Returns the

@@ -3,7 +3,7 @@
  * names the function. The rows used last are tried first, and then an index of all rows. */
 #include "base/text.h"
 #include "runtime/attach/module.h"
-#include "runtime/core/counters.h"
+#include "runtime/core/generations.h"
 #include "runtime/core/index.h"
 
 /* The site and operation rows, by their counters and what tells them apart. */
@@ -58,6 +58,7 @@ void counters_find_site(struct file_counters *counters, struct recent_call *rece
         site = make_site(counters, arguments->return_address, dataset);
         if (site && !stack)
             index_set(&known, key, site);
+        generations_note_row(counters, site);
     }
     counters->site = site ? site : &unrecorded;
 }
@@ -103,6 +104,7 @@ static struct operation_row *find_operation(struct file_counters *counters,
     row = add_operation(wanted);
     if (row)
         index_set(&known, key, row);
+    generations_note_row(counters, row);
     return row;
 }
 
@@ -144,7 +146,7 @@ void count_by_function(struct file_counters *counters, const struct timed_call *
     count(&row->calls, !timed->notes.is_resumed);
     count(&row->time, timed->end - timed->start - (is_posix ? timed->lower_time : 0));
     if (has_split(timed))
-        count_site_split(timed, row->function, row->dataset, row->stack);
+        count_site_split(counters, timed, row->function, row->dataset, row->stack);
     for (enum direction direction = 0; !is_posix && direction < DIRECTIONS; direction++)
         count(&row->lower_bytes[direction], timed->notes.lower_bytes[direction]);
 }

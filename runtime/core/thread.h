@@ -96,6 +96,7 @@ struct thread_state {
     struct busy_row *busy;
     struct file_counters *recent[RECENT_COUNTERS];
     struct recent_call recent_calls[RECENT_CALLS];
+    struct file_counters *emptied[8]; /* for generations.h; NULL in a free place */
     struct thread_regions regions;
     uint64_t live_totals[LAYERS][LIVE_FIGURES];
     long thread_id;

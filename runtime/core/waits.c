@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "records/system_paths.h"
 #include "runtime/attach/module.h"
+#include "runtime/core/generations.h"
 #include "runtime/core/index.h"
 #include "runtime/core/regions.h"
 #include "runtime/core/thread.h"
@@ -18,7 +19,7 @@ enum {
     LONGEST_DELAY = 10 * 1000 * 1000,
 };
 
-/* The split rows, by their thread and key. */
+/* The split rows, by their counters and key. */
 static struct index rows;
 static bool has_given_up;
 static uint64_t first_process_cpu;
@@ -258,25 +259,24 @@ void waits_note(struct thread_state *thread, const struct arguments *arguments,
     add_to_calls(thread, arguments, LAYERS, parts, thread->waits.boundary);
 }
 
-static struct split_row *find_row(const struct thread_state *thread, const struct split_row *wanted)
+static struct split_row *find_row(struct file_counters *counters, const struct split_row *wanted)
 {
-    union cell region = region_of(thread);
-    uint64_t key = hash_pair(hash_pair((word)thread + wanted->calls, wanted->stack + region.offset),
-                             hash_pair(wanted->file * LAYERS + wanted->layer,
-                                       wanted->function.offset ^ wanted->dataset.offset << 32));
+    uint64_t key = hash_pair(hash_pair((word)counters + wanted->calls, wanted->stack),
+                             wanted->function.offset ^ wanted->dataset.offset << 32);
     struct split_row *row = index_get(&rows, key);
     if (row)
         return row;
     /* Past the memory limit no file or site is new, so these rows cannot grow without bound. */
     struct split_row added = *wanted;
-    added.region = region;
+    added.region = counters->row->region;
     row = spool_add(TABLE_SPLIT, &added);
     if (row)
         index_set(&rows, key, row);
+    generations_note_row(counters, row);
     return row;
 }
 
-void waits_count(const struct thread_state *thread, uint64_t parts[SPLIT_PARTS], uint64_t time,
+void waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], uint64_t time,
                  const struct split_row *key)
 {
     _Static_assert(offsetof(struct split_row, blocked) + sizeof(uint64_t[SPLIT_PARTS]) ==
@@ -286,7 +286,7 @@ void waits_count(const struct thread_state *thread, uint64_t parts[SPLIT_PARTS],
     for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
         uint64_t taken = LESSER(parts[part], time);
         if (taken && !row)
-            row = find_row(thread, key);
+            row = find_row(counters, key);
         if (taken && row)
             count(&row->blocked + part, taken);
         parts[part] -= taken;

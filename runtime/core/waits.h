@@ -99,9 +99,10 @@ struct own_ticks waits_own_ticks(struct thread_state *thread, const struct argum
 void waits_note(struct thread_state *thread, const struct arguments *arguments,
                 enum split_part part, uint64_t ticks);
 
-/* Moves at most `time` of the parts into the split row that has this key. What does not fit is left
- * for another file or direction of the same call. */
-void waits_count(const struct thread_state *thread, uint64_t parts[SPLIT_PARTS], uint64_t time,
+/* Moves at most `time` of the parts into the counters' split row that has this key. What does not
+ * fit is left for another file or direction of the same call. */
+struct file_counters;
+void waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], uint64_t time,
                  const struct split_row *key);
 
 /* Stops asking the kernel for good. A seccomp filter may kill a program for a call that it did not

@@ -6,8 +6,9 @@
 #include "job/launchers.h"
 
 /* The columns that hold hashes of names, against which a guess could be checked. */
-static const char hashed_codes[] = "process.id process.job process.step child.step file.identity "
-                                   "file.volume *.stack frame.source_hash trial.finding";
+static const char hashed_codes[] =
+    "process.id process.job process.step child.step file.identity generation.identity "
+    "file.volume *.stack frame.source_hash trial.finding";
 
 static const char kept_endings[] = ".c .cc .cpp .cxx .h .hpp .f .F .f90 .F90 .py .h5 .nc .so";
 /* The libraries' own terms for types, filters and the values of hints. Only these are kept, since

@@ -9,6 +9,7 @@
 #include "layers/posix/runtime/queues.h"
 #include "layers/posix/runtime/recording.h"
 #include "layers/posix/runtime/short_writes.h"
+#include "runtime/core/generations.h"
 #include "runtime/core/index.h"
 
 #include <aio.h>
@@ -16,7 +17,7 @@
 
 /* The row for one thread's writes to one file that cross stripe boundaries. NULL for a pool, or if
  * there is no room. */
-static struct straddle_row *straddles_of(const struct file_counters *counters)
+static struct straddle_row *straddles_of(struct file_counters *counters)
 {
     static struct index rows;
     uint64_t key = hash_pair((word)counters, 0);
@@ -28,12 +29,13 @@ static struct straddle_row *straddles_of(const struct file_counters *counters)
     row = spool_add(TABLE_STRADDLE, &(struct straddle_row){counters->file->id});
     if (row)
         index_set(&rows, key, row);
+    generations_note_row(counters, row);
     return row;
 }
 
 /* Counts a write that begins inside one stripe and ends in another. The file's stripe size is not
  * known here, so the write is counted for every size at which it would do so. */
-static __attribute__((noinline)) void count_straddles(const struct file_counters *counters,
+static __attribute__((noinline)) void count_straddles(struct file_counters *counters,
                                                       uint64_t offset, uint64_t bytes)
 {
     struct straddle_row *row = NULL;

@@ -6,6 +6,7 @@
 #include "layers/posix/runtime/posix.h"
 #include "layers/posix/runtime/recording.h"
 #include "records/stripes.h"
+#include "runtime/core/generations.h"
 
 #include <stdio.h>
 
@@ -180,6 +181,12 @@ static void note_stripes_before_removal(struct file *file, const struct stat *st
         stripes_read(path, STRIPES_CEPH, record_stripe_range, file);
 }
 
+static void note_removal(struct thread_state *thread, struct file *file)
+{
+    file_removed(file);
+    generations_retire(thread, file);
+}
+
 word posix_remove(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();
@@ -192,7 +199,7 @@ word posix_remove(struct hook *hook, struct arguments *arguments)
     note_stripes_before_removal(file, &status);
     word result = forward_and_count(thread, hook, arguments, file, COUNTER(other_calls));
     if ((int)result == 0 && is_last_name(&status))
-        file_removed(file);
+        note_removal(thread, file);
     return result;
 }
 
@@ -227,7 +234,7 @@ word posix_rename(struct hook *hook, struct arguments *arguments)
     if (replaced && exchanges)
         file_renamed(from);
     else if (replaced && replaced != file && is_last_name(&status))
-        file_removed(replaced);
+        note_removal(thread, replaced);
     union cell old_path = file->row->path;
     follow_move(file, to, time);
     if (is_recording())

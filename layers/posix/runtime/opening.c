@@ -6,6 +6,7 @@
 #include "layers/posix/runtime/descriptors.h"
 #include "layers/posix/runtime/posix.h"
 #include "layers/posix/runtime/recording.h"
+#include "runtime/core/generations.h"
 
 enum {
     ONLY_MARK_CLOSE_ON_EXEC = 1 << 2 /* CLOSE_RANGE_CLOEXEC */
@@ -144,6 +145,8 @@ word posix_close(struct hook *hook, struct arguments *arguments)
     count_operation(&timed, COUNTER(closes), (int)result < 0);
     if (unlikely(recorded))
         record_closing(ASIDE(&timed), POSIX_INTERFACE, recorded, true, false);
+    if (unlikely(timed.file->shares_row))
+        generations_retire(thread, timed.file);
     return result;
 }
 

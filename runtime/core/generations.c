@@ -1,0 +1,204 @@
+#include "runtime/core/generations.h"
+
+#include "base/text.h"
+#include "records/schema.h"
+#include "runtime/core/index.h"
+#include "runtime/core/paths.h"
+
+#include <limits.h>
+
+enum {
+    MOST_DECLARATIONS = 40 /* in one table */
+};
+
+struct noted_row {
+    union cell *cells;
+    struct noted_row *next;
+};
+
+/* Each table's rules for merging, as runs of columns. An extension has only its own. The schema has
+ * them too, but is built with functions that the runtime may not call. */
+static const struct run {
+    uint8_t rule;
+    uint8_t columns;
+} runs[TABLES][MOST_DECLARATIONS] = {
+#define TABLE(...) {
+#define EXTENSION TABLE
+#define ONE(field, name, unit, rule, ...) {MERGE_##rule, 1},
+#define PAIR(field, reading, writing, unit, rule, ...) {MERGE_##rule, DIRECTIONS},
+#define SERIES(field, first, second, length, ...) {MERGE_SUM, 2 * (length)},
+#define BY_LAYER(...) {MERGE_SUM, 2 * LAYERS},
+#define END_TABLE \
+    }             \
+    ,
+#include "records/tables.def"
+};
+
+/* Has the paths that were removed, the generations that stand for later ones, and their rows of
+ * totals. */
+static struct index known;
+
+void generations_after_fork(void)
+{
+    memset(&known, 0, sizeof known);
+}
+
+void generations_note_row(struct file_counters *counters, void *row)
+{
+    if (counters->layer != LAYER_POSIX || !counters->file || !row)
+        return;
+    struct noted_row *noted = runtime_allocate(sizeof *noted);
+    if (!noted)
+        return;
+    *noted = (struct noted_row){row, counters->noted_rows};
+    counters->noted_rows = noted;
+}
+
+static uint8_t *append_rules(uint8_t *rules, enum table table)
+{
+    for (const struct run *run = runs[table]; run < runs[table] + MOST_DECLARATIONS && run->columns;
+         run++) {
+        memset(rules, run->rule, run->columns);
+        rules += run->columns;
+    }
+    return rules;
+}
+
+/* Moves a row's counts to the thread's row with the same key in the file `first`. */
+static bool move_counts(const struct thread_state *thread, union cell *cells, uint64_t first)
+{
+    enum table table = spool_table_of(cells);
+    size_t count = spool_size_of(cells) / sizeof *cells;
+    uint8_t rules[MOST_COLUMNS] = {0};
+    append_rules(table == TABLE_POSIX ? append_rules(rules, TABLE_ACCESS) : rules, table);
+
+    uint64_t key = hash_pair(hash_pair((word)thread, first), table);
+    for (size_t i = 1; i < count; i++)
+        key = rules[i] == MERGE_KEY ? quick_hash(key, cells[i].number) : key;
+    union cell *total = index_get(&known, key);
+    if (!total) {
+        union row empty = {.cells[0].number = first};
+        for (size_t i = 1; i < count; i++)
+            empty.cells[i].number = rules[i] == MERGE_KEY ? cells[i].number : 0;
+        total = spool_add_start(table, &empty, count * sizeof *cells);
+        if (!total)
+            return false;
+        index_set(&known, key, total);
+    }
+    for (size_t i = 1; i < count; i++) {
+        uint64_t value = cells[i].number;
+        if (rules[i] == MERGE_KEY || !value)
+            continue;
+        cells[i].number = 0;
+        atomic_signal_fence(memory_order_seq_cst);
+        total[i].number = merge_numbers(rules[i], total[i].number, value);
+    }
+    return true;
+}
+
+static bool give_to_file(const struct thread_state *thread, union cell *cells, uint64_t file)
+{
+    (void)thread;
+    cells[0].number = file;
+    return true;
+}
+
+/* Applies one of the two functions above to all the rows of the counters, until it fails. */
+static bool change_rows(const struct file_counters *counters,
+                        bool (*change)(const struct thread_state *, union cell *, uint64_t),
+                        uint64_t file)
+{
+    bool is_done = change(counters->thread, (union cell *)counters->row, file);
+    for (size_t i = 0; is_done && i < OPERATIONS_AT_HAND && counters->operations[i]; i++)
+        is_done = change(counters->thread, (union cell *)counters->operations[i], file);
+    for (const struct noted_row *noted = counters->noted_rows; is_done && noted;
+         noted = noted->next)
+        is_done = change(counters->thread, noted->cells, file);
+    return is_done;
+}
+
+/* A hash of the inode of the directory that the path is in now, or 0. Another process may have
+ * renamed the earlier one, whose files a report then has under another path. */
+static uint64_t directory_of(const char *path)
+{
+    struct stat status = {0};
+    char *directory = path_borrow();
+    if (directory) {
+        struct text text = text_in(directory, PATH_MAX);
+        text_add_bytes(&text, path, (size_t)(base_name(path) - path));
+        SYS(newfstatat, AT_FDCWD, directory, &status, 0);
+    }
+    path_return(directory);
+    return status.st_ino ? hash_pair(status.st_dev, status.st_ino) : 0;
+}
+
+/* The earlier generation that is to stand for the file, or NULL. Most paths are removed only once,
+ * and cost no system call here. */
+static struct file *first_generation_of(struct file *file)
+{
+    const char *path = spool_string(file->row->path);
+    uint64_t key = hash_text(0, path);
+    if (index_replace(&known, key, NULL, file) == file)
+        return NULL;
+    uint64_t directory = directory_of(path);
+    if (!directory)
+        return NULL;
+    key = hash_pair(hash_pair(key, directory), file->row->flags);
+    struct file *first = index_replace(&known, key, NULL, file);
+    return first != file && first->is_gone ? first : NULL;
+}
+
+/* Whether only the thread's own counters refer to the file's rows. A trace and a recording refer to
+ * files by their ids. */
+static bool is_plain(const struct thread_state *thread, const struct file *file)
+{
+    const struct file_counters *counters = file->counters;
+    return file->row->kind == FILE_REGULAR && counters && !counters->next &&
+           counters->thread == thread && counters->layer == LAYER_POSIX && !counters->flow &&
+           !counters->watch &&
+           !(file->row->flags & (FILE_BYPASSED | FILE_QUEUED | FILE_SHORT_WRITE)) &&
+           !runtime.is_traced && !runtime.is_recorded;
+}
+
+void generations_retire(struct thread_state *thread, struct file *file)
+{
+    if (!is_plain(thread, file) || !runtime_has_room())
+        return;
+    struct file *first = file->shares_row ? file : first_generation_of(file);
+    struct file_counters *counters = file->counters;
+    struct file_counters **place = thread->emptied;
+    while (place < thread->emptied + COUNT_OF(thread->emptied) && *place)
+        place++;
+    if (!first || place == thread->emptied + COUNT_OF(thread->emptied) ||
+        !change_rows(counters, move_counts, first->id))
+        return;
+    if (!__atomic_compare_exchange_n(&file->counters, &counters, NULL, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_RELAXED))
+        return;
+    counters->file = NULL;
+    change_rows(counters, give_to_file, 0);
+    *place = counters;
+    if (first != file)
+        file_share_row(file, first);
+}
+
+struct file_counters *generations_hand_on(struct thread_state *thread, struct file *file)
+{
+    if (file->row->kind != FILE_REGULAR || !(file->row->flags & FILE_WRITABLE))
+        return NULL;
+    for (struct file_counters **place = thread->emptied;
+         place < thread->emptied + COUNT_OF(thread->emptied); place++) {
+        struct file_counters *counters = *place;
+        /* A signal handler may take them first. */
+        if (!counters || counters->row->region.offset != region_of(thread).offset ||
+            !__atomic_compare_exchange_n(place, &counters, NULL, false, __ATOMIC_RELAXED,
+                                         __ATOMIC_RELAXED))
+            continue;
+        change_rows(counters, give_to_file, file->id);
+        counters->file = file;
+        counters->cursor = NULL;
+        counters->previous_end[READING] = counters->previous_end[WRITING] = UNKNOWN;
+        return counters;
+    }
+    return NULL;
+}
