@@ -86,8 +86,8 @@ static const struct wording findings[] = {
      .fix = "Requests are counted if the process that made their queue submits them by system calls, "
             "and they complete before it is closed. With io_uring, give each its own user_data, and "
             "do without a polling thread (SQPOLL), splices, IOSQE_CQE_SKIP_SUCCESS and files that "
-            "are opened into the ring. Run without "
-            "--attach=imports."},
+            "are opened into the ring. A shared library must link to liburing, or export its copy. "
+            "Run without --attach=imports."},
     {"lost-records",
      .evidence = "Some records of {program} were lost: its spool could not be made, or was full, "
                  "damaged or removed, or memory ran out.",

@@ -102,3 +102,15 @@ def test_liburing_linked_into_another_shared_library():
     if result.result.returncode == 77:
         pytest.skip("io_uring is not allowed here")
     assert result.assert_sound().bytes("a") == (BLOCKS * BLOCK, BLOCKS * BLOCK)
+
+
+def test_a_ring_that_a_shared_library_hides_leaves_posix_partial():
+    library = build("queues.c", "-shared", "-fPIC", "-s", "-l:liburing.a", "-laio",
+                    "-Wl,--exclude-libs,ALL")
+    execute("gcc", "-o", "program", library)
+    result = profile("./program", "plain_ring", status=None)
+    if result.result.returncode == 77 or "Seccomp:\t0" not in Path("/proc/self/status").read_text():
+        pytest.skip("io_uring is not allowed here, or there is a seccomp filter")
+    assert "io-uring" in [finding["id"] for finding in result.check["findings"]]
+    assert profile("./program", "by_number").assert_sound()
+    assert profile("touch", "unused").assert_sound()

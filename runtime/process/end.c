@@ -17,6 +17,7 @@ void process_finish_counting(enum ending ending)
         posix_notice_standard_streams();
     record_patched_stubs();
     queues_finish();
+    posix_notice_open_files();
     if (this_thread.state)
         regions_finish(this_thread.state);
     waits_finish();

@@ -5,10 +5,13 @@
  * instead, so that validation can say which file's numbers are incomplete, and why. */
 #include "base/text.h"
 #include "layers/posix/runtime/descriptors.h"
+#include "layers/posix/runtime/io_uring_abi.h"
 #include "layers/posix/runtime/posix.h"
+#include "layers/posix/runtime/queues.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 
 enum {
     CLONE_FILE = _IOW(0x94, 9, int),           /* FICLONE */
@@ -42,6 +45,30 @@ static bool is_io_uring(int fd)
 void posix_notice_unknown_mapping(int fd)
 {
     if (is_io_uring(fd))
+        flag_process(PROCESS_IO_URING);
+}
+
+/* Whether the calling thread has ever used an io_uring. From Linux 5.18, a call that names a
+ * registered ring and asks nothing of it fails with EINVAL only if the thread has not. A seccomp
+ * filter might kill the program for that call, so it is not made under one. */
+static bool has_used_a_ring(void)
+{
+    if (SYS(prctl, PR_GET_SECCOMP) != 0)
+        return false;
+    long result = SYS(io_uring_enter, 0, 0, 0, ENTER_REGISTERED_RING, NULL, 0);
+    return result == 0 || result == -EBADF;
+}
+
+void posix_notice_unused_file(struct file *file)
+{
+    if (queues || file->row->kind != FILE_REGULAR || (file->row->flags & FILE_BYPASSED) ||
+        !file_may_be_data(file))
+        return;
+    for (const struct file_counters *each = file->counters; each; each = each->next) {
+        if (each->row->calls[READING] || each->row->calls[WRITING])
+            return;
+    }
+    if (has_used_a_ring())
         flag_process(PROCESS_IO_URING);
 }
 

@@ -123,6 +123,16 @@ struct open_file descriptor_discover(int fd)
     return (struct open_file){file, descriptor ? descriptor->cursor : &no_position, caller};
 }
 
+void posix_notice_open_files(void)
+{
+    for (unsigned fd = 0; fd < descriptors_end; fd++) {
+        const struct descriptor *descriptor = descriptor_known((int)fd);
+        struct file *file = descriptor ? descriptor->file : NULL;
+        if (file && (file->row->flags & FILE_OPENED))
+            posix_notice_unused_file(file);
+    }
+}
+
 void posix_after_fork(void)
 {
     queues = NULL;

@@ -142,7 +142,8 @@ word posix_close(struct hook *hook, struct arguments *arguments)
     timed_call_end(&timed);
     if (holds_file)
         file_release(file);
-    count_operation(&timed, COUNTER(closes), (int)result < 0);
+    if (count_operation(&timed, COUNTER(closes), (int)result < 0)->row->closes == 1)
+        posix_notice_unused_file(timed.file);
     if (unlikely(recorded))
         record_closing(ASIDE(&timed), POSIX_INTERFACE, recorded, true, false);
     if (unlikely(timed.file->shares_row))

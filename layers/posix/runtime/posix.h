@@ -48,6 +48,9 @@ void rings_notice_unmapping(struct hook *hook, const struct arguments *arguments
 struct file;
 void posix_note_synced(struct file *file, uint64_t start);
 
+/* Calls posix_notice_unused_file() for the files that the process has opened and not closed. */
+void posix_notice_open_files(void);
+
 /* On the import route, flags the files behind the standard streams that were used. */
 void posix_notice_standard_streams(void);
 
@@ -76,6 +79,9 @@ wrapper posix_aio_set_up, posix_aio_submit, posix_aio_wait, posix_aio_destroy;
 wrapper posix_notice_kernel_aio;
 /* bypasses.c */
 void posix_notice_unknown_mapping(int fd);
+/* A library that hides a liburing inside it makes rings without passing any hook. That may be why
+ * no data has moved in a file that the program has opened, so this looks for signs of a ring. */
+void posix_notice_unused_file(struct file *file);
 wrapper posix_notice_clone, posix_notice_stream, posix_close_stream, posix_notice_shared_memory;
 
 #endif
