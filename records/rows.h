@@ -125,6 +125,7 @@ enum process_flag {
     /* The kernel's counts cover all that counted_bytes does, so they cannot be the smaller. */
     PROCESS_HAS_WHOLE_KERNEL_COUNTS = 1 << 26,
     PROCESS_TOO_MANY_REGIONS = 1 << 27,
+    PROCESS_LACKED_LIBDW = 1 << 28, /* its host could not read the source lines that a module has */
 };
 
 /* What `advise --measure` found of a finding's change. */

@@ -1,6 +1,12 @@
 #include "reduce/debug_info.h"
 
 static const char *problem;
+static bool has_lacked_libdw;
+
+bool debug_info_has_lacked_libdw(void)
+{
+    return has_lacked_libdw;
+}
 
 const char *debug_info_take_problem(void)
 {
@@ -47,6 +53,7 @@ static bool load_libdw(void)
 #define LOOK_UP(name) \
     has_all = has_all && (libdw.name = (__typeof__(libdw.name))dlsym(library, "dwarf_" #name));
     EACH_FUNCTION(LOOK_UP)
+    has_lacked_libdw = !has_all;
     if (!has_all)
         problem = format_in(&texts, "call sites get no source lines on this host: %s", dlerror());
     return has_all;
@@ -208,6 +215,7 @@ void debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name
 struct Dwarf *debug_info_open(const char *path)
 {
     (void)path;
+    has_lacked_libdw = true;
     return NULL;
 }
 

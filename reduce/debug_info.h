@@ -18,6 +18,9 @@ typedef ARRAY(struct site_name) name_list;
 /* NULL if the file has no DWARF, or if the build or this host lacks libdw. */
 struct Dwarf *debug_info_open(const char *path);
 
+/* Whether debug_info_open() has failed for lack of libdw. */
+bool debug_info_has_lacked_libdw(void);
+
 /* Why libdw could not be loaded when it was needed, the first time that this is asked; else NULL.
  */
 const char *debug_info_take_problem(void);

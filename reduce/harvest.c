@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/source_files.h"
 #include "records/system_paths.h"
+#include "reduce/debug_info.h"
 #include "reduce/host.h"
 #include "reduce/mounts.h"
 #include "reduce/site_names.h"
@@ -427,6 +428,8 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harve
         if (!is_sound)
             describe_error(error, "it is corrupt: its records make no sense");
     }
+    if (depth == HARVEST_WITH_PROGRAMS && debug_info_has_lacked_libdw())
+        harvester.process.flags |= PROCESS_LACKED_LIBDW;
     free(harvester.group.items);
     free(harvester.order.items);
     free(items.items);

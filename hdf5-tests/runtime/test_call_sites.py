@@ -236,4 +236,6 @@ def test_a_host_without_libdw_says_why_it_has_no_lines():
     result = execute(IOLEDGER, "run", "-q", "-o", "a.iol", build("posix.c"), "many_files", 1,
                      env={"LD_LIBRARY_PATH": Path.cwd()})
     assert result.stderr.count("no source lines on this host: ") == 1
-    assert re.search(r"\w+\+0x\w+ \(posix\)", execute(IOLEDGER, "report", "a.iol").stdout)
+    report = execute(IOLEDGER, "report", "a.iol").stdout
+    assert re.search(r"\w+\+0x\w+ \(posix\)", report)
+    assert "lacked elfutils' libdw" in " ".join(report.split()) and " -g" not in report

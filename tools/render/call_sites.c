@@ -239,12 +239,16 @@ void print_call_sites(FILE *stream, const struct summary *summary, layer_set lay
     print_operations(stream, summary, layers, limit, true);
 }
 
-const char *advice_on_lines(text_store *texts, const struct summary *summary)
+const char *advice_on_lines(text_store *texts, const struct profile *profile,
+                            const struct summary *summary)
 {
     const struct line *costliest = summary->call_sites.lines.items;
     if (!summary->call_sites.lines.count || !file_matters(summary->file) ||
         costliest->total.row.source.text[0] || !costliest->total.row.module.text[0])
         return NULL;
+    if (process_of(profile, summary->file->uses)->flags & PROCESS_LACKED_LIBDW)
+        return "Call sites have no line numbers, because the job's host lacked elfutils' libdw, or "
+               "ioledger was built without it. Install it there, and run the job again.";
     return format_in(texts,
                      "Call sites in %s have no line numbers. Build it with -g, or give its debug "
                      "file to ioledger run --symbols.",

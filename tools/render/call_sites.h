@@ -28,7 +28,8 @@ void print_rest(FILE *stream, size_t count, size_t limit);
  * each. */
 void print_call_sites(FILE *stream, const struct summary *summary, layer_set layers, size_t limit);
 /* What to do if the most expensive call site of a data file has no line; else NULL. */
-const char *advice_on_lines(text_store *texts, const struct summary *summary);
+const char *advice_on_lines(text_store *texts, const struct profile *profile,
+                            const struct summary *summary);
 void json_call_sites(struct json *json, const struct summary *summary, layer_set layers);
 
 #endif

@@ -179,7 +179,7 @@ static void print_files(FILE *stream, const struct overview *overview)
         summarise(&summary, report->profile, file);
         print_file(stream, report, &summary);
         if (!without_lines)
-            without_lines = advice_on_lines(texts, &summary);
+            without_lines = advice_on_lines(texts, report->profile, &summary);
         shown++;
     }
     print_briefly(stream, report, others);
