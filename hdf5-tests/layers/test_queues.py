@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import build, execute, line_of
+from support.harness import IOLEDGER, build, execute, line_of
 from support.profiles import profile
 
 BLOCK, BLOCKS = 4096, 64
@@ -114,3 +114,13 @@ def test_a_ring_that_a_shared_library_hides_leaves_posix_partial():
     assert "io-uring" in [finding["id"] for finding in result.check["findings"]]
     assert profile("./program", "by_number").assert_sound()
     assert profile("touch", "unused").assert_sound()
+
+
+@pytest.mark.parametrize("scenario", ["plain_ring", "kernel_aio"])
+def test_a_relinked_static_program_does_not_hook_the_profilers_own_calls(scenario):
+    relinked = build("queues.c", *LINKS["fully static"], compiler=[IOLEDGER, "cc", "gcc"])
+    result = profile(relinked, scenario, status=None)
+    if result.result.returncode == 77:
+        pytest.skip("such queues are not allowed here")
+    assert result.result.returncode == 0
+    assert result.assert_sound().bytes("a") == (BLOCKS * BLOCK, BLOCKS * BLOCK)

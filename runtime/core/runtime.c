@@ -19,6 +19,11 @@ void runtime_renew_clock(uint64_t now)
     spool_mark_clock();
 }
 
+long runtime_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    return sys_call(number, a, b, c, d, e, f);
+}
+
 void *runtime_allocate(size_t size)
 {
     void *block = arena_allocate(&memory, size, NULL);

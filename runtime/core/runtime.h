@@ -51,6 +51,11 @@ static inline void set_flags(uint64_t *flags, uint64_t more)
 
 void runtime_renew_clock(uint64_t now);
 
+/* Makes a system call of io_uring or kernel AIO. In a relinked static program the runtime is part
+ * of the code in which those calls' instructions are sought and hooked. This one is never among
+ * them, since its function does not have their numbers. */
+long runtime_system_call(long number, long a, long b, long c, long d, long e, long f);
+
 /* Zeroed memory that is never freed, or NULL. */
 void *runtime_allocate(size_t size);
 const char *runtime_copy_text(const char *text);

@@ -30,7 +30,8 @@ static word make(long number, word a, word b, word c, word d, word e, word f)
 {
     if (cancellable.make)
         return as_in_libc(cancellable.make(cancellable.state, (word)number, a, b, c, d, e, f));
-    return as_in_libc(sys_call(number, (long)a, (long)b, (long)c, (long)d, (long)e, (long)f));
+    return as_in_libc(
+        runtime_system_call(number, (long)a, (long)b, (long)c, (long)d, (long)e, (long)f));
 }
 
 #define MAKER(name)                                                         \

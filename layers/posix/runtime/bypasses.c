@@ -55,7 +55,7 @@ static bool has_used_a_ring(void)
 {
     if (SYS(prctl, PR_GET_SECCOMP) != 0)
         return false;
-    long result = SYS(io_uring_enter, 0, 0, 0, ENTER_REGISTERED_RING, NULL, 0);
+    long result = runtime_system_call(SYS_io_uring_enter, 0, 0, 0, ENTER_REGISTERED_RING, 0, 0);
     return result == 0 || result == -EBADF;
 }
 
