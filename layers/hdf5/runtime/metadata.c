@@ -243,15 +243,19 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
 }
 
 /* Once H5Olink has named a dataset, it is counted in the record for that name. This copies what was
- * known of the dataset into that record. */
+ * known of the dataset into that record, and renames its rows. If the name is new, those rows go on
+ * being used. h5py makes every dataset in this way. */
 static void inherit_description(struct dataset *named, const struct dataset *unnamed)
 {
     struct dataset same = *unnamed;
     if (named->is_catch_all || unnamed->is_catch_all)
         return;
-    same.name = named->name;
-    same.open_number = named->open_number;
-    same.counters = named->counters;
+    bool is_renamed = spool_rewrite(unnamed->name, spool_string(named->name));
+    if (!is_renamed || named->counters) {
+        same.name = named->name;
+        same.open_number = named->open_number;
+        same.counters = named->counters;
+    }
     *named = same;
 }
 
@@ -290,8 +294,6 @@ static void name_linked_object(const struct hook *hook, struct arguments *argume
         object->recorded = recorded;
     if (!unnamed || !object || !object->dataset)
         return;
-    if (!unnamed->is_catch_all && !object->dataset->is_catch_all)
-        spool_rewrite(unnamed->name, spool_string(object->dataset->name));
     inherit_description(object->dataset, unnamed);
 }
 
