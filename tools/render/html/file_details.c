@@ -73,6 +73,12 @@ struct file_details {
     struct source_files sources;
 };
 
+/* A part may have an equal share of the room that the parts before it have left. */
+static size_t room_for(enum part part, const struct report_page *page)
+{
+    return page_room(&page->page) / (PARTS - part);
+}
+
 struct file_details *file_details_open(const struct report_page *page)
 {
     struct file_details *details = allocate(1, sizeof *details);
@@ -85,7 +91,8 @@ struct file_details *file_details_open(const struct report_page *page)
                               true,
                               false,
                               &page->names,
-                              .main = parts[part].main};
+                              .main = parts[part].main,
+                              .most_room = GREATER(room_for(part, page), 1)};
         grid_add_columns(grid, "@File");
         grid_add_columns(grid, parts[part].headings);
         grid_add_metric_columns(grid, parts[part].metrics);
@@ -463,7 +470,7 @@ void file_details_close(struct file_details *details, struct report_page *page)
         if (grid->total)
             fprintf(stream, "<details%s><summary>All %s</summary>\n",
                     parts[part].is_listed ? "" : " class=unlisted", parts[part].title);
-        grid_embed(&page->page, grid, page_room(&page->page) / (PARTS - part));
+        grid_embed(&page->page, grid, room_for(part, page));
         fputs(grid->total ? "</details>\n" : "", stream);
         grid_free(grid);
     }

@@ -11,26 +11,40 @@
 
 size_t file_number(const struct report_page *page, const char *path, const char *host)
 {
-    return map_get(&page->numbers, hash_text(0, host ? host : ""), path);
+    return map_get(&page->numbers, quick_hash_text(0, host ? host : ""), path);
 }
 
-static void number_file(struct report_page *page, const struct profile_file *file)
+/* `early` has the files that were numbered out of their turn. */
+static void number_file(struct report_page *page, const struct map *early,
+                        const struct profile_file *file)
 {
+    if (map_get(early, (uintptr_t)file, "") != MAP_ABSENT)
+        return;
     /* Files that had one path in turn all get a number, and the path leads to the first. */
-    map_intern(&page->numbers, hash_text(0, file->host ? file->host : ""), file->row.path.text,
-               page->files.count);
-    if (map_intern(&page->numbers, (uintptr_t)file, "", page->files.count) == page->files.count)
-        APPEND(page->files, file);
+    map_intern(&page->numbers, quick_hash_text(0, file->host ? file->host : ""),
+               file->row.path.text, page->files.count);
+    APPEND(page->files, file);
 }
+
+static void number_early(struct report_page *page, struct map *early,
+                         const struct profile_file *file)
+{
+    number_file(page, early, file);
+    map_intern(early, (uintptr_t)file, "", 0);
+}
+
+struct timed_file {
+    bool is_in_totals;
+    uint64_t time;
+    const struct profile_file *file;
+};
 
 static int by_time(const void *a, const void *b)
 {
-    const struct profile_file *left = *(const struct profile_file *const *)a;
-    const struct profile_file *right = *(const struct profile_file *const *)b;
-    int order = order_of(file_is_in_totals(right), file_is_in_totals(left));
-    if (order)
-        return order;
-    return order_of(file_time(right), file_time(left));
+    const struct timed_file *left = a;
+    const struct timed_file *right = b;
+    int order = order_of(right->is_in_totals, left->is_in_totals);
+    return order ? order : order_of(right->time, left->time);
 }
 
 /* Files that findings name come first, so that their links work, then those with failed calls, and
@@ -47,19 +61,22 @@ void number_files(struct report_page *page)
         if (finding->path && named.count < MOST_NAMED)
             map_intern(&named, 0, finding->path, 0);
     }
-    file_list files = {0};
+    ARRAY(struct timed_file) files = {0};
+    struct map early = {0};
     EACH(file, overview->files)
-        APPEND(files, *file);
+        APPEND(files, (struct timed_file){file_is_in_totals(*file), file_time(*file), *file});
     SORT(files, by_time);
-    EACH(file, files) {
-        if (map_get(&named, 0, (*file)->row.path.text) != MAP_ABSENT)
-            number_file(page, *file);
+    map_reserve(&page->numbers, files.count);
+    EACH(each, files) {
+        if (map_get(&named, 0, each->file->row.path.text) != MAP_ABSENT)
+            number_early(page, &early, each->file);
     }
     EACH(failure, overview->failures)
-        number_file(page, failure->file);
-    EACH(file, files)
-        number_file(page, *file);
+        number_early(page, &early, failure->file);
+    EACH(each, files)
+        number_file(page, &early, each->file);
     free(files.items);
+    map_free(&early);
     map_free(&named);
 
     page->names = (struct grid){"names", "files", "ioledger report --csv"};
@@ -125,13 +142,10 @@ void html_files(struct report_page *page)
                         .main = "File|Layer|Written|Read|Total time"};
     grid_add_columns(&grid, "@File| Layer");
     grid_add_metric_columns(&grid, LISTED_METRICS);
-    struct file_details *details = file_details_open(page);
-    struct summary summary = {0};
+    struct summary summary = SUMMARY_WITHOUT_SITES;
     EACH(file, page->files) {
-        size_t number = (size_t)(file - page->files.items);
         summarise(&summary, report->profile, *file);
-        list_layers(&grid, report, &summary, number);
-        file_details_add(details, &summary, number);
+        list_layers(&grid, report, &summary, (size_t)(file - page->files.items));
     }
     summary_free(&summary);
 
@@ -141,6 +155,14 @@ void html_files(struct report_page *page)
     grid_embed(&page->page, &grid, page_room(&page->page));
     print_hidden(page->page.stream, page->overview);
     fputs("</section>\n", page->page.stream);
-    file_details_close(details, page);
     grid_free(&grid);
+
+    /* The details get the room that the list has left. */
+    struct file_details *details = file_details_open(page);
+    EACH(file, page->files) {
+        summarise(&summary, report->profile, *file);
+        file_details_add(details, &summary, (size_t)(file - page->files.items));
+    }
+    summary_free(&summary);
+    file_details_close(details, page);
 }

@@ -11,6 +11,7 @@
 
 enum {
     MOST_ROWS = 500 * 1000, /* more would not fit a page */
+    FIRST_TRIAL = 4096,     /* rows */
     PLAIN_ROWS = 30,
     PLAIN_BYTES = 8000,
 };
@@ -35,12 +36,6 @@ void grid_add_metric_columns(struct grid *grid, unsigned metrics)
 static size_t rows_of(const struct grid *grid)
 {
     return grid->cells / grid->columns.count;
-}
-
-bool grid_offer(struct grid *grid)
-{
-    grid->total++;
-    return rows_of(grid) < MOST_ROWS;
 }
 
 static struct grid_column *next_column(struct grid *grid)
@@ -163,6 +158,24 @@ static char *pack(const struct grid *grid, size_t rows)
     free(planes.items);
     free(body);
     return text;
+}
+
+/* Making a row takes far longer than packing it. So a long grid is packed now and then, to learn
+ * whether it is full, or else at how many rows it should be. */
+bool grid_offer(struct grid *grid)
+{
+    size_t rows = rows_of(grid);
+    grid->total++;
+    if (grid->most_room && !grid->is_full &&
+        rows >= GREATER(grid->next_trial, (size_t)FIRST_TRIAL)) {
+        char *packed = pack(grid, rows);
+        double filled = (double)strlen(packed) / (double)grid->most_room;
+        grid->is_full = filled > 1;
+        grid->next_trial = (size_t)(1.25 * (double)rows / filled);
+        free(packed);
+    }
+    grid->is_full |= rows >= MOST_ROWS;
+    return !grid->is_full;
 }
 
 static const char *cell_class(enum column_kind kind)

@@ -48,9 +48,13 @@ struct grid {
     /* The headings of the columns that a narrow screen shows at first, separated by |. NULL is all.
      */
     const char *main;
+    size_t
+        most_room; /* the most bytes that the page can have for the grid; 0 if that is not known */
 
     ARRAY(struct grid_column) columns;
-    size_t cells;    /* the number that were added */
+    size_t cells;      /* the number that were added */
+    size_t next_trial; /* the rows at which it is next packed, to see whether it is full */
+    bool is_full;
     uint64_t total;  /* rows, or groups, that were offered */
     size_t embedded; /* rows that the page has */
     text_store texts;
