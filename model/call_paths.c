@@ -98,12 +98,19 @@ static void learn_paths(struct call_paths *known, struct reader rows)
     }
 }
 
+void call_paths_learn_all(struct call_paths *known, const struct log *log)
+{
+    for (size_t i = 0; i < log->processes.count && !known->is_complete; i++)
+        learn_paths(known, rows_of_table(&log->processes.items[i], TABLE_FRAME));
+    known->is_complete = true;
+}
+
 const struct call_path *locate_site(struct call_paths *known, const struct log_process *process,
                                     struct site_row *site)
 {
     static const struct call_path none;
     size_t slot = site->stack ? map_get(&known->slots, site->stack, "") : MAP_ABSENT;
-    if (site->stack && slot == MAP_ABSENT) {
+    if (site->stack && slot == MAP_ABSENT && !known->is_complete) {
         learn_paths(known, process->rows);
         slot = map_get(&known->slots, site->stack, "");
     }

@@ -40,12 +40,17 @@ uint64_t hash_place(const char *source, const char *module, uint64_t address);
 struct call_paths {
     ARRAY(struct call_path *) paths;
     struct map slots;
+    bool is_complete;
 };
 
 /* Returns the site's stack, and fills in the site's module, address, function and source from that.
  * The path has no frames if the stack is not known. */
 const struct call_path *locate_site(struct call_paths *known, const struct log_process *process,
                                     struct site_row *site);
+
+/* Reads all the log's stacks. locate_site() then changes the cache no more, so threads may share
+ * it. */
+void call_paths_learn_all(struct call_paths *known, const struct log *log);
 
 void call_paths_free(struct call_paths *known);
 

@@ -38,7 +38,8 @@ static void add_up(struct site *total, const struct site *site)
 
 static uint64_t key_of(const struct site *site)
 {
-    return hash_text(hash_pair(site->line, site->path->callers), site->call ? site->call : "");
+    return quick_hash_text(quick_hash(site->line, site->path->callers),
+                           site->call ? site->call : "");
 }
 
 static void add_site(struct call_sites *call_sites, struct site site)
@@ -80,8 +81,7 @@ void call_sites_add_operation(struct call_sites *call_sites, const struct profil
 
     if (!row.message.text[0] && row.error)
         row.message.text = strerror((int)row.error);
-    uint64_t key =
-        hash_text(hash_pair(hash_pair(TABLE_OPERATION, row.layer), row.kind), row.message.text);
+    uint64_t key = quick_hash_text(quick_hash(row.layer, row.kind), row.message.text);
     size_t slot =
         map_intern(&call_sites->slots, key, row.function.text, call_sites->operations.count);
     if (slot == call_sites->operations.count) {
@@ -153,13 +153,13 @@ static int by_operation_time(const void *a, const void *b)
 
 void call_sites_finish(struct call_sites *call_sites)
 {
-    struct map lines = {0};
+    struct map *lines = &call_sites->slots;
     struct map datasets = {0};
-    map_free(&call_sites->slots);
+    map_clear(lines);
     SORT(call_sites->sites, by_site_time);
     SORT(call_sites->operations, by_operation_time);
     EACH(site, call_sites->sites) {
-        size_t slot = map_intern(&lines, site->line, "", call_sites->lines.count);
+        size_t slot = map_intern(lines, site->line, "", call_sites->lines.count);
         if (slot == call_sites->lines.count)
             APPEND(call_sites->lines, (struct line){*site});
         else
@@ -171,7 +171,7 @@ void call_sites_finish(struct call_sites *call_sites)
         call_sites->lines.items[slot].datasets += datasets.count - known;
     }
     SORT(call_sites->lines, by_site_time);
-    map_free(&lines);
+    map_clear(lines);
     map_free(&datasets);
 }
 
@@ -185,5 +185,6 @@ void call_sites_free(struct call_sites *call_sites)
     free(call_sites->sites.items);
     free(call_sites->lines.items);
     free(call_sites->operations.items);
+    map_free(&call_sites->slots);
     *call_sites = (struct call_sites){0};
 }

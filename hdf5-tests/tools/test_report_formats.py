@@ -79,3 +79,13 @@ def test_the_page_and_the_text_agree_that_an_own_time_is_unknown():
     page = execute(IOLEDGER, "report", "--html", "/dev/stdout", log).stdout
     assert re.search(r"<span>HDF5's own code</span>.*<span>unknown</span>",
                      page.split("By layer")[1])
+
+
+def test_the_json_of_thousands_of_files_has_each_once_and_in_order():
+    result = profile(build("posix.c"), "many_files", 3000)
+    files = [file for file in result.report["files"] if "/file-" in file["path"]]
+    rows = execute(IOLEDGER, "report", "--csv", "--path=/file-", result.log).stdout.splitlines()
+    assert [file["path"] for file in files] == [row["path"] for row in csv.DictReader(rows)]
+    assert len(files) == 3000
+    for file in files:
+        assert [site["bytes_written"] for site in file["sites"] if site["writes"]] == [10]

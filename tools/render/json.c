@@ -3,75 +3,124 @@
 #include "tools/render/words.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-/* Most texts here are a few bytes long, and for those this is quicker than fputs(). */
-static void put_plain(FILE *stream, const char *text)
+enum {
+    BUFFERED = 64 << 10,
+    LONGEST_LEAD = 64, /* a comma, a line break and the deepest indentation, with a key's quotes */
+};
+
+static void put_bytes(struct json *json, const char *bytes, size_t length)
 {
-    for (; *text; text++)
-        putc_unlocked(*text, stream);
+    RESERVE(json->text, length);
+    memcpy(json->text.items + json->text.count, bytes, length);
+    json->text.count += length;
 }
 
-static void put_string(FILE *stream, const char *text)
+static void put_character(struct json *json, char character)
 {
-    putc_unlocked('"', stream);
-    while (*text) {
-        if (*text >= ' ' && *text < 0x7f && *text != '"' && *text != '\\') {
-            putc_unlocked(*text++, stream);
-            continue;
-        }
-        bool is_control = false;
-        size_t length = character_at(text, &is_control);
-        unsigned byte = (unsigned char)*text;
-        if (!length) {
-            fprintf(stream, "\\\\x%02x", byte);
-            length = 1;
-        } else if (is_control) {
-            unsigned code = length == 1 ? byte : byte & (0x7fU >> length);
-            for (size_t i = 1; i < length; i++)
-                code = code << 6 | ((unsigned char)text[i] & 0x3fU);
-            fprintf(stream, "\\u%04x", code);
-        } else {
-            if (byte == '"' || byte == '\\')
-                putc_unlocked('\\', stream);
-            fwrite_unlocked(text, 1, length, stream);
-        }
-        text += length;
+    APPEND(json->text, (uint8_t)character);
+}
+
+static void flush(struct json *json)
+{
+    if (json->text.count)
+        fwrite(json->text.items, 1, json->text.count, json->stream);
+    json->text.count = 0;
+}
+
+/* Writes a character that is not plain ASCII, and returns its length in the text. */
+static size_t put_special(struct json *json, const char *text)
+{
+    char escape[sizeof "\\u0000"];
+    bool is_control = false;
+    size_t length = character_at(text, &is_control);
+    unsigned byte = (unsigned char)*text;
+    if (!length) {
+        put_bytes(json, escape, (size_t)snprintf(escape, sizeof escape, "\\\\x%02x", byte));
+        return 1;
     }
-    putc_unlocked('"', stream);
+    if (is_control) {
+        unsigned code = length == 1 ? byte : byte & (0x7fU >> length);
+        for (size_t i = 1; i < length; i++)
+            code = code << 6 | ((unsigned char)text[i] & 0x3fU);
+        put_bytes(json, escape, (size_t)snprintf(escape, sizeof escape, "\\u%04x", (uint16_t)code));
+        return length;
+    }
+    if (byte == '"' || byte == '\\')
+        put_character(json, '\\');
+    put_bytes(json, text, length);
+    return length;
 }
 
-static void break_line(const struct json *json, unsigned depth)
+/* The number of characters at the start of the text that JSON takes as they are. */
+static size_t plain_length(const char *text)
 {
-    putc_unlocked('\n', json->stream);
-    for (unsigned i = 0; i < 2 * depth; i++)
-        putc_unlocked(' ', json->stream);
+    const char *end = text;
+    while (*end >= ' ' && *end < 0x7f && *end != '"' && *end != '\\')
+        end++;
+    return (size_t)(end - text);
 }
 
-static void begin_member(struct json *json, const char *key)
+static void put_string(struct json *json, const char *text)
 {
+    put_character(json, '"');
+    while (*text) {
+        size_t length = plain_length(text);
+        put_bytes(json, text, length);
+        text += length ? length : put_special(json, text);
+    }
+    put_character(json, '"');
+}
+
+static char *break_line(char *at, unsigned depth)
+{
+    *at++ = '\n';
+    return (char *)memset(at, ' ', 2 * (size_t)depth) + 2 * (size_t)depth;
+}
+
+/* Writes all that comes before a member's value, and makes room for `length` bytes of that. Returns
+ * where they go. */
+static inline char *begin_member(struct json *json, const char *key, size_t length)
+{
+    size_t key_length = key ? strlen(key) : 0;
+    if (json->text.count >= BUFFERED && json->stream)
+        flush(json);
+    RESERVE(json->text, LONGEST_LEAD + key_length + length);
+    char *at = (char *)json->text.items + json->text.count;
     if (json->has_members)
-        putc_unlocked(',', json->stream);
+        *at++ = ',';
     if (json->depth && json->depth <= json->broken_depth)
-        break_line(json, json->depth);
+        at = break_line(at, json->depth);
     else if (json->has_members)
-        putc_unlocked(' ', json->stream);
+        *at++ = ' ';
     json->has_members = true;
     if (key) {
-        putc_unlocked('"', json->stream);
-        fputs_unlocked(key, json->stream);
-        put_plain(json->stream, "\": ");
+        *at++ = '"';
+        at = mempcpy(mempcpy(at, key, key_length), "\": ", strlen("\": "));
     }
+    return at;
+}
+
+static inline void end_at(struct json *json, const char *end)
+{
+    json->text.count = (size_t)((const uint8_t *)end - json->text.items);
+}
+
+static inline void put_literal(struct json *json, const char *key, const char *literal,
+                               size_t length)
+{
+    end_at(json, mempcpy(begin_member(json, key, length), literal, length));
 }
 
 void json_literal(struct json *json, const char *key, const char *literal)
 {
-    begin_member(json, key);
-    put_plain(json->stream, literal);
+    put_literal(json, key, literal, strlen(literal));
 }
 
 static void open_with(struct json *json, const char *key, const char *opener, char closer)
 {
-    json_literal(json, key, opener);
+    put_literal(json, key, opener, 1);
     json->closers[json->depth++] = closer;
     json->has_members = false;
 }
@@ -88,34 +137,72 @@ void json_array(struct json *json, const char *key)
 
 void json_end(struct json *json)
 {
+    RESERVE(json->text, LONGEST_LEAD);
+    char *at = (char *)json->text.items + json->text.count;
     if (json->has_members && json->depth <= json->broken_depth)
-        break_line(json, json->depth - 1);
-    putc_unlocked(json->closers[--json->depth], json->stream);
+        at = break_line(at, json->depth - 1);
+    *at++ = json->closers[--json->depth];
+    end_at(json, at);
     json->has_members = true;
-    if (!json->depth)
-        putc_unlocked('\n', json->stream);
+    if (json->depth)
+        return;
+    put_character(json, '\n');
+    flush(json);
+    free(json->text.items);
+    json->text = (byte_array){0};
 }
 
 struct json json_document(FILE *stream, unsigned broken_depth)
 {
-    struct json json = {stream, broken_depth};
+    struct json json = {stream, .broken_depth = broken_depth};
     json_object(&json, NULL);
     json_number(&json, "schema", JSON_SCHEMA_VERSION);
     return json;
 }
 
+void json_begin_piece(struct json *piece, const struct json *json)
+{
+    byte_array room = {piece->text.items, 0, piece->text.capacity};
+    *piece = *json;
+    piece->stream = NULL;
+    piece->text = room;
+    piece->has_members = true;
+}
+
+void json_add_piece(struct json *json, const struct json *piece)
+{
+    if (!piece->text.count)
+        return;
+    /* The piece begins with a comma, which the array's first member does not have. */
+    size_t skipped = !json->has_members;
+    flush(json);
+    fwrite(piece->text.items + skipped, 1, piece->text.count - skipped, json->stream);
+    json->has_members = true;
+}
+
 void json_text(struct json *json, const char *key, const char *text)
 {
-    json_literal(json, key, text ? "" : "null");
-    if (text)
-        put_string(json->stream, text);
+    if (!text) {
+        put_literal(json, key, "null", strlen("null"));
+        return;
+    }
+    put_literal(json, key, "", 0);
+    put_string(json, text);
 }
 
 void json_cell(struct json *json, const char *key, enum unit unit, uint64_t value)
 {
     char buffer[32];
-    bool is_null = value == UNKNOWN || (unit == UNIT_INSTANT && !value);
-    json_literal(json, key, is_null ? "null" : exact_text(unit, value, buffer));
+    if (value == UNKNOWN || (unit == UNIT_INSTANT && !value)) {
+        put_literal(json, key, "null", strlen("null"));
+    } else if (!value && unit == UNIT_DURATION) { /* this and the next are most of a report */
+        put_literal(json, key, "0.000000000", strlen("0.000000000"));
+    } else if (value < 10 && (unit == UNIT_COUNT || unit == UNIT_BYTES)) {
+        put_literal(json, key, &"0123456789"[value], 1);
+    } else {
+        const char *text = exact_text(unit, value, buffer);
+        put_literal(json, key, text, (size_t)(buffer + sizeof buffer - 1 - text));
+    }
 }
 
 void json_known_text(struct json *json, const char *key, const char *text)

@@ -14,15 +14,23 @@ enum {
 };
 
 struct json {
-    FILE *stream;
+    FILE *stream;          /* NULL in a piece */
+    byte_array text;       /* what has not yet gone to the stream */
     unsigned broken_depth; /* what is deeper than this goes on one line */
     unsigned depth;
     bool has_members;
     char closers[16];
 };
 
-/* Opens the top-level object, with its "schema". json_end() closes it. */
+/* Opens the top-level object, with its "schema". json_end() closes it, and only then is all of it
+ * in the stream. */
 struct json json_document(FILE *stream, unsigned broken_depth);
+
+/* A piece is a run of an array's members that is written apart, perhaps by another thread, and then
+ * added to the document. json_begin_piece() empties one, which may be all zeros, for the array that
+ * is open in `json`. free(piece.text.items) releases it. */
+void json_begin_piece(struct json *piece, const struct json *json);
+void json_add_piece(struct json *json, const struct json *piece);
 
 void json_object(struct json *json, const char *key);
 void json_array(struct json *json, const char *key);

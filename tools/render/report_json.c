@@ -1,8 +1,8 @@
 /* A report as JSON: the job, the summary, and then every file in full. docs/schema.json describes
  * it.
  *
- * The files are summarised and written one at a time, so a report of a million files needs memory
- * for only one summary. */
+ * The files are summarised and written a few at a time, so a report of a million files needs memory
+ * for only a few summaries. */
 #include "base/text.h"
 #include "findings/wording/wording.h"
 #include "model/heat.h"
@@ -14,6 +14,7 @@
 #include "tools/render/call_sites.h"
 #include "tools/render/groups.h"
 #include "tools/render/json_fields.h"
+#include "tools/render/json_files.h"
 #include "tools/render/report.h"
 #include "tools/render/time_words.h"
 #include "tools/render/validation_output.h"
@@ -348,7 +349,6 @@ void report_json(FILE *stream, const struct overview *overview)
 {
     const struct report *report = overview->report;
     struct json json = json_document(stream, 4);
-    struct summary summary = {0};
     write_job(&json, report->analysis);
     json_summary(&json, overview);
     struct groups regions;
@@ -358,14 +358,14 @@ void report_json(FILE *stream, const struct overview *overview)
     write_timeline(&json, &report->analysis->profile);
     for (int pools = false; pools <= true; pools++) {
         json_array(&json, pools ? "pools" : "files");
+        file_list files = {0};
         EACH(file, report->profile->files) {
-            if ((file->role == ROLE_POOL) != pools || !report_shows(report, file))
-                continue;
-            summarise(&summary, report->profile, file);
-            write_file(&json, report, &summary);
+            if ((file->role == ROLE_POOL) == pools && report_shows(report, file))
+                APPEND(files, file);
         }
+        json_files(&json, report, files, write_file);
+        free(files.items);
         json_end(&json);
     }
     json_end(&json);
-    summary_free(&summary);
 }

@@ -34,12 +34,17 @@ const char *exact_text(enum unit unit, uint64_t value, char buffer[static 32])
     *at = '\0';
     if (value == UNKNOWN)
         return "unknown";
-    int decimals = unit == UNIT_DURATION || unit == UNIT_INSTANT || unit == UNIT_DATE ? 9 : 0;
-    for (int digits = 0; value || digits <= decimals; digits++, value /= 10) {
-        if (decimals && digits == decimals)
-            *--at = '.';
-        *--at = (char)('0' + value % 10);
+    if (unit == UNIT_DURATION || unit == UNIT_INSTANT || unit == UNIT_DATE) {
+        unsigned fraction = (unsigned)(value % NANOSECONDS);
+        for (int digits = 0; digits < 9; digits++, fraction /= 10)
+            *--at = (char)('0' + fraction % 10);
+        *--at = '.';
+        value /= NANOSECONDS;
     }
+    do {
+        *--at = (char)('0' + value % 10);
+        value /= 10;
+    } while (value);
     return at;
 }
 
