@@ -187,9 +187,9 @@ static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled
             continue;
         module->last_rebound = import_hooks.version;
         if (import_hooks.go_beyond_mmap)
-            imports_rebind(module, "");
+            imports_rebind(module, 0);
         else if (module_imports(module, "mmap"))
-            imports_rebind(module, "m"); /* mmap, munmap and their kin */
+            imports_rebind(module, 'm'); /* mmap, munmap and their kin */
     }
     state.is_rebinding_due = false;
     return 1;

@@ -26,7 +26,7 @@ static void store(const struct module *module, word *slot, word value)
 
 /* Rebinds one slot if it leads to a hooked function. Going by where the slot leads, and not by its
  * name alone, leaves other tools' wrappers in the chain. */
-static void rebind(const struct module *module, const Elf64_Rela *relocation, const char *prefix)
+static void rebind(const struct module *module, const Elf64_Rela *relocation, char initial)
 {
     uint64_t type = ELF64_R_TYPE(relocation->r_info);
     size_t symbol = ELF64_R_SYM(relocation->r_info);
@@ -34,7 +34,7 @@ static void rebind(const struct module *module, const Elf64_Rela *relocation, co
     if (!may_be_lazy && type != PROCESSOR_GLOBAL_DATA && type != PROCESSOR_ADDRESS)
         return;
     const char *name = module->strings + module->symbols[symbol].st_name;
-    if (!starts_with(name, prefix) || catalog_find(name) == NAMES ||
+    if ((initial && name[0] != initial) || catalog_find(name) == NAMES ||
         relocation->r_offset % sizeof(word))
         return;
 
@@ -46,14 +46,14 @@ static void rebind(const struct module *module, const Elf64_Rela *relocation, co
         store(module, slot, hook_stub(hook));
 }
 
-void imports_rebind(const struct module *module, const char *prefix)
+void imports_rebind(const struct module *module, char initial)
 {
     /* UCX follows its own slot for mmap to the library that it will patch, which has to be libc. */
     if (starts_with(module->soname, "libucm."))
         return;
     for (size_t table = 0; table < COUNT_OF(module->relocations); table++) {
         for (size_t i = 0; i < module->relocations[table].count; i++)
-            rebind(module, &module->relocations[table].items[i], prefix);
+            rebind(module, &module->relocations[table].items[i], initial);
     }
 }
 

@@ -12,6 +12,7 @@ enum {
     /* Surveying a module below this size is quicker than starting the command, and most such
      * modules hold no layer. */
     SMALL_MODULE = 1 << 20,
+    STAMP_SIZE = 2 * sizeof(uint64_t) + 1, /* in hexadecimal */
 };
 
 static struct {
@@ -88,6 +89,36 @@ static bool needs_plan(const struct survey *survey)
     return has_hooks || survey->may_have_queues || survey_hidden_layers(survey);
 }
 
+/* A small library that has nothing of any layer gets no plan. In the plan's place is a symbolic
+ * link, which the runtime can make and read by itself, and whose text is the stamp. */
+static void name_stamp(char text[static STAMP_SIZE], uint64_t stamp)
+{
+    struct text digits = text_in(text, STAMP_SIZE);
+    text_add_hex(&digits, stamp, STAMP_SIZE - 1);
+}
+
+static bool is_known_to_be_empty(const char *kept, uint64_t stamp)
+{
+    char wanted[STAMP_SIZE];
+    char found[STAMP_SIZE] = "";
+    name_stamp(wanted, stamp);
+    SYS(readlinkat, AT_FDCWD, kept, found, sizeof found - 1);
+    return same_text(found, wanted);
+}
+
+static void note_if_empty(const struct survey *survey, const char *kept, uint64_t stamp)
+{
+    bool is_empty = !survey->count && !survey->is_program;
+    EACH_LAYER(layer)
+        is_empty &= !survey->layers[layer].is_present;
+    char text[STAMP_SIZE];
+    name_stamp(text, stamp);
+    if (is_empty && SYS(symlinkat, text, AT_FDCWD, kept) == -EEXIST) {
+        SYS(unlinkat, AT_FDCWD, kept, 0);
+        SYS(symlinkat, text, AT_FDCWD, kept);
+    }
+}
+
 bool plans_survey(struct survey *survey, const struct module *module,
                   const struct attach_options *options, enum obstacle *to_patching)
 {
@@ -104,12 +135,19 @@ bool plans_survey(struct survey *survey, const struct module *module,
 
     struct text kept_path = TEXT_IN(kept);
     uint64_t stamp = locate_plan(&kept_path, options, &request, &status);
+    bool is_small = status.st_size < SMALL_MODULE;
+    if (is_small && !module->is_program && is_known_to_be_empty(kept, stamp)) {
+        memset(survey, 0, offsetof(struct survey, definitions));
+        return true;
+    }
     if (plan_load(survey, kept, &request, stamp))
         return true;
-    if (status.st_size < SMALL_MODULE) {
+    if (is_small) {
         bool is_surveyed = survey_in_process(survey, path, &request);
-        if (is_surveyed && !needs_plan(survey))
+        if (is_surveyed && !needs_plan(survey)) {
+            note_if_empty(survey, kept, stamp);
             return true;
+        }
     }
     bool may_ask = !is_command_broken && SYS(prctl, PR_GET_SECCOMP) == command.seccomp_mode;
     if (may_ask && ask_for_plan(survey, path, kept, &request, stamp))
