@@ -94,6 +94,8 @@ struct packed_log {
     uint64_t checksum;
 };
 struct packed_log log_pack(const struct log *log);
+/* Does the part of writing that all logs have in common, for a caller that has time to spare. */
+void log_prepare_packing(void);
 /* The bytes of a log file. The digest may be empty. */
 byte_array log_encode_packed(const struct packed_log *packed, byte_array digest);
 bool log_write_packed(const struct packed_log *packed, byte_array digest, const char *path,

@@ -107,15 +107,21 @@ static void add_section(struct packer *packer, struct reader bytes)
     add_bytes(packer, bytes);
 }
 
+static void join(struct packed_log *packed, const struct packed_log *next)
+{
+    append_bytes(&packed->bytes, next->bytes.items, next->bytes.count);
+    packed->checksum = adler32_combine(packed->checksum, next->checksum, (z_off_t)next->plain_size);
+    packed->plain_size += next->plain_size;
+}
+
 /* Compresses all that has been added, and frees the packer. */
 static struct packed_log finish_packing(struct packer *packer, bool ends_the_stream)
 {
-    struct packed_log packed = {.checksum = adler32(0, NULL, 0), .plain_size = packer->size};
-    packer->pieces.items[packer->pieces.count - 1].is_last = ends_the_stream;
+    struct packed_log packed = {.checksum = adler32(0, NULL, 0)};
+    ITEM_AT(packer->pieces, GREATER(packer->pieces.count, 1) - 1)->is_last = ends_the_stream;
     in_parallel(packer->pieces.count, compress_nth_piece, packer);
     EACH(piece, packer->pieces) {
-        append_bytes(&packed.bytes, piece->out.items, piece->out.count);
-        packed.checksum = adler32_combine(packed.checksum, piece->checksum, (z_off_t)piece->size);
+        join(&packed, &(struct packed_log){piece->out, piece->size, piece->checksum});
         free(piece->out.items);
         free(piece->spans.items);
     }
@@ -131,11 +137,22 @@ static struct packer packer_for(size_t sections)
     return packer;
 }
 
-struct packed_log log_pack(const struct log *log)
+/* The layout is the same in every log, and is most of a small one. */
+static _Thread_local struct packed_log packed_layout;
+
+void log_prepare_packing(void)
 {
-    struct packer packer = packer_for(1 + log->processes.count);
+    if (packed_layout.plain_size)
+        return;
+    struct packer packer = packer_for(1);
     const uint8_t *layout = (const uint8_t *)our_layout;
     add_section(&packer, (struct reader){layout, layout + our_layout_size});
+    packed_layout = finish_packing(&packer, false);
+}
+
+struct packed_log log_pack(const struct log *log)
+{
+    struct packer packer = packer_for(log->processes.count);
     EACH(process, log->processes)
         add_section(&packer, process->rows);
     return finish_packing(&packer, true);
@@ -167,20 +184,22 @@ static void fill_in_header(byte_array file, uint64_t plain_size)
 byte_array log_encode_packed(const struct packed_log *packed, byte_array digest)
 {
     static const uint8_t zlib_header[] = {0x78, 0x01}; /* deflate, at its fastest */
-    uint8_t zlib_trailer[4];
     struct packed_log head = pack_digest(digest);
-    uLong sum = adler32_combine(head.checksum, packed->checksum, (z_off_t)packed->plain_size);
-    store_little_endian(zlib_trailer, __builtin_bswap32((uint32_t)sum), sizeof zlib_trailer);
-
-    byte_array file = {0};
-    append_bytes(&file, (uint8_t[HEADER_SIZE]){LOG_MAGIC}, HEADER_SIZE);
-    append_bytes(&file, zlib_header, sizeof zlib_header);
-    append_bytes(&file, head.bytes.items, head.bytes.count);
-    append_bytes(&file, packed->bytes.items, packed->bytes.count);
-    append_bytes(&file, zlib_trailer, sizeof zlib_trailer);
-    fill_in_header(file, head.plain_size + packed->plain_size);
+    struct packed_log file = {.checksum = adler32(0, NULL, 0)};
+    log_prepare_packing();
+    append_bytes(&file.bytes, (uint8_t[HEADER_SIZE]){LOG_MAGIC}, HEADER_SIZE);
+    append_bytes(&file.bytes, zlib_header, sizeof zlib_header);
+    join(&file, &head);
+    join(&file, &packed_layout);
+    join(&file, packed);
     free(head.bytes.items);
-    return file;
+
+    uint8_t zlib_trailer[4];
+    store_little_endian(zlib_trailer, __builtin_bswap32((uint32_t)file.checksum),
+                        sizeof zlib_trailer);
+    append_bytes(&file.bytes, zlib_trailer, sizeof zlib_trailer);
+    fill_in_header(file.bytes, file.plain_size);
+    return file.bytes;
 }
 
 byte_array log_encode(const struct log *log)

@@ -1,5 +1,6 @@
 #include "records/spool_reader.h"
 
+#include "base/arena.h"
 #include "base/text.h"
 #include "records/schema.h"
 
@@ -169,6 +170,9 @@ bool spool_entries(const struct spool_reader *spool, spool_items *items, struct 
 {
     size_t offset = spool->first_row;
     size_t end = LESSER(spool->size, spool->header.size);
+    /* Reading the unused rest of a small spool would make the kernel clear its pages. */
+    if (spool->header.sealed_size && spool->header.size == ARENA_GRAIN)
+        end = LESSER(end, spool->header.sealed_size);
     while (offset + sizeof(struct spool_entry) <= end) {
         struct spool_entry entry;
         if (is_padding(spool, offset)) {

@@ -49,6 +49,7 @@ struct entry {
 
 struct sampler {
     const char *directory;
+    uint64_t first_pause; /* of the thread, in nanoseconds */
     /* The collector reads `obstacle`, the list of entries, and their paths and results. The lock
      * is held only while those change. */
     pthread_mutex_t lock;
@@ -335,7 +336,7 @@ static void sample_for_ever(void *data)
     struct sampler *sampler = data;
     uint64_t start = sys_clock(CLOCK_MONOTONIC);
     uint64_t spent_before = 0;
-    for (uint64_t pause = BUSY_PROCESS * MILLISECOND; sampler->obstacle == SAMPLING_DONE;) {
+    for (uint64_t pause = sampler->first_pause; sampler->obstacle == SAMPLING_DONE;) {
         sample_until(sampler, sys_clock(CLOCK_MONOTONIC) + pause);
         uint64_t before = sys_clock(CLOCK_THREAD_CPUTIME_ID);
         find_processes(sampler);
@@ -387,12 +388,13 @@ static void *run_thread(void *data)
     return NULL;
 }
 
-struct sampler *sampler_start(const char *directory)
+struct sampler *sampler_start(const char *directory, int job_end)
 {
     struct sampler *sampler = allocate(1, sizeof *sampler);
     struct rlimit locked = {0};
     getrlimit(RLIMIT_MEMLOCK, &locked);
-    *sampler = (struct sampler){directory, PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, SAMPLING_DONE,
+    *sampler = (struct sampler){directory, job_end < 0 ? BUSY_PROCESS * MILLISECOND : 0,
+                                PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, SAMPLING_DONE,
                                 .most_events = locked.rlim_cur / LOCKED_LIMIT_OVER_RINGS /
                                                event_locked_size()};
     const char *setting = getenv("IOLEDGER_SAMPLE");
@@ -400,6 +402,8 @@ struct sampler *sampler_start(const char *directory)
         sampler->obstacle = SAMPLING_TURNED_OFF;
         return sampler;
     }
+    if (job_end >= 0 && poll(&(struct pollfd){job_end, POLLIN}, 1, BUSY_PROCESS) > 0)
+        return sampler;
 
     /* The collector's signals are for its first thread. */
     pthread_t thread;

@@ -26,8 +26,11 @@ static inline void sampled_free(struct sampled *sampled)
 }
 
 /* Starts the thread, unless IOLEDGER_SAMPLE is 0. It runs until the process ends. `directory` must
- * last as long. */
-struct sampler *sampler_start(const char *directory);
+ * last as long.
+ *
+ * `job_end` is -1, or a descriptor that is readable once the job has ended. This then first waits a
+ * few milliseconds, so that a job too short to be sampled does not pay for a thread. */
+struct sampler *sampler_start(const char *directory, int job_end);
 
 /* Returns a copy of the results for the process that has this spool. `sampler` may be NULL. */
 struct sampled sampler_results(struct sampler *sampler, const char *spool_path);

@@ -178,7 +178,7 @@ static int run(struct invocation *invocation)
                    true);
     job_describe(&here, environ, NULL);
     recover_automatically(&here);
-    collector.sampler = sampler_start(directory);
+    collector.sampler = sampler_start(directory, -1);
     /* If the socket for notifications could not be made, /dev/null is in its place, and would wake
      * every poll at once. */
     int notifications = is_listening(NOTIFICATIONS_FD) ? NOTIFICATIONS_FD : -1;

@@ -115,9 +115,10 @@ static struct own_collector start_own_collector(struct job *job, int notificatio
     process_list_free(&collector.process_list);
     collector.process_list = process_list;
     recover_automatically(job);
-    collector.sampler = sampler_start(job->directory);
     harvest_prepare();
+    log_prepare_packing();
     struct checkpoints checkpoints = checkpoints_begin(environ, notifications);
+    collector.sampler = sampler_start(job->directory, ends[0]);
     struct pollfd events[] = {{ends[0], POLLIN}, {notifications, POLLIN}};
     for (;;) {
         int ready =
@@ -208,6 +209,7 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
         process->flags |= PROCESS_HAS_STATUS;
         process->ended = clock_ticks(CLOCK_KIND_SYSTEM);
         process->ending = ENDING_EXITED;
+        spool_seal();
     }
     if (is_task)
         supervisor_report(launch);
