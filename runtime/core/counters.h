@@ -1,9 +1,10 @@
 /* Counting a call: what every wrapper of every layer does around the real function.
  *
- *     timed_call_begin(&timed, thread, LAYER_x, hook, arguments, file);
- *     result = forward(hook, arguments);
- *     timed_call_end(&timed);
+ *     result = forward_timed(&timed, thread, LAYER_x, hook, arguments, file);
  *     count_transfer(&timed, ...)  or  count_operation(&timed, ...);
+ *
+ * A wrapper that has more to do while the call is timed uses timed_call_begin(), forward() and
+ * timed_call_end() in place of the first line.
  *
  * Once a thread has used a file, none of this takes a lock or allocates. It calls the kernel only
  * after a long call, or a long time between two (waits.h). */
@@ -195,6 +196,17 @@ ALWAYS_INLINE void timed_call_end(struct timed_call *timed)
     thread->pending[timed->layer]->since = 0;
     if (timed->layer != LAYER_POSIX)
         thread_leave(thread, timed->layer);
+}
+
+/* Calls the real function and times it, for a wrapper that has nothing to do in between. */
+ALWAYS_INLINE word forward_timed(struct timed_call *timed, struct thread_state *thread,
+                                 enum layer layer, struct hook *hook,
+                                 const struct arguments *arguments, struct file *file)
+{
+    timed_call_begin(timed, thread, layer, hook, arguments, file);
+    word result = forward(hook, arguments);
+    timed_call_end(timed);
+    return result;
 }
 
 /* Adds the call to the trace, if one was asked for. */

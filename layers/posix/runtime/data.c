@@ -155,9 +155,8 @@ static __attribute__((noinline)) word transfer_without_thread(struct hook *hook,
     if (!thread)
         return forward(hook, arguments);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
-    ssize_t result = (ssize_t)forward(hook, arguments);
-    timed_call_end(&timed);
+    ssize_t result = (ssize_t)forward_timed(&timed, thread, LAYER_POSIX, hook, arguments,
+                                            file_pool(POOL_NO_FILE));
     unsigned positions[DIRECTIONS] = {call->descriptor, call->target_descriptor};
     if (!call->target_descriptor)
         positions[call->direction] = 1;
@@ -184,9 +183,7 @@ ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments
         return transfer_without_thread(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, open.file);
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, open.file);
     count_data(&timed, open, direction, (ssize_t)result, argument(arguments, 3),
                posix_call_of(hook)->offset ? argument(arguments, 4) : UNKNOWN);
     return result;
@@ -283,9 +280,7 @@ word posix_aio_return(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     struct open_file open = descriptor_use(request->aio_fildes);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, open.file);
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, open.file);
     timed.notes.error = request->__error_code;
     count_data_out_of_line(&timed, open, operation == LIO_READ ? READING : WRITING, (ssize_t)result,
                            request->aio_nbytes, (uint64_t)request->aio_offset);

@@ -116,9 +116,8 @@ word posix_aio_submit(struct hook *hook, struct arguments *arguments)
         queue_release(queue);
     }
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
-    long accepted = (long)forward(hook, arguments);
-    timed_call_end(&timed);
+    long accepted =
+        (long)forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     if (accepted > posted)
         queues_flag(&kernel_aio);
     if (queue_take(queue)) {
@@ -136,9 +135,8 @@ word posix_aio_wait(struct hook *hook, struct arguments *arguments)
     if (!thread)
         return forward(hook, arguments);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result =
+        forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     struct queue *queue = queue_find(&kernel_aio, argument(arguments, 1));
     if (queue_take(queue)) {
         queue_count(queue, &timed, false);

@@ -338,9 +338,7 @@ word posix_sync_mapping(struct hook *hook, struct arguments *arguments)
     if (!file)
         return forward(hook, arguments);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file);
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file);
     count_operation(&timed, COUNTER(syncs), (int)result != 0);
     return result;
 }

@@ -17,9 +17,7 @@ word posix_seek(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     struct open_file open = descriptor_use(int_argument(arguments, 1));
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, open.file);
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, open.file);
     if ((off_t)result >= 0 && open.cursor->position != UNKNOWN)
         open.cursor->position = result;
     timed.notes.has_no_site = true;
@@ -35,9 +33,7 @@ static word forward_and_count(struct thread_state *thread, struct hook *hook,
 {
     const struct posix_call *call = posix_call_of(hook);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file);
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file);
     timed.notes.error = GREATER((int)result, 0); /* posix_fallocate returns its error number */
     timed.notes.is_looking = call->wrapper == posix_remove;
     count_operation(&timed, counter, (int)result != 0);
@@ -137,9 +133,8 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     uint64_t operations = thread->operations;
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result =
+        forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     /* In some versions of glibc, one form of stat calls another. The call is counted only if no
      * inner one has been. */
     if (thread->operations == operations) {
@@ -250,9 +245,8 @@ word posix_link(struct hook *hook, struct arguments *arguments)
     if (!thread)
         return forward(hook, arguments);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result =
+        forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     struct given_name given = name_in_call(arguments, posix_call_of(hook)->target_directory,
                                            posix_call_of(hook)->target_path);
     timed.file = (int)result == 0 ? file_renamed(given) : file_named(given, 0, &(struct stat){0});

@@ -57,9 +57,8 @@ word posix_on_name(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     uint64_t operations = thread->operations;
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result =
+        forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     /* glibc makes some of these functions out of others, which have been counted already. */
     if (thread->operations != operations)
         return result;
@@ -94,10 +93,8 @@ word posix_read_directory(struct hook *hook, struct arguments *arguments)
     if (!thread)
         return forward(hook, arguments);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments,
-                     descriptor_use(int_argument(arguments, 1)).file);
-    ssize_t size = (ssize_t)forward(hook, arguments);
-    timed_call_end(&timed);
+    ssize_t size = (ssize_t)forward_timed(&timed, thread, LAYER_POSIX, hook, arguments,
+                                          descriptor_use(int_argument(arguments, 1)).file);
     const char *buffer = pointer_argument(arguments, 2);
     uint64_t entries = 0;
     unsigned short length = 1;
@@ -116,10 +113,8 @@ word posix_read_entry(struct hook *hook, struct arguments *arguments)
     if (!thread || !directory || (HAS(hook->library, getdents64) && !hook->by_imports))
         return forward(hook, arguments);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments,
-                     descriptor_use(descriptor_of_directory(directory)).file);
-    word entry = forward(hook, arguments);
-    timed_call_end(&timed);
+    word entry = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments,
+                               descriptor_use(descriptor_of_directory(directory)).file);
     count_listing(&timed, entry != 0, false);
     return entry;
 }

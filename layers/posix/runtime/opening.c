@@ -91,9 +91,8 @@ word posix_open(struct hook *hook, struct arguments *arguments)
         return forward(hook, arguments);
     uint64_t operations = thread->operations;
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
-    int fd = (int)forward(hook, arguments);
-    timed_call_end(&timed);
+    int fd =
+        (int)forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file_pool(POOL_NO_FILE));
     /* In some versions of glibc, one form of open calls another, which has been counted already. */
     if (thread->operations != operations && fd >= 0 && descriptor_known(fd))
         return (word)fd;
@@ -136,10 +135,8 @@ word posix_close(struct hook *hook, struct arguments *arguments)
      * its number. */
     descriptors_forget((unsigned)fd, (unsigned)fd);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments,
-                     file ? file : file_pool(POOL_NO_FILE));
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments,
+                                file ? file : file_pool(POOL_NO_FILE));
     if (holds_file)
         file_release(file);
     if (count_operation(&timed, COUNTER(closes), (int)result < 0)->row->closes == 1)
@@ -171,9 +168,8 @@ static word act_on_descriptor(struct hook *hook, struct arguments *arguments, bo
         return forward(hook, arguments);
     int fd = int_argument(arguments, 1);
     struct timed_call timed;
-    timed_call_begin(&timed, thread, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
-    word result = forward(hook, arguments);
-    timed_call_end(&timed);
+    word result =
+        forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, descriptor_use(fd).file);
     if (duplicates && (int)result >= 0)
         descriptor_duplicate(fd, (int)result);
     count_operation(&timed, duplicates ? OWN_COUNTER(duplicates) : COUNTER(other_calls),
