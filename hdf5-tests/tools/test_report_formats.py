@@ -28,7 +28,9 @@ def test_the_forms_of_a_report_agree():
     # Timing decides which sites the short report shows, so look at them all.
     whole = execute(IOLEDGER, "report", "--all", "--path", path, result.log).stdout
     assert "H5Dcreate2 on /field" in whole
-    assert [line for line in (text + whole).splitlines() if len(line) > 80 and line[0] != "/"] == []
+    # A path is never broken, so that it can be copied.
+    assert [line for line in (text + whole).splitlines()
+            if len(line) > 80 and not re.match(r"( +in: +)?/", line)] == []
     assert result.report["files"][0]["path"] == path
     table = execute(IOLEDGER, "report", "--csv", result.log).stdout
     rows = list(csv.DictReader(io.StringIO(table)))
