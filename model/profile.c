@@ -1,5 +1,6 @@
 #include "model/profile.h"
 
+#include "base/parallel.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/batches.h"
@@ -107,8 +108,10 @@ static uint64_t add_to_totals(struct profile_file *file, const struct access_row
     return own_time;
 }
 
-static void total_up(struct profile *profile, struct profile_file *file)
+/* Returns the layers that have rows for the file in processes that are not hidden. */
+static layer_set total_up(struct profile *profile, struct profile_file *file)
 {
+    layer_set used = 0;
     for (size_t i = 0; i < file->use_count; i++) {
         struct file_use *use = &writable_uses(profile, file)[i];
         uint64_t started = process_of(profile, use)->started;
@@ -137,7 +140,7 @@ static void total_up(struct profile *profile, struct profile_file *file)
         }
         if (!profile->participants.is_hidden[use->process]) {
             file->blocked |= profile->processes[use->process].blocked;
-            profile->used |= touched;
+            used |= touched;
         }
     }
     file->is_imported = profile->participants.source;
@@ -145,6 +148,18 @@ static void total_up(struct profile *profile, struct profile_file *file)
         file->blocked = (layer_set)file->row.signatures_found & ALL_LAYERS & ~file->touched;
         time_imported_file(profile, file, writable_uses(profile, file));
     }
+    return used;
+}
+
+static void total_up_run(void *data, size_t first, size_t end)
+{
+    struct profile *profile = data;
+    layer_set used = 0;
+    for (size_t i = first; i < end; i++)
+        used |= total_up(profile, &profile->files.items[i]);
+    parallel_lock();
+    profile->used |= used;
+    parallel_unlock();
 }
 
 static void total_up_files(struct profile *profile)
@@ -155,8 +170,7 @@ static void total_up_files(struct profile *profile)
             profile->files.items[kept++] = *file;
     }
     profile->files.count = kept;
-    EACH(file, profile->files)
-        total_up(profile, file);
+    in_parallel_runs(profile->files.count, total_up_run, profile);
     assign_roles(profile);
     EACH(file, profile->files) {
         profile->used |= file_is_timed(file) ? file->touched : 0;

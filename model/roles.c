@@ -1,6 +1,7 @@
 #include "model/roles.h"
 
 #include "base/map.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "records/system_paths.h"
 
@@ -213,6 +214,14 @@ static enum file_role role_of(const struct evidence *evidence, const struct prof
     return is_system_file(evidence, file) ? ROLE_SYSTEM : ROLE_DATA;
 }
 
+static void assign_run(void *data, size_t first, size_t end)
+{
+    const struct evidence *evidence = data;
+    struct profile_file *files = evidence->profile->files.items;
+    for (size_t i = first; i < end; i++)
+        files[i].role = role_of(evidence, &files[i]);
+}
+
 void assign_roles(struct profile *profile)
 {
     struct evidence evidence = {profile, allocate(profile->log->processes.count, sizeof(bool))};
@@ -221,8 +230,7 @@ void assign_roles(struct profile *profile)
         if (ends_with(file->row.path.text, "-wal"))
             map_intern(&evidence.sqlite_logs, hash_of_stem(file->row.path.text), "", 0);
     }
-    EACH(file, profile->files)
-        file->role = role_of(&evidence, file);
+    in_parallel_runs(profile->files.count, assign_run, &evidence);
     free(evidence.is_python);
     text_store_free(&evidence.prefixes);
     map_free(&evidence.known_prefixes);
