@@ -68,6 +68,19 @@ void log_add_copy(struct log *log, byte_array rows)
     add_borrowed(log, (struct reader){copy, copy + rows.count});
 }
 
+void log_take_over(struct log *log, struct log *other)
+{
+    RESERVE(log->processes, other->processes.count);
+    RESERVE(log->buffers, other->buffers.count);
+    EACH(process, other->processes)
+        APPEND(log->processes, *process);
+    EACH(buffer, other->buffers)
+        APPEND(log->buffers, *buffer);
+    log->digest.count = 0;
+    other->buffers.count = 0;
+    log_free(other);
+}
+
 void log_return_to(struct log *log, struct log_mark mark)
 {
     log->processes.count = mark.processes;

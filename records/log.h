@@ -47,6 +47,8 @@ struct log {
 void log_add_process(struct log *log, byte_array rows);
 /* As log_add_process(), but the log keeps a copy, and the bytes stay the caller's. */
 void log_add_copy(struct log *log, byte_array rows);
+/* Moves all of another log's processes to this one, and leaves that one empty. */
+void log_take_over(struct log *log, struct log *other);
 
 /* Adds the processes of a log file, or of its bytes. On failure, which includes running out of
  * memory, `log` is as it was. After log_read(), errno is then 0 if the fault is in the file

@@ -157,16 +157,15 @@ static bool skip_if_other_version(struct collector *collector, const char *path)
     return true;
 }
 
-static void harvest(struct collector *collector, const char *path, struct log *log)
+static void harvest(struct collector *collector, char *const *paths, size_t count, struct log *log)
 {
+    if (!count)
+        return;
     struct merge merge = {*log, HARVEST_WITH_PROGRAMS, .salvages = true, .copy = collector->copy,
                           .sampler = collector->sampler};
     merge.copy.flags |= collector->have_tasks_ended ? PROCESS_LEFT_BEHIND : 0;
     collector->is_current = false;
-    /* The file may be gone by now, because a process that writes its spool anew (spool_rescue)
-     * removes the old one. That is no error. */
-    if (!spool_is_uninitialised(path))
-        merge_input(&merge, path, &(struct error){{0}});
+    merge_spools(&merge, paths, count);
     *log = merge.log;
     EACH(problem, merge.skipped)
         format_in(&collector->problems, "%s", *problem);
@@ -225,26 +224,31 @@ bool collector_has_live_process(const struct collector *collector)
 static size_t sweep_once(struct collector *collector, bool *has_live_process)
 {
     path_list paths = list_directory(collector->directory);
-    size_t count = 0;
+    ARRAY(char *) ended = {0};
     EACH(path, paths) {
         if (!is_new_spool(collector, *path))
             continue;
-        if (is_alive(collector, *path)) {
+        if (is_alive(collector, *path))
             *has_live_process = true;
-            continue;
+        else if (!skip_if_other_version(collector, *path))
+            APPEND(ended, *path);
+    }
+    for (size_t done = 0; done < ended.count;) {
+        size_t room = MOST_SPOOLS_KEPT - collector->harvested.count % MOST_SPOOLS_KEPT;
+        size_t end = LESSER(done + room, ended.count);
+        harvest(collector, ended.items + done, end - done, &collector->log);
+        for (; done < end; done++) {
+            char *kept = copy_text(ended.items[done]);
+            APPEND(collector->harvested, kept);
+            map_intern(&collector->known, 0, kept, 0);
         }
-        if (skip_if_other_version(collector, *path))
-            continue;
-        harvest(collector, *path, &collector->log);
-        char *kept = copy_text(*path);
-        APPEND(collector->harvested, kept);
-        map_intern(&collector->known, 0, kept, 0);
-        count++;
-        if (collector->harvested.count % MOST_SPOOLS_KEPT == 0)
+        /* Once the job is over its log is written, which a part would only delay. */
+        if (collector->harvested.count % MOST_SPOOLS_KEPT == 0 && *has_live_process)
             save_part(collector);
     }
+    free(ended.items);
     path_list_free(&paths);
-    return count;
+    return ended.count;
 }
 
 bool collector_sweep(struct collector *collector)
@@ -276,12 +280,13 @@ static bool take_snapshot(struct collector *collector, struct log *log)
      * every process on it that has a spool is in the listing below. */
     process_list_read_all(&collector->process_list, collector->directory);
     path_list paths = list_directory(collector->directory);
+    ARRAY(char *) unread = {0};
     EACH(path, paths) {
-        if (!is_new_spool(collector, *path))
-            continue;
-        if (!skip_if_other_version(collector, *path))
-            harvest(collector, *path, log);
+        if (is_new_spool(collector, *path) && !skip_if_other_version(collector, *path))
+            APPEND(unread, *path);
     }
+    harvest(collector, unread.items, unread.count, log);
+    free(unread.items);
     path_list_free(&paths);
     bool has_more = log->processes.count > collector->log.processes.count;
     note_other_releases(collector, log);

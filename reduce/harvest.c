@@ -1,5 +1,6 @@
 #include "reduce/harvest.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "model/source_files.h"
 #include "records/system_paths.h"
@@ -21,6 +22,7 @@ struct harvester {
     const struct spool_reader *spool;
     enum harvest_depth depth;
     struct process_row process;
+    struct mount_table mounts;
     byte_array rows;  /* the result so far, without the process row */
     byte_array group; /* the decoded rows of the current file and table, one after another */
     ARRAY(union row *) order; /* room for sorting those */
@@ -92,7 +94,9 @@ static frame_namer *namer_of(const struct harvester *harvester)
 static void name_site_without_stack(const struct harvester *harvester, struct site_row *site)
 {
     struct frame_row frame = {0, 0, site->module, site->address, site->function, site->source};
+    parallel_lock();
     frame_list named = choose_frames(&frame, 1, namer_of(harvester), harvester->process.started);
+    parallel_unlock();
     site->function = named.items->function;
     site->source = named.items->source;
     free(named.items);
@@ -126,7 +130,7 @@ static void complete_row(struct harvester *harvester, enum table table, union ro
             row->file.kind != FILE_POOL &&
             ((row->file.flags & FILE_WRITABLE) ||
              !(is_software(row->file.path.text) || is_pythons(row->file.path.text)));
-        mounts_describe(&row->file);
+        mounts_describe(&harvester->mounts, &row->file);
         /* Asking a parallel file system for a file's size disturbs those who are writing the file,
          * so a regular checkpoint does not ask. */
         if (harvester->files_checked < MOST_FILES_CHECKED && !process->copy_interval)
@@ -138,7 +142,8 @@ static void complete_row(struct harvester *harvester, enum table table, union ro
             row->file.inode = 0;
     }
     if (table == TABLE_GENERATION)
-        row->generation.identity = mounts_identity(&harvester->file, row->generation.identity);
+        row->generation.identity =
+            mounts_identity(&harvester->mounts, &harvester->file, row->generation.identity);
     if (table == TABLE_SUBMISSION)
         row->submission.user.text = host_user_name(row->submission.uid);
     if (table == TABLE_ATTACHMENT && row->attachment.layer != LAYER_POSIX)
@@ -249,6 +254,7 @@ static void put_stacks(struct harvester *harvester)
     frame_list found = {0};
     frame_list all = GROUP_AS(struct frame_row, harvester);
     SORT(all, by_stack_and_depth);
+    parallel_lock();
     for (size_t i = 0; i < all.count; i++) {
         const struct frame_row *frame = &all.items[i];
         /* Two threads may have written the same stack. */
@@ -268,6 +274,7 @@ static void put_stacks(struct harvester *harvester)
         free(chosen.items);
         found.count = 0;
     }
+    parallel_unlock();
     free(found.items);
 }
 
@@ -406,7 +413,7 @@ static byte_array with_process_row(byte_array rows, const struct process_row *pr
 void harvest_prepare(void)
 {
     schema_of(TABLE_PROCESS);
-    mounts_prepare("");
+    mounts_of_host("");
     host_user_name(getuid());
 }
 
@@ -421,15 +428,20 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harve
     if (sampled)
         harvester.sampled = *sampled;
     add_outer_samples(&harvester);
-    if (depth != HARVEST_SPOOL_ONLY)
-        mounts_prepare(spool->process.host.text);
+    if (depth != HARVEST_SPOOL_ONLY) {
+        parallel_lock();
+        harvester.mounts = mounts_of_host(spool->process.host.text);
+        parallel_unlock();
+    }
     if (is_sound) {
         is_sound = harvest_items(&harvester, items);
         if (!is_sound)
             describe_error(error, "it is corrupt: its records make no sense");
     }
+    parallel_lock();
     if (depth == HARVEST_WITH_PROGRAMS && debug_info_has_lacked_libdw())
         harvester.process.flags |= PROCESS_LACKED_LIBDW;
+    parallel_unlock();
     free(harvester.group.items);
     free(harvester.order.items);
     free(items.items);

@@ -31,7 +31,8 @@ struct live_copy {
 void harvest_prepare(void);
 
 /* Adds the spool's process to the log, with the samples of it, which may be NULL. False, with the
- * log unchanged, if the spool is corrupt. */
+ * log unchanged, if the spool is corrupt. The work of in_parallel() may call this, each piece with
+ * a log of its own. */
 bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harvest_depth depth,
                    struct live_copy copy, const struct sampled *sampled, struct error *error);
 

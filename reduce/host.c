@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/map.h"
+#include "base/parallel.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "job/ancestors.h"
@@ -68,6 +69,7 @@ void host_put_stripes(byte_array *rows, const struct file_row *file, bool is_fin
         !matches_any("ceph lustre fuse fuse.*", ' ', type))
         return;
     bool is_ceph = matches_any("ceph fuse.ceph*", ' ', type);
+    parallel_lock();
     RESERVE(layouts, 1);
     size_t slot = map_intern(
         &known, hash_pair(hash_pair(file->device, file->inode), file->identity), "", layouts.count);
@@ -88,12 +90,14 @@ void host_put_stripes(byte_array *rows, const struct file_row *file, bool is_fin
         put_row(rows, TABLE_STRIPES, &range);
     }
     layout->has_given_targets |= is_final;
+    parallel_unlock();
 }
 
 const char *host_resolve(const char *path)
 {
     static text_store texts; /* each path, followed by its answer */
     static struct map known;
+    parallel_lock();
     size_t slot = map_get(&known, 0, path);
     if (slot == MAP_ABSENT) {
         char *resolved = realpath(path, NULL);
@@ -102,19 +106,24 @@ const char *host_resolve(const char *path)
         format_in(&texts, "%s", resolved && !same_text(resolved, path) ? resolved : "");
         free(resolved);
     }
-    return texts.items[slot + 1];
+    const char *answer = texts.items[slot + 1];
+    parallel_unlock();
+    return answer;
 }
 
 const char *host_user_name(uint64_t uid)
 {
     static text_store names;
     static uint64_t asked;
+    parallel_lock();
     if (!names.count || asked != uid) {
         const struct passwd *entry = getpwuid((uid_t)uid);
         format_in(&names, "%s", entry ? entry->pw_name : "");
         asked = uid;
     }
-    return names.items[names.count - 1];
+    const char *name = names.items[names.count - 1];
+    parallel_unlock();
+    return name;
 }
 
 static uint64_t birth_of(const struct ancestor *process)

@@ -2,7 +2,8 @@
  *
  * Some facts are too expensive for the application to look up, or are final only after it has
  * ended: a file's size and stripes, a library's real path, the user's name. The collector looks
- * them up instead, and keeps the answers that every rank would ask for again. */
+ * them up instead, and keeps the answers that every rank would ask for again. The work of
+ * in_parallel() may call these functions. */
 #ifndef IOLEDGER_REDUCE_HOST_H
 #define IOLEDGER_REDUCE_HOST_H
 

@@ -1,6 +1,7 @@
 #include "reduce/merge.h"
 
 #include "base/output.h"
+#include "base/parallel.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "darshan/import.h"
@@ -8,7 +9,8 @@
 #include "reduce/process_list.h"
 
 enum {
-    DEEPEST_DIRECTORY = 2 /* a spool location, a user's directory in it, and a job's in that */
+    DEEPEST_DIRECTORY = 2, /* a spool location, a user's directory in it, and a job's in that */
+    SPOOL_BYTES_WORTH_THREADS = 512 << 10,
 };
 
 void merge_note_loss(struct log *log, const char *path)
@@ -59,7 +61,9 @@ static bool merge_file(struct merge *merge, const char *path, struct error *erro
     struct error cause;
     if (!spool_open(&spool, path, error))
         return false;
+    parallel_lock();
     struct sampled sampled = sampler_results(merge->sampler, path);
+    parallel_unlock();
     bool is_sound = harvest_spool(&merge->log, &spool, merge->depth, merge->copy, &sampled, &cause);
     sampled_free(&sampled);
     spool_close(&spool);
@@ -123,4 +127,47 @@ bool merge_input(struct merge *merge, const char *path, struct error *error)
     bool is_sound = merge_path(merge, plain, 0, error);
     free(plain);
     return is_sound;
+}
+
+/* Each spool is read into a log of its own, which stays empty if that fails. */
+struct spool_readings {
+    const struct merge *merge;
+    char *const *paths;
+    struct log *logs;
+};
+
+static void read_nth_spool(void *data, size_t index)
+{
+    const struct spool_readings *readings = data;
+    struct merge own = {.depth = readings->merge->depth,
+                        .copy = readings->merge->copy,
+                        .sampler = readings->merge->sampler};
+    merge_file(&own, readings->paths[index], &(struct error){{0}});
+    readings->logs[index] = own.log;
+}
+
+static bool are_worth_threads(char *const *paths, size_t count)
+{
+    off_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct stat status;
+        size += stat(paths[i], &status) == 0 ? status.st_size : 0;
+    }
+    return size >= SPOOL_BYTES_WORTH_THREADS;
+}
+
+void merge_spools(struct merge *merge, char *const *paths, size_t count)
+{
+    struct spool_readings readings = {merge, paths, allocate(count, sizeof(struct log))};
+    if (count > 1 && are_worth_threads(paths, count))
+        in_parallel(count, read_nth_spool, &readings);
+    for (size_t i = 0; i < count; i++) {
+        /* The file may be gone by now, because a process that writes its spool anew (spool_rescue)
+         * removes the old one. That is no error. */
+        if (readings.logs[i].processes.count)
+            log_take_over(&merge->log, &readings.logs[i]);
+        else if (!spool_is_uninitialised(paths[i]))
+            merge_input(merge, paths[i], &(struct error){{0}});
+    }
+    free(readings.logs);
 }

@@ -24,6 +24,10 @@ struct merge {
 /* Adds a log, a spool, or the logs and spools in a directory. */
 bool merge_input(struct merge *merge, const char *path, struct error *error);
 
+/* Adds the spools in their order, and reads them on several processors. One that is damaged is
+ * treated as `salvages` says, without an error. */
+void merge_spools(struct merge *merge, char *const *paths, size_t count);
+
 /* Adds a placeholder for a process whose records, at `path`, could not be read. */
 void merge_note_loss(struct log *log, const char *path);
 

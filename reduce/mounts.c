@@ -22,15 +22,14 @@ struct mount {
     size_t length; /* the length of `point`, but 0 for the root */
     const char *type;
     uint64_t source; /* a hash of what is mounted; 0 if hosts may share it */
-    bool has_id;     /* `source` includes the file system's id from statfs() */
+    /* The same with the file system's id from statfs(); 0 until a file needs it. */
+    _Atomic uint64_t source_with_id;
 };
 
+/* Neither is ever freed. Rows point into the texts even after a mount has gone, and another thread
+ * may be using an earlier list. */
 static ARRAY(struct mount) mounts;
-static text_store texts; /* never freed: rows point here, even after a mount has gone */
-
-/* Identifies the kernel that the current process ran on: a hash of the boot id, or of the host's
- * name if that is not to be had. */
-static uint64_t kernel;
+static text_store texts;
 
 /* The kernel writes a space, a tab, a newline and a backslash as three octal digits. */
 static char *unescape(char *text)
@@ -79,7 +78,7 @@ static void read_mounts_if_changed(void)
     if (stream)
         fclose(stream);
     stream = fopen("/proc/self/mountinfo", "re");
-    mounts.count = 0;
+    memset(&mounts, 0, sizeof mounts);
     char *line = NULL;
     size_t capacity = 0;
     while (stream && getline(&line, &capacity, stream) > 0)
@@ -87,22 +86,24 @@ static void read_mounts_if_changed(void)
     free(line);
 }
 
-void mounts_prepare(const char *host)
+struct mount_table mounts_of_host(const char *host)
 {
     static char boot[64];
     struct utsname system = {0};
     uname(&system);
     if (!boot[0])
         sys_read_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
-    kernel = hash_text(0, boot[0] && same_text(host, system.nodename) ? boot : host);
     read_mounts_if_changed();
+    return (struct mount_table){
+        mounts.items, mounts.count,
+        hash_text(0, boot[0] && same_text(host, system.nodename) ? boot : host)};
 }
 
-static struct mount *mount_of(const char *path)
+static struct mount *mount_of(const struct mount_table *table, const char *path)
 {
     struct mount *best = NULL;
     /* The longest mount point wins. Among mounts on the same point, the last hides the others. */
-    EACH(mount, mounts) {
+    EACH(mount, *table) {
         if (mount->length && mount->point[1] != path[1])
             continue;
         if (strncmp(path, mount->point, mount->length) == 0 &&
@@ -118,29 +119,32 @@ static struct mount *mount_of(const char *path)
 static uint64_t source_with_id(struct mount *mount)
 {
     struct statfs status;
-    if (!mount->has_id && statfs(mount->point, &status) == 0)
-        mount->source = hash_bytes(mount->source, &status.f_fsid, sizeof status.f_fsid);
-    mount->has_id = true;
-    return mount->source;
+    if (!mount->source_with_id)
+        mount->source_with_id =
+            statfs(mount->point, &status) == 0
+                ? hash_bytes(mount->source, &status.f_fsid, sizeof status.f_fsid)
+                : mount->source;
+    return mount->source_with_id;
 }
 
-void mounts_describe(struct file_row *file)
+void mounts_describe(const struct mount_table *table, struct file_row *file)
 {
     const char *path = file->path.text;
     bool is_memory = starts_with(path, "/memfd:");
-    struct mount *mount = path[0] == '/' && !is_memory ? mount_of(path) : NULL;
+    struct mount *mount = path[0] == '/' && !is_memory ? mount_of(table, path) : NULL;
     if (mount) {
         file->mount_point.text = mount->point;
         file->file_system.text = mount->type;
     }
     if (!is_memory && !(mount && mount->source))
         return;
-    file->volume = hash_pair(kernel, mount ? source_with_id(mount) : 0);
-    file->identity = mounts_identity(file, file->identity);
+    file->volume = hash_pair(table->kernel, mount ? source_with_id(mount) : 0);
+    file->identity = mounts_identity(table, file, file->identity);
 }
 
-uint64_t mounts_identity(const struct file_row *file, uint64_t identity)
+uint64_t mounts_identity(const struct mount_table *table, const struct file_row *file,
+                         uint64_t identity)
 {
     /* Hosts whose disks were cloned from one original have the same numbers for different files. */
-    return file->volume && identity ? hash_pair(kernel, identity) : identity;
+    return file->volume && identity ? hash_pair(table->kernel, identity) : identity;
 }

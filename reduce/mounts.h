@@ -8,13 +8,23 @@
 
 #include "records/rows.h"
 
-/* Call this before the files of each process, with the name of the host that the process ran on. */
-void mounts_prepare(const char *host);
+struct mount_table {
+    struct mount *items;
+    size_t count;
+    /* Identifies the kernel that a process ran on: a hash of the boot id, or of the host's name if
+     * that is not to be had. */
+    uint64_t kernel;
+};
+
+/* The mounts that there are now, for a process that ran on the host of this name. One thread at a
+ * time may call this, and any number may use the result. */
+struct mount_table mounts_of_host(const char *host);
 
 /* Fills in the file's mount point, the type of its file system and its volume. */
-void mounts_describe(struct file_row *file);
+void mounts_describe(const struct mount_table *table, struct file_row *file);
 
 /* The form that a log has of an identity, on the file system of a file that has been described. */
-uint64_t mounts_identity(const struct file_row *file, uint64_t identity);
+uint64_t mounts_identity(const struct mount_table *table, const struct file_row *file,
+                         uint64_t identity);
 
 #endif

@@ -1,6 +1,7 @@
 """The POSIX layer's counters, against the workloads' arithmetic and strace."""
 
 import os
+import re
 import random
 import shutil
 from pathlib import Path
@@ -87,6 +88,16 @@ def test_every_one_of_many_files_is_named(workplace):
     result = profile(build("posix.c"), "many_files", 20000, "and-remove")
     assert all(result.bytes(f"file-{i}") == (0, 10) for i in range(20000))
     shutil.rmtree(workplace)
+
+
+def test_processes_that_end_together_each_keep_their_files_and_lines():
+    # Their spools are read on several threads, and are more than the collector takes at once.
+    script = 'for i in $(seq 70); do mkdir $i; (cd $i; exec "$0" many_files 30) & done; wait'
+    result = profile("sh", "-c", script, build("posix.c")).assert_sound()
+    files = [result.file(f"{process}/file-{i}") for process in range(1, 71) for i in range(30)]
+    assert {file["layers"]["posix"]["bytes_written"] for file in files} == {10}
+    assert all(re.search(r"(posix\.c|workload\.h):\d+$", site["source"])
+               for file in files for site in file["sites"])
 
 
 def test_include_and_exclude():
