@@ -181,6 +181,8 @@ def test_a_hundred_thousand_files_all_fit(page):
     page.all("#listing td.name a")[0].click()
     assert eventually(lambda: page.text("#panel .path") == "/scratch/rank-99999.dat")
     assert page.rows("#panel .listing")[0]["Written"] == "1.00 MiB"
+    assert page.text("#across > .left-out").startswith(
+        "These tables are of the first 100,000 of 100,001 files.")
 
 
 @pytest.mark.slow

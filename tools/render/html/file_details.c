@@ -32,6 +32,7 @@ enum part {
 
 enum {
     MOST_RANKS_LISTED = 2000, /* for one file at one layer */
+    MOST_FILES_DETAILED = 100 * 1000,
     CALL_METRICS =
         BOTH_WAYS(METRIC_CALLS) | BOTH_WAYS(METRIC_COLLECTIVE_CALLS) | 1 << METRIC_OWN_TIME,
     SHARE_METRICS = BOTH_WAYS(METRIC_BYTES) | BOTH_WAYS(METRIC_CALLS) | BOTH_WAYS(METRIC_TIME) |
@@ -79,7 +80,7 @@ static size_t room_for(enum part part, const struct report_page *page)
     return page_room(&page->page) / (PARTS - part);
 }
 
-struct file_details *file_details_open(const struct report_page *page)
+static struct file_details *file_details_open(const struct report_page *page)
 {
     struct file_details *details = allocate(1, sizeof *details);
     details->report = page->overview->report;
@@ -423,7 +424,8 @@ static void add_hint(struct file_details *details, const struct hint_row *hint)
     grid_text(grid, hint_effect(&details->summary->file->row, hint));
 }
 
-void file_details_add(struct file_details *details, const struct summary *summary, size_t number)
+static void file_details_add(struct file_details *details, const struct summary *summary,
+                             size_t number)
 {
     details->summary = summary;
     details->number = number;
@@ -457,16 +459,27 @@ void file_details_add(struct file_details *details, const struct summary *summar
     }
 }
 
-void file_details_close(struct file_details *details, struct report_page *page)
+static void file_details_close(struct file_details *details, struct report_page *page)
 {
+    LOCAL_TEXTS(texts);
     FILE *stream = page->page.stream;
+    bool lacks_files = page->files.count > MOST_FILES_DETAILED;
     if (page->files.count) {
         open_section(page, "file", "One file", OF_THE_CHOICE);
         fputs("<div id=panel></div></section>\n", stream);
         open_section(page, "across", "Across files", OF_THE_CHOICE);
     }
+    if (lacks_files)
+        html_paragraph(
+            stream, "left-out",
+            format_in(
+                texts,
+                "These tables are of the first %s of %s files. `ioledger report --json` has all.",
+                count_text(texts, MOST_FILES_DETAILED), count_text(texts, page->files.count)));
     for (enum part part = 0; part < PARTS; part++) {
         struct grid *grid = &details->grids[part];
+        if (grid->total && lacks_files)
+            grid->total = UNKNOWN;
         if (grid->total)
             fprintf(stream, "<details%s><summary>All %s</summary>\n",
                     parts[part].is_listed ? "" : " class=unlisted", parts[part].title);
@@ -479,4 +492,16 @@ void file_details_close(struct file_details *details, struct report_page *page)
     text_store_free(&details->stacks);
     source_files_free(&details->sources);
     free(details);
+}
+
+void html_file_details(struct report_page *page)
+{
+    struct file_details *details = file_details_open(page);
+    struct summary summary = {0};
+    for (size_t i = 0; i < LESSER(page->files.count, (size_t)MOST_FILES_DETAILED); i++) {
+        summarise(&summary, details->report->profile, page->files.items[i]);
+        file_details_add(details, &summary, i);
+    }
+    summary_free(&summary);
+    file_details_close(details, page);
 }

@@ -2,6 +2,7 @@
  *
  * A page has a limited size, so the files are first numbered in the order in which they deserve
  * room. Every grid and link refers to a file by that number, and its name is stored only once. */
+#include "base/parallel.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "tools/render/answer.h"
@@ -14,23 +15,28 @@ size_t file_number(const struct report_page *page, const char *path, const char 
     return map_get(&page->numbers, quick_hash_text(0, host ? host : ""), path);
 }
 
-/* `early` has the files that were numbered out of their turn. */
-static void number_file(struct report_page *page, const struct map *early,
-                        const struct profile_file *file)
+struct numbering {
+    struct report_page *page;
+    struct map linked; /* the paths that findings and failures link to */
+    struct map early;  /* the files that were numbered out of their turn */
+};
+
+static void number_file(struct numbering *numbering, const struct profile_file *file)
 {
-    if (map_get(early, (uintptr_t)file, "") != MAP_ABSENT)
+    struct report_page *page = numbering->page;
+    if (map_get(&numbering->early, (uintptr_t)file, "") != MAP_ABSENT)
         return;
     /* Files that had one path in turn all get a number, and the path leads to the first. */
-    map_intern(&page->numbers, quick_hash_text(0, file->host ? file->host : ""),
-               file->row.path.text, page->files.count);
+    if (map_get(&numbering->linked, 0, file->row.path.text) != MAP_ABSENT)
+        map_intern(&page->numbers, quick_hash_text(0, file->host ? file->host : ""),
+                   file->row.path.text, page->files.count);
     APPEND(page->files, file);
 }
 
-static void number_early(struct report_page *page, struct map *early,
-                         const struct profile_file *file)
+static void number_early(struct numbering *numbering, const struct profile_file *file)
 {
-    number_file(page, early, file);
-    map_intern(early, (uintptr_t)file, "", 0);
+    number_file(numbering, file);
+    map_intern(&numbering->early, (uintptr_t)file, "", 0);
 }
 
 struct timed_file {
@@ -56,28 +62,29 @@ void number_files(struct report_page *page)
     };
     LOCAL_TEXTS(texts);
     const struct overview *overview = page->overview;
-    struct map named = {0};
+    struct numbering numbering = {page};
+    struct map *linked = &numbering.linked;
     EACH(finding, overview->findings.list) {
-        if (finding->path && named.count < MOST_NAMED)
-            map_intern(&named, 0, finding->path, 0);
+        if (finding->path)
+            map_intern(linked, 0, finding->path, linked->count);
     }
+    EACH(failure, overview->failures)
+        map_intern(linked, 0, failure->file->row.path.text, MOST_NAMED);
     ARRAY(struct timed_file) files = {0};
-    struct map early = {0};
     EACH(file, overview->files)
         APPEND(files, (struct timed_file){file_is_in_totals(*file), file_time(*file), *file});
     SORT(files, by_time);
-    map_reserve(&page->numbers, files.count);
     EACH(each, files) {
-        if (map_get(&named, 0, each->file->row.path.text) != MAP_ABSENT)
-            number_early(page, &early, each->file);
+        if (map_get(linked, 0, each->file->row.path.text) < MOST_NAMED)
+            number_early(&numbering, each->file);
     }
     EACH(failure, overview->failures)
-        number_early(page, &early, failure->file);
+        number_early(&numbering, failure->file);
     EACH(each, files)
-        number_file(page, &early, each->file);
+        number_file(&numbering, each->file);
     free(files.items);
-    map_free(&early);
-    map_free(&named);
+    map_free(&numbering.early);
+    map_free(linked);
 
     page->names = (struct grid){"names", "files", "ioledger report --csv"};
     grid_add_columns(&page->names, " File");
@@ -106,6 +113,54 @@ static void list_layers(struct grid *grid, const struct report *report,
     }
 }
 
+static struct grid empty_listing(const struct report_page *page)
+{
+    struct grid grid = {"listing",
+                        "files",
+                        "ioledger report --csv",
+                        true,
+                        true,
+                        &page->names,
+                        .main = "File|Layer|Written|Read|Total time"};
+    grid_add_columns(&grid, "@File| Layer");
+    grid_add_metric_columns(&grid, LISTED_METRICS);
+    return grid;
+}
+
+struct listing_runs {
+    const struct report_page *page;
+    struct grid *grids; /* one for each run of files */
+};
+
+static void list_run(void *data, size_t first, size_t end)
+{
+    const struct listing_runs *runs = data;
+    const struct report *report = runs->page->overview->report;
+    struct grid *grid = &runs->grids[first / ITEMS_IN_A_RUN];
+    *grid = empty_listing(runs->page);
+    struct summary summary = SUMMARY_WITHOUT_SITES;
+    for (size_t number = first; number < end; number++) {
+        summarise(&summary, report->profile, runs->page->files.items[number]);
+        list_layers(grid, report, &summary, number);
+    }
+    summary_free(&summary);
+}
+
+static struct grid list_files(const struct report_page *page)
+{
+    size_t count = LESSER(page->files.count, (size_t)MOST_ROWS);
+    struct listing_runs runs = {page, allocate(count / ITEMS_IN_A_RUN + 1, sizeof(struct grid))};
+    in_parallel_runs(count, list_run, &runs);
+    struct grid grid = empty_listing(page);
+    for (size_t i = 0; i * ITEMS_IN_A_RUN < count; i++) {
+        grid_append(&grid, &runs.grids[i]);
+        grid_free(&runs.grids[i]);
+    }
+    free(runs.grids);
+    grid.total = page->files.count;
+    return grid;
+}
+
 static void print_hidden(FILE *stream, const struct overview *overview)
 {
     LOCAL_TEXTS(texts);
@@ -132,23 +187,7 @@ static const char *listing_caption(text_store *texts, const struct report_page *
 void html_files(struct report_page *page)
 {
     LOCAL_TEXTS(texts);
-    const struct report *report = page->overview->report;
-    struct grid grid = {"listing",
-                        "files",
-                        "ioledger report --csv",
-                        true,
-                        true,
-                        &page->names,
-                        .main = "File|Layer|Written|Read|Total time"};
-    grid_add_columns(&grid, "@File| Layer");
-    grid_add_metric_columns(&grid, LISTED_METRICS);
-    struct summary summary = SUMMARY_WITHOUT_SITES;
-    EACH(file, page->files) {
-        summarise(&summary, report->profile, *file);
-        list_layers(&grid, report, &summary, (size_t)(file - page->files.items));
-    }
-    summary_free(&summary);
-
+    struct grid grid = list_files(page);
     open_section(page, "files", "Files", OF_THE_CHOICE);
     html_paragraph(page->page.stream, "aside", listing_caption(texts, page));
     grid_embed(&page->page, &page->names, page_room(&page->page) / 4 * 3);
@@ -157,12 +196,5 @@ void html_files(struct report_page *page)
     fputs("</section>\n", page->page.stream);
     grid_free(&grid);
 
-    /* The details get the room that the list has left. */
-    struct file_details *details = file_details_open(page);
-    EACH(file, page->files) {
-        summarise(&summary, report->profile, *file);
-        file_details_add(details, &summary, (size_t)(file - page->files.items));
-    }
-    summary_free(&summary);
-    file_details_close(details, page);
+    html_file_details(page); /* in the room that the list has left */
 }

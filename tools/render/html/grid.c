@@ -10,8 +10,7 @@
 #include <zlib.h>
 
 enum {
-    MOST_ROWS = 500 * 1000, /* more would not fit a page */
-    FIRST_TRIAL = 4096,     /* rows */
+    FIRST_TRIAL = 4096, /* rows */
     PLAIN_ROWS = 30,
     PLAIN_BYTES = 8000,
 };
@@ -43,19 +42,43 @@ static struct grid_column *next_column(struct grid *grid)
     return &grid->columns.items[grid->cells++ % grid->columns.count];
 }
 
-void grid_number(struct grid *grid, uint64_t value, const char *text)
+/* The index of the text among the column's values, to which it is added if it is new. */
+static uint32_t index_of(struct grid *grid, struct grid_column *column, uint64_t order,
+                         const char *text)
 {
-    struct grid_column *column = next_column(grid);
     size_t slot = map_get(&column->slots, 0, text);
     if (slot == MAP_ABSENT) {
         const char *kept = keep_text(&grid->texts, copy_text(text));
         slot = map_intern(&column->slots, 0, kept, column->values.count);
-        /* UNKNOWN wraps round to 0, and so sorts below every known value. */
         APPEND(column->values,
                (struct grid_value){column->kind == COLUMN_TEXT ? plain(&grid->texts, kept) : kept,
-                                   value + 1, (uint32_t)slot});
+                                   order, (uint32_t)slot});
     }
-    APPEND(column->cells, (uint32_t)slot);
+    return (uint32_t)slot;
+}
+
+void grid_number(struct grid *grid, uint64_t value, const char *text)
+{
+    struct grid_column *column = next_column(grid);
+    /* UNKNOWN wraps round to 0, and so sorts below every known value. */
+    uint32_t index = index_of(grid, column, value + 1, text);
+    APPEND(column->cells, index);
+}
+
+void grid_append(struct grid *grid, const struct grid *more)
+{
+    grid->total += more->total;
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        struct grid_column *column = &grid->columns.items[i];
+        const struct grid_column *added = &more->columns.items[i];
+        uint32_t *indices = allocate(added->values.count, sizeof *indices);
+        EACH(value, added->values)
+            indices[value->number] = index_of(grid, column, value->order, value->text);
+        EACH(cell, added->cells)
+            APPEND(column->cells, column->kind == COLUMN_FILE ? *cell : indices[*cell]);
+        free(indices);
+    }
+    grid->cells += more->cells;
 }
 
 void grid_text(struct grid *grid, const char *text)
@@ -283,12 +306,12 @@ void grid_embed(struct page *page, struct grid *grid, size_t room)
     if (grid->main)
         fprintf(page->stream, " data-main=\"%s\"", grid->main);
     fputc('>', page->stream);
+    const char *of_all =
+        grid->total == UNKNOWN ? "" : format_in(texts, " of %s", count_text(texts, grid->total));
     if (count < grid->total)
         html_paragraph(page->stream, "left-out",
-                       format_in(texts,
-                                 "Only the first %s of %s %s fit in this page. `%s` has all.",
-                                 count_text(texts, count), count_text(texts, grid->total),
-                                 grid->title, grid->rest));
+                       format_in(texts, "Only the first %s%s %s fit in this page. `%s` has all.",
+                                 count_text(texts, count), of_all, grid->title, grid->rest));
     if (grid->columns.count > 1)
         print_first_rows(page->stream, grid);
     fputs("</div>\n", page->stream);

@@ -13,6 +13,10 @@
 #include "tools/render/html/page.h"
 #include "views/metrics.h"
 
+enum {
+    MOST_ROWS = 500 * 1000 /* more would not fit a page */
+};
+
 /* The value of each kind is the character that begins such a column's heading in
  * grid_add_columns(). */
 enum column_kind {
@@ -55,7 +59,7 @@ struct grid {
     size_t cells;      /* the number that were added */
     size_t next_trial; /* the rows at which it is next packed, to see whether it is full */
     bool is_full;
-    uint64_t total;  /* rows, or groups, that were offered */
+    uint64_t total;  /* rows, or groups, that were offered; UNKNOWN if there are more */
     size_t embedded; /* rows that the page has */
     text_store texts;
 };
@@ -74,6 +78,9 @@ void grid_number(struct grid *grid, uint64_t value, const char *text);
 void grid_file(struct grid *grid, size_t number);
 /* Adds a cell for each wanted metric, as grid_add_metric_columns() adds a column. */
 void grid_metrics(struct grid *grid, const struct metrics *metrics, unsigned wanted);
+
+/* Adds the rows of a grid that has the same columns, and whose texts need no escaping. */
+void grid_append(struct grid *grid, const struct grid *more);
 
 /* Puts as many rows as fit in `room` bytes into the page, and the first few as plain HTML, which
  * the script replaces. */

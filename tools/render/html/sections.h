@@ -38,14 +38,13 @@ void open_section(struct report_page *page, const char *id, const char *title, e
 
 /* files.c */
 void number_files(struct report_page *page);
+/* The number of a file that a finding or a failure names. */
 size_t file_number(const struct report_page *page, const char *path,
                    const char *host); /* or MAP_ABSENT */
 void html_files(struct report_page *page);
 
 /* file_details.c */
-struct file_details *file_details_open(const struct report_page *page);
-void file_details_add(struct file_details *details, const struct summary *summary, size_t number);
-void file_details_close(struct file_details *details, struct report_page *page);
+void html_file_details(struct report_page *page);
 
 /* findings.c. With a NULL `page`, a finding has no link to its file. */
 void html_chief_finding(FILE *stream, const struct overview *overview,
