@@ -54,16 +54,20 @@ static void compress_span(z_stream *stream, struct reader span, int flush, byte_
 }
 
 /* The job waits for the compression, so it is the fastest kind: more effort would take three times
- * as long and save a tenth. A small piece gets small tables, since zlib's usual ones take longer to
- * clear than it takes to compress. */
+ * as long and save a tenth. A small piece gets a small window and small tables, since zlib's usual
+ * ones take longer to clear than it takes to compress. */
 static void compress_piece(struct piece *piece)
 {
     enum {
+        SMALLEST_WINDOW_BITS = 10,
         SMALL_TABLES = 4,
         USUAL_TABLES = 8,
     };
+    int window_bits = SMALLEST_WINDOW_BITS;
+    while (window_bits < MAX_WBITS && piece->size >> window_bits)
+        window_bits++;
     z_stream stream = {.zalloc = allocate_for_zlib};
-    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS,
+    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -window_bits,
                  piece->size < CHUNK ? SMALL_TABLES : USUAL_TABLES, Z_DEFAULT_STRATEGY);
     piece->checksum = adler32(0, NULL, 0);
     EACH(span, piece->spans) {
