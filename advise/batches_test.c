@@ -3,9 +3,9 @@
 #include "advise/findings_test.h"
 
 enum {
-    STACK = 7,
-    MICROSECOND = 1000,
+    STACK = 7
 };
+#define MICROSECOND UINT64_C(1000)
 
 static const char *new_path(void)
 {
