@@ -47,7 +47,7 @@ START_TEST(batches_add_up_to_the_totals_of_their_files)
         begin_process();
         for (int i = 0; i < 3000; i++) {
             uint64_t own_writes = 1 + (uint64_t)rand_r(&seed) % 3;
-            uint64_t own_bytes = 1 + (uint64_t)rand_r(&seed) % 5000;
+            uint64_t own_bytes = 1000 * (1 + (uint64_t)rand_r(&seed) % 5);
             uint64_t own_time = 1 + (uint64_t)rand_r(&seed) % (500 * MICROSECOND);
             write_file(own_writes, own_bytes, own_time);
             writes += own_writes;
@@ -96,14 +96,13 @@ START_TEST(advice_counts_every_file_of_a_batch_and_quotes_the_most_expensive)
     for (int i = 0; i < 2000; i++) {
         if (i == 1500)
             costliest = new_path();
-        write_file(1, i == 1500 ? 15 : 10, (i == 1500 ? 400 : 300) * MICROSECOND);
+        write_file(1, 10, (i == 1500 ? 400 : 300) * MICROSECOND);
     }
     ck_assert_str_eq(advice(), "too-many-files");
     ck_assert_uint_eq(found.analysis.profile.batches.count, 1);
     ck_assert_uint_eq(first_advice()->files, 2000);
-    ck_assert_uint_eq(first_advice()->time, 2 * (1999 * 300 + 400) * MICROSECOND);
+    ck_assert_uint_eq(first_advice()->time, MICROSECOND * 2 * (1999 * 300 + 400));
     ck_assert_str_eq(first_advice()->path, costliest);
-    ck_assert_uint_eq(advised_figure("bytes"), 15);
 }
 END_TEST
 
@@ -117,10 +116,27 @@ START_TEST(a_few_calls_on_each_of_many_files_are_not_many_calls_on_one)
 }
 END_TEST
 
+START_TEST(files_on_either_side_of_a_threshold_of_bytes_are_judged_apart)
+{
+    begin_process();
+    for (int i = 0; i < 1200; i++) {
+        /* The first 20 are written over four times, and the others two and a half. */
+        USED(new_path(), .flags = FILE_WRITABLE);
+        POSIX(.access.calls = {0, 5}, .access.bytes = {0, 300000},
+              .access.time = {0, 50 * MICROSECOND}, .extent = {0, i < 20 ? 70000 : 119000});
+        ROW(SITE, site, .stack = STACK, .calls = {0, 5}, .bytes = {0, 300000},
+            .time = 50 * MICROSECOND);
+    }
+    ck_assert_str_eq(advice(), "too-many-files repeated-access");
+    ck_assert_uint_eq(found.advice.advice.items[1].files, 20);
+}
+END_TEST
+
 int main(void)
 {
     return RUN_TESTS(batches_add_up_to_the_totals_of_their_files,
                      a_batch_is_not_used_for_only_some_of_its_files,
                      advice_counts_every_file_of_a_batch_and_quotes_the_most_expensive,
-                     a_few_calls_on_each_of_many_files_are_not_many_calls_on_one);
+                     a_few_calls_on_each_of_many_files_are_not_many_calls_on_one,
+                     files_on_either_side_of_a_threshold_of_bytes_are_judged_apart);
 }

@@ -53,8 +53,6 @@ static uint64_t likeness_of(struct listed_cell listed)
         return column->rule == MERGE_KEY ? quick_hash_text(0, listed.cell.text) : 0;
     if (column->unit == UNIT_DURATION || column->unit == UNIT_INSTANT)
         return listed.cell.number == UNKNOWN;
-    if (column->unit == UNIT_BYTES && column->rule != MERGE_KEY)
-        return binary_digits(listed.cell.number);
     return listed.cell.number;
 }
 

@@ -1,10 +1,10 @@
 /* Batches: files that the job used in the same way, so that they can be summed up as one.
  *
  * A job with a million files does the same thing to most of them, and a summary of each would take
- * most of a report's time. Files are in one batch if the same processes made the same numbers of
- * calls on them from the same lines, all at POSIX, and if their bytes are within a factor of two
- * and their times within a factor of four. The most expensive of such files is left out of the
- * batch, so that a finding has a real file's figures to quote. */
+ * most of a report's time. Files are in one batch if the same processes made the same calls on them
+ * from the same lines, all at POSIX, so that only their times differ, and those by less than a
+ * factor of four. The most expensive of such files is left out of the batch, so that a finding has
+ * a real file's figures to quote. */
 #ifndef IOLEDGER_MODEL_BATCHES_H
 #define IOLEDGER_MODEL_BATCHES_H
 
