@@ -173,7 +173,7 @@ const char *pending_text(text_store *texts, const struct log_process *process)
     return text;
 }
 
-const char *script_text(text_store *texts, const struct process_row *process)
+const char *python_script_text(text_store *texts, const struct process_row *process)
 {
     if (!matches_any("python python2* python3*", ' ', base_name(process->program.text)))
         return NULL;

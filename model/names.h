@@ -35,7 +35,7 @@ const char *submission_text(text_store *texts, const struct submission_row *row)
 const char *step_text(text_store *texts, const struct step *step);
 
 /* The script or module that a Python interpreter runs. NULL for any other process. */
-const char *script_text(text_store *texts, const struct process_row *process);
+const char *python_script_text(text_store *texts, const struct process_row *process);
 
 /* "main (app.c:12)", or as much of that as is known. */
 const char *frame_text(text_store *texts, const struct frame_row *frame);

@@ -63,7 +63,7 @@ static uint64_t program_of_use(const struct profile *profile, const struct file_
         return step_of_use(profile, use);
     const struct process_row *process = process_of(profile, use);
     LOCAL_TEXTS(texts);
-    const char *script = script_text(texts, process);
+    const char *script = python_script_text(texts, process);
     return hash_text(hash_text(0, process->program.text), script ? script : "");
 }
 

@@ -52,7 +52,7 @@ static const char *program_of(text_store *texts, const struct profile *profile)
         process = process_of(profile, profile->files.items->uses);
     if (!process)
         return NULL;
-    const char *script = script_text(texts, process);
+    const char *script = python_script_text(texts, process);
     return base_name(script ? script : process->program.text);
 }
 
