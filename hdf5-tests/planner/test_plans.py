@@ -12,8 +12,13 @@ from support.parallel_workload import MPIEXEC, ROW, assert_right, mixed
 from support.profiles import Profile, profile
 
 
-def kept_plans():
+def all_kept():
     return sorted(Path(os.environ["IOLEDGER_SPOOL_DIR"]).glob("ioledger-*/plans.*/*"))
+
+
+def kept_plans():
+    """Without the links that stand for small libraries which have no layer."""
+    return [path for path in all_kept() if not path.is_symlink()]
 
 
 def run_and_list_planned(*command):
@@ -72,6 +77,23 @@ def test_a_program_that_was_built_again_gets_a_new_plan():
         assert run_and_list_planned(*MPIEXEC, "./app") >= {os.path.abspath("app")}
 
 
+def test_a_small_library_is_surveyed_again_once_it_has_changed():
+    def surveys():
+        profile("./app", before=["strace", "-f", "-eopenat", "--seccomp-bpf", "-o../trace"])
+        # The loader opens it too, and in another way.
+        return sum("libsmall.so" in line and "O_NONBLOCK" in line
+                   for line in Path("../trace").read_text().splitlines())
+
+    # HDF5 and MPI-IO call ftruncate, so a library that does is looked at.
+    Path("small.c").write_text("int ftruncate(); int use(void) { return ftruncate(); }")
+    Path("app.c").write_text("int main(void) { return 0; }")
+    execute("gcc", "-shared", "-fPIC", "-o", "libsmall.so", "small.c")
+    execute("gcc", "-o", "app", "app.c", "-Wl,--no-as-needed", os.path.abspath("libsmall.so"))
+    assert [surveys(), surveys()] == [1, 0]
+    os.utime("libsmall.so", (0, 0))
+    assert [surveys(), surveys()] == [1, 0]
+
+
 def test_nothing_is_kept_in_a_directory_that_others_can_enter():
     run_and_list_planned(*MPIEXEC, mixed("static-both"))
     directory = kept_plans()[0].parent
@@ -79,7 +101,7 @@ def test_nothing_is_kept_in_a_directory_that_others_can_enter():
     directory.mkdir()
     directory.chmod(0o777)
     run_and_list_planned(*MPIEXEC, mixed("static-both"))
-    assert kept_plans() == []
+    assert all_kept() == []
 
 
 def test_symbols_that_turn_up_later_are_used():

@@ -12,6 +12,7 @@ enum {
     /* Surveying a module below this size is quicker than starting the command, and most such
      * modules hold no layer. */
     SMALL_MODULE = 1 << 20,
+    LARGE_DIRECTORY = 64 << 10,
     STAMP_SIZE = 2 * sizeof(uint64_t) + 1, /* in hexadecimal */
 };
 
@@ -97,6 +98,22 @@ static void name_stamp(char text[static STAMP_SIZE], uint64_t stamp)
     text_add_hex(&digits, stamp, STAMP_SIZE - 1);
 }
 
+/* Whether such links may be made and believed: the directory is the user's alone. Only the command
+ * clears it out, so a large one gets no more links. */
+static bool may_have_links(const char *directory)
+{
+    static bool is_fit;
+    struct stat status = {0};
+    if (is_fit)
+        return true;
+    if (SYS(mkdirat, AT_FDCWD, directory, 0700) == 0)
+        SYS(fchmodat, AT_FDCWD, directory, 0700); /* whatever the umask */
+    if (SYS(newfstatat, AT_FDCWD, directory, &status, AT_SYMLINK_NOFOLLOW) == 0)
+        is_fit = S_ISDIR(status.st_mode) && status.st_uid == SYS(geteuid) &&
+                 !(status.st_mode & 077) && status.st_size < LARGE_DIRECTORY;
+    return is_fit;
+}
+
 static bool is_known_to_be_empty(const char *kept, uint64_t stamp)
 {
     char wanted[STAMP_SIZE];
@@ -108,7 +125,7 @@ static bool is_known_to_be_empty(const char *kept, uint64_t stamp)
 
 static void note_if_empty(const struct survey *survey, const char *kept, uint64_t stamp)
 {
-    bool is_empty = !survey->count && !survey->is_program;
+    bool is_empty = !survey->count;
     EACH_LAYER(layer)
         is_empty &= !survey->layers[layer].is_present;
     char text[STAMP_SIZE];
@@ -136,7 +153,8 @@ bool plans_survey(struct survey *survey, const struct module *module,
     struct text kept_path = TEXT_IN(kept);
     uint64_t stamp = locate_plan(&kept_path, options, &request, &status);
     bool is_small = status.st_size < SMALL_MODULE;
-    if (is_small && !module->is_program && is_known_to_be_empty(kept, stamp)) {
+    bool may_be_linked = is_small && !module->is_program && may_have_links(options->plan_directory);
+    if (may_be_linked && is_known_to_be_empty(kept, stamp)) {
         memset(survey, 0, offsetof(struct survey, definitions));
         return true;
     }
@@ -145,7 +163,8 @@ bool plans_survey(struct survey *survey, const struct module *module,
     if (is_small) {
         bool is_surveyed = survey_in_process(survey, path, &request);
         if (is_surveyed && !needs_plan(survey)) {
-            note_if_empty(survey, kept, stamp);
+            if (may_be_linked)
+                note_if_empty(survey, kept, stamp);
             return true;
         }
     }
