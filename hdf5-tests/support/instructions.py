@@ -17,4 +17,5 @@ def instructions(front: list[object], *command: object) -> float:
         execute(*front, "valgrind", "--tool=callgrind", "--callgrind-out-file=counts", *LEFT_OUT,
                 *command, count, env={"PYTHONHASHSEED": 0}, timeout=900)
         return int(re.findall(r"^summary: (\d+)", Path("counts").read_text(), re.M)[0])
+    total(1_000)  # A library is surveyed only the first time that it is met.
     return (total(40_000) - total(20_000)) / 20_000

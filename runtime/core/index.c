@@ -41,13 +41,16 @@ static uint64_t first_place(uint64_t key, unsigned level)
 }
 
 /* The slot of this level at which a search for the key stops. `found` receives that slot's key. */
-static struct index_slot *probe(struct index_slot *slots, unsigned level, uint64_t key,
-                                uint64_t *found)
+static inline struct index_slot *probe(struct index_slot *slots, unsigned level, uint64_t key,
+                                       uint64_t *found)
 {
-    for (uint64_t at = first_place(key, level);; at = (at + 1) & (slots_in(level) - 1)) {
-        *found = __atomic_load_n(&slots[at].key, __ATOMIC_ACQUIRE);
-        if (*found == key || *found <= PASSED)
+    uint64_t mask = slots_in(level) - 1;
+    for (uint64_t at = first_place(key, level);; at = (at + 1) & mask) {
+        uint64_t there = __atomic_load_n(&slots[at].key, __ATOMIC_ACQUIRE);
+        if (there == key || there <= PASSED) {
+            *found = there;
             return &slots[at];
+        }
     }
 }
 
@@ -56,11 +59,12 @@ void *index_get(const struct index *index, uint64_t key)
     key = stored_form(key);
     for (unsigned level = SMALL_LEVELS - 1; slots_of(index, level); level++)
         __builtin_prefetch(&slots_of(index, level)[first_place(key, level)]);
-    uint64_t found = PASSED;
-    for (unsigned level = 0; found == PASSED && slots_of(index, level); level++) {
-        const struct index_slot *slot = probe(slots_of(index, level), level, key, &found);
-        if (found == key)
-            return __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE);
+    struct index_slot *slots = slots_of(index, 0);
+    for (unsigned level = 0; slots; slots = slots_of(index, ++level)) {
+        uint64_t found = FREE;
+        const struct index_slot *slot = probe(slots, level, key, &found);
+        if (found != PASSED)
+            return found == key ? __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE) : NULL;
     }
     return NULL;
 }
