@@ -1,10 +1,10 @@
-"""A file that is made anew under one name, again and again, takes little memory and loses nothing."""
+"""A file that is made anew under one name, many times, takes little memory and loses nothing."""
 
 import sys
 
 import pytest
 
-from support.harness import BUILD
+from support.harness import BUILD, build
 from support.profiles import profile
 
 PRELUDE = """
@@ -106,3 +106,39 @@ for i in range(100): write("draft", 3); os.rename("draft", "kept")
 os.kill(os.getpid(), 9)
 """, status=-9)
     assert result.bytes("kept") == (0, 300)
+
+
+def test_generations_stay_with_a_directory_whose_inode_is_used_again():
+    result = run("""
+for step in range(3):
+    os.mkdir("now")
+    for i in range(10):
+        write("now/draft", 100**step)
+        os.rename("now/draft", "now/kept")
+    os.rename("now", f"step{step}")
+    os.unlink(f"step{step}/kept")
+    os.rmdir(f"step{step}")
+""").assert_sound()
+    assert [result.bytes(f"step{step}/kept")[1] for step in range(3)] == [10, 1000, 100000]
+
+
+def test_a_removed_file_that_is_still_open_keeps_its_position_and_its_syncs():
+    result = run("""
+for i in range(2000):
+    fd = os.open("scratch", os.O_WRONLY | os.O_CREAT)
+    os.write(fd, bytes(1000))
+    os.unlink("scratch")
+    os.close(os.dup(fd))
+    os.write(fd, bytes(10))
+    if i < 50:
+        os.fsync(fd)
+    os.close(fd)
+""", options=["--memory=3M"]).assert_sound()
+    posix = result.file("scratch")["layers"]["posix"]
+    assert (posix["consecutive_writes"], posix["synced_bytes"]) == (2000, 50 * 1010)
+
+
+def test_threads_that_remove_each_others_files_lose_no_call():
+    result = profile(build("posix.c"), "contended_name", 6000)
+    posix = result.file("contended")["layers"]["posix"]
+    assert (posix["opens"], posix["writes"], posix["closes"]) == (3 * 6000,) * 3

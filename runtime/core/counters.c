@@ -86,6 +86,7 @@ static void carry_on(struct file_counters *counters, struct file_counters *lates
 struct file_counters *counters_open(struct thread_state *thread, struct file *file,
                                     enum layer layer)
 {
+    file = file_claim(file);
     struct file_counters *latest = find_counters(thread, file, layer, true);
     struct file_counters *counters =
         thread->regions.count ? find_counters(thread, file, layer, false) : latest;

@@ -5,6 +5,7 @@
 #include "runtime/core/index.h"
 #include "runtime/core/paths.h"
 #include "runtime/core/settings.h"
+#include "runtime/core/thread.h"
 
 enum {
     ONLY_TO_IDENTIFY = 0x200, /* AT_HANDLE_FID, from Linux 6.5 */
@@ -63,10 +64,27 @@ static uint64_t alias_of(const struct given_name *given, const struct stat *stat
     return hash_text(given->name[0] == '/' ? inode : inode + given->base, given->name);
 }
 
+struct file *file_claim(struct file *file)
+{
+    const void *claimant = __atomic_load_n(&file->claimant, __ATOMIC_ACQUIRE);
+    if (claimant && claimant != this_thread.state && claimant != file)
+        __atomic_compare_exchange_n(&file->claimant, &claimant, NULL, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE);
+    return claimant == file ? file->earlier : file;
+}
+
+bool file_give_way(struct file *file)
+{
+    const void *self = this_thread.state;
+    file->earlier->shares_row = true;
+    return __atomic_compare_exchange_n(&file->claimant, &self, file, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_RELAXED);
+}
+
 static struct file *known_as(uint64_t alias)
 {
     struct file *file = index_get(&files.known, alias);
-    return file && !file->is_gone ? file : NULL;
+    return file && !file->is_gone ? file_claim(file) : NULL;
 }
 
 static struct file *remember(uint64_t alias, struct file *file)
@@ -76,9 +94,7 @@ static struct file *remember(uint64_t alias, struct file *file)
     return file;
 }
 
-/* A hash of the file's handle, which tells it from other files that have had or will have its
- * inode. 0 if the file system gives no handle. An empty name means the descriptor itself. */
-static uint64_t generation_of(int fd, const char *name)
+uint64_t inode_generation(int fd, const char *name)
 {
     struct {
         unsigned size;
@@ -128,6 +144,7 @@ static struct file *make_file(const char *path, const struct stat *status, uint6
         return file_pool(POOL_OVERFLOW);
     uint64_t block_size = (uint64_t)status->st_blksize;
     file->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+    file->claimant = this_thread.state;
     file->block_shift =
         block_size && !(block_size & (block_size - 1)) ? (uint8_t)__builtin_ctzll(block_size) : 0;
     struct file_row row = {.id = file->id,
@@ -170,7 +187,8 @@ static struct file *file_at_path(const struct stat *status, uint64_t generation,
 {
     uint64_t key = key_of(status, generation);
     uint64_t identity = generation ? key : 0;
-    struct file *known = index_get(&files.known, key);
+    struct file *indexed = index_get(&files.known, key);
+    struct file *known = indexed ? file_claim(indexed) : NULL;
     if (known && !file_is_pool(known)) {
         bool has_same_path = same_text(spool_string(known->row->path), path);
         if (status->st_nlink == 0 && has_same_path)
@@ -185,7 +203,7 @@ static struct file *file_at_path(const struct stat *status, uint64_t generation,
         return file;
     if (status->st_nlink == 0)
         file_removed(file);
-    return index_replace(&files.known, key, known, file);
+    return file_claim(index_replace(&files.known, key, indexed, file));
 }
 
 /* Whether the path, without following a link at its end, leads to the file with this status. */
@@ -207,7 +225,7 @@ static struct file *identify_installed(const char *name, const struct stat *stat
         return NULL;
     struct file *file = NULL;
     if (path_of_installed(name, path) && leads_to(path, status))
-        file = file_at_path(status, generation_of(AT_FDCWD, path), path, false);
+        file = file_at_path(status, inode_generation(AT_FDCWD, path), path, false);
     path_return(path);
     return file;
 }
@@ -220,6 +238,13 @@ static struct file *identify(int fd, const struct stat *status, const struct giv
     if (!path)
         return file_pool(POOL_OVERFLOW);
     bool has_path = path_of_descriptor(fd, status->st_nlink == 0, path);
+    /* Another thread or process may have removed the file since its status was taken. */
+    struct stat latest = {0};
+    if (has_path && status->st_nlink && ends_with(path, PATH_DELETED) &&
+        SYS(fstat, fd, &latest) == 0 && !latest.st_nlink) {
+        status = &latest;
+        has_path = path_of_descriptor(fd, true, path);
+    }
     if (!has_path && given)
         has_path = path_by_spelling(given->directory, given->name, path);
     if (!has_path && (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))
@@ -230,7 +255,7 @@ static struct file *identify(int fd, const struct stat *status, const struct giv
     else if (path[0] != '/')
         file = file_pool(POOL_PIPES);
     else
-        file = file_at_path(status, generation_of(fd, ""), path, is_renamed);
+        file = file_at_path(status, inode_generation(fd, ""), path, is_renamed);
     path_return(path);
     return file;
 }
@@ -247,7 +272,7 @@ struct file *file_of_descriptor(int fd, const struct stat *status,
     /* Another process may have removed the file that had this name, and a new file reused its
      * inode. */
     if (file && may_be_new && file->row->identity &&
-        file->row->identity != key_of(status, generation_of(fd, "")))
+        file->row->identity != key_of(status, inode_generation(fd, "")))
         file = NULL;
     if (file)
         return file;
@@ -331,25 +356,24 @@ static union cell note_recurring(union cell path)
                             &files.recurring_paths, hash_text(0, text), NULL, (void *)path.offset)};
 }
 
-bool file_share_row(struct file *file, struct file *first)
+void file_share_row(struct file *file)
 {
+    struct file *first = file->earlier;
     struct file_row *row = file->row;
     struct generation_row generation = {first->id, row->removed, row->identity, row->inode,
                                         row->named};
     if (file->alias)
         generation.first_path = note_recurring(file->alias->path);
     if (file->has_more_aliases || !spool_add(TABLE_GENERATION, &generation))
-        return false;
+        return;
     note_recurring(row->path);
     file_explain_size(first, row->size_explained);
-    file->shares_row = first->shares_row = true;
     file->row = first->row;
     file->id = first->id;
     spool_remove(row);
     if (file->alias)
         spool_remove(file->alias);
     file->alias = NULL;
-    return true;
 }
 
 bool file_classify(struct file *file)

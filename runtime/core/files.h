@@ -24,16 +24,21 @@ struct file {
     struct file_counters *counters;    /* one for each thread and layer that used it */
     struct short_writes *short_writes; /* kept by the POSIX layer; NULL until a write falls short */
     struct alias_row *alias;           /* its path before the last rename, or NULL */
-    uint32_t sharers; /* the ranks that have it open together, if they are several; else 0 */
-    uint32_t holders; /* descriptors and MPI files that upper layers have open on it */
+    /* The only thread that has come across the file; NULL if several have; or the file itself once
+     * its counts have gone to `earlier`. */
+    const void *claimant;
+    struct file *earlier; /* a removed file that had the same path, or NULL: see generations.h */
+    uint32_t descriptors; /* that are known to be open on it; kept only while it has a claimant */
+    uint32_t sharers;     /* the ranks that have it open together, if they are several; else 0 */
+    uint32_t holders;     /* descriptors and MPI files that upper layers have open on it */
     /* The file's header says that it is open, so it is unreadable until closed. */
     bool is_marked_open;
     uint8_t block_shift;       /* log2 of the block size, or 0 if that is not a power of two */
     uint8_t data_state;        /* an enum file_data_state */
     bool is_gone;              /* the file was removed, so its inode may be another's by now */
     uint8_t collective_caller; /* the layer whose last call on it was collective, or NO_CALLER */
-    bool has_more_aliases;
-    bool shares_row; /* `row` stands for several removed files: see generations.h */
+    bool has_more_aliases;     /* it was renamed before the time of `alias` too */
+    bool shares_row;           /* `row` stands for several removed files: see generations.h */
 };
 
 /* A file's name as the program gave it to a call. */
@@ -71,10 +76,21 @@ struct file *file_renamed(struct given_name given);
 
 void file_removed(struct file *file);
 
-/* Gives up the row of a removed file, which from now on has that of `first`, a removed file with
- * the same path. Only what identifies the file is kept. False, and no change, if that cannot be
- * done. */
-bool file_share_row(struct file *file, struct file *first);
+/* Call this before using a file that another thread may have found first. Returns the file, or the
+ * earlier one that has taken its place. The lookups above have done so. */
+struct file *file_claim(struct file *file);
+
+/* Lets `file->earlier` take the file's place, if no other thread has come across the file. After
+ * true, no other thread will touch its rows or counters. */
+bool file_give_way(struct file *file);
+
+/* Gives up the row of a file that has given way, which from now on has that of the earlier file.
+ * Only what identifies the file is kept. Nothing changes if that cannot be done. */
+void file_share_row(struct file *file);
+
+/* A hash of a file's handle, which tells it from other files that have had or will have its inode.
+ * 0 if the file system gives no handle. An empty name means the descriptor itself. */
+uint64_t inode_generation(int fd, const char *name);
 
 /* Notes a size that the file had for a reason other than this process's writes. */
 static inline void file_explain_size(struct file *file, uint64_t size)

@@ -34,13 +34,16 @@ static const struct run {
 #include "records/tables.def"
 };
 
-/* Has the paths that were removed, the generations that stand for later ones, and their rows of
- * totals. */
-static struct index known;
+static struct {
+    struct index removed_paths; /* the first file that was removed under each path */
+    struct index first_files; /* by path, directory and flags: the one that stands for later ones */
+    struct index totals;      /* the rows of those files that take the later ones' counts */
+} known;
 
 void generations_after_fork(void)
 {
-    memset(&known, 0, sizeof known);
+    if (!index_is_empty(&known.removed_paths))
+        memset(&known, 0, sizeof known);
 }
 
 void generations_note_row(struct file_counters *counters, void *row)
@@ -75,7 +78,7 @@ static bool move_counts(const struct thread_state *thread, union cell *cells, ui
     uint64_t key = hash_pair(hash_pair((word)thread, first), table);
     for (size_t i = 1; i < count; i++)
         key = rules[i] == MERGE_KEY ? quick_hash(key, cells[i].number) : key;
-    union cell *total = index_get(&known, key);
+    union cell *total = index_get(&known.totals, key);
     if (!total) {
         union row empty = {.cells[0].number = first};
         for (size_t i = 1; i < count; i++)
@@ -83,7 +86,7 @@ static bool move_counts(const struct thread_state *thread, union cell *cells, ui
         total = spool_add_start(table, &empty, count * sizeof *cells);
         if (!total)
             return false;
-        index_set(&known, key, total);
+        index_set(&known.totals, key, total);
     }
     for (size_t i = 1; i < count; i++) {
         uint64_t value = cells[i].number;
@@ -117,19 +120,18 @@ static bool change_rows(const struct file_counters *counters,
     return is_done;
 }
 
-/* A hash of the inode of the directory that the path is in now, or 0. Another process may have
- * renamed the earlier one, whose files a report then has under another path. */
+/* What tells the directory that the path is in now from any other that has had that name, or 0. A
+ * report has the files of a directory that was renamed under its new path. */
 static uint64_t directory_of(const char *path)
 {
-    struct stat status = {0};
     char *directory = path_borrow();
-    if (directory) {
-        struct text text = text_in(directory, PATH_MAX);
-        text_add_bytes(&text, path, (size_t)(base_name(path) - path));
-        SYS(newfstatat, AT_FDCWD, directory, &status, 0);
-    }
+    if (!directory)
+        return 0;
+    struct text text = text_in(directory, PATH_MAX);
+    text_add_bytes(&text, path, (size_t)(base_name(path) - path));
+    uint64_t generation = inode_generation(AT_FDCWD, directory);
     path_return(directory);
-    return status.st_ino ? hash_pair(status.st_dev, status.st_ino) : 0;
+    return generation;
 }
 
 /* The earlier generation that is to stand for the file, or NULL. Most paths are removed only once,
@@ -138,14 +140,14 @@ static struct file *first_generation_of(struct file *file)
 {
     const char *path = spool_string(file->row->path);
     uint64_t key = hash_text(0, path);
-    if (index_replace(&known, key, NULL, file) == file)
+    if (index_replace(&known.removed_paths, key, NULL, file) == file)
         return NULL;
     uint64_t directory = directory_of(path);
     if (!directory)
         return NULL;
     key = hash_pair(hash_pair(key, directory), file->row->flags);
-    struct file *first = index_replace(&known, key, NULL, file);
-    return first != file && first->is_gone ? first : NULL;
+    struct file *first = index_replace(&known.first_files, key, NULL, file);
+    return first != file ? first : NULL;
 }
 
 /* Whether only the thread's own counters refer to the file's rows. A trace and a recording refer to
@@ -155,39 +157,57 @@ static bool is_plain(const struct thread_state *thread, const struct file *file)
     const struct file_counters *counters = file->counters;
     return file->row->kind == FILE_REGULAR && counters && !counters->next &&
            counters->thread == thread && counters->layer == LAYER_POSIX && !counters->flow &&
-           !counters->watch &&
+           !counters->watch && file->claimant == thread &&
            !(file->row->flags & (FILE_BYPASSED | FILE_QUEUED | FILE_SHORT_WRITE)) &&
            !runtime.is_traced && !runtime.is_recorded;
 }
 
+void generations_note_removal(struct thread_state *thread, struct file *file)
+{
+    if (!is_plain(thread, file) || !runtime_has_room() || file->shares_row)
+        return;
+    file->earlier = first_generation_of(file);
+    if (file->earlier)
+        generations_retire(thread, file);
+}
+
+/* A free place for emptied counters, or NULL. */
+static struct file_counters **free_place(struct thread_state *thread)
+{
+    for (size_t i = 0; i < COUNT_OF(thread->spare_counters); i++) {
+        if (!thread->spare_counters[i])
+            return &thread->spare_counters[i];
+    }
+    return NULL;
+}
+
 void generations_retire(struct thread_state *thread, struct file *file)
 {
-    if (!is_plain(thread, file) || !runtime_has_room())
+    const struct file *first = file->earlier;
+    if (__atomic_load_n(&file->descriptors, __ATOMIC_ACQUIRE) || !is_plain(thread, file) ||
+        !file->is_gone || file->shares_row || !first->is_gone ||
+        file->row->flags != first->row->flags || !free_place(thread) || !runtime_has_room() ||
+        !file_give_way(file))
         return;
-    struct file *first = file->shares_row ? file : first_generation_of(file);
+    /* A signal handler may have used the file, or the place, until now. */
     struct file_counters *counters = file->counters;
-    struct file_counters **place = thread->emptied;
-    while (place < thread->emptied + COUNT_OF(thread->emptied) && *place)
-        place++;
-    if (!first || place == thread->emptied + COUNT_OF(thread->emptied) ||
-        !change_rows(counters, move_counts, first->id))
+    if (counters->next || !change_rows(counters, move_counts, first->id))
         return;
-    if (!__atomic_compare_exchange_n(&file->counters, &counters, NULL, false, __ATOMIC_ACQ_REL,
-                                     __ATOMIC_RELAXED))
-        return;
+    file->counters = NULL;
     counters->file = NULL;
     change_rows(counters, give_to_file, 0);
-    *place = counters;
-    if (first != file)
-        file_share_row(file, first);
+    struct file_counters **place = free_place(thread);
+    if (place)
+        *place = counters;
+    file_share_row(file);
 }
 
 struct file_counters *generations_hand_on(struct thread_state *thread, struct file *file)
 {
     if (file->row->kind != FILE_REGULAR || !(file->row->flags & FILE_WRITABLE))
         return NULL;
-    for (struct file_counters **place = thread->emptied;
-         place < thread->emptied + COUNT_OF(thread->emptied); place++) {
+    for (struct file_counters **place = thread->spare_counters;
+         place < thread->spare_counters + COUNT_OF(thread->spare_counters); place++) {
         struct file_counters *counters = *place;
         /* A signal handler may take them first. */
         if (!counters || counters->row->region.offset != region_of(thread).offset ||

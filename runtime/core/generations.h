@@ -7,14 +7,19 @@
  * counters are handed on to the thread's next new file. Only a small row stays, by which other
  * processes' rows for that generation are recognised.
  *
- * This is done for files that one thread has used, and only at POSIX. Each count is moved by
+ * This is done for files that only one thread has come across, and only at POSIX, once their last
+ * descriptor is closed. Each count is moved by
  * itself, between rows that a report adds up, so a kill may come at any point. */
 #ifndef IOLEDGER_RUNTIME_CORE_GENERATIONS_H
 #define IOLEDGER_RUNTIME_CORE_GENERATIONS_H
 
 #include "runtime/core/counters.h"
 
-/* Call this when a file has been removed, or closed after that, and the call has been counted. */
+/* Call this when a file has been removed, and the call has been counted. */
+void generations_note_removal(struct thread_state *thread, struct file *file);
+
+/* Call this when a file that has an `earlier` one has been closed, and the call has been counted.
+ */
 void generations_retire(struct thread_state *thread, struct file *file);
 
 /* Emptied counters, with their rows, that are now the file's; or NULL. They are for POSIX. */

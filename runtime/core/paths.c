@@ -31,7 +31,6 @@ void path_return(char *path)
 
 bool path_of_descriptor(int fd, bool is_deleted, char *path)
 {
-    static const char deleted[] = " (deleted)";
     /* The second directory is slower, but still exists after the process's first thread has
      * ended. */
     static const char *const directories[] = {"/proc/self/fd/", "/proc/thread-self/fd/"};
@@ -46,8 +45,8 @@ bool path_of_descriptor(int fd, bool is_deleted, char *path)
     if (length <= 0)
         return false;
     path[length] = '\0';
-    if (is_deleted && ends_with(path, deleted))
-        path[(size_t)length - (sizeof deleted - 1)] = '\0';
+    if (is_deleted && ends_with(path, PATH_DELETED))
+        path[(size_t)length - strlen(PATH_DELETED)] = '\0';
     return true;
 }
 

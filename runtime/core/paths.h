@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define PATH_DELETED " (deleted)" /* what the kernel adds to the path of a removed file */
+
 /* Lends a buffer of PATH_MAX bytes, which would be too large for a signal handler's stack. NULL if
  * there is no memory. */
 char *path_borrow(void);

@@ -96,7 +96,9 @@ struct thread_state {
     struct busy_row *busy;
     struct file_counters *recent[RECENT_COUNTERS];
     struct recent_call recent_calls[RECENT_CALLS];
-    struct file_counters *emptied[8]; /* for generations.h; NULL in a free place */
+    /* Emptied counters of removed files, for the next new ones (generations.h); NULL in a free
+     * place. */
+    struct file_counters *spare_counters[8];
     struct thread_regions regions;
     uint64_t live_totals[LAYERS][LIVE_FIGURES];
     long thread_id;

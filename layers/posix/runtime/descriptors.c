@@ -57,7 +57,10 @@ static void forget(struct descriptor *descriptor)
 {
     if (descriptor->has_duplicates)
         hand_over_cursor(descriptor);
+    struct file *file = descriptor->file;
     descriptor->file = NULL;
+    if (file && file->claimant)
+        __atomic_sub_fetch(&file->descriptors, 1, __ATOMIC_RELEASE);
     descriptor->caller = NO_CALLER;
 }
 
@@ -80,6 +83,8 @@ void descriptor_open(int fd, struct file *file, uint64_t position, enum layer ca
     descriptor->caller = (uint8_t)caller;
     descriptor->holds_file = false;
     descriptor->recorded = 0;
+    if (file->claimant)
+        __atomic_add_fetch(&file->descriptors, 1, __ATOMIC_RELAXED);
     __atomic_store_n(&descriptor->file, file, __ATOMIC_RELEASE);
 }
 

@@ -179,7 +179,7 @@ static void note_stripes_before_removal(struct file *file, const struct stat *st
 static void note_removal(struct thread_state *thread, struct file *file)
 {
     file_removed(file);
-    generations_retire(thread, file);
+    generations_note_removal(thread, file);
 }
 
 word posix_remove(struct hook *hook, struct arguments *arguments)

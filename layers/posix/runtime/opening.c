@@ -143,7 +143,7 @@ word posix_close(struct hook *hook, struct arguments *arguments)
         posix_notice_unused_file(timed.file);
     if (unlikely(recorded))
         record_closing(ASIDE(&timed), POSIX_INTERFACE, recorded, true, false);
-    if (unlikely(timed.file->shares_row))
+    if (unlikely(timed.file->earlier))
         generations_retire(thread, timed.file);
     return result;
 }
