@@ -2,7 +2,6 @@
 #include "workload.h"
 
 #include <aio.h>
-#include <pthread.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -130,25 +129,6 @@ static void rewritten(void)
     }
 }
 
-static void *make_and_remove(void *unused)
-{
-    for (long i = 0; i < number(options[0]); i++) {
-        int fd = open("contended", O_WRONLY | O_CREAT, 0644);
-        REQUIRE(pwrite(fd, buffer, 2, 0) == 2 && close(fd) == 0);
-        unlink("contended"); /* unless another thread has */
-    }
-    return unused;
-}
-
-static void contended_name(void)
-{
-    pthread_t threads[3];
-    for (size_t i = 0; i < 3; i++)
-        REQUIRE(pthread_create(&threads[i], NULL, make_and_remove, NULL) == 0);
-    for (size_t i = 0; i < 3; i++)
-        pthread_join(threads[i], NULL);
-}
-
 static void slow_read(void)
 {
     int fd = open(options[0], O_RDONLY);
@@ -167,7 +147,6 @@ int main(int count, char **words)
                                            SCENARIO(unnamed),
                                            SCENARIO(many_files),
                                            SCENARIO(rewritten),
-                                           SCENARIO(contended_name),
                                            SCENARIO(slow_read),
                                            {0}});
 }

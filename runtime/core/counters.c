@@ -218,10 +218,8 @@ void count_own_split(struct file_counters *counters, const struct timed_call *ti
                      enum direction direction)
 {
     struct call_split *call = &timed->thread->waits.calls[timed->layer];
-    if (timed->layer == LAYER_POSIX && direction == READING) {
-        count(&((struct posix_row *)counters->row)->storage_bytes, call->storage_bytes);
-        call->storage_bytes = 0;
-    }
+    if (timed->layer == LAYER_POSIX && direction == READING)
+        waits_count_storage(&timed->thread->waits, (struct posix_row *)counters->row);
     if (file_may_be_data(timed->file) || timed->layer != LAYER_POSIX)
         waits_count(counters, call->own, less(timed->end - timed->start, timed->lower_time),
                     &(struct split_row){timed->file->id, timed->layer,

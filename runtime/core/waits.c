@@ -95,6 +95,7 @@ void waits_begin(struct thread_state *thread)
     waits->row->python_state = 0;
     waits->row->thread = (uint64_t)thread->thread_id;
     waits->long_interval = SHORTEST_INTERVAL;
+    waits->fetcher = NULL;
     if (!read_usage(&waits->known))
         return;
     waits->preempted = waits->undivided = 0;
@@ -199,6 +200,8 @@ static void examine_interval(struct thread_state *thread, const struct arguments
     if (off || blocks) {
         struct call_split *call = add_to_calls(thread, arguments, ending, parts, now);
         if (call) {
+            if (!call->storage_bytes)
+                call->storage_since = waits->last_reading;
             call->storage_bytes += blocks * KERNEL_BLOCK;
             waits->storage_in_calls += blocks * KERNEL_BLOCK;
             waits->off_in_calls += off;
@@ -230,6 +233,7 @@ uint64_t waits_read(struct thread_state *thread, const struct arguments *argumen
         examine_interval(thread, arguments, ending, now);
         now = runtime_now();
     }
+    waits->last_reading = now;
     atomic_signal_fence(memory_order_seq_cst);
     waits->is_reading = false;
     return now;
@@ -257,6 +261,24 @@ void waits_note(struct thread_state *thread, const struct arguments *arguments,
     uint64_t parts[SPLIT_PARTS] = {0};
     parts[part] = ticks;
     add_to_calls(thread, arguments, LAYERS, parts, thread->waits.boundary);
+}
+
+/* A read can start a read-ahead too quickly to be asked about, and a later call then finds those
+ * bytes. A file's first fetch makes its reader sleep. So if this file has had none and this call
+ * did not sleep, the bytes are those of the file that has been fetching, if that was read
+ * meanwhile. */
+void waits_count_storage(struct thread_waits *waits, struct posix_row *own)
+{
+    struct call_split *call = &waits->calls[LAYER_POSIX];
+    if (!call->storage_bytes)
+        return;
+    bool has_slept = call->own[SPLIT_BLOCKED] || call->own[SPLIT_UNDIVIDED];
+    bool is_anothers = !has_slept && !own->storage_bytes && waits->fetcher &&
+                       waits->fetcher->access.last_transfer[READING] > call->storage_since;
+    if (!is_anothers)
+        waits->fetcher = own;
+    count(&waits->fetcher->storage_bytes, call->storage_bytes);
+    call->storage_bytes = 0;
 }
 
 static struct split_row *find_row(struct file_counters *counters, const struct split_row *wanted)

@@ -36,6 +36,7 @@ struct call_split {
     uint64_t own[SPLIT_PARTS];
     uint64_t whole[SPLIT_PARTS]; /* with the layers below */
     uint64_t storage_bytes;
+    uint64_t storage_since; /* the tick after which they were fetched */
 };
 
 /* The kernel's totals for a thread. */
@@ -64,6 +65,8 @@ struct thread_waits {
     uint64_t off_in_calls;     /* ticks off a processor inside calls */
     uint64_t storage_in_calls; /* bytes fetched from storage inside calls */
     uint64_t runnable_outside; /* ticks waiting for a processor outside calls */
+    uint64_t last_reading;     /* the tick at which the kernel was last asked */
+    struct posix_row *fetcher; /* of the file that was last found to fetch from storage, or NULL */
     struct thread_row *row;
 };
 
@@ -104,6 +107,10 @@ void waits_note(struct thread_state *thread, const struct arguments *arguments,
 struct file_counters;
 void waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], uint64_t time,
                  const struct split_row *key);
+
+/* Moves the bytes that a POSIX read was found to have fetched into a file's row, which is usually
+ * the call's own. */
+void waits_count_storage(struct thread_waits *waits, struct posix_row *own);
 
 /* Stops asking the kernel for good. A seccomp filter may kill a program for a call that it did not
  * foresee. */
