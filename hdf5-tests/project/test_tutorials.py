@@ -31,6 +31,9 @@ def words_of(output):
     output = output.replace(os.getcwd(), "/home/me")
     output = re.sub(r"\[(high|medium|info)|\((high|medium|info)", "SEVERITY", output)
     output = " ".join(output.split())
+    # The kernel may drop a few pages of any file at any time.
+    output = re.sub(r"only \S+ KiB of the \S+ MiB read came from storage",
+                    "all reads came from the cache", output)
     output = re.sub(r"I/O is faster in B than in A|There is no clear change in .*? to B", "VERDICT",
                     output)
     return re.sub(r"(< )?[-+]?\d[\d,.]*(%| ([num]?s|([KMG]i)?B(/s)?)\b)?", "N", output)
