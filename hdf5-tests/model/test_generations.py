@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from support.harness import BUILD, build
+from support.harness import BUILD
+from support.posix_workloads import profile_losses
 from support.profiles import profile
 
 PRELUDE = """
@@ -139,6 +140,6 @@ for i in range(2000):
 
 
 def test_threads_that_remove_each_others_files_lose_no_call():
-    result = profile(build("posix.c"), "contended_name", 6000)
+    result = profile_losses("contended_name", 6000)
     posix = result.file("contended")["layers"]["posix"]
     assert (posix["opens"], posix["writes"], posix["closes"]) == (3 * 6000,) * 3

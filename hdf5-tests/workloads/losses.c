@@ -129,6 +129,25 @@ static void two_streams(void)
         REQUIRE(read(streams[i % 2], buffer, 50) == 50);
 }
 
+static void *make_and_remove(void *unused)
+{
+    for (long i = 0; i < number(options[0]); i++) {
+        int fd = open("contended", O_WRONLY | O_CREAT, 0644);
+        REQUIRE(pwrite(fd, buffer, 2, 0) == 2 && close(fd) == 0);
+        unlink("contended"); /* unless another thread has */
+    }
+    return unused;
+}
+
+static void contended_name(void)
+{
+    pthread_t threads[3];
+    for (size_t i = 0; i < 3; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, make_and_remove, NULL) == 0);
+    for (size_t i = 0; i < 3; i++)
+        pthread_join(threads[i], NULL);
+}
+
 int main(int count, char **words)
 {
     (void)count;
@@ -140,5 +159,6 @@ int main(int count, char **words)
                                            SCENARIO(thread_after_system),
                                            SCENARIO(short_write),
                                            SCENARIO(two_streams),
+                                           SCENARIO(contended_name),
                                            {0}});
 }
