@@ -70,7 +70,7 @@ struct file *file_claim(struct file *file)
     if (claimant && claimant != this_thread.state && claimant != file)
         __atomic_compare_exchange_n(&file->claimant, &claimant, NULL, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE);
-    return claimant == file ? file->earlier : file;
+    return claimant && claimant == file ? file->earlier : file;
 }
 
 bool file_give_way(struct file *file)
