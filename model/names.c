@@ -172,21 +172,3 @@ const char *pending_text(text_store *texts, const struct log_process *process)
     }
     return text;
 }
-
-const char *python_script_text(text_store *texts, const struct process_row *process)
-{
-    if (!matches_any("python python2* python3*", ' ', base_name(process->program.text)))
-        return NULL;
-    for (const char *word = next_item(process->command.text, ' '); word && word[0];
-         word = next_item(word, ' ')) {
-        if (starts_with(word, "-c") || starts_with(word, "- "))
-            return NULL;
-        if (starts_with(word, "-X ") || starts_with(word, "-W "))
-            word = next_item(word, ' ');
-        else if (word[0] != '-')
-            return format_in(texts, "%.*s", (int)strcspn(word, " "), word);
-        if (!word)
-            break;
-    }
-    return NULL;
-}

@@ -34,9 +34,6 @@ const char *submission_text(text_store *texts, const struct submission_row *row)
 /* "step 1 (./app, 4 ranks)" */
 const char *step_text(text_store *texts, const struct step *step);
 
-/* The script or module that a Python interpreter runs. NULL for any other process. */
-const char *python_script_text(text_store *texts, const struct process_row *process);
-
 /* "main (app.c:12)", or as much of that as is known. */
 const char *frame_text(text_store *texts, const struct frame_row *frame);
 const char *site_text(text_store *texts, const struct site_row *site);

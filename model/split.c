@@ -2,7 +2,6 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "model/names.h"
 
 #include <string.h>
 
@@ -56,15 +55,17 @@ static uint64_t step_of_use(const struct profile *profile, const struct file_use
     return step_number(&profile->participants, rank_of(profile, use));
 }
 
-/* All Python scripts have one executable, so the script's name counts too. */
+/* All Python scripts have one executable, so the command up to the script's name counts too. */
 static uint64_t program_of_use(const struct profile *profile, const struct file_use *use)
 {
     if (rank_of(profile, use) != NO_RANK || profile->participants.source)
         return step_of_use(profile, use);
     const struct process_row *process = process_of(profile, use);
-    LOCAL_TEXTS(texts);
-    const char *script = python_script_text(texts, process);
-    return hash_text(hash_text(0, process->program.text), script ? script : "");
+    const char *script = strstr(process->command.text, ".py");
+    uint64_t program = hash_text(0, process->program.text);
+    for (const char *at = process->command.text; script && at < script; at++)
+        program = hash_pair(program, (uint8_t)*at);
+    return program;
 }
 
 struct file_split split_by_rank(const struct profile *profile, const struct profile_file *file)

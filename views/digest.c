@@ -42,6 +42,25 @@ static void put_bytes(byte_array *digest, const char *key, struct digest_bytes m
                   moved.bytes[direction]);
 }
 
+/* The script or module that a Python interpreter runs, or NULL. */
+static const char *script_of(text_store *texts, const struct process_row *process)
+{
+    if (!matches_any("python python2* python3*", ' ', base_name(process->program.text)))
+        return NULL;
+    for (const char *word = next_item(process->command.text, ' '); word && word[0];
+         word = next_item(word, ' ')) {
+        if (starts_with(word, "-c") || starts_with(word, "- "))
+            return NULL;
+        if (starts_with(word, "-X ") || starts_with(word, "-W "))
+            word = next_item(word, ' ');
+        else if (word[0] != '-')
+            return format_in(texts, "%.*s", (int)strcspn(word, " "), word);
+        if (!word)
+            break;
+    }
+    return NULL;
+}
+
 /* The name of the job's program. Slurm gives all batch scripts one name, so for those it is the
  * first program that used the job's most important file. */
 static const char *program_of(text_store *texts, const struct profile *profile)
@@ -52,7 +71,7 @@ static const char *program_of(text_store *texts, const struct profile *profile)
         process = process_of(profile, profile->files.items->uses);
     if (!process)
         return NULL;
-    const char *script = python_script_text(texts, process);
+    const char *script = script_of(texts, process);
     return base_name(script ? script : process->program.text);
 }
 
