@@ -181,17 +181,25 @@ static struct file_counters **free_place(struct thread_state *thread)
     return NULL;
 }
 
+/* Whether the process is done with the file, and a report would add it up with the earlier one. */
+static bool may_join_earlier(const struct thread_state *thread, const struct file *file)
+{
+    if (__atomic_load_n(&file->descriptors, __ATOMIC_ACQUIRE) || !is_plain(thread, file))
+        return false;
+    if (!file->is_gone || file->shares_row)
+        return false;
+    return file->earlier->is_gone && file->row->flags == file->earlier->row->flags;
+}
+
 void generations_retire(struct thread_state *thread, struct file *file)
 {
-    const struct file *first = file->earlier;
-    if (__atomic_load_n(&file->descriptors, __ATOMIC_ACQUIRE) || !is_plain(thread, file) ||
-        !file->is_gone || file->shares_row || !first->is_gone ||
-        file->row->flags != first->row->flags || !free_place(thread) || !runtime_has_room() ||
-        !file_give_way(file))
+    if (!may_join_earlier(thread, file) || !free_place(thread) || !runtime_has_room())
+        return;
+    if (!file_give_way(file))
         return;
     /* A signal handler may have used the file, or the place, until now. */
     struct file_counters *counters = file->counters;
-    if (counters->next || !change_rows(counters, move_counts, first->id))
+    if (counters->next || !change_rows(counters, move_counts, file->earlier->id))
         return;
     file->counters = NULL;
     counters->file = NULL;

@@ -8,8 +8,8 @@
  * processes' rows for that generation are recognised.
  *
  * This is done for files that only one thread has come across, and only at POSIX, once their last
- * descriptor is closed. Each count is moved by
- * itself, between rows that a report adds up, so a kill may come at any point. */
+ * descriptor is closed. Each count is moved by itself, between rows that a report adds up, so a
+ * kill may come at any point. */
 #ifndef IOLEDGER_RUNTIME_CORE_GENERATIONS_H
 #define IOLEDGER_RUNTIME_CORE_GENERATIONS_H
 
