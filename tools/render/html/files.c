@@ -64,18 +64,22 @@ void number_files(struct report_page *page)
     const struct overview *overview = page->overview;
     struct numbering numbering = {page};
     struct map *linked = &numbering.linked;
+    struct map named = {0};
     EACH(finding, overview->findings.list) {
-        if (finding->path)
-            map_intern(linked, 0, finding->path, linked->count);
+        if (!finding->path)
+            continue;
+        map_intern(linked, 0, finding->path, 0);
+        if (named.count < MOST_NAMED)
+            map_intern(&named, 0, finding->path, 0);
     }
     EACH(failure, overview->failures)
-        map_intern(linked, 0, failure->file->row.path.text, MOST_NAMED);
+        map_intern(linked, 0, failure->file->row.path.text, 0);
     ARRAY(struct timed_file) files = {0};
     EACH(file, overview->files)
         APPEND(files, (struct timed_file){file_is_in_totals(*file), file_time(*file), *file});
     SORT(files, by_time);
     EACH(each, files) {
-        if (map_get(linked, 0, each->file->row.path.text) < MOST_NAMED)
+        if (map_get(&named, 0, each->file->row.path.text) != MAP_ABSENT)
             number_early(&numbering, each->file);
     }
     EACH(failure, overview->failures)
@@ -85,6 +89,7 @@ void number_files(struct report_page *page)
     free(files.items);
     map_free(&numbering.early);
     map_free(linked);
+    map_free(&named);
 
     page->names = (struct grid){"names", "files", "ioledger report --csv"};
     grid_add_columns(&page->names, " File");
