@@ -103,6 +103,7 @@ START_TEST(advice_counts_every_file_of_a_batch_and_quotes_the_most_expensive)
     ck_assert_uint_eq(first_advice()->files, 2000);
     ck_assert_uint_eq(first_advice()->time, MICROSECOND * 2 * (1999 * 300 + 400));
     ck_assert_str_eq(first_advice()->path, costliest);
+    ck_assert_uint_eq(advised_figure("bytes"), 10);
 }
 END_TEST
 
