@@ -15,6 +15,7 @@ enum {
 struct symptom {
     size_t cause;
     size_t effect;
+    uint64_t files; /* that have both */
 };
 
 struct adviser {
@@ -45,8 +46,10 @@ static void note_symptom(struct adviser *adviser, struct symptom symptom, struct
         return;
     size_t count = adviser->symptoms.count;
     uint64_t key = hash_pair(symptom.cause, symptom.effect);
-    if (map_intern(&adviser->known_symptoms, key, "", count) == count)
+    size_t slot = map_intern(&adviser->known_symptoms, key, "", count);
+    if (slot == count)
         APPEND(adviser->symptoms, symptom);
+    adviser->symptoms.items[slot].files += effect->files;
 }
 
 /* Adds the subject's drafts to the tally, and frees its texts. */
@@ -190,17 +193,35 @@ static bool is_a_fault(const struct finding *finding)
            (weight_of(finding) >= finding->least_time && finding->files >= finding->least_files);
 }
 
-/* Appends the findings that are faults, and that no other explains. A cause that takes far less
- * time than its symptom is not what makes the symptom matter. */
+/* Whether the cause is a fault that makes the other finding needless. */
+static bool explains(const struct adviser *adviser, const struct symptom *symptom)
+{
+    const struct finding *cause = &adviser->tally.findings.items[symptom->cause];
+    const struct finding *effect = &adviser->tally.findings.items[symptom->effect];
+    if (!is_a_fault(cause))
+        return false;
+    /* A cause that takes far less time than its symptom is not what makes the symptom matter. */
+    if (!same_text(cause->id, effect->id))
+        return weight_of(cause) >= weight_of(effect) / 4;
+
+    /* Two lines have one fault in mostly the same files. The line with more files stands for both,
+     * or else the more expensive line. */
+    if (symptom->files <= effect->files / 2)
+        return false;
+    if (cause->files != effect->files)
+        return cause->files > effect->files;
+    int order = order_of(cost_of_line(&adviser->costs, cause->line),
+                         cost_of_line(&adviser->costs, effect->line));
+    return order ? order > 0 : cause < effect;
+}
+
+/* Appends the findings that are faults, and that no other explains. */
 static void keep_faults(struct advice_list *list, const struct adviser *adviser)
 {
     const struct finding *findings = adviser->tally.findings.items;
     bool *is_explained = allocate(adviser->tally.findings.count, sizeof *is_explained);
-    EACH(symptom, adviser->symptoms) {
-        const struct finding *cause = &findings[symptom->cause];
-        is_explained[symptom->effect] |=
-            is_a_fault(cause) && weight_of(cause) >= weight_of(&findings[symptom->effect]) / 4;
-    }
+    EACH(symptom, adviser->symptoms)
+        is_explained[symptom->effect] |= explains(adviser, symptom);
     EACH(finding, adviser->tally.findings) {
         if (is_a_fault(finding) && !is_explained[finding - findings])
             APPEND(list->advice, copy_finding(&list->texts, *finding));

@@ -107,6 +107,28 @@ START_TEST(advice_counts_every_file_of_a_batch_and_quotes_the_most_expensive)
 }
 END_TEST
 
+/* Writes 400 or 2,000 files at line 1, and opens all or every other one again at line 2. That
+ * is the slower line in a third of the files. */
+START_TEST(files_that_two_lines_open_are_counted_whole_and_once)
+{
+    for (unsigned variant = 0; variant < 4; variant++) {
+        uint64_t files = variant % 2 ? 400 : 2000;
+        made_up_afresh();
+        begin_process();
+        ROW(FRAME, frame, .stack = STACK + 1, .source.text = "app.c:2");
+        for (uint64_t i = 0; i < files; i++) {
+            write_file(1, 10, 500 * MICROSECOND);
+            if (variant < 2 || i % 2)
+                OPERATION(POSIX, "open", .stack = STACK + 1, .calls = 1,
+                          .time = (i % 3 ? 100 : 600) * MICROSECOND);
+        }
+        ck_assert_str_eq(advice(), "too-many-files");
+        ck_assert_uint_eq(first_advice()->files, files);
+        ASSERT_HAS(first_advice()->site, "app.c:1");
+    }
+}
+END_TEST
+
 START_TEST(a_few_calls_on_each_of_many_files_are_not_many_calls_on_one)
 {
     begin_process();
@@ -138,6 +160,7 @@ int main(void)
     return RUN_TESTS(batches_add_up_to_the_totals_of_their_files,
                      a_batch_is_not_used_for_only_some_of_its_files,
                      advice_counts_every_file_of_a_batch_and_quotes_the_most_expensive,
+                     files_that_two_lines_open_are_counted_whole_and_once,
                      a_few_calls_on_each_of_many_files_are_not_many_calls_on_one,
                      files_on_either_side_of_a_threshold_of_bytes_are_judged_apart);
 }

@@ -112,6 +112,12 @@ void finish_line_costs(struct line_costs *costs, const struct profile *profile, 
     place_blosc(costs);
 }
 
+uint64_t cost_of_line(const struct line_costs *costs, uint64_t line)
+{
+    size_t slot = map_get(&costs->by_key, line, "");
+    return slot == MAP_ABSENT ? 0 : costs->lines.findings.items[slot].cost;
+}
+
 static int by_weight(const void *a, const void *b)
 {
     return order_of(weight_of(*(struct finding *const *)b), weight_of(*(struct finding *const *)a));

@@ -38,6 +38,9 @@ void add_line_costs(struct line_costs *costs, const struct subject *subject);
 /* Adds the time around the calls. `most` is what all calls together can have held the job up. */
 void finish_line_costs(struct line_costs *costs, const struct profile *profile, uint64_t most);
 
+/* The elapsed time in the calls of the line that has this line_key(), or 0. */
+uint64_t cost_of_line(const struct line_costs *costs, uint64_t line);
+
 /* Gives the time around each line's calls to the largest finding there whose change would cut it,
  * among those that are then faults. */
 void add_time_around(struct line_costs *costs, finding_list findings,

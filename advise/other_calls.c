@@ -74,11 +74,16 @@ static void check_opens(const struct subject *subject, uint64_t time)
             .time = subject->top == LAYER_POSIX ? total_time(top) : time,
             .figures = FIGURES(AS_BYTES("bytes", both_ways(top->bytes)),
                                DIRECTION_FIGURE(top->bytes[WRITING] ? WRITING : READING)),
+            .explains = "too-many-files",
             .least_time = IF_EXPENSIVE,
             .least_files = SOME_FILES,
             .cuts_around = CUTS_CALLS,
             .is_of_the_file = true};
-        add_advice(subject, opening_site(subject), advice);
+        /* Every line that opened the file counts it, since which was slowest varies from file to
+         * file. Of the lines that opened the same files, advice.c keeps one. */
+        struct opening_lines lines = opening_lines(subject);
+        for (size_t i = 0; i < GREATER(lines.count, 1); i++)
+            add_advice(subject, lines.items[i], advice);
     }
 }
 

@@ -124,6 +124,13 @@ const struct site *call_site(const struct subject *subject, const char *function
 /* The most expensive site that opened the file. */
 const struct site *opening_site(const struct subject *subject);
 
+/* A site for each of the most expensive lines that opened the file. */
+struct opening_lines {
+    const struct site *items[8];
+    size_t count;
+};
+struct opening_lines opening_lines(const struct subject *subject);
+
 /* The calls that moved none of the program's data, of those functions of a layer that match. */
 struct call_totals {
     uint64_t calls;

@@ -84,10 +84,30 @@ const struct site *call_site(const struct subject *subject, const char *function
     return NULL;
 }
 
-const struct site *opening_site(const struct subject *subject)
+static const char *file_openers(const struct subject *subject)
 {
     const char *patterns = layer_advices[subject->top]->file_openers;
-    return call_site(subject, patterns ? patterns : "*open* *creat*", NULL);
+    return patterns ? patterns : "*open* *creat*";
+}
+
+const struct site *opening_site(const struct subject *subject)
+{
+    return call_site(subject, file_openers(subject), NULL);
+}
+
+struct opening_lines opening_lines(const struct subject *subject)
+{
+    struct opening_lines lines = {0};
+    EACH(site, subject->summary->call_sites.sites) {
+        if (!site->call || !matches_any(file_openers(subject), ' ', site->call))
+            continue;
+        bool is_listed = false;
+        for (size_t i = 0; i < lines.count; i++)
+            is_listed |= line_key(&lines.items[i]->row) == line_key(&site->row);
+        if (!is_listed && lines.count < COUNT_OF(lines.items))
+            lines.items[lines.count++] = site;
+    }
+    return lines;
 }
 
 static bool is_among_functions(const struct subject *subject, uint64_t key, const char *functions,
