@@ -58,6 +58,13 @@ def test_bytes_from_storage_and_bytes_that_were_synced():
     assert result.layer("warm")["bytes_written"] == 19 * MIB
 
 
+def test_read_ahead_goes_to_the_file_whose_short_read_started_it():
+    need_local_disk()
+    result = profile(time_split(), "two_cold_files")
+    for name, size in ("small", 16 * MIB), ("large", 48 * MIB):
+        assert size - 2 * MIB <= result.layer(name)["storage_bytes_read"] <= size + MIB / 2
+
+
 def test_a_bandwidth_that_is_the_caches_says_so():
     need_local_disk()
     Path("data").write_bytes(bytes(4 * MIB))

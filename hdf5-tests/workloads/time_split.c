@@ -178,6 +178,22 @@ static void cache(void)
         REQUIRE(read(readers[i % 2], buffer, 4096) == 4096);
 }
 
+/* Reads two files that are not cached in turn, one three times as fast as the other. */
+static void two_cold_files(void)
+{
+    const char *names[] = {"small", "large"};
+    int readers[2];
+    for (size_t i = 0; i < 2; i++) {
+        int fd = create(names[i]);
+        for (size_t written = 0; written < 16 + 32 * i; written++)
+            put(fd, MEBIBYTE);
+        REQUIRE(fsync(fd) == 0 && posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0);
+        readers[i] = open(names[i], O_RDONLY);
+    }
+    for (int i = 0; i < 64 * 1024; i++)
+        REQUIRE(read(readers[i % 4 != 0], buffer, 1024) == 1024);
+}
+
 static void *read_for_a_while(void *unused)
 {
     int fd = open("data", O_RDONLY);
@@ -290,6 +306,7 @@ int main(int count, char **words)
                                            SCENARIO(short_waits),
                                            SCENARIO(short_sleeps),
                                            SCENARIO(cache),
+                                           SCENARIO(two_cold_files),
                                            SCENARIO(background),
                                            SCENARIO(around),
                                            SCENARIO(lowest_descriptor),

@@ -281,6 +281,25 @@ void waits_count_storage(struct thread_waits *waits, struct posix_row *own)
     call->storage_bytes = 0;
 }
 
+void waits_count_read_ahead(struct thread_state *thread, struct posix_row *row, uint64_t start)
+{
+    struct thread_waits *waits = &thread->waits;
+    if (this_thread.state != thread || waits->is_reading || waits->last_reading > start)
+        return;
+    waits->is_reading = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    /* The other totals are left for the interval's own reading. */
+    struct kernel_totals totals;
+    if (read_usage(&totals)) {
+        uint64_t bytes = (totals.blocks - waits->known.blocks) * KERNEL_BLOCK;
+        waits->known.blocks = totals.blocks;
+        waits->storage_in_calls += bytes;
+        count(&row->storage_bytes, bytes);
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    waits->is_reading = false;
+}
+
 static struct split_row *find_row(struct file_counters *counters, const struct split_row *wanted)
 {
     uint64_t key = hash_pair(hash_pair((word)counters + wanted->calls, wanted->stack),

@@ -16,6 +16,7 @@
 
 enum {
     SHORTEST_INTERVAL = 1 << 15, /* in ticks: ten microseconds or so */
+    SHORTEST_FETCH = 1 << 12,    /* in ticks: the least that starting a read-ahead takes */
     KERNEL_BLOCK = 512,          /* the unit of ru_inblock */
 };
 
@@ -111,6 +112,16 @@ void waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], ui
 /* Moves the bytes that a POSIX read was found to have fetched into a file's row, which is usually
  * the call's own. */
 void waits_count_storage(struct thread_waits *waits, struct posix_row *own);
+
+/* Whether a read that was too short to end an interval took longer than copying its bytes does. It
+ * may then have started a read-ahead, without waiting for it. */
+static inline bool may_have_fetched(uint64_t ticks, uint64_t bytes)
+{
+    return ticks > SHORTEST_FETCH && ticks - SHORTEST_FETCH > LESSER(bytes / 8, SHORTEST_INTERVAL);
+}
+
+/* Asks the kernel what such a read fetched, and counts that in the file's row. */
+void waits_count_read_ahead(struct thread_state *thread, struct posix_row *row, uint64_t start);
 
 /* Stops asking the kernel for good. A seccomp filter may kill a program for a call that it did not
  * foresee. */

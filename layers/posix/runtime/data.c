@@ -113,6 +113,9 @@ ALWAYS_INLINE void count_data(const struct timed_call *timed, struct open_file o
     }
     if (direction == WRITING && unlikely(bytes < requested || timed->file->short_writes))
         follow_short_writes(timed->thread, timed->file, row, offset, bytes, requested);
+    if (IOLEDGER_WAITS && direction == READING &&
+        unlikely(may_have_fetched(timed->end - timed->start, bytes)) && row->storage_bytes)
+        waits_count_read_ahead(timed->thread, row, timed->start);
     if (unlikely(direction == READING && bytes < requested) && open.caller != NO_CALLER)
         timed->thread->short_reads++;
     if (is_recording() && !is_recorded_above(open.caller))
