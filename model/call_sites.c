@@ -1,5 +1,6 @@
 #include "model/call_sites.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 uint64_t line_key(const struct site_row *site)
@@ -136,12 +137,16 @@ void call_sites_add_arrival(struct call_sites *call_sites, const struct profile 
         add_waits(call_sites, profile, arrival->use, place, NULL, waits);
 }
 
-static int by_site_time(const void *a, const void *b)
+static struct sort_key time_of_site(const void *item, const void *unused)
 {
-    const struct site *left = a;
-    const struct site *right = b;
-    int order = order_of(right->row.time, left->row.time);
-    return order ? order : row_compare(TABLE_SITE, a, b);
+    (void)unused;
+    const struct site *site = item;
+    return (struct sort_key){{site->row.time}};
+}
+
+static int by_site_key(const void *a, const void *b)
+{
+    return row_compare(TABLE_SITE, a, b);
 }
 
 static int by_operation_time(const void *a, const void *b)
@@ -156,7 +161,7 @@ void call_sites_finish(struct call_sites *call_sites)
     struct map *lines = &call_sites->slots;
     struct map datasets = {0};
     map_clear(lines);
-    SORT(call_sites->sites, by_site_time);
+    SORT_BY_KEY(call_sites->sites, time_of_site, by_site_key);
     SORT(call_sites->operations, by_operation_time);
     EACH(site, call_sites->sites) {
         size_t slot = map_intern(lines, site->line, "", call_sites->lines.count);
@@ -170,7 +175,7 @@ void call_sites_finish(struct call_sites *call_sites)
         call_sites->lines.items[slot].sites++;
         call_sites->lines.items[slot].datasets += datasets.count - known;
     }
-    SORT(call_sites->lines, by_site_time);
+    SORT_BY_KEY(call_sites->lines, time_of_site, by_site_key);
     map_clear(lines);
     map_free(&datasets);
 }

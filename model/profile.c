@@ -1,6 +1,7 @@
 #include "model/profile.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/batches.h"
@@ -228,27 +229,22 @@ static uint64_t most_bytes(const struct profile_file *file)
     return most;
 }
 
-struct weight {
-    uint64_t tier;
-    uint64_t bytes;
-    const char *path;
-    const struct profile_file *file;
-};
-
-static int by_weight(const void *a, const void *b)
+/* `time` is that of all the files that matter. */
+static struct sort_key weight_of(const void *item, const void *time)
 {
-    const struct weight *left = a;
-    const struct weight *right = b;
-    if (left->tier != right->tier)
-        return order_of(right->tier, left->tier);
-    if (left->bytes != right->bytes)
-        return order_of(right->bytes, left->bytes);
-    int order = strcmp(left->path, right->path);
-    if (order)
-        return order;
-    const char *left_host = left->file->host ? left->file->host : "";
-    const char *right_host = right->file->host ? right->file->host : "";
-    return strcmp(left_host, right_host);
+    const struct profile_file *file = item;
+    uint64_t tier = 0;
+    if (file_matters(file))
+        tier = file_time(file) > *(const uint64_t *)time / 10 ? 2 : 1;
+    return (struct sort_key){{tier, GREATER(most_bytes(file), file->directory_entries)},
+                             file->row.path.text};
+}
+
+static int by_host(const void *a, const void *b)
+{
+    const struct profile_file *left = a;
+    const struct profile_file *right = b;
+    return strcmp(left->host ? left->host : "", right->host ? right->host : "");
 }
 
 /* Sorts the files. Data files with more than a tenth of the time come first, then the other data
@@ -256,32 +252,10 @@ static int by_weight(const void *a, const void *b)
  * that were listed, neither of which changes from run to run. */
 static void put_in_order(struct profile *profile)
 {
-    uint64_t total = 0;
-    size_t count = profile->files.count;
-    struct weight *weights = allocate(count, sizeof *weights);
+    uint64_t time = 0;
     EACH(file, profile->files)
-        total += file_matters(file) ? file_time(file) : 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct profile_file *file = &profile->files.items[i];
-        uint64_t tier = 0;
-        if (file_matters(file))
-            tier = file_time(file) > total / 10 ? 2 : 1;
-        weights[i] = (struct weight){tier, GREATER(most_bytes(file), file->directory_entries),
-                                     file->row.path.text, file};
-    }
-    qsort(weights, count, sizeof *weights, by_weight);
-    /* The files are large, so they are moved in place, along the cycles of the permutation. */
-    struct profile_file *files = profile->files.items;
-    for (size_t start = 0; start < count; start++) {
-        struct profile_file first = files[start];
-        for (size_t to = start; weights[to].file;) {
-            size_t from = (size_t)(weights[to].file - files);
-            files[to] = from == start ? first : files[from];
-            weights[to].file = NULL;
-            to = from;
-        }
-    }
-    free(weights);
+        time += file_matters(file) ? file_time(file) : 0;
+    SORT_BY_KEY(profile->files, weight_of, by_host, &time);
 }
 
 static layer_set layers_with_heat(const struct log *log)

@@ -1,6 +1,7 @@
 #include "model/summary.h"
 
 #include "base/map.h"
+#include "base/sort.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/imported.h"
@@ -335,12 +336,11 @@ static void give_hints_to_owners(struct summary *summary)
     }
 }
 
-static int by_dataset_bytes(const void *a, const void *b)
+static struct sort_key bytes_and_name_of(const void *item, const void *unused)
 {
-    const struct dataset_row *left = a;
-    const struct dataset_row *right = b;
-    int order = order_of(both_ways(right->bytes), both_ways(left->bytes));
-    return order ? order : strcmp(left->name.text, right->name.text);
+    (void)unused;
+    const struct dataset_row *dataset = item;
+    return (struct sort_key){{both_ways(dataset->bytes)}, dataset->name.text};
 }
 
 static int by_mirror_and_start(const void *a, const void *b)
@@ -391,7 +391,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
         if (layer_models[layer]->complete)
             layer_models[layer]->complete(summary);
     }
-    SORT(summary->datasets, by_dataset_bytes);
+    SORT_BY_KEY(summary->datasets, bytes_and_name_of);
     SORT(summary->stripes, by_mirror_and_start);
     time_accounts_finish(&summary->time);
     settle_site_times(&summary->call_sites, &summary->time);

@@ -1,0 +1,146 @@
+#include "base/sort.h"
+
+#include "base/heap.h"
+
+#include <string.h>
+
+enum {
+    NUMBER_WORDS = 2,
+    FEWEST_FOR_RADIX = 64,
+    BYTE_VALUES = 256,
+};
+
+/* An item, with the eight bytes of its key by which it is being sorted. */
+struct entry {
+    uint64_t word;
+    char *item;
+};
+
+/* Entries whose keys agree in their first `depth` words. */
+struct tie {
+    struct entry *entries;
+    size_t count;
+    size_t depth;
+};
+
+/* A key is read as a series of words that sort upwards: its numbers, and then its text. The text
+ * must not have ended in an earlier word. */
+static uint64_t word_of(struct sort_key key, size_t depth)
+{
+    if (depth < NUMBER_WORDS)
+        return ~key.numbers[depth];
+    const char *text = key.text ? key.text + (depth - NUMBER_WORDS) * sizeof(uint64_t) : "";
+    uint64_t word = 0;
+    for (size_t i = 0; i < sizeof word; i++) {
+        word = word << 8 | (unsigned char)*text;
+        text += *text != '\0';
+    }
+    return word;
+}
+
+static bool is_last_word(uint64_t word, size_t depth)
+{
+    return depth >= NUMBER_WORDS && word % BYTE_VALUES == 0;
+}
+
+static void sort_by_insertion(struct entry *entries, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct entry moved = entries[i];
+        size_t place = i;
+        for (; place && entries[place - 1].word > moved.word; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = moved;
+    }
+}
+
+/* Makes one pass for each byte in which some of the words differ. */
+static void sort_by_radix(struct entry *entries, size_t count, struct entry *spare)
+{
+    uint64_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= entries[i].word ^ entries[0].word;
+    struct entry *from = entries;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if ((differing >> shift) % BYTE_VALUES == 0)
+            continue;
+        struct entry *to = from == entries ? spare : entries;
+        size_t starts[BYTE_VALUES + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(from[i].word >> shift) % BYTE_VALUES + 1]++;
+        for (size_t byte = 0; byte < BYTE_VALUES; byte++)
+            starts[byte + 1] += starts[byte];
+        for (size_t i = 0; i < count; i++)
+            to[starts[(from[i].word >> shift) % BYTE_VALUES]++] = from[i];
+        from = to;
+    }
+    if (from != entries)
+        memcpy(entries, from, count * sizeof *entries);
+}
+
+static int by_tie_breaker(const void *a, const void *b, void *ordering)
+{
+    const char *left = ((const struct entry *)a)->item;
+    const char *right = ((const struct entry *)b)->item;
+    int order = ((const struct ordering *)ordering)->break_tie(left, right);
+    return order ? order : order_of((uintptr_t)left, (uintptr_t)right);
+}
+
+static void sort_entries(struct entry *all, size_t count, struct ordering ordering)
+{
+    struct entry *spare = count >= FEWEST_FOR_RADIX ? allocate(count, sizeof *spare) : NULL;
+    ARRAY(struct tie) ties = {0};
+    for (struct tie tie = {all, count};; tie = ties.items[--ties.count]) {
+        struct entry *entries = tie.entries;
+        for (size_t i = 0; i < tie.count; i++)
+            entries[i].word = word_of(ordering.key_of(entries[i].item, ordering.data), tie.depth);
+        if (spare && tie.count >= FEWEST_FOR_RADIX)
+            sort_by_radix(entries, tie.count, spare);
+        else
+            sort_by_insertion(entries, tie.count);
+        for (size_t first = 0, end = 0; first < tie.count; first = end) {
+            while (end < tie.count && entries[end].word == entries[first].word)
+                end++;
+            if (end - first == 1)
+                continue;
+            if (!is_last_word(entries[first].word, tie.depth))
+                APPEND(ties, (struct tie){entries + first, end - first, tie.depth + 1});
+            else if (ordering.break_tie)
+                qsort_r(entries + first, end - first, sizeof *entries, by_tie_breaker, &ordering);
+        }
+        if (!ties.count)
+            break;
+    }
+    free(ties.items);
+    free(spare);
+}
+
+/* Puts each item in its entry's place. The items are large, so they are moved along the cycles of
+ * the permutation, with room for only one more. */
+static void move_items(char *items, struct entry *entries, size_t count, size_t size, void *room)
+{
+    for (size_t start = 0; start < count; start++) {
+        char *first = items + start * size;
+        if (!entries[start].item || entries[start].item == first)
+            continue;
+        memcpy(room, first, size);
+        for (size_t to = start; entries[to].item;) {
+            const char *from = entries[to].item;
+            memcpy(items + to * size, from == first ? room : from, size);
+            entries[to].item = NULL;
+            to = (size_t)(from - items) / size;
+        }
+    }
+}
+
+void sort_by_key(void *items, size_t count, size_t item_size, struct ordering ordering)
+{
+    if (count < 2)
+        return;
+    struct entry *entries = allocate(1, count * sizeof *entries + item_size);
+    for (size_t i = 0; i < count; i++)
+        entries[i].item = (char *)items + i * item_size;
+    sort_entries(entries, count, ordering);
+    move_items(items, entries, count, item_size, entries + count);
+    free(entries);
+}
