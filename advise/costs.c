@@ -13,22 +13,23 @@ enum {
     LARGE_CALL = 64 << 10,
 };
 
-/* `site` is NULL for calls that have none, and `total` has the sums either way. */
+/* `site` is NULL for calls that have none, and `line` has the sums either way. */
 static void add_line(struct line_costs *costs, const struct subject *subject,
-                     const struct site *site, const struct site *total, bool is_of_the_file)
+                     const struct site *site, const struct line *line, bool is_of_the_file)
 {
+    const struct site *total = &line->total;
     const struct summary *summary = subject->summary;
     struct finding cost = {"large-cost", .payoff = PAYS_NOWHERE, .is_of_the_file = is_of_the_file};
     set_subject(&cost, subject, site);
     cost.layer = site ? (enum layer)site->row.layer : cost.layer;
-    cost.cost = elapsed_time(subject, less(total->row.time, total->time.states[TIME_RUNNABLE]));
+    cost.cost = elapsed_time(subject, less(total->row.time, line->time.states[TIME_RUNNABLE]));
     size_t slot = tally_add(&costs->lines, cost, rank_of(subject->profile, summary->file->uses));
     if (slot >= costs->work.count) {
         APPEND(costs->work, (struct line_work){0});
         map_intern(&costs->by_key, cost.line, "", slot);
     }
     struct line_work *work = &costs->work.items[slot];
-    time_ledger_add(&work->ledger, &total->time);
+    time_ledger_add(&work->ledger, &line->time);
     work->ledger.states[TIME_RUNNABLE] = 0;
     work->calls += or_none(both_ways(total->row.calls));
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
@@ -43,18 +44,19 @@ void add_line_costs(struct line_costs *costs, const struct subject *subject)
     const struct summary *summary = subject->summary;
     time_ledger_add(&costs->ledger, &summary->time.ledger);
     /* Some calls, such as seeks, are too cheap as a rule to be given a site. */
-    struct site rest = {.time = summary->time.ledger};
+    struct line rest = {.time = summary->time.ledger};
     EACH(line, summary->call_sites.lines) {
-        add_line(costs, subject, &line->total, &line->total, line->datasets > 1);
+        add_line(costs, subject, &line->total, line, line->datasets > 1);
         EACH_TIME_STATE(state)
-            take_from(&rest.time.states[state], line->total.time.states[state]);
+            take_from(&rest.time.states[state], line->time.states[state]);
         EACH_ACTIVITY(activity)
-            take_from(&rest.time.activities[activity], line->total.time.activities[activity]);
+            take_from(&rest.time.activities[activity], line->time.activities[activity]);
     }
-    rest.row.time = time_ledger_total(&rest.time);
-    if (summary->call_sites.lines.count && rest.time.states[TIME_UNKNOWN] < rest.row.time / 2 &&
-        rest.row.time > MILLISECONDS(1) &&
-        rest.row.time > time_ledger_total(&summary->time.ledger) / 2)
+    rest.total.row.time = time_ledger_total(&rest.time);
+    if (summary->call_sites.lines.count &&
+        rest.time.states[TIME_UNKNOWN] < rest.total.row.time / 2 &&
+        rest.total.row.time > MILLISECONDS(1) &&
+        rest.total.row.time > time_ledger_total(&summary->time.ledger) / 2)
         add_line(costs, subject, NULL, &rest, true);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "model/site_time.h"
 
 uint64_t line_key(const struct site_row *site)
 {
@@ -34,7 +35,6 @@ static void add_up(struct site *total, const struct site *site)
     total->waits.collective += site->waits.collective;
     total->waits.unmeasured += site->waits.unmeasured;
     total->waits.late += site->waits.late;
-    time_ledger_add(&total->time, &site->time);
 }
 
 static uint64_t key_of(const struct site *site)
@@ -45,6 +45,8 @@ static uint64_t key_of(const struct site *site)
 
 static void add_site(struct call_sites *call_sites, struct site site)
 {
+    if (call_sites->omits_datasets)
+        site.row.dataset.text = "";
     size_t slot = map_intern(&call_sites->slots, key_of(&site), site.row.dataset.text,
                              call_sites->sites.count);
     if (slot == call_sites->sites.count) {
@@ -60,8 +62,7 @@ static void add_site(struct call_sites *call_sites, struct site site)
 void call_sites_add_site(struct call_sites *call_sites, const struct profile *profile,
                          const struct file_use *use, struct site_row row)
 {
-    if (!call_sites->has_only_operations)
-        add_site(call_sites, site_at(profile, use, row));
+    add_site(call_sites, site_at(profile, use, row));
 }
 
 void call_sites_add_operation(struct call_sites *call_sites, const struct profile *profile,
@@ -71,13 +72,14 @@ void call_sites_add_operation(struct call_sites *call_sites, const struct profil
     row_clear(TABLE_SITE, &place);
     place.layer = row.layer;
     place.dataset = row.dataset;
-    place.stack = call_sites->has_only_operations ? 0 : row.stack;
+    if (!call_sites->has_only_operations || row.kind == OPERATION_FAILED)
+        place.stack = row.stack;
     place.region = row.region;
     place.time = place.stack ? row.time : 0;
     struct site site = site_at(profile, use, place);
     site.call = row.function.text;
     site.other_calls = row.calls;
-    if (site.path->count)
+    if (site.path->count && !call_sites->has_only_operations)
         add_site(call_sites, site);
 
     if (!row.message.text[0] && row.error)
@@ -105,7 +107,8 @@ static void add_waits(struct call_sites *call_sites, const struct profile *profi
     struct site_row row;
     row_clear(TABLE_SITE, &row);
     row.layer = place.layer;
-    row.dataset = place.dataset;
+    if (!call_sites->omits_datasets)
+        row.dataset = place.dataset;
     row.stack = place.stack;
     struct site site = site_at(profile, use, row);
     site.call = function;
@@ -156,19 +159,24 @@ static int by_operation_time(const void *a, const void *b)
     return order ? order : row_compare(TABLE_OPERATION, a, b);
 }
 
-void call_sites_finish(struct call_sites *call_sites)
+void call_sites_finish(struct call_sites *call_sites, const struct time_accounts *file)
 {
     struct map *lines = &call_sites->slots;
     struct map datasets = {0};
     map_clear(lines);
     SORT_BY_KEY(call_sites->sites, time_of_site, by_site_key);
     SORT(call_sites->operations, by_operation_time);
+    call_sites->collective_time = 0;
+    EACH(site, call_sites->sites)
+        call_sites->collective_time += less(site->waits.collective, site->waits.late);
     EACH(site, call_sites->sites) {
         size_t slot = map_intern(lines, site->line, "", call_sites->lines.count);
         if (slot == call_sites->lines.count)
             APPEND(call_sites->lines, (struct line){*site});
         else
             add_up(&call_sites->lines.items[slot].total, site);
+        struct time_ledger time = site_time(site, call_sites, file);
+        time_ledger_add(&call_sites->lines.items[slot].time, &time);
         size_t known = datasets.count;
         if (site->row.dataset.text[0])
             map_intern(&datasets, site->line, site->row.dataset.text, 0);

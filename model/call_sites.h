@@ -28,13 +28,13 @@ struct site {
     uint64_t other_calls; /* the number of calls of `call` */
     uint64_t line;        /* a hash that all sites of one layer and one source line share */
     struct site_waits waits;
-    struct time_ledger time;
 };
 
 /* All the calls that one source line made, from any stack. `total` has the sums over its sites, and
  * the other members of the most expensive site. */
 struct line {
     struct site total;
+    struct time_ledger time;
     uint64_t sites;
     uint64_t datasets;
 };
@@ -51,8 +51,12 @@ struct call_sites {
     ARRAY(struct line) lines;
     ARRAY(struct operation) operations;
     struct map slots;
-    /* Set by a reader that needs no sites or lines, which are most of a summary's cost. */
+    uint64_t collective_time; /* of all sites, less their waits for late ranks */
+    /* Set by a reader that needs no sites or lines, which are most of a summary's cost. Only the
+     * operations that failed then have their most expensive site. */
     bool has_only_operations;
+    /* Set by a reader that needs no datasets. A stack then has one site for all of them. */
+    bool omits_datasets;
 };
 
 void call_sites_add_site(struct call_sites *call_sites, const struct profile *profile,
@@ -65,8 +69,8 @@ void call_sites_add_split(struct call_sites *call_sites, const struct profile *p
 void call_sites_add_arrival(struct call_sites *call_sites, const struct profile *profile,
                             const struct arrival *arrival);
 
-/* Sums and sorts what has been added. */
-void call_sites_finish(struct call_sites *call_sites);
+/* Sums and sorts what has been added, once the file's accounts of time are finished. */
+void call_sites_finish(struct call_sites *call_sites, const struct time_accounts *file);
 
 /* Empties the lists, and keeps their memory for the next file. */
 void call_sites_clear(struct call_sites *call_sites);

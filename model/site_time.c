@@ -27,19 +27,19 @@ static void follow_file(struct time_ledger *site, uint64_t rest, const struct ti
     site->activities[ACTIVITY_OTHER] += rest;
 }
 
-/* `collective_time` is that of all the file's sites, less their waits for late ranks. */
-static void settle_site(struct site *site, const struct time_accounts *file,
-                        uint64_t collective_time)
+struct time_ledger site_time(const struct site *site, const struct call_sites *call_sites,
+                             const struct time_accounts *file)
 {
     const struct site_waits *waits = &site->waits;
-    struct time_ledger *ledger = &site->time;
-    uint64_t *states = ledger->states;
+    uint64_t collective_time = call_sites->collective_time;
+    struct time_ledger ledger = {0};
+    uint64_t *states = ledger.states;
     uint64_t rest = or_none(site->row.time);
     uint64_t own_collective = less(waits->collective, waits->late);
 
     states[TIME_PEER] = take_from(&rest, waits->late);
-    ledger->activities[ACTIVITY_COMPRESSION] = take_from(&rest, waits->compression);
-    ledger->activities[ACTIVITY_CONVERSION] = take_from(&rest, waits->conversion);
+    ledger.activities[ACTIVITY_COMPRESSION] = take_from(&rest, waits->compression);
+    ledger.activities[ACTIVITY_CONVERSION] = take_from(&rest, waits->conversion);
     states[TIME_BLOCKED] = take_from(&rest, waits->blocked);
     states[TIME_UNKNOWN] = take_from(&rest, waits->unmeasured);
     states[TIME_PEER] +=
@@ -48,22 +48,14 @@ static void settle_site(struct site *site, const struct time_accounts *file,
     states[TIME_UNKNOWN] +=
         take_from(&rest, part_of(file->unknown_in_collectives, own_collective, collective_time));
     states[TIME_COMPUTING] =
-        rest + ledger->activities[ACTIVITY_COMPRESSION] + ledger->activities[ACTIVITY_CONVERSION];
+        rest + ledger.activities[ACTIVITY_COMPRESSION] + ledger.activities[ACTIVITY_CONVERSION];
 
     bool is_nearly_all = states[TIME_COMPUTING] >= file->ledger.states[TIME_COMPUTING] / 10 * 9;
     if (is_nearly_all && activity_at(site) == ACTIVITY_OTHER)
-        follow_file(ledger, rest, &file->ledger);
+        follow_file(&ledger, rest, &file->ledger);
     else
-        ledger->activities[activity_at(site)] += rest;
-}
-
-void settle_site_times(struct call_sites *call_sites, const struct time_accounts *file)
-{
-    uint64_t collective_time = 0;
-    EACH(site, call_sites->sites)
-        collective_time += less(site->waits.collective, site->waits.late);
-    EACH(site, call_sites->sites)
-        settle_site(site, file, collective_time);
+        ledger.activities[activity_at(site)] += rest;
+    return ledger;
 }
 
 struct time_ledger *dataset_times(const struct summary *summary)
@@ -76,8 +68,10 @@ struct time_ledger *dataset_times(const struct summary *summary)
     }
     EACH(site, summary->call_sites.sites) {
         size_t slot = map_get(&slots, site->row.layer, site->row.dataset.text);
-        if (slot != MAP_ABSENT)
-            time_ledger_add(&ledgers[slot], &site->time);
+        if (slot == MAP_ABSENT)
+            continue;
+        struct time_ledger time = site_time(site, &summary->call_sites, &summary->time);
+        time_ledger_add(&ledgers[slot], &time);
     }
     for (size_t i = 0; i < summary->datasets.count; i++) {
         const struct dataset_row *dataset = &summary->datasets.items[i].dataset;

@@ -7,8 +7,10 @@
 
 #include "model/summary.h"
 
-/* Fills in each site's ledger, once the file's accounts are finished. */
-void settle_site_times(struct call_sites *call_sites, const struct time_accounts *file);
+/* The ledger of one of a file's finished `call_sites`. It is worked out on demand, because a file
+ * may have a million sites. */
+struct time_ledger site_time(const struct site *site, const struct call_sites *call_sites,
+                             const struct time_accounts *file);
 
 /* Returns a ledger for each of the summary's datasets, for the caller to free. Time that the
  * program spent on a dataset through a higher layer is unknown there. */

@@ -7,7 +7,6 @@
 #include "model/imported.h"
 #include "model/layer.h"
 #include "model/names.h"
-#include "model/site_time.h"
 #include "model/storage.h"
 
 layer_set layers_out_of_sight(const struct profile_file *file)
@@ -109,6 +108,13 @@ struct file_reading {
     struct latest_syncs syncs;
 };
 
+static bool is_wanted(const struct summary *summary, enum table base)
+{
+    if (base == TABLE_DATASET)
+        return !summary->call_sites.omits_datasets;
+    return base != TABLE_SITE || !summary->call_sites.has_only_operations;
+}
+
 static void add_use(struct summary *summary, const struct profile *profile,
                     const struct profile_file *file, const struct file_use *use,
                     struct file_reading *reading)
@@ -122,8 +128,10 @@ static void add_use(struct summary *summary, const struct profile *profile,
     union row row;
     layer_set layers = 0;
     uint64_t flush_times[LAYERS] = {0};
-    while (next_row(&rows, &table, &body) && decode_row(body, table, &row)) {
+    while (next_row(&rows, &table, &body)) {
         enum table base = schema_of(table)->base;
+        if (!is_wanted(summary, base) || !decode_row(body, table, &row))
+            continue;
         layers |= base == TABLE_ACCESS ? 1U << row.access.layer : 0;
         if (table == TABLE_OPERATION)
             flush_times[row.operation.layer] += time_flushing(&row.operation);
@@ -394,8 +402,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     SORT_BY_KEY(summary->datasets, bytes_and_name_of);
     SORT(summary->stripes, by_mirror_and_start);
     time_accounts_finish(&summary->time);
-    settle_site_times(&summary->call_sites, &summary->time);
-    call_sites_finish(&summary->call_sites);
+    call_sites_finish(&summary->call_sites, &summary->time);
 }
 
 void summarise(struct summary *summary, const struct profile *profile,

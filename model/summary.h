@@ -101,6 +101,18 @@ struct summary {
         .call_sites.has_only_operations = true \
     }
 
+/* Initialises a summary for a reader who needs neither call sites nor datasets. */
+#define SUMMARY_OF_LAYERS                                                    \
+    {                                                                        \
+        .call_sites = {.has_only_operations = true, .omits_datasets = true } \
+    }
+
+/* Initialises a summary for a reader who needs call sites, but no datasets. */
+#define SUMMARY_WITHOUT_DATASETS          \
+    {                                     \
+        .call_sites.omits_datasets = true \
+    }
+
 /* Fills in `summary`, which must be all zeros, be as above, or hold the summary of another file. */
 void summarise(struct summary *summary, const struct profile *profile,
                const struct profile_file *file);

@@ -109,8 +109,7 @@ START_TEST(the_wait_for_the_last_rank_is_peer_time_and_the_rest_is_unknown)
     rank_arrives(1, SECOND + SECOND / 2, SECOND);
     const struct summary *summary = summed_up();
     ASSERT_STATES(&summary->time.ledger, [TIME_PEER] = 5, [TIME_UNKNOWN] = 2);
-    ASSERT_STATES(
-        &summary->call_sites.lines.items->total.time, [TIME_PEER] = 5, [TIME_UNKNOWN] = 2);
+    ASSERT_STATES(&summary->call_sites.lines.items->time, [TIME_PEER] = 5, [TIME_UNKNOWN] = 2);
     ck_assert(summary->rank_waits.items->process == 1 &&
               summary->rank_waits.items->waited_for == 5 * SECOND);
 }
@@ -132,7 +131,7 @@ START_TEST(samples_find_waiting_that_the_arrivals_do_not_show)
         SAMPLES(DATATYPES, 250);
     }
     const struct summary *summary = summed_up();
-    const struct time_ledger *line = &summary->call_sites.lines.items->total.time;
+    const struct time_ledger *line = &summary->call_sites.lines.items->time;
     ASSERT_STATES(&summary->time.ledger, 2, [TIME_PEER] = 6);
     ASSERT_STATES(line, 2, [TIME_PEER] = 6);
     ASSERT_ACTIVITIES(line, [ACTIVITY_DATATYPES] = 2);

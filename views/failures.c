@@ -115,7 +115,7 @@ static int by_seriousness(const void *a, const void *b)
 failure_list failures_in(const struct report *report)
 {
     failure_list failures = {0};
-    struct summary summary = {0};
+    struct summary summary = SUMMARY_OF_LAYERS;
     struct map slots = {0};
     EACH(file, report->profile->files) {
         bool is_no_file = file->role == ROLE_POOL && file->row.id == POOL_NO_FILE;

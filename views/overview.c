@@ -267,6 +267,7 @@ static void measure_io(struct overview *overview, file_list files)
 static void sum_up(struct overview *overview, file_list files)
 {
     summary_free(&overview->total);
+    overview->total = (struct summary)SUMMARY_WITHOUT_DATASETS;
     file_list parts = {0};
     EACH(file, files)
         APPEND(parts, *file);

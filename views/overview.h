@@ -48,7 +48,8 @@ struct overview {
 
     struct metrics layers[LAYERS];
 
-    struct summary total; /* the chosen data files together; `file` is NULL if none */
+    /* The chosen data files together, without their datasets. `file` is NULL if there are none. */
+    struct summary total;
     struct {
         uint64_t time; /* elapsed: the slowest ranks of steps that follow each other */
         enum bound bound;

@@ -121,7 +121,7 @@ static void print_callers(FILE *stream, const struct site *site, size_t indent)
 static void print_chief_cost(FILE *stream, const struct summary *summary, const struct line *line)
 {
     LOCAL_TEXTS(texts);
-    const char *cost = chief_cost_text(texts, summary, &line->total.time);
+    const char *cost = chief_cost_text(texts, summary, &line->time);
     if (cost[0])
         fprintf(stream, "%*s(%s)\n", SITE_INDENT + 2, "", cost);
 }
@@ -323,7 +323,7 @@ void json_call_sites(struct json *json, const struct summary *summary, layer_set
         json_object(json, NULL);
         JSON_FIELDS(json, add_line_fields, &line->total);
         json_number(json, "datasets", line->datasets);
-        json_time_ledger(json, summary->missed ? NULL : &line->total.time);
+        json_time_ledger(json, summary->missed ? NULL : &line->time);
         json_end(json);
     }
     json_end(json);

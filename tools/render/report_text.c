@@ -108,7 +108,7 @@ static void print_answer(FILE *stream, const struct overview *overview)
 static void print_briefly(FILE *stream, const struct report *report, file_list files)
 {
     LOCAL_TEXTS(texts);
-    struct summary summary = {0};
+    struct summary summary = SUMMARY_OF_LAYERS;
     size_t limit = report->most_files == UNKNOWN ? LESSER(files.count, FILES_IN_BRIEF) : 0;
     bool has_sums = false;
     if (limit)

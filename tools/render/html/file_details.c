@@ -348,7 +348,10 @@ static void add_site(struct file_details *details, const struct site *site,
                 both_ways(row->bytes) ? size_text(texts, both_ways(row->bytes)) : "-");
     grid_number(grid, calls, count_text(texts, calls));
     grid_number(grid, row->time, time_text(texts, row->time));
-    grid_text(grid, main_cause_text(texts, details->summary, &site->time));
+    const struct summary *summary = details->summary;
+    struct time_ledger time =
+        total ? total->time : site_time(site, &summary->call_sites, &summary->time);
+    grid_text(grid, main_cause_text(texts, summary, &time));
 }
 
 /* Adds the sites, the most expensive first. The total of a source line with several sites stands

@@ -143,7 +143,7 @@ static void list_run(void *data, size_t first, size_t end)
     const struct report *report = runs->page->overview->report;
     struct grid *grid = &runs->grids[first / ITEMS_IN_A_RUN];
     *grid = empty_listing(runs->page);
-    struct summary summary = SUMMARY_WITHOUT_SITES;
+    struct summary summary = SUMMARY_OF_LAYERS;
     for (size_t number = first; number < end; number++) {
         summarise(&summary, report->profile, runs->page->files.items[number]);
         list_layers(grid, report, &summary, number);
