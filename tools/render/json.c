@@ -53,20 +53,36 @@ static size_t put_special(struct json *json, const char *text)
     return length;
 }
 
-/* The number of characters at the start of the text that JSON takes as they are. */
-static size_t plain_length(const char *text)
+/* Whether JSON takes all eight bytes as they are. Subtracting from a byte that is too small sets
+ * its top bit, and so does adding 1 to DEL. */
+static bool are_plain(uint64_t bytes)
 {
-    const char *end = text;
-    while (*end >= ' ' && *end < 0x7f && *end != '"' && *end != '\\')
-        end++;
-    return (size_t)(end - text);
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t controls = (bytes - ones * ' ') | (bytes + ones);
+    uint64_t quotes = (bytes ^ ones * '"') - ones;
+    uint64_t backslashes = (bytes ^ ones * '\\') - ones;
+    return !((bytes | controls | quotes | backslashes) & ones * 0x80);
 }
 
-static void put_string(struct json *json, const char *text)
+/* The number of characters at the start of the text that JSON takes as they are. */
+static size_t plain_length(const char *text, const char *end)
 {
-    put_character(json, '"');
+    const char *at = text;
+    for (uint64_t bytes; (size_t)(end - at) >= sizeof bytes; at += sizeof bytes) {
+        memcpy(&bytes, at, sizeof bytes);
+        if (!are_plain(bytes))
+            break;
+    }
+    while (*at >= ' ' && *at < 0x7f && *at != '"' && *at != '\\')
+        at++;
+    return (size_t)(at - text);
+}
+
+/* Writes the rest of a string, and its closing quote. */
+static void finish_string(struct json *json, const char *text, const char *end)
+{
     while (*text) {
-        size_t length = plain_length(text);
+        size_t length = plain_length(text, end);
         put_bytes(json, text, length);
         text += length ? length : put_special(json, text);
     }
@@ -81,7 +97,7 @@ static char *break_line(char *at, unsigned depth)
 
 /* Writes all that comes before a member's value, and makes room for `length` bytes of that. Returns
  * where they go. */
-static inline char *begin_member(struct json *json, const char *key, size_t length)
+static char *begin_member(struct json *json, const char *key, size_t length)
 {
     size_t key_length = key ? strlen(key) : 0;
     if (json->text.count >= BUFFERED && json->stream)
@@ -107,8 +123,9 @@ static inline void end_at(struct json *json, const char *end)
     json->text.count = (size_t)((const uint8_t *)end - json->text.items);
 }
 
-static inline void put_literal(struct json *json, const char *key, const char *literal,
-                               size_t length)
+/* This is inlined so that a literal of constant length is copied without a call. */
+static inline __attribute__((always_inline)) void put_literal(struct json *json, const char *key,
+                                                              const char *literal, size_t length)
 {
     end_at(json, mempcpy(begin_member(json, key, length), literal, length));
 }
@@ -186,8 +203,12 @@ void json_text(struct json *json, const char *key, const char *text)
         put_literal(json, key, "null", strlen("null"));
         return;
     }
-    put_literal(json, key, "", 0);
-    put_string(json, text);
+    const char *end = strchr(text, 0);
+    size_t length = plain_length(text, end);
+    char *at = begin_member(json, key, length + 1);
+    *at++ = '"';
+    end_at(json, mempcpy(at, text, length));
+    finish_string(json, text + length, end);
 }
 
 void json_cell(struct json *json, const char *key, enum unit unit, uint64_t value)
@@ -223,7 +244,10 @@ void json_seconds(struct json *json, const char *key, uint64_t nanoseconds)
 void json_signed(struct json *json, const char *key, int64_t number)
 {
     LOCAL_TEXTS(texts);
-    json_literal(json, key, format_in(texts, "%" PRId64, number));
+    if (number >= 0)
+        json_number(json, key, (uint64_t)number);
+    else
+        json_literal(json, key, format_in(texts, "%" PRId64, number));
 }
 
 void json_real(struct json *json, const char *key, double number)

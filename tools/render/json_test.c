@@ -1,0 +1,43 @@
+#include "tools/render/json.h"
+
+#include "base/unit_test.h"
+
+#include <string.h>
+
+/* Returns the document with one member, for the caller to free. */
+static char *document_with(const char *text)
+{
+    char *document = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&document, &size);
+    struct json json = json_document(stream, 0);
+    json_text(&json, "text", text);
+    json_end(&json);
+    fclose(stream);
+    return document;
+}
+
+START_TEST(a_character_is_escaped_wherever_it_stands_in_a_text)
+{
+    static const char *const escapes[][2] = {
+        {"\"", "\\\""},      {"\\", "\\\\"},      {"\x1f", "\\u001f"}, {"\x7f", "\\u007f"},
+        {"\x80", "\\\\x80"}, {"\xff", "\\\\xff"}, {"é", "é"},          {" ~", " ~"}};
+    static const char plain[] = "abcdefghijklmnopqrstuvwx";
+    LOCAL_TEXTS(texts);
+    for (size_t i = 0; i < sizeof escapes / sizeof *escapes; i++) {
+        for (int place = 0; place < (int)sizeof plain; place++) {
+            const char *text =
+                format_in(texts, "%.*s%s%s", place, plain, escapes[i][0], plain + place);
+            const char *expected =
+                format_in(texts, "\"%.*s%s%s\"}\n", place, plain, escapes[i][1], plain + place);
+            const char *document = keep_text(texts, document_with(text));
+            ck_assert_str_eq(strstr(document, "\"text\": ") + strlen("\"text\": "), expected);
+        }
+    }
+}
+END_TEST
+
+int main(void)
+{
+    return RUN_TESTS(a_character_is_escaped_wherever_it_stands_in_a_text);
+}
