@@ -5,11 +5,13 @@
 #include "base/text.h"
 #include "reduce/debug_info.h"
 #include "survey/debug_file.h"
+#include "survey/plan.h"
 #include "survey/survey.h"
 
 #include <inttypes.h>
 
 struct named_module {
+    const char *path;
     struct elf elf;   /* the module, or its debug file */
     uint64_t changed; /* when the module was last modified; UINT64_MAX if it cannot be read */
     struct Dwarf *dwarf;
@@ -20,7 +22,8 @@ struct named_module {
 static struct {
     ARRAY(struct named_module) modules;
     ARRAY(name_list) names;
-    struct map module_slots;
+    struct map module_slots;  /* by a file's stamp and path */
+    struct map process_slots; /* the same, by a process's start and the path */
     struct map name_slots;
     text_store texts;
 } cache;
@@ -73,14 +76,12 @@ const char *readable_name(text_store *texts, const char *symbol)
                      procedure + strlen("_MOD_"));
 }
 
-static struct named_module open_module(const char *path)
+static struct named_module open_module(const char *path, const struct stat *status)
 {
-    struct named_module module = {.changed = UINT64_MAX};
-    struct stat status;
-    if (stat(path, &status) != 0 || elf_open(&module.elf, path) != ELF_SOUND)
+    struct named_module module = {format_in(&cache.texts, "%s", path), .changed = UINT64_MAX};
+    if (!S_ISREG(status->st_mode) || elf_open(&module.elf, path) != ELF_SOUND)
         return module;
-    module.changed =
-        (uint64_t)status.st_mtim.tv_sec * NANOSECONDS + (uint64_t)status.st_mtim.tv_nsec;
+    module.changed = nanoseconds_of(status->st_mtim);
     /* libc's debug information takes long to unpack, and tells the user nothing. */
     char debug_path[1024];
     struct text found = TEXT_IN(debug_path);
@@ -95,6 +96,24 @@ static struct named_module open_module(const char *path)
     if (elf_section(&module.elf, ".debug_line").size)
         module.dwarf = debug_info_open(path);
     return module;
+}
+
+/* The module's place in the cache. A job may build a program again between two of its runs, so the
+ * file is looked at once for each process. */
+static size_t find_module(const char *path, uint64_t started)
+{
+    size_t slot = map_get(&cache.process_slots, started, path);
+    if (slot != MAP_ABSENT)
+        return slot;
+    struct stat status = {0};
+    stat(path, &status);
+    slot = map_get(&cache.module_slots, file_stamp(&status), path);
+    if (slot == MAP_ABSENT) {
+        slot = cache.modules.count;
+        APPEND(cache.modules, open_module(path, &status));
+        map_intern(&cache.module_slots, file_stamp(&status), cache.modules.items[slot].path, slot);
+    }
+    return map_intern(&cache.process_slots, started, cache.modules.items[slot].path, slot);
 }
 
 static const char *symbol_at(struct elf_symbols symbols, uint64_t return_address)
@@ -130,12 +149,7 @@ void name_frame(frame_list *named, const struct frame_row *frame, uint64_t start
 {
     /* A file server's clock may be a little ahead of this host's. */
     const uint64_t clock_skew = NANOSECONDS / 100;
-    size_t slot = map_get(&cache.module_slots, 0, frame->module.text);
-    if (slot == MAP_ABSENT) {
-        slot = map_intern(&cache.module_slots, 0, format_in(&cache.texts, "%s", frame->module.text),
-                          cache.modules.count);
-        APPEND(cache.modules, open_module(frame->module.text));
-    }
+    size_t slot = find_module(frame->module.text, started);
     const struct named_module *module = &cache.modules.items[slot];
     if (module->changed > started + clock_skew) {
         APPEND(*named, *frame);

@@ -231,6 +231,19 @@ for n in range(1, 13):
                   if site["writes"]) == [(100 * n, 1) for n in range(1, 13)]
 
 
+@pytest.mark.parametrize("pause", [0, 1.5])
+def test_a_program_that_the_job_builds_again_is_not_given_the_other_builds_lines(pause):
+    """Both builds have the same addresses. In the pause, the collector names the first's sites."""
+    for name, blank_lines in ("old", 0), ("new", 5):
+        Path(f"{name}.c").write_text(
+            "#include <fcntl.h>\n#include <unistd.h>\n" + "\n" * blank_lines +
+            f'int main(void) {{ return !write(creat("{name}", 0644), "x", 1); }}\n')
+    result = profile("sh", "-c", "gcc -g -o app old.c && ./app && "
+                     f"sleep {pause + 0.05} && gcc -g -o app new.c && ./app")
+    assert written(result, "new") == {(f"{Path.cwd()}/new.c:8",): 1}
+    assert written(result, "old") in [{(f"{Path.cwd()}/old.c:3",): 1}, {(None,): 1}]
+
+
 def test_a_host_without_libdw_says_why_it_has_no_lines():
     Path("libdw.so.1").touch()
     result = execute(IOLEDGER, "run", "-q", "-o", "a.iol", build("posix.c"), "many_files", 1,

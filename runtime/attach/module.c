@@ -238,6 +238,21 @@ enum refusal module_check_code(const struct module *module, word address,
     return REFUSAL_NONE;
 }
 
+uint64_t module_build(const struct module *module)
+{
+    uint64_t hash = fingerprint(module->segments, module->segment_count * sizeof *module->segments);
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const Elf64_Phdr *notes = &module->segments[i];
+        word start = module->bias + notes->p_vaddr;
+        /* Tools such as patchelf may leave notes that are not loaded. */
+        if (notes->p_type == PT_NOTE && notes->p_memsz &&
+            (module_protection(module, start) &
+             module_protection(module, start + notes->p_memsz - 1) & PROT_READ))
+            hash = hash_bytes(hash, (const void *)start, notes->p_memsz);
+    }
+    return hash;
+}
+
 int module_protection(const struct module *module, word address)
 {
     static word page;

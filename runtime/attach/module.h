@@ -78,6 +78,10 @@ word module_function_for(const struct module *library, const struct module *impo
 enum refusal module_check_code(const struct module *module, word address,
                                const struct prologue *prologue);
 
+/* A hash of the module's layout and its notes, among which is the linker's build id. Copies of one
+ * file have the same, on any host. */
+uint64_t module_build(const struct module *module);
+
 /* The protection of the segment that holds this address, as the loader leaves it. */
 int module_protection(const struct module *module, word address);
 

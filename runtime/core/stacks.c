@@ -33,9 +33,9 @@ union cell module_in_spool(const struct module *module)
     return runtime_shared_text(module->path);
 }
 
-uint64_t stack_record(struct frame_row *frames, size_t count)
+uint64_t stack_record(struct frame_row *frames, size_t count, uint64_t builds)
 {
-    uint64_t id = 0;
+    uint64_t id = builds;
     for (const struct frame_row *frame = frames; frame < frames + count; frame++)
         id = hash_text(hash_text(hash_pair(id, frame->address), spool_string(frame->module)),
                        spool_string(frame->function));
@@ -85,6 +85,7 @@ struct walk {
     struct frame last_of_libraries; /* the outermost library frame that is not the system's */
     struct frame_row kept[FRAMES_KEPT_OF_POSIX];
     size_t kept_count;
+    uint64_t builds; /* of the kept frames' modules */
     const word *slots[DEEPEST_WALK];
     size_t slot_count;
     size_t slots_to_system; /* up to the return from the outermost frame that is not the system's */
@@ -96,6 +97,8 @@ static void keep(struct walk *walk, const struct frame *frame)
     walk->kept[walk->kept_count++] = (struct frame_row){
         .module = frame->module ? module_in_spool(frame->module) : (union cell){0},
         .address = frame->module ? frame->address - frame->module->bias : 0};
+    if (frame->module)
+        walk->builds = hash_pair(walk->builds, module_build(frame->module));
     const struct module *called = walk->last_of_libraries.module;
     if (walk->kept_count == 1 && called && is_a_wrapper(called))
         walk->kept->wrapper = runtime_shared_text(called->soname);
@@ -158,7 +161,7 @@ static __attribute__((noinline)) struct call_stack *unwind(const struct argument
         return &no_stack;
     *stack = (struct call_stack){arguments,
                                  arguments->return_address,
-                                 stack_record(walk.kept, walk.kept_count),
+                                 stack_record(walk.kept, walk.kept_count, walk.builds),
                                  &no_stack,
                                  walk.slot_count ? walk.slots[walk.slot_count - 1]
                                                  : &arguments->return_address,
