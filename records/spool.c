@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "records/packed_row.h"
 
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -226,11 +227,22 @@ static void *take_removed(size_t size)
     return NULL;
 }
 
+void spool_refill(void *room, enum table table, const void *row)
+{
+    atomic_thread_fence(memory_order_release);
+    memcpy(room, row, spool_size_of(room));
+    __atomic_add_fetch(&spool.header->refills, 1, __ATOMIC_RELEASE);
+    spool_publish(room, table);
+}
+
 void *spool_add_start(enum table table, const void *row, size_t size)
 {
     void *copy = unlikely(spool.has_removed_rows) ? take_removed(size) : NULL;
-    if (!copy)
-        copy = reserve_entry(size, NULL);
+    if (copy) {
+        spool_refill(copy, table, row);
+        return copy;
+    }
+    copy = reserve_entry(size, NULL);
     if (copy) {
         memcpy(copy, row, size);
         spool_publish(copy, table);
@@ -241,6 +253,34 @@ void *spool_add_start(enum table table, const void *row, size_t size)
 void *spool_add(enum table table, const void *row)
 {
     return spool_add_start(table, row, row_size(table));
+}
+
+/* Here and in spool_unpack(), the old entry is withdrawn before the new one is published, so that
+ * no reader can count both. */
+struct packed_row *spool_pack(void *row)
+{
+    enum table table = spool_table_of(row);
+    size_t count = spool_size_of(row) / sizeof(union cell);
+    void *packed = reserve_entry(pack_cells(NULL, row, count), NULL);
+    if (!packed)
+        return NULL;
+    pack_cells(packed, row, count);
+    publish_entry(row, ENTRY_UNFINISHED);
+    publish_entry(packed, (uint16_t)(ENTRY_PACKED + table));
+    return packed;
+}
+
+void *spool_unpack(struct packed_row *packed)
+{
+    enum table table = entry_of(packed)->kind - ENTRY_PACKED;
+    void *row = spool_reserve(table);
+    if (!row)
+        return NULL;
+    unpack_cells(row, row_size(table) / sizeof(union cell), (const uint8_t *)packed,
+                 spool_size_of(packed));
+    publish_entry(packed, ENTRY_UNFINISHED);
+    spool_publish(row, table);
+    return row;
 }
 
 union cell spool_text_with_room(const char *text, size_t room)
@@ -282,14 +322,45 @@ bool spool_rewrite(union cell cell, const char *text)
     return true;
 }
 
-const char *spool_string(union cell cell)
+/* The contents of a text's entry, or NULL. */
+static char *entry_of_text(union cell cell)
 {
     for (unsigned i = spool.arena.count; cell.offset && i-- > 0;) {
         const struct segment *segment = &spool.arena.segments[i];
         if (cell.offset >= segment->offset)
             return segment->base + (cell.offset - segment->offset) + sizeof(struct spool_entry);
     }
-    return "";
+    return NULL;
+}
+
+static uint64_t *target_of(char *text)
+{
+    return (uint64_t *)(text + spool_size_of(text)) - 1;
+}
+
+static bool is_redirected(const char *text)
+{
+    return text && __atomic_load_n(&entry_of(text)->kind, __ATOMIC_ACQUIRE) == ENTRY_REDIRECTED;
+}
+
+void spool_redirect(union cell cell, union cell target)
+{
+    char *text = entry_of_text(cell);
+    char *other = entry_of_text(target);
+    if (is_redirected(other))
+        target.offset = *target_of(other);
+    if (!text || !other || target.offset == cell.offset)
+        return;
+    *target_of(text) = target.offset;
+    publish_entry(text, ENTRY_REDIRECTED);
+}
+
+const char *spool_string(union cell cell)
+{
+    char *text = entry_of_text(cell);
+    if (is_redirected(text))
+        text = entry_of_text((union cell){.offset = *target_of(text)});
+    return text ? text : "";
 }
 
 void spool_mark_clock(void)

@@ -56,6 +56,18 @@ size_t spool_size_of(const void *row);
 /* Takes a row out of the spool. spool_add() and spool_add_start() may then use its room again. */
 void spool_remove(void *row);
 
+/* Replaces a row by a packed copy, in which nothing can be counted. The row's room stays the
+ * caller's, for spool_refill(). Returns the copy, or NULL and changes nothing if there is no
+ * memory. */
+struct packed_row;
+struct packed_row *spool_pack(void *row);
+
+/* Replaces a packed row by an ordinary one. Returns that, or NULL and changes nothing. */
+void *spool_unpack(struct packed_row *packed);
+
+/* Puts a row of the same size in the room of one that has been packed. */
+void spool_refill(void *room, enum table table, const void *row);
+
 /* Stores a string for use in rows, without the secrets of any URL in it. It reads as empty if there
  * is no memory. */
 union cell spool_text(const char *text);
@@ -70,6 +82,10 @@ char *spool_blank_text(size_t room, union cell *cell);
 
 /* Changes the string in every row that holds it. False, and no change, if there is no room. */
 bool spool_rewrite(union cell cell, const char *text);
+
+/* Makes every row that holds `cell` show the string of `target` instead, however long that is. The
+ * cell's string must have been stored with eight bytes to spare. */
+void spool_redirect(union cell cell, union cell target);
 
 /* The string that spool_text() stored. */
 const char *spool_string(union cell cell);

@@ -5,8 +5,8 @@
  *
  * Entries never move, and one is valid from the moment that its kind is set, so a spool can be read
  * at any time: while the process runs, or after it was killed. While it runs, an entry may pass to
- * another file (runtime/core/generations.h). A spool never leaves its
- * kind of machine, so its byte order is the machine's. */
+ * another file (runtime/core/generations.h) or dataset (runtime/core/recent_datasets.h). A spool
+ * never leaves its kind of machine, so its byte order is the machine's. */
 #ifndef IOLEDGER_RECORDS_SPOOL_FORMAT_H
 #define IOLEDGER_RECORDS_SPOOL_FORMAT_H
 
@@ -20,6 +20,9 @@
 
 enum {
     SPOOL_LONGEST_TEXT = 16 * 1024,
+    ENTRY_PACKED = 0x100, /* plus a table: a row as records/packed_row.h has it */
+    /* A text that another has replaced. The entry ends with the offset of that one. */
+    ENTRY_REDIRECTED = 0xfffd,
     ENTRY_UNFINISHED = 0xfffe,
     ENTRY_TEXT = 0xffff,
 };
@@ -37,6 +40,7 @@ struct spool_header {
     struct clock_mark later[2];
     uint64_t later_count;
     char build[sizeof BUILD_STAMP - 1];
+    uint64_t refills; /* rises when an entry has been given another row, before it is valid again */
 };
 
 /* The header of an entry. Zeros between entries are padding. */

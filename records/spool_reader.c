@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "records/packed_row.h"
 #include "records/schema.h"
 
 #include <sys/file.h>
@@ -71,18 +72,25 @@ static inline bool entry_at(const struct spool_reader *spool, uint64_t offset,
            entry->size % sizeof(uint64_t) == 0 && entry->size <= spool->size - offset;
 }
 
-/* The size of an entry's contents, or 0. */
-static size_t stored_size(const struct spool_reader *spool, uint64_t offset)
+/* The table of an entry's row, packed or not. TABLES if the entry holds no row. */
+static enum table table_in(struct spool_entry entry)
 {
-    struct spool_entry entry;
-    return entry_at(spool, offset, &entry) ? entry.size - sizeof entry : 0;
+    unsigned table = entry.kind >= ENTRY_PACKED ? entry.kind - (unsigned)ENTRY_PACKED : entry.kind;
+    return table < TABLES ? table : TABLES;
 }
 
 static const char *text_at(const struct spool_reader *spool, uint64_t offset)
 {
     struct spool_entry entry;
-    if (!offset || !entry_at(spool, offset, &entry) || entry.kind != ENTRY_TEXT ||
-        entry.size > SPOOL_LONGEST_TEXT + sizeof entry || spool->bytes[offset + entry.size - 1])
+    if (!offset || !entry_at(spool, offset, &entry))
+        return "";
+    if (entry.kind == ENTRY_REDIRECTED) {
+        memcpy(&offset, spool->bytes + offset + entry.size - sizeof offset, sizeof offset);
+        if (!entry_at(spool, offset, &entry))
+            return "";
+    }
+    if (entry.kind != ENTRY_TEXT || entry.size > SPOOL_LONGEST_TEXT + sizeof entry ||
+        spool->bytes[offset + entry.size - 1])
         return "";
     return (const char *)spool->bytes + offset + sizeof entry;
 }
@@ -106,18 +114,33 @@ uint64_t spool_age(const struct spool_reader *spool)
     return since_start(spool, clock_ticks((enum clock_kind)spool->header.clock_kind));
 }
 
+/* Copies the cells as the process has them. Those that the entry lacks are zero. */
+static void copy_cells(const struct spool_reader *spool, size_t offset, union cell *cells,
+                       size_t count)
+{
+    struct spool_entry entry = {0};
+    size_t size = entry_at(spool, offset, &entry) ? entry.size - sizeof entry : 0;
+    const uint8_t *contents = spool->bytes + offset + sizeof entry;
+    if (entry.kind >= ENTRY_PACKED && table_in(entry) != TABLES) {
+        unpack_cells(cells, count, contents, size);
+        return;
+    }
+    size_t stored = LESSER(size / sizeof *cells, count);
+    for (size_t i = 0; i < stored; i++)
+        memcpy(&cells[i], contents + i * sizeof *cells, sizeof *cells);
+    memset(cells + stored, 0, (count - stored) * sizeof *cells);
+}
+
 void spool_load(const struct spool_reader *spool, struct spool_item item, union row *row)
 {
     const struct table_schema *schema = schema_of(item.table);
-    size_t stored =
-        LESSER(stored_size(spool, item.offset) / sizeof(union cell), schema->column_count);
-    const uint8_t *cells = spool->bytes + item.offset + sizeof(struct spool_entry);
-    row_clear(item.table, row);
-    for (size_t i = 0; i < stored; i++) {
-        union cell cell;
-        memcpy(&cell, cells + i * sizeof cell, sizeof cell);
-        if (!cell.number)
+    copy_cells(spool, item.offset, row->cells, schema->column_count);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        union cell cell = row->cells[i];
+        if (!cell.number) {
+            row->cells[i] = schema->empty_row[i];
             continue;
+        }
         enum unit unit = schema->columns[i].unit;
         if (unit == UNIT_TEXT)
             cell.text = text_at(spool, cell.offset);
@@ -158,12 +181,38 @@ static struct spool_item item_at(const struct spool_reader *spool, size_t offset
     return (struct spool_item){offset, table, (uint32_t)file};
 }
 
-bool spool_still_has(const struct spool_reader *spool, struct spool_item item)
+static uint64_t refills_so_far(const struct spool_reader *spool)
 {
-    struct spool_entry entry;
-    atomic_thread_fence(memory_order_acquire);
-    return !spool->is_alive || (entry_at(spool, item.offset, &entry) && entry.kind == item.table &&
-                                item_at(spool, item.offset, item.table).file == item.file);
+    return __atomic_load_n(&((const struct spool_header *)spool->bytes)->refills, __ATOMIC_ACQUIRE);
+}
+
+bool spool_load_if_there(const struct spool_reader *spool, struct spool_item item, union row *row)
+{
+    enum {
+        MOST_ATTEMPTS = 1000
+    };
+    if (!spool->is_alive) {
+        spool_load(spool, item, row);
+        return true;
+    }
+    /* If any entry was refilled during the loading, this row may have cells of two. */
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        uint64_t refills = refills_so_far(spool);
+        struct spool_entry before;
+        struct spool_entry after;
+        if (!entry_at(spool, item.offset, &before) || table_in(before) != item.table)
+            return false;
+        atomic_thread_fence(memory_order_acquire);
+        spool_load(spool, item, row);
+        atomic_thread_fence(memory_order_acquire);
+        if (!entry_at(spool, item.offset, &after) || after.kind != before.kind ||
+            item_at(spool, item.offset, item.table).file != item.file)
+            return false;
+        atomic_thread_fence(memory_order_acquire);
+        if (refills_so_far(spool) == refills)
+            return true;
+    }
+    return false;
 }
 
 bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error)
@@ -180,15 +229,15 @@ bool spool_entries(const struct spool_reader *spool, spool_items *items, struct 
             continue;
         }
         if (!entry_at(spool, offset, &entry) ||
-            (entry.kind >= TABLES && entry.kind < ENTRY_UNFINISHED)) {
+            (table_in(entry) == TABLES && entry.kind < ENTRY_REDIRECTED)) {
             /* A live process has begun an entry in what we had passed over as padding, so we are
              * now in the middle of that entry. */
             if (spool->is_alive)
                 return true;
             return FAIL(error, "it is corrupt at byte %zu", offset);
         }
-        if (entry.kind < TABLES)
-            APPEND(*items, item_at(spool, offset, entry.kind));
+        if (table_in(entry) != TABLES)
+            APPEND(*items, item_at(spool, offset, table_in(entry)));
         offset += entry.size;
     }
     return true;

@@ -50,9 +50,9 @@ bool spool_entries(const struct spool_reader *spool, spool_items *items, struct 
 /* Decodes a row. Text points into the spool, and times are in nanoseconds. */
 void spool_load(const struct spool_reader *spool, struct spool_item item, union row *row);
 
-/* False if the process, which is still running, has given a row's entry to another row since it was
- * listed. Ask this after the row has been loaded. */
-bool spool_still_has(const struct spool_reader *spool, struct spool_item item);
+/* Like spool_load(), for a row whose entry a running process may give to another. False if the
+ * entry no longer has a row of the table and the file that it was listed with. */
+bool spool_load_if_there(const struct spool_reader *spool, struct spool_item item, union row *row);
 
 /* Returns the nanoseconds since the process started. The process must be alive. */
 uint64_t spool_age(const struct spool_reader *spool);

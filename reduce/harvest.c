@@ -316,8 +316,7 @@ static bool harvest_group(struct harvester *harvester, const struct spool_item *
     for (size_t i = 0; i < count; i++) {
         RESERVE(harvester->group, sizeof(union row));
         union row *row = (union row *)&harvester->group.items[harvester->group.count];
-        spool_load(harvester->spool, items[i], row);
-        if (!spool_still_has(harvester->spool, items[i]) || is_unused(table, row))
+        if (!spool_load_if_there(harvester->spool, items[i], row) || is_unused(table, row))
             continue;
         if (!row_is_sound(table, row))
             return false;
