@@ -3,7 +3,7 @@
 import pytest
 
 from support.harness import DEBIAN, build
-from support.profiles import profile, profile_beside_strace
+from support.profiles import profile, profile_beside_strace, profile_script
 
 
 def datasets(stack, *words, **options):
@@ -50,6 +50,13 @@ def test_long_names_stay_apart(length):
     found = datasets(DEBIAN, "long_names", length)
     assert sorted(found.values()) == [("10", 0, 80), ("20", 0, 160)]
     assert all(name.startswith("/" + "n" * 4999) for name in found)
+
+
+def test_a_long_name_that_is_linked_later_has_all_the_calls():
+    """h5py makes each dataset without a name, writes it, and then links it."""
+    result = profile_script('import h5py\nh5py.File("data.h5", "w")["n" * 1000] = [1.0]')
+    assert [(each["name"], each["bytes_written"])
+            for each in result.file("data.h5")["datasets"]] == [("/" + "n" * 1000, 8)]
 
 
 def test_static_hdf5_that_opens_no_file_is_not_called_stripped():

@@ -37,7 +37,7 @@ struct file_counters {
     struct thread_state *thread;
     uint8_t layer;
     uint8_t caller;                    /* the last layer that called this one, or NO_CALLER */
-    bool is_site_indexed;              /* `site` is known to be in the index of sites */
+    bool is_site_indexed;              /* `site` is in the index of sites, or must not go there */
     bool is_superseded;                /* the thread has since used those of another region */
     struct flow_row *flow;             /* the flow from `caller` to this layer */
     struct access_row *row;            /* the start of the layer's own row */

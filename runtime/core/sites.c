@@ -1,13 +1,18 @@
 /* Finding the row that says where in the program a call came from. A read or a write is counted in
  * a site row, by its stack and dataset. Any other call is counted in an operation row, which also
  * names the function. The rows used last are tried first, and then an index of all rows. */
+#include "runtime/core/sites.h"
+
 #include "base/text.h"
 #include "runtime/attach/module.h"
 #include "runtime/core/generations.h"
 #include "runtime/core/index.h"
+#include "runtime/core/recent_datasets.h"
 
 /* The site and operation rows, by their counters and what tells them apart. */
 static struct index known;
+
+struct site_row unrecorded_site;
 
 void sites_after_fork(void)
 {
@@ -18,15 +23,13 @@ void sites_after_fork(void)
 static struct site_row *make_site(const struct file_counters *counters, word address,
                                   union cell dataset)
 {
-    struct site_row site = {counters->row->file, counters->layer, dataset,
-                            .stack = counters->stack->id, counters->row->region};
+    struct site_row site = blank_site(counters, dataset);
     const struct module *module = site.stack ? NULL : module_at(address);
     if (module) {
         site.module = module_in_spool(module);
         site.address = address - module->bias;
     }
-    return spool_add_start(TABLE_SITE, &site,
-                           site.stack ? offsetof(struct site_row, module) : sizeof site);
+    return spool_add_start(TABLE_SITE, &site, site.stack ? SITE_SIZE_WITH_STACK : sizeof site);
 }
 
 static uint64_t site_key(const struct file_counters *counters, uint64_t place, union cell dataset)
@@ -37,7 +40,6 @@ static uint64_t site_key(const struct file_counters *counters, uint64_t place, u
 void counters_find_site(struct file_counters *counters, struct recent_call *recent,
                         const struct arguments *arguments, union cell dataset)
 {
-    static struct site_row unrecorded;
     /* A file that reports will hide is not worth unwinding for: the return address is enough. */
     if (counters->file && file_may_be_data(counters->file)) {
         const struct call_stack *found = stack_of_call(recent->stack, arguments, counters->layer);
@@ -52,7 +54,9 @@ void counters_find_site(struct file_counters *counters, struct recent_call *rece
     if (last && last->stack && !counters->is_site_indexed)
         index_set(&known, site_key(counters, last->stack, last->dataset), last);
     uint64_t key = site_key(counters, stack ? stack : arguments->return_address, dataset);
-    struct site_row *site = last ? index_get(&known, key) : NULL;
+    struct site_row *site = stack ? recent_datasets_site(counters, dataset) : NULL;
+    if (!site && last)
+        site = index_get(&known, key);
     counters->is_site_indexed = site != NULL;
     if (!site && runtime_has_room()) {
         site = make_site(counters, arguments->return_address, dataset);
@@ -60,20 +64,13 @@ void counters_find_site(struct file_counters *counters, struct recent_call *rece
             index_set(&known, key, site);
         generations_note_row(counters, site);
     }
-    counters->site = site ? site : &unrecorded;
+    counters->site = site ? site : &unrecorded_site;
 }
 
 static uint64_t operation_key(const struct file_counters *counters, const struct operation_row *row)
 {
     uint64_t texts = row->function.offset ^ row->message.offset << 20 ^ row->dataset.offset << 40;
     return hash_pair(hash_pair((word)counters + row->kind + (row->error << 48), texts), row->stack);
-}
-
-static bool is_same_operation(const struct operation_row *a, const struct operation_row *b)
-{
-    return a->function.offset == b->function.offset && a->stack == b->stack &&
-           a->dataset.offset == b->dataset.offset && a->kind == b->kind && a->error == b->error &&
-           a->message.offset == b->message.offset && a->region.offset == b->region.offset;
 }
 
 static struct operation_row *add_operation(const struct operation_row *row)
@@ -88,6 +85,10 @@ static struct operation_row *add_operation(const struct operation_row *row)
 static struct operation_row *find_operation(struct file_counters *counters,
                                             const struct operation_row *wanted)
 {
+    struct operation_row *row =
+        wanted->dataset.offset ? recent_datasets_operation(counters->thread, wanted) : NULL;
+    if (row)
+        return row;
     uint64_t key = operation_key(counters, wanted);
     for (size_t i = 0; i < OPERATIONS_AT_HAND; i++) {
         if (!counters->operations[i] && runtime_has_room()) {
@@ -98,7 +99,7 @@ static struct operation_row *find_operation(struct file_counters *counters,
             is_same_operation(counters->operations[i], wanted))
             return counters->operations[i];
     }
-    struct operation_row *row = index_get(&known, key);
+    row = index_get(&known, key);
     if (row || !runtime_has_room())
         return row;
     row = add_operation(wanted);
@@ -137,7 +138,7 @@ void count_by_function(struct file_counters *counters, const struct timed_call *
         wanted.stack = timed->thread->waits.row->stack = stack->id;
     }
     struct operation_row *row = __atomic_load_n(&recent->operation, __ATOMIC_RELAXED);
-    if (!row || row->file != wanted.file || !is_same_operation(row, &wanted)) {
+    if (!row || !is_same_operation(row, &wanted)) {
         row = find_operation(counters, ASIDE(&wanted));
         recent->operation = row;
     }

@@ -99,6 +99,8 @@ struct thread_state {
     /* Emptied counters of removed files, for the next new ones (generations.h); NULL in a free
      * place. */
     struct file_counters *spare_counters[8];
+    uint64_t datasets;                       /* that it has used */
+    struct recent_datasets *recent_datasets; /* NULL until those are many */
     struct thread_regions regions;
     uint64_t live_totals[LAYERS][LIVE_FIGURES];
     long thread_id;

@@ -250,8 +250,10 @@ static void inherit_description(struct dataset *named, const struct dataset *unn
     struct dataset same = *unnamed;
     if (named->is_catch_all || unnamed->is_catch_all)
         return;
-    bool is_renamed = spool_rewrite(unnamed->name, spool_string(named->name));
-    if (!is_renamed || named->counters) {
+    same.is_unnamed = false;
+    if (unnamed->is_unnamed)
+        spool_redirect(unnamed->name, named->name);
+    if (!unnamed->is_unnamed || named->counters) {
         same.name = named->name;
         same.open_number = named->open_number;
         same.counters = named->counters;

@@ -12,7 +12,6 @@
 #include <limits.h>
 
 enum {
-    ROOM_FOR_LATER_NAME = 256,
     /* All searches together may take this long, plus a fiftieth of the process's age. */
     FREE_SEARCH_TICKS = 200 * 1000 * 1000,
     SEARCH_SHARE = 50,
@@ -126,18 +125,22 @@ static struct dataset *search_for_name(const struct library *library, const stru
     return dataset;
 }
 
-/* A record of its own for a dataset without a name, with room for the name that H5Olink may give
- * it. */
+/* A record of its own for a dataset without a name. Its text has room to be redirected to the name
+ * that H5Olink may give it. */
 static struct dataset *make_unnamed(struct file *file)
 {
     static uint64_t count;
-    char name[40];
+    char name[sizeof "(unnamed 18446744073709551615)"];
     struct text text = TEXT_IN(name);
     uint64_t number = __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
     TEXT_ADD(&text, "(unnamed ");
     text_add_number(&text, number);
     TEXT_ADD(&text, ")");
-    return runtime_has_room() ? make_dataset(file, name, ROOM_FOR_LATER_NAME) : NULL;
+    struct dataset *dataset =
+        runtime_has_room() ? make_dataset(file, name, text.length + 1 + sizeof(uint64_t)) : NULL;
+    if (dataset)
+        dataset->is_unnamed = true;
+    return dataset;
 }
 
 static struct dataset *at_address(const struct library *library, const struct object *object,

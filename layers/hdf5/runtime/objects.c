@@ -175,17 +175,20 @@ struct dataset_counters *dataset_counters_open(struct thread_state *thread, stru
     static struct hdf5_dataset_row lost_row;
     static struct dataset_counters lost = {.row = &lost_row};
     struct dataset_counters *counters = __atomic_load_n(&dataset->counters, __ATOMIC_ACQUIRE);
-    while (counters && counters->thread != thread)
+    while (counters && counters->holder.owner != thread)
         counters = counters->next;
+    if (counters && !counters->holder.thread)
+        counters->row = recent_datasets_restore(&counters->holder);
     if (counters)
-        return counters;
+        return counters->row ? counters : &lost;
     counters = runtime_allocate(sizeof *counters);
-    struct hdf5_dataset_row *row =
-        spool_add(TABLE_HDF5_DATASET,
-                  &(struct hdf5_dataset_row){{dataset->file->id, LAYER_HDF5, dataset->name}});
-    if (!counters || !row)
+    if (!counters)
         return &lost;
-    *counters = (struct dataset_counters){.thread = thread, .row = row};
+    struct hdf5_dataset_row blank = {{dataset->file->id, LAYER_HDF5, dataset->name}};
+    counters->row =
+        recent_datasets_add(thread, &counters->holder, TABLE_HDF5_DATASET, &blank.dataset);
+    if (!counters->row)
+        return &lost;
     while (!__atomic_compare_exchange_n(&dataset->counters, &counters->next, counters, false,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         continue;

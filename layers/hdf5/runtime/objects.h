@@ -38,6 +38,7 @@ typedef hdf5_id H5Dget_create_plist_helper(hdf5_id dataset);
 #define LAYER_CALLS "layers/hdf5/calls.def"
 #include "layers/hdf5/recorded.h"
 #include "runtime/attach/helper_types.inc"
+#include "runtime/core/recent_datasets.h"
 
 /* Values of H5I_type_t. */
 enum object_type {
@@ -81,7 +82,7 @@ struct typical_call {
 
 /* One thread's counters for one dataset. */
 struct dataset_counters {
-    const struct thread_state *thread;
+    struct dataset_row_holder holder;
     struct hdf5_dataset_row *row;
     struct memory_type last_type;
     struct typical_call typical[DIRECTIONS];
@@ -102,6 +103,7 @@ struct dataset {
     bool has_layout;
     bool has_cache;    /* its chunk cache has been looked up */
     bool is_catch_all; /* its row stands for many datasets */
+    bool is_unnamed;   /* `name` is a placeholder, until H5Olink gives the dataset one */
     bool is_chunked;
     bool is_unwritten;         /* this process created it, and no write has been sampled */
     uint16_t open_number;      /* rises whenever it is opened */
@@ -215,12 +217,14 @@ bool may_go_through_mpi(const struct file *file);
 struct dataset_counters *dataset_counters_open(struct thread_state *thread,
                                                struct dataset *dataset);
 
+/* The result must not be kept across a call that may use other datasets (recent_datasets.h). */
 static inline struct dataset_counters *dataset_counters_of(struct thread_state *thread,
                                                            struct dataset *dataset)
 {
     struct dataset_counters *counters = __atomic_load_n(&dataset->counters, __ATOMIC_ACQUIRE);
-    return likely(counters && counters->thread == thread) ? counters
-                                                          : dataset_counters_open(thread, dataset);
+    return likely(counters && counters->holder.thread == thread)
+               ? counters
+               : dataset_counters_open(thread, dataset);
 }
 
 /* names.c: the record of the dataset that a newly opened id stands for. NULL if there is no
