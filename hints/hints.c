@@ -60,7 +60,7 @@ char *hints_as_text(hint_list hints, const char *between, const char *after)
     return text;
 }
 
-const char *hint_effect(const struct file_row *file, const struct hint_row *hint)
+const char *hint_effect(const struct brief_file_row *file, const struct hint_row *hint)
 {
     bool would_be_reported =
         (file->flags & FILE_HINTS_READ) && !layer_models[hint->layer]->hint_keys;

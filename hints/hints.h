@@ -7,6 +7,7 @@
 #define IOLEDGER_HINTS_HINTS_H
 
 #include "base/heap.h"
+#include "model/profile.h"
 #include "records/rows.h"
 
 struct hint {
@@ -59,6 +60,6 @@ const char *pattern_for(text_store *texts, const char *path);
 const char *pattern_for_both(text_store *texts, const char *a, const char *b);
 
 /* The value in effect, "dropped" or "unknown". */
-const char *hint_effect(const struct file_row *file, const struct hint_row *hint);
+const char *hint_effect(const struct brief_file_row *file, const struct hint_row *hint);
 
 #endif

@@ -79,10 +79,10 @@ END_TEST
 
 START_TEST(a_hint_was_dropped_only_if_mpi_was_asked_and_did_not_report_it)
 {
-    struct file_row asked = {.flags = FILE_HINTS_READ};
+    struct brief_file_row asked = {.flags = FILE_HINTS_READ};
     struct hint_row hint = {.layer = LAYER_MPIIO, .in_effect.text = ""};
     ck_assert_str_eq(hint_effect(&asked, &hint), "dropped");
-    ck_assert_str_eq(hint_effect(&(struct file_row){0}, &hint), "unknown");
+    ck_assert_str_eq(hint_effect(&(struct brief_file_row){0}, &hint), "unknown");
     hint.layer = LAYER_HDF5;
     ck_assert_str_eq(hint_effect(&asked, &hint), "unknown");
     hint.in_effect.text = "4";

@@ -72,7 +72,7 @@ static bool next_cells(struct reader *rows, enum table *table, struct cell_list 
  */
 static uint64_t read_file(const struct profile_file *file, number_list *numbers)
 {
-    const struct file_row *row = &file->row;
+    const struct brief_file_row *row = &file->row;
     uint64_t hash = quick_hash_text(quick_hash(row->flags, row->kind), row->file_system.text);
     hash = quick_hash(quick_hash(hash, row->block_size), binary_digits(file_time(file)) / 2);
     hash = quick_hash(quick_hash(hash, row->signatures_sought), row->signatures_found);

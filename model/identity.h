@@ -18,8 +18,7 @@
 /* One process's file row. */
 struct file_observation {
     size_t process;
-    uint32_t flags; /* the file row's flags, for the caller to fill in */
-    size_t file;    /* an index into the identified files */
+    size_t file; /* an index into the identified files */
     struct reader row;
     struct reader rows; /* the rows behind the file row, up to the next file's */
 };

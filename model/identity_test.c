@@ -16,7 +16,7 @@ static const char *files_of(const struct selection *selection)
         text = format_in(&texts, "%s%s%s%s%s%s=%ju", text, text[0] ? " " : "", file->row.path.text,
                          file->host ? "@" : "", file->host ? file->host : "",
                          file->row.flags & FILE_REMOVED ? "(removed)" : "",
-                         (uintmax_t)file->layers[LAYER_POSIX].bytes[WRITING]);
+                         (uintmax_t)file->posix.bytes[WRITING]);
     profile_free(&profile);
     return text;
 }

@@ -40,7 +40,7 @@ void time_imported_file(const struct profile *profile, struct profile_file *file
         read_times(uses[i].rows, totals);
     uint64_t longest = 0;
     EACH_LAYER(layer) {
-        file->layers[layer].own_time = less(totals[layer].summed, longest);
+        writable_totals(file, layer)->own_time = less(totals[layer].summed, longest);
         if (totals[layer].summed > longest)
             file->slowest_layer = layer;
         longest = GREATER(longest, totals[layer].summed);

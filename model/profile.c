@@ -46,56 +46,120 @@ static struct file_use *writable_uses(struct profile *profile, const struct prof
     return profile->uses + (file->uses - profile->uses);
 }
 
-/* Makes the list of files, each with its uses by the selected processes. Files are identified from
- * the whole job, whatever is selected. */
-static void gather_files(struct profile *profile, const struct selection *selection)
+/* The selected uses of the job's files, file by file. */
+struct gathering {
+    struct profile *profile;
+    struct identification found;
+    size_t *ends;             /* for each identified file, the index behind its last use */
+    struct reader *file_rows; /* for each use */
+};
+
+/* Fills in the profile's uses, and lets go of the observations. */
+static void gather_uses(struct gathering *gathering, const struct selection *selection)
 {
-    struct identification found = identify_files(profile->log, &profile->texts);
-    struct profile_file *files = allocate(found.files.count, sizeof *files);
-    size_t count = 0;
-    EACH(observation, found.observations) {
+    struct profile *profile = gathering->profile;
+    struct identification *found = &gathering->found;
+    size_t *next = gathering->ends = allocate(found->files.count + 1, sizeof *next);
+    EACH(observation, found->observations)
+        next[observation->file + 1] +=
+            selection_has(selection, &profile->participants, observation->process);
+    for (size_t i = 0; i < found->files.count; i++)
+        next[i + 1] += next[i];
+    profile->uses = allocate(next[found->files.count], sizeof *profile->uses);
+    gathering->file_rows = allocate(next[found->files.count], sizeof *gathering->file_rows);
+    EACH(observation, found->observations) {
         if (!selection_has(selection, &profile->participants, observation->process))
             continue;
-        struct profile_file *file = &files[observation->file];
-        struct file_row row;
-        decode_row(observation->row, TABLE_FILE, &row);
-        if (file->use_count++)
-            row_merge(TABLE_FILE, &file->row, &row);
-        else
-            file->row = row;
-        observation->flags = (uint32_t)row.flags;
-        found.observations.items[count++] = *observation;
+        size_t use = next[observation->file]++;
+        profile->uses[use] =
+            (struct file_use){(uint32_t)observation->process, .rows = observation->rows};
+        gathering->file_rows[use] = observation->row;
     }
-    found.observations.count = count;
+    free(found->observations.items);
+    found->observations.items = NULL;
+}
 
-    /* Each file gets a slice of one array for its uses, which the last loop fills. */
-    profile->uses = allocate(count, sizeof *profile->uses);
-    struct file_use *next = profile->uses;
-    for (size_t i = 0; i < found.files.count; i++) {
-        const struct identified_file *identified = &found.files.items[i];
-        files[i].row.path.text = identified->path;
-        if (identified->is_there)
-            files[i].row.flags &= ~(uint64_t)FILE_REMOVED;
-        files[i].host = profile->participants.spans_hosts ? identified->host : NULL;
+static struct brief_file_row brief_row(const struct file_row *row)
+{
+    return (struct brief_file_row){.path = row->path,
+                                   .mount_point = row->mount_point,
+                                   .file_system = row->file_system,
+                                   .flags = row->flags,
+                                   .block_size = row->block_size,
+                                   .size_explained = row->size_explained,
+                                   .final_size = row->final_size,
+                                   .signatures_sought = (layer_set)row->signatures_sought,
+                                   .signatures_found = (layer_set)row->signatures_found,
+                                   .incomplete = (layer_set)row->incomplete,
+                                   .id = (uint8_t)LESSER(row->id, UINT8_MAX),
+                                   .kind = (uint8_t)LESSER(row->kind, UINT8_MAX),
+                                   .role = (uint8_t)LESSER(row->role, UINT8_MAX)};
+}
+
+/* Makes the profile's file for an identified one, from the file rows of its uses. */
+static struct profile_file make_file(const struct gathering *gathering, size_t index)
+{
+    struct profile *profile = gathering->profile;
+    const struct identified_file *identified = &gathering->found.files.items[index];
+    size_t first = index ? gathering->ends[index - 1] : 0;
+    struct file_row merged = {0};
+    for (size_t use = first; use < gathering->ends[index]; use++) {
+        struct file_row row;
+        decode_row(gathering->file_rows[use], TABLE_FILE, &row);
+        profile->uses[use].flags = (uint32_t)row.flags;
+        if (use == first)
+            merged = row;
+        else
+            row_merge(TABLE_FILE, &merged, &row);
+    }
+    merged.path.text = identified->path;
+    if (identified->is_there)
+        merged.flags &= ~(uint64_t)FILE_REMOVED;
+    return (struct profile_file){
+        brief_row(&merged), profile->participants.spans_hosts ? identified->host : NULL,
+        .uses = &profile->uses[first], .use_count = gathering->ends[index] - first};
+}
+
+static void make_run_of_files(void *data, size_t first, size_t end)
+{
+    const struct gathering *gathering = data;
+    for (size_t i = first; i < end; i++)
+        gathering->profile->files.items[i] = make_file(gathering, i);
+}
+
+/* Makes the list of the files that the selected processes used. Files are identified from the whole
+ * job, whatever is selected. */
+static void gather_files(struct profile *profile, const struct selection *selection)
+{
+    struct gathering gathering = {profile, identify_files(profile->log, &profile->texts)};
+    gather_uses(&gathering, selection);
+    size_t count = gathering.found.files.count;
+    struct profile_file *files = profile->files.items = allocate(count, sizeof *files);
+    profile->files.capacity = count;
+    in_parallel_runs(count, make_run_of_files, &gathering);
+    for (size_t i = 0; i < count; i++) {
         files[i].is_of_one_step = selection && selection->step != ALL_STEPS;
-        files[i].uses = next;
-        next += files[i].use_count;
-        files[i].use_count = 0;
+        if (files[i].use_count)
+            files[profile->files.count++] = files[i];
     }
-    EACH(observation, found.observations) {
-        struct profile_file *file = &files[observation->file];
-        writable_uses(profile, file)[file->use_count++] = (struct file_use){
-            (uint32_t)observation->process, observation->flags, observation->rows};
-    }
-    profile->files.items = files;
-    profile->files.count = profile->files.capacity = found.files.count;
-    identification_free(&found);
+    free(gathering.ends);
+    free(gathering.file_rows);
+    identification_free(&gathering.found);
+}
+
+struct file_totals *writable_totals(struct profile_file *file, enum layer layer)
+{
+    if (layer == LAYER_POSIX)
+        return &file->posix;
+    if (!file->upper)
+        file->upper = allocate(LAYERS, sizeof *file->upper);
+    return &file->upper[layer];
 }
 
 /* Adds a row to the file's totals, and returns the row's time less that in lower layers. */
 static uint64_t add_to_totals(struct profile_file *file, const struct access_row *row)
 {
-    struct file_totals *totals = &file->layers[row->layer];
+    struct file_totals *totals = writable_totals(file, (enum layer)row->layer);
     uint64_t time = row->time[READING] + row->time[WRITING] + row->meta_time;
     uint64_t own_time = time - LESSER(row->lower_time, time);
     file->touched |= 1U << row->layer;
@@ -146,7 +210,7 @@ static layer_set total_up(struct profile *profile, struct profile_file *file)
     }
     file->is_imported = profile->participants.source;
     if (file->is_imported) {
-        file->blocked = (layer_set)file->row.signatures_found & ALL_LAYERS & ~file->touched;
+        file->blocked = file->row.signatures_found & ALL_LAYERS & ~file->touched;
         time_imported_file(profile, file, writable_uses(profile, file));
     }
     return used;
@@ -165,12 +229,6 @@ static void total_up_run(void *data, size_t first, size_t end)
 
 static void total_up_files(struct profile *profile)
 {
-    size_t kept = 0;
-    EACH(file, profile->files) {
-        if (file->use_count)
-            profile->files.items[kept++] = *file;
-    }
-    profile->files.count = kept;
     in_parallel_runs(profile->files.count, total_up_run, profile);
     assign_roles(profile);
     EACH(file, profile->files) {
@@ -206,7 +264,7 @@ static void sum_posix_bytes(struct profile *profile, struct log_process process)
 
 bool file_matters(const struct profile_file *file)
 {
-    const struct file_totals *posix = &file->layers[LAYER_POSIX];
+    const struct file_totals *posix = &file->posix;
     uint64_t may_hold_data = FILE_BYPASSED | FILE_WRITABLE;
     return file->role == ROLE_DATA && ((file->touched & UPPER_LAYERS) || posix->bytes[READING] ||
                                        posix->bytes[WRITING] || (file->row.flags & may_hold_data));
@@ -216,7 +274,7 @@ uint64_t file_time(const struct profile_file *file)
 {
     uint64_t time = 0;
     EACH_LAYER(layer)
-        time += file->layers[layer].own_time;
+        time += file_totals_at(file, layer)->own_time;
     return time;
 }
 
@@ -224,8 +282,8 @@ static uint64_t most_bytes(const struct profile_file *file)
 {
     uint64_t most = 0;
     EACH_LAYER(layer)
-        most = GREATER(most, known_sum(file->layers[layer].bytes[READING],
-                                       file->layers[layer].bytes[WRITING]));
+        most = GREATER(most, known_sum(file_totals_at(file, layer)->bytes[READING],
+                                       file_totals_at(file, layer)->bytes[WRITING]));
     return most;
 }
 
@@ -300,6 +358,8 @@ void profile_free(struct profile *profile)
         call_paths_free(profile->call_paths);
     free(profile->call_paths);
     elapsed_free(&profile->elapsed);
+    EACH(file, profile->files)
+        free(file->upper);
     free(profile->files.items);
     free(profile->uses);
     free(profile->batches.items);

@@ -33,17 +33,35 @@ enum file_role {
     ROLE_POOL,
 };
 
+/* The columns of a file's rows, merged over its processes, that are of use once it has been
+ * identified. */
+struct brief_file_row {
+    union cell path;
+    union cell mount_point;
+    union cell file_system;
+    uint64_t flags;
+    uint64_t block_size;
+    uint64_t size_explained;
+    uint64_t final_size;
+    layer_set signatures_sought;
+    layer_set signatures_found;
+    layer_set incomplete;
+    uint8_t id; /* for a pool; a larger number than fits here, or in the next two, is cut to 255 */
+    uint8_t kind;
+    uint8_t role;
+};
+
+/* A job may have millions of these, so their size sets a report's memory. */
 struct profile_file {
-    struct file_row row;
+    struct brief_file_row row;
     const char *host; /* a node-local file's host, in a job of several; otherwise NULL */
-    /* Set if `uses` covers only one step, or only the processes without a rank. */
-    bool is_of_one_step;
     enum file_role role;
     uint32_t batch;    /* its index among the profile's batches, plus one; 0 if it is in none */
     layer_set touched; /* the layers that have rows for the file */
     layer_set callers; /* the layers that made a lower layer move bytes in the file */
     layer_set blocked; /* the layers that were not hooked in a process that used the file */
-    uint64_t extent;   /* how far into the file POSIX writes reached */
+    enum layer slowest_layer;   /* if imported: the one whose time is the file's (imported.h) */
+    uint64_t extent;            /* how far into the file POSIX writes reached */
     uint64_t directory_entries; /* that were listed */
     uint64_t mapped_bytes;
     bool has_mapped_bytes; /* which the logs of earlier releases lack */
@@ -51,11 +69,25 @@ struct profile_file {
     bool has_syncs;
     bool has_skipped_layer; /* a layer that this release does not know used the file too */
     bool is_imported;
-    enum layer slowest_layer; /* if imported: the one whose time is the file's (imported.h) */
-    struct file_totals layers[LAYERS];
+    /* Set if `uses` covers only one step, or only the processes without a rank. */
+    bool is_of_one_step;
+    struct file_totals posix;
+    struct file_totals *upper; /* by layer; NULL if there are none. See file_totals_at(). */
     const struct file_use *uses;
     size_t use_count;
 };
+
+static inline const struct file_totals *file_totals_at(const struct profile_file *file,
+                                                       enum layer layer)
+{
+    static const struct file_totals none;
+    if (layer == LAYER_POSIX)
+        return &file->posix;
+    return file->upper ? &file->upper[layer] : &none;
+}
+
+/* The same, for building a profile. */
+struct file_totals *writable_totals(struct profile_file *file, enum layer layer);
 
 typedef ARRAY(const struct profile_file *) file_list;
 

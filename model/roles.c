@@ -95,7 +95,7 @@ static bool is_index_of_sqlite(const struct evidence *evidence, const struct pro
 static bool is_system_file(const struct evidence *evidence, const struct profile_file *file)
 {
     const char *path = file->row.path.text;
-    const struct file_totals *posix = &file->layers[LAYER_POSIX];
+    const struct file_totals *posix = &file->posix;
     bool is_written = posix->bytes[WRITING] || (file->row.flags & FILE_MAPPED_SHARED);
     if (is_system_path(path, file->row.kind, is_written) || is_index_of_sqlite(evidence, file))
         return true;
@@ -117,7 +117,7 @@ static bool is_shared_memory(const struct profile_file *whole)
     enum {
         MOST_WRITTEN_TO_SIZE_IT = 64 << 10
     };
-    const struct file_row *file = &whole->row;
+    const struct brief_file_row *file = &whole->row;
     if (!(file->flags & FILE_MAPPED))
         return false;
     bool is_in_memory = matches_any("tmpfs hugetlbfs", ' ', file->file_system.text) ||
@@ -135,7 +135,7 @@ static bool is_shared_memory(const struct profile_file *whole)
      * Darshan fills a file on disk with zeros, and keeps its counters there. */
     if (matches_any("/memfd:* */pmix-gds-shmem*@* *_id*_mmap-log-*.darshan", ' ', file->path.text))
         return true;
-    if (whole->layers[LAYER_POSIX].bytes[WRITING] > MOST_WRITTEN_TO_SIZE_IT)
+    if (whole->posix.bytes[WRITING] > MOST_WRITTEN_TO_SIZE_IT)
         return is_in_memory && has_known_name;
     if (has_known_name)
         return is_in_memory || is_removed;
@@ -150,8 +150,7 @@ static bool is_auxiliary_file(const struct profile_file *file)
 {
     bool is_scratch = (file->row.flags & FILE_REMOVED) || file->row.kind == FILE_ABSENT;
     return (file->callers & layers_with(ONE_FILE_A_CALL)) ||
-           (is_scratch && !file->layers[LAYER_POSIX].bytes[WRITING] &&
-            !file->layers[LAYER_POSIX].bytes[READING] &&
+           (is_scratch && !file->posix.bytes[WRITING] && !file->posix.bytes[READING] &&
             matches_any("*.shfp.* *.locktest.* *.sm", ' ', file->row.path.text));
 }
 
@@ -172,7 +171,7 @@ static bool belongs_to_launcher(const struct profile *profile, const struct prof
     /* The ranks of MPICH 4.2 read the host's topology from this. */
     if (starts_with(file->row.path.text, "/tmp/hydra_hwloc_xmlfile_"))
         return true;
-    bool is_output = file->row.kind == FILE_REGULAR && file->layers[LAYER_POSIX].bytes[WRITING] &&
+    bool is_output = file->row.kind == FILE_REGULAR && file->posix.bytes[WRITING] &&
                      !is_system_path(file->row.path.text, FILE_REGULAR, false);
     for (size_t i = 0; i < file->use_count; i++) {
         const struct file_use *use = &file->uses[i];
@@ -191,7 +190,7 @@ static bool is_busy_standard_stream(const struct profile *profile, const struct 
         MOST_FOR_MESSAGES = 1 << 20
     };
     const struct participants *job = &profile->participants;
-    const uint64_t *bytes = file->layers[LAYER_POSIX].bytes;
+    const uint64_t *bytes = file->posix.bytes;
     return file->is_imported && file->row.kind == FILE_OTHER &&
            (or_none(bytes[READING]) + or_none(bytes[WRITING]) > MOST_FOR_MESSAGES ||
             (bytes[WRITING] && file_time(file) / GREATER(job->ranks, 1) > job->duration / 20));
@@ -202,7 +201,7 @@ static enum file_role role_of(const struct evidence *evidence, const struct prof
     if (file->row.kind == FILE_POOL)
         return ROLE_POOL;
     /* An anonymous log has no paths to go by, and stores the role plus one. */
-    if (file->row.role - 1 < ROLE_POOL)
+    if (file->row.role && file->row.role <= ROLE_POOL)
         return (enum file_role)(file->row.role - 1);
     if ((file->touched & UPPER_LAYERS) || is_busy_standard_stream(evidence->profile, file))
         return ROLE_DATA;
@@ -243,7 +242,8 @@ static bool has_moved_data(const struct profile_file *file)
 {
     bool has_moved = false;
     EACH_LAYER(layer)
-        has_moved |= file->layers[layer].bytes[READING] || file->layers[layer].bytes[WRITING];
+        has_moved |= file_totals_at(file, layer)->bytes[READING] ||
+                     file_totals_at(file, layer)->bytes[WRITING];
     return has_moved;
 }
 

@@ -2,14 +2,14 @@
 
 #include "base/text.h"
 
-bool is_in_memory(const struct file_row *file)
+bool is_in_memory(const struct brief_file_row *file)
 {
     return matches_any("tmpfs ramfs", ' ', file->file_system.text);
 }
 
 /* The kernel counts a block as it is asked of a local device. A client of a network file system, or
  * a file system with a cache of its own, may count some reads and not others. */
-bool counts_fetches(const struct file_row *file)
+bool counts_fetches(const struct brief_file_row *file)
 {
     return is_in_memory(file) ||
            matches_any("ext2 ext3 ext4 xfs f2fs vfat exfat", ' ', file->file_system.text);
@@ -44,7 +44,7 @@ void latest_syncs_free(struct latest_syncs *syncs)
 }
 
 void share_page_faults(struct posix_row *row, const struct process_row *process,
-                       const struct file_row *file)
+                       const struct brief_file_row *file)
 {
     const uint64_t may_fill_memory = 256 << 20;
     if (!or_none(row->mapped_bytes))

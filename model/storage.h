@@ -25,14 +25,14 @@ void complete_storage(struct posix_row *row, const struct profile *profile,
                       const struct latest_syncs *syncs);
 
 /* Whether the file's only storage is memory. */
-bool is_in_memory(const struct file_row *file);
+bool is_in_memory(const struct brief_file_row *file);
 
 /* Whether the kernel counts what it fetches for a thread from this file. */
-bool counts_fetches(const struct file_row *file);
+bool counts_fetches(const struct brief_file_row *file);
 
 /* The kernel tells of page faults only for a whole process, so its mapped files share them. This
  * fills in the row's share. complete_storage() includes it. */
 void share_page_faults(struct posix_row *row, const struct process_row *process,
-                       const struct file_row *file);
+                       const struct brief_file_row *file);
 
 #endif

@@ -18,7 +18,7 @@ layer_set layers_out_of_sight(const struct profile_file *file)
     if (file->role == ROLE_DATA && file->row.kind == FILE_REGULAR &&
         (file->row.flags & FILE_BYPASSED))
         layers |= ON(POSIX);
-    return layers & ~(layer_set)(file->row.signatures_sought & ~file->row.signatures_found);
+    return layers & ~(file->row.signatures_sought & ~file->row.signatures_found);
 }
 
 bool lacks_next_layer(layer_set touched, layer_set missed, enum layer layer)

@@ -122,7 +122,7 @@ START_TEST(threads_and_ranks_add_up_in_the_log)
     struct profile profile = read_profile(job.log);
     const struct profile_file *file = profile.files.items;
     ck_assert(profile.participants.ranks == 2 && profile.participants.cut_short == 1);
-    ck_assert(profile.files.count == 1 && file->layers[LAYER_POSIX].bytes[WRITING] == 400);
+    ck_assert(profile.files.count == 1 && file->posix.bytes[WRITING] == 400);
     ck_assert(file->row.final_size == 200 && starts_with(top, file->row.mount_point.text) &&
               file->row.file_system.text[0]);
     union row row;
@@ -246,7 +246,7 @@ START_TEST(a_damaged_spool_is_named_and_can_be_left_out)
     ck_assert(merge_input(&merge, top, &error) && merge.skipped.count == 1 &&
               merge.finished.count == 1);
     struct profile profile = profile_of(&merge.log);
-    ck_assert_uint_eq(profile.files.items[0].layers[LAYER_POSIX].bytes[WRITING], 200);
+    ck_assert_uint_eq(profile.files.items[0].posix.bytes[WRITING], 200);
     ck_assert(!participants_is_complete(&profile.participants));
     end();
 }

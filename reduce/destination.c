@@ -259,7 +259,7 @@ static bool moved_less_than(const struct log *log, uint64_t bytes)
     uint64_t moved = 0;
     profile_build(&profile, log, NULL);
     EACH(file, profile.files) {
-        const struct file_totals *posix = &file->layers[LAYER_POSIX];
+        const struct file_totals *posix = &file->posix;
         if (file->role != ROLE_DATA && !file_pools_data(file))
             continue;
         moved = known_sum(moved, known_sum(posix->bytes[READING], posix->bytes[WRITING]));

@@ -145,7 +145,7 @@ static void follow_file(struct orderer *orderer, const struct event *event)
     if (is_gone)
         state->bytes = 0;
     else if (event->mode & OPEN_WRITES)
-        state->bytes = LESSER(file->extent, file->layers[LAYER_POSIX].bytes[WRITING]);
+        state->bytes = LESSER(file->extent, file->posix.bytes[WRITING]);
     orderer->written += state->bytes;
     orderer->order.most_written = GREATER(orderer->order.most_written, orderer->written);
 }

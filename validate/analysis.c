@@ -82,10 +82,10 @@ void add_to_layer_totals(struct layer_totals *totals, const struct profile_file 
         ((file->is_imported && layer != LAYER_POSIX) ||
          lacks_next_layer(file->touched, layers_out_of_sight(file) & ~file->touched, layer));
     totals->own_time =
-        known_sum(totals->own_time, is_mixed ? UNKNOWN : file->layers[layer].own_time);
+        known_sum(totals->own_time, is_mixed ? UNKNOWN : file_totals_at(file, layer)->own_time);
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         totals->bytes[direction] =
-            known_sum(totals->bytes[direction], file->layers[layer].bytes[direction]);
+            known_sum(totals->bytes[direction], file_totals_at(file, layer)->bytes[direction]);
 }
 
 struct layer_totals totals_at(const struct profile *profile, const struct validation *validation,

@@ -55,10 +55,10 @@ static void examine_bypasses(struct validation *validation, const struct profile
 static uint64_t bytes_lost_below(const struct profile *profile, const struct profile_file *file,
                                  enum layer *writer)
 {
-    if (file->layers[LAYER_POSIX].bytes[WRITING] || file->row.kind != FILE_REGULAR)
+    if (file->posix.bytes[WRITING] || file->row.kind != FILE_REGULAR)
         return 0;
     EACH_UPPER_LAYER(layer) {
-        uint64_t owed = file->layers[layer].bytes[WRITING];
+        uint64_t owed = file_totals_at(file, layer)->bytes[WRITING];
         if (!owed)
             continue;
         if (layer_validations[layer]->bytes_owed) {
@@ -99,10 +99,11 @@ static void examine_balance(struct validation *validation, const struct profile 
 static void examine_unsized(struct validation *validation, const struct profile *profile,
                             const struct profile_file *file, enum layer layer)
 {
-    if (!file->layers[layer].unsized)
+    if (!file_totals_at(file, layer)->unsized)
         return;
     struct finding finding = {"unknown-size", .layer = layer,
-                              .figures = FIGURES(AS_COUNT("calls", file->layers[layer].unsized)),
+                              .figures =
+                                  FIGURES(AS_COUNT("calls", file_totals_at(file, layer)->unsized)),
                               .bytes = UNKNOWN};
     add_file_finding(validation, profile, file, finding);
 }

@@ -43,9 +43,9 @@ static void report_suspects(struct validation *validation, const char *cause, en
 static uint64_t bytes_not_handed_on(const struct profile *profile, const struct profile_file *file,
                                     struct summary *summary)
 {
-    uint64_t written = file->layers[LAYER_POSIX].bytes[WRITING];
+    uint64_t written = file->posix.bytes[WRITING];
     EACH_UPPER_LAYER(layer) {
-        uint64_t asked = or_none(file->layers[layer].bytes[WRITING]);
+        uint64_t asked = or_none(file_totals_at(file, layer)->bytes[WRITING]);
         if (!has_layer(layers_with(BY_OFFSET), layer) || asked <= written)
             continue;
         summarise(summary, profile, file);
@@ -62,7 +62,7 @@ static void examine_imported_files(struct validation *validation, const struct p
     struct summary summary = SUMMARY_WITHOUT_SITES;
     EACH(file, profile->files) {
         /* A module that ran out of room explains its missing records. */
-        layer_set incomplete = (layer_set)file->row.incomplete;
+        layer_set incomplete = file->row.incomplete;
         layer_set missed = layers_out_of_sight(file) & ~file->touched & ~incomplete;
         EACH_LAYER(layer) {
             if (has_layer(missed, layer))

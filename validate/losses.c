@@ -77,7 +77,7 @@ static const struct process_row *last_writer(const struct profile *profile,
 /* A file that HDF5 kept in memory, with no backing store, is as it was on disk. */
 static bool is_changed_on_disk(const struct profile_file *file)
 {
-    return (file->row.flags & FILE_MADE_ANEW) || file->layers[LAYER_POSIX].bytes[WRITING];
+    return (file->row.flags & FILE_MADE_ANEW) || file->posix.bytes[WRITING];
 }
 
 /* The close that shows a file to be whole is that of a lower layer, which has to be in sight. */

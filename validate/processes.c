@@ -175,7 +175,7 @@ static const struct profile_file *likeliest_file(const struct profile *profile, 
         if (layer == LAYER_POSIX)
             *is_sure = file->touched & UPPER_LAYERS;
         else
-            *is_sure = has_layer((layer_set)file->row.signatures_found, layer);
+            *is_sure = has_layer(file->row.signatures_found, layer);
         if (*is_sure)
             return file;
         if (!first)
@@ -195,7 +195,7 @@ static void report_blocked(const struct examination *examination, const struct f
         use = "by_upper_layer";
     } else if (is_sure) {
         use = "by_signature";
-        uint64_t below = both_ways(file->layers[LAYER_POSIX].bytes);
+        uint64_t below = both_ways(file->posix.bytes);
         finding.bytes = below ? below : UNKNOWN;
     }
     add_figures(texts, &finding,

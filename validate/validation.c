@@ -181,7 +181,7 @@ layer_set layers_with_findings(const struct validation *validation, const struct
 layer_set partial_layers(const struct validation *validation, const struct profile_file *file)
 {
     layer_set layers =
-        layers_out_of_sight(file) | (layer_set)file->row.incomplete |
+        layers_out_of_sight(file) | file->row.incomplete |
         (file->is_of_one_step
              ? *partial_in_step_of(validation,
                                    validation->participants->job_ranks[file->uses->process])

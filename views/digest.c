@@ -137,7 +137,7 @@ static void put_mounts(byte_array *digest, const struct analysis *analysis)
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)
             mounts.items[slot].bytes[direction] =
                 known_sum(mounts.items[slot].bytes[direction],
-                          is_seen ? file->layers[LAYER_POSIX].bytes[direction] : UNKNOWN);
+                          is_seen ? file->posix.bytes[direction] : UNKNOWN);
     }
     SORT(mounts, by_bytes_downwards);
     for (size_t i = 0; i < LESSER(mounts.count, MOST_MOUNTS_DIGESTED); i++)

@@ -15,7 +15,7 @@ static enum direction direction_of(const char *function)
 /* Whether the call failed to open a file that was to be written, and that was never opened. */
 static bool is_lost_output(const struct summary *summary, const struct operation_row *row)
 {
-    const struct file_row *file = &summary->file->row;
+    const struct brief_file_row *file = &summary->file->row;
     return (file->flags & FILE_WRITABLE) &&
            (file->kind == FILE_ABSENT || file->kind == FILE_REGULAR) &&
            !summary->layers[row->layer].row.opens &&

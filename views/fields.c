@@ -110,7 +110,7 @@ void add_file_fields(struct fields *fields, const struct profile_file *file)
 {
     static const char *const kinds[FILE_KINDS] = {"absent", "regular", "directory",
                                                   "device", "other",   "pool"};
-    const struct file_row *row = &file->row;
+    const struct brief_file_row *row = &file->row;
     add_text_field(fields, "host", file->host);
     add_text_field(fields, "kind", kinds[row->kind < FILE_KINDS ? row->kind : FILE_OTHER]);
     add_text_field(fields, "role", role_key(file));

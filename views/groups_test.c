@@ -77,7 +77,7 @@ START_TEST(a_region_includes_those_inside_it_and_none_that_only_begins_like_it)
     struct profile profile;
     profile_build(&profile, &part, NULL);
     ck_assert_uint_eq(profile.files.count, 1);
-    ck_assert_uint_eq(profile.files.items->layers[LAYER_POSIX].bytes[WRITING], 110);
+    ck_assert_uint_eq(profile.files.items->posix.bytes[WRITING], 110);
 }
 END_TEST
 

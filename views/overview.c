@@ -6,7 +6,7 @@
 /* Whether the file is the pool for calls on no file, and those took long enough to be shown. */
 static bool is_time_on_no_file(const struct profile *profile, const struct profile_file *file)
 {
-    uint64_t time = file_time(file) - file->layers[LAYER_POSIX].own_time;
+    uint64_t time = file_time(file) - file->posix.own_time;
     return file->role == ROLE_POOL && file->row.id == POOL_NO_FILE && time >= NANOSECONDS / 100 &&
            time / GREATER(file->use_count, 1) >= profile->participants.duration / 20;
 }
@@ -219,7 +219,8 @@ static uint64_t application_bytes_of(const struct profile_file *file)
     if (!file->touched)
         return 0;
     enum layer layer = highest_layer(file->touched);
-    return file->layers[layer].unsized ? UNKNOWN : both_ways(file->layers[layer].bytes);
+    return file_totals_at(file, layer)->unsized ? UNKNOWN
+                                                : both_ways(file_totals_at(file, layer)->bytes);
 }
 
 static void measure_io(struct overview *overview, file_list files)

@@ -90,7 +90,7 @@ static uint64_t likeness(enum pass pass, const struct profile *profile,
         directory--;
     /* Where names say little, an output is paired only with an output, and an input with an
      * input. */
-    uint64_t is_output = file->layers[LAYER_POSIX].bytes[WRITING] != 0;
+    uint64_t is_output = file->posix.bytes[WRITING] != 0;
     const char *ending = strrchr(name, '.');
     switch (pass) {
     case PASS_PATH:

@@ -58,8 +58,8 @@ user_list users_of(const struct profile *profile, const struct profile_file *fil
 
 static void add_file(struct file_tally *tally, const struct profile_file *file)
 {
-    uint64_t bytes = file->layers[LAYER_POSIX].bytes[WRITING];
-    if (!tally->files++ || bytes > tally->largest->layers[LAYER_POSIX].bytes[WRITING])
+    uint64_t bytes = file->posix.bytes[WRITING];
+    if (!tally->files++ || bytes > tally->largest->posix.bytes[WRITING])
         tally->largest = file;
     tally->bytes = known_sum(tally->bytes, bytes);
 }
@@ -73,7 +73,7 @@ struct file_fates fates_of(const struct report *report)
         return fates;
     EACH(file, report->profile->files) {
         if (!file_matters(file) || file->row.kind != FILE_REGULAR || !report_shows(report, file) ||
-            !file->layers[LAYER_POSIX].bytes[WRITING])
+            !file->posix.bytes[WRITING])
             continue;
         user_list writers = users_of(report->profile, file, WRITING);
         user_list readers = users_of(report->profile, file, READING);

@@ -331,11 +331,11 @@ static void explain(struct ledger_section *section, const struct summary *summar
 static uint64_t bytes_owed(const struct summary *summary)
 {
     const struct hdf5_row *hdf5 = hdf5_in(summary);
-    const struct file_row *file = &summary->file->row;
+    const struct brief_file_row *file = &summary->file->row;
     bool may_be_elsewhere = hdf5->raw_bytes[WRITING] || hdf5->metadata_bytes[WRITING] ||
                             or_none(hdf5->bytes_elsewhere[WRITING]) || file->size_explained ||
                             !(file->flags & FILE_WRITABLE) || has_unknown_plugin(summary);
-    return may_be_elsewhere ? 0 : summary->file->layers[LAYER_HDF5].bytes[WRITING];
+    return may_be_elsewhere ? 0 : file_totals_at(summary->file, LAYER_HDF5)->bytes[WRITING];
 }
 
 static void miscounted_calls(const struct summary *summary, uint64_t *missing, uint64_t *surplus)

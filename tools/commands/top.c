@@ -99,11 +99,11 @@ static struct file_traffic activity_of(const struct profile_file *file, const st
     size_t slot = before ? map_get(&before->paths, 0, file->row.path.text) : MAP_ABSENT;
     EACH_LAYER(layer) {
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-            uint64_t bytes = file->layers[layer].bytes[direction];
+            uint64_t bytes = file_totals_at(file, layer)->bytes[direction];
             uint64_t earlier =
                 slot == MAP_ABSENT
                     ? 0
-                    : before->profile.files.items[slot].layers[layer].bytes[direction];
+                    : file_totals_at(&before->profile.files.items[slot], layer)->bytes[direction];
             uint64_t interval =
                 before ? now->time - before->time : now->profile.participants.duration;
             activity.rates[layer][direction] = (uint64_t)((double)(bytes - LESSER(earlier, bytes)) *
@@ -128,7 +128,7 @@ static void print_files(const struct sample *now, const struct sample *before)
         const struct file_traffic *activity = &activities.items[i];
         printf("  %s\n", plain(texts, activity->file->row.path.text));
         EACH_LAYER_DOWNWARDS(layer) {
-            const uint64_t *bytes = activity->file->layers[layer].bytes;
+            const uint64_t *bytes = file_totals_at(activity->file, layer)->bytes;
             if (has_layer(activity->file->touched, layer))
                 printf("    %-8s%14s/s%14s/s%16s%16s\n", layer_title(layer),
                        size_text(texts, activity->rates[layer][WRITING]),

@@ -155,7 +155,7 @@ static bool has_collective_calls(const struct file_table *table, enum direction 
 /* Whether the table has a row for the bytes that came from storage, or that were never synced. */
 static bool has_storage_row(const struct file_table *table, enum direction direction)
 {
-    const struct file_row *file = &table->summary->file->row;
+    const struct brief_file_row *file = &table->summary->file->row;
     return has_layer(table->columns, LAYER_POSIX) && file->kind == FILE_REGULAR &&
            !is_in_memory(file) && !table->summary->file->is_imported &&
            table->summary->layers[LAYER_POSIX].row.bytes[direction];

@@ -17,7 +17,7 @@ const char *file_title(text_store *texts, const struct profile_file *file)
 
 const char *storage_text(text_store *texts, const struct summary *summary)
 {
-    const struct file_row *row = &summary->file->row;
+    const struct brief_file_row *row = &summary->file->row;
     if (row->kind != FILE_REGULAR || !row->file_system.text[0])
         return "";
     const char *format = "";

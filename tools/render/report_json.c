@@ -290,7 +290,7 @@ static void write_users(struct json *json, const struct profile *profile,
 static void write_file(struct json *json, const struct report *report,
                        const struct summary *summary)
 {
-    const struct file_row *row = &summary->file->row;
+    const struct brief_file_row *row = &summary->file->row;
     json_object(json, NULL);
     json_text(json, row->kind == FILE_POOL ? "name" : "path", row->path.text);
     JSON_FIELDS(json, add_file_fields, summary->file);

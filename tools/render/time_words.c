@@ -137,7 +137,7 @@ const char *cache_sentence(text_store *texts, const struct overview *overview)
 
     const char *reason = "the log does not say";
     EACH(file, overview->files) {
-        if ((*file)->layers[LAYER_POSIX].bytes[READING] && (*file)->row.file_system.text[0] &&
+        if ((*file)->posix.bytes[READING] && (*file)->row.file_system.text[0] &&
             !counts_fetches(&(*file)->row))
             reason = format_in(texts, "the kernel does not count that for %s",
                                (*file)->row.file_system.text);

@@ -34,7 +34,7 @@ static struct totals totals_of(const struct profile *profile)
         }
         EACH_LAYER(layer) {
             const struct access_row *row = &summary.layers[layer].row;
-            uint64_t time = or_none(file->layers[layer].own_time);
+            uint64_t time = or_none(file_totals_at(file, layer)->own_time);
             if (!has_layer(file->touched, layer) ||
                 (file->role != ROLE_DATA && layer == LAYER_POSIX))
                 continue;

@@ -267,7 +267,7 @@ void html_timeline(struct report_page *page)
     layer_set layers = 0;
     EACH(file, profile->files) {
         EACH_LAYER(layer) {
-            if (file_is_timed(file) && both_ways(file->layers[layer].bytes))
+            if (file_is_timed(file) && both_ways(file_totals_at(file, layer)->bytes))
                 layers |= 1U << layer;
         }
     }
