@@ -56,6 +56,30 @@ static const char *refusal_of(byte_array bytes)
     return error.message;
 }
 
+START_TEST(a_bad_row_is_found_wherever_it_is_in_a_long_process)
+{
+    enum {
+        ROWS = 60000,
+        PLACES = 7,
+    };
+    for (int bad = 0; bad <= ROWS; bad += ROWS / PLACES) {
+        byte_array rows = {0};
+        put_row(&rows, TABLE_PROCESS, &(struct process_row){1});
+        for (int i = 0; i <= ROWS; i++)
+            put_row(
+                &rows, TABLE_HINT,
+                &(struct hint_row){1,
+                                   i == bad ? LAYERS : LAYER_MPIIO,
+                                   {.text = "a key that makes these rows more than three MiB"}});
+        ck_assert(rows.count > 3 * MIB);
+        struct log log = {0};
+        log_add_process(&log, rows);
+        ASSERT_HAS(refusal_of(log_encode(&log)), "impossible rank or layer");
+        log_free(&log);
+    }
+}
+END_TEST
+
 /* Changes a field of a sound log's header, and then makes the header's checksum right. */
 static const char *refusal_with_field(size_t offset, uint64_t value, size_t size)
 {
@@ -120,6 +144,7 @@ int main(void)
     return RUN_TESTS(a_digest_is_read_without_the_rest_and_dropped_when_a_process_is_added,
                      a_log_file_is_known_by_its_first_bytes,
                      a_process_of_several_mib_is_read_back_whole,
+                     a_bad_row_is_found_wherever_it_is_in_a_long_process,
                      a_header_that_cannot_be_true_is_refused_before_anything_is_inflated,
                      a_row_that_cannot_be_true_refuses_the_whole_log,
                      the_rows_of_a_later_releases_layer_and_table_are_skipped_and_named);
