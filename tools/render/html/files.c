@@ -3,6 +3,7 @@
  * A page has a limited size, so the files are first numbered in the order in which they deserve
  * room. Every grid and link refers to a file by that number, and its name is stored only once. */
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "tools/render/answer.h"
@@ -39,18 +40,11 @@ static void number_early(struct numbering *numbering, const struct profile_file 
     map_intern(&numbering->early, (uintptr_t)file, "", 0);
 }
 
-struct timed_file {
-    bool is_in_totals;
-    uint64_t time;
-    const struct profile_file *file;
-};
-
-static int by_time(const void *a, const void *b)
+static struct sort_key time_of_file(const void *item, const void *unused)
 {
-    const struct timed_file *left = a;
-    const struct timed_file *right = b;
-    int order = order_of(right->is_in_totals, left->is_in_totals);
-    return order ? order : order_of(right->time, left->time);
+    (void)unused;
+    const struct profile_file *file = *(const struct profile_file *const *)item;
+    return (struct sort_key){{file_is_in_totals(file), file_time(file)}};
 }
 
 /* Files that findings name come first, so that their links work, then those with failed calls, and
@@ -74,18 +68,18 @@ void number_files(struct report_page *page)
     }
     EACH(failure, overview->failures)
         map_intern(linked, 0, failure->file->row.path.text, 0);
-    ARRAY(struct timed_file) files = {0};
+    file_list files = {0};
     EACH(file, overview->files)
-        APPEND(files, (struct timed_file){file_is_in_totals(*file), file_time(*file), *file});
-    SORT(files, by_time);
-    EACH(each, files) {
-        if (map_get(&named, 0, each->file->row.path.text) != MAP_ABSENT)
-            number_early(&numbering, each->file);
+        APPEND(files, *file);
+    SORT_BY_KEY(files, time_of_file);
+    EACH(file, files) {
+        if (map_get(&named, 0, (*file)->row.path.text) != MAP_ABSENT)
+            number_early(&numbering, *file);
     }
     EACH(failure, overview->failures)
         number_early(&numbering, failure->file);
-    EACH(each, files)
-        number_file(&numbering, each->file);
+    EACH(file, files)
+        number_file(&numbering, *file);
     free(files.items);
     map_free(&numbering.early);
     map_free(linked);
@@ -93,6 +87,7 @@ void number_files(struct report_page *page)
 
     page->names = (struct grid){"names", "files", "ioledger report --csv"};
     grid_add_columns(&page->names, " File");
+    map_reserve(&page->names.columns.items->slots, LESSER(page->files.count, (size_t)MOST_ROWS));
     EACH(file, page->files) {
         if (grid_offer(&page->names))
             grid_text(&page->names, file_title(texts, *file));
