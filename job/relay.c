@@ -85,10 +85,8 @@ static struct bystander start_bystander(void)
 
 static void stop_bystander(struct bystander *bystander)
 {
-    if (bystander->pid > 0) {
+    if (bystander->pid > 0)
         SYS(kill, bystander->pid, SIGKILL);
-        SYS(wait4, bystander->pid, NULL, 0, NULL);
-    }
     SYS(close, bystander->socket);
     *bystander = (struct bystander){-1, -1};
 }
@@ -126,9 +124,10 @@ static bool is_for_the_child(const struct relay *relay, struct bystander *bystan
     return !is_broadcast && !is_from_terminal && !is_from_us_or_child;
 }
 
-void relay_wait(struct relay *relay)
+void relay_wait_for_child(struct relay *relay)
 {
     struct bystander bystander = start_bystander();
+    relay->bystander = bystander.pid;
     uint64_t relayed = signals_relayed(relay);
     while (SYS(wait4, relay->child, &relay->status, WNOHANG, NULL) == 0) {
         siginfo_t info = {0};
@@ -142,6 +141,19 @@ void relay_wait(struct relay *relay)
             relay->on_signal(number);
     }
     stop_bystander(&bystander);
+}
+
+void relay_finish(struct relay *relay)
+{
+    if (relay->bystander > 0)
+        SYS(wait4, relay->bystander, NULL, 0, NULL);
+    relay->bystander = 0;
+}
+
+void relay_wait(struct relay *relay)
+{
+    relay_wait_for_child(relay);
+    relay_finish(relay);
 }
 
 int relay_shell_status(const struct relay *relay)

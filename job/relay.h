@@ -20,6 +20,7 @@ struct relay {
      * id. */
     bool forwards_every_signal;
     void (*on_signal)(int number); /* called for each signal received; may be NULL */
+    long bystander;                /* a second child, which has been killed; see relay_finish() */
     uint64_t mask_before;
     uint64_t on_child_before[4]; /* the kernel's struct sigaction */
 };
@@ -32,6 +33,11 @@ void relay_restore(const struct relay *relay);
 
 /* Relays signals until the child has ended, and sets `status`. */
 void relay_wait(struct relay *relay);
+
+/* The same in two steps, for a caller that has something urgent to do in between. The first
+ * returns as soon as the child has ended, and the second when the relay's own process has. */
+void relay_wait_for_child(struct relay *relay);
+void relay_finish(struct relay *relay);
 
 /* Returns the child's exit status. If a signal killed the child, kills this process with the same
  * signal. */

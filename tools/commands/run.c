@@ -203,7 +203,7 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
         close(notifications);
     process_list_free(&process_list);
     if (!status)
-        relay_wait(launch);
+        relay_wait_for_child(launch);
     if (process) {
         process->exit_status = (uint64_t)(status ? status : relay_shell_status(launch));
         process->flags |= PROCESS_HAS_STATUS;
@@ -221,6 +221,7 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
         leave_to_collector(job, is_quiet || status);
     else
         complain("there is no log, because there was no place for a spool");
+    relay_finish(launch);
     if (is_task)
         supervisor_end();
     return status ? status : -1;
