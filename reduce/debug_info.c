@@ -59,20 +59,23 @@ static bool load_libdw(void)
     return has_all;
 }
 
-typedef ARRAY(Dwarf_Die) scope_list;
-
 /* A piece of a function's code. */
 struct code_range {
     Dwarf_Addr start;
     Dwarf_Addr end;
     Dwarf_Die function;
+    size_t number; /* in the order of list_functions() */
+    /* The last range before this one in the order of their starts that had not ended at this one's
+     * start, or NULL. Following these leads past every earlier range that holds this one's start.
+     */
+    const struct code_range *around;
 };
 
 typedef ARRAY(struct code_range) range_list;
 
-/* The functions of each compilation unit that has been asked about. A unit may have thousands of
- * sites and many more inlined functions, and libdw would decode each function again for each
- * site. */
+/* The ranges of each compilation unit that has been asked about, by their starts. A unit may have
+ * thousands of sites and many more inlined functions, and libdw would decode each function again
+ * for each site. */
 static struct {
     ARRAY(range_list) functions;
     struct map slots;
@@ -149,6 +152,7 @@ static void add_ranges(Dwarf_Die *function, range_list *functions)
         next = libdw.ranges(function, next, &base, &range.start, &range.end);
         if (next <= 0)
             return;
+        range.number = functions->count;
         APPEND(*functions, range);
     }
 }
@@ -174,19 +178,59 @@ static void list_functions(Dwarf_Die *parent, range_list *functions)
     }
 }
 
-/* The functions around the address, from the outside in. */
-static scope_list find_scopes(Dwarf_Die *unit, uint64_t address)
+static int by_start(const void *a, const void *b)
+{
+    return order_of(((const struct code_range *)a)->start, ((const struct code_range *)b)->start);
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return order_of(((const struct code_range *)a)->number, ((const struct code_range *)b)->number);
+}
+
+static range_list ranges_of(Dwarf_Die *unit)
 {
     size_t slot = map_intern(&units.slots, (uintptr_t)unit->addr, "", units.functions.count);
-    if (slot == units.functions.count) {
-        APPEND(units.functions, (range_list){0});
-        list_functions(unit, &units.functions.items[slot]);
+    if (slot < units.functions.count)
+        return units.functions.items[slot];
+    range_list ranges = {0};
+    list_functions(unit, &ranges);
+    SORT(ranges, by_start);
+    const struct code_range *open = NULL;
+    EACH(range, ranges) {
+        while (open && open->end <= range->start)
+            open = open->around;
+        range->around = open;
+        open = range;
     }
-    scope_list scopes = {0};
-    EACH(range, units.functions.items[slot]) {
-        if (address >= range->start && address < range->end)
-            APPEND(scopes, range->function);
+    APPEND(units.functions, ranges);
+    return ranges;
+}
+
+/* The last range that starts at or before the address, or NULL. */
+static const struct code_range *last_range_from(range_list ranges, uint64_t address)
+{
+    size_t before = 0;
+    for (size_t after = ranges.count; before < after;) {
+        size_t middle = (before + after) / 2;
+        if (ranges.items[middle].start <= address)
+            before = middle + 1;
+        else
+            after = middle;
     }
+    return before ? &ranges.items[before - 1] : NULL;
+}
+
+/* The functions around the address, from the outside in. */
+static range_list find_scopes(Dwarf_Die *unit, uint64_t address)
+{
+    range_list scopes = {0};
+    for (const struct code_range *range = last_range_from(ranges_of(unit), address); range;
+         range = range->around) {
+        if (address < range->end)
+            APPEND(scopes, *range);
+    }
+    SORT(scopes, by_number);
     return scopes;
 }
 
@@ -201,11 +245,11 @@ void debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name
     if (line && libdw.lineno(line, &number) == 0)
         file = libdw.linesrc(line, NULL, NULL);
     const char *source = file ? source_at(&unit, file, (uint64_t)number) : "";
-    scope_list scopes = find_scopes(&unit, address);
+    range_list scopes = find_scopes(&unit, address);
     for (size_t i = scopes.count; i-- > 0;) {
-        const char *function = function_name(&scopes.items[i]);
+        const char *function = function_name(&scopes.items[i].function);
         APPEND(*names, (struct site_name){function ? function : outermost, source});
-        source = source_of_call(&unit, &scopes.items[i]);
+        source = source_of_call(&unit, &scopes.items[i].function);
     }
     if (!scopes.count)
         APPEND(*names, (struct site_name){outermost, source});
