@@ -2,10 +2,12 @@
 
 #include "base/sys.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
     MOST_REMEMBERED = 4,
+    LONG_ENTRY = 512,    /* bytes of instructions */
     SORTED_TABLE = 0x3b, /* DW_EH_PE_datarel | DW_EH_PE_sdata4 */
 };
 
@@ -227,6 +229,35 @@ static const uint8_t *find_entry(const void *index, uintptr_t address, uintptr_t
     return (const uint8_t *)header + header->table[low - 1].entry;
 }
 
+/* Where the last run through a long entry stopped. A long function may have thousands of call
+ * sites, which are met in order, and the run for each can go on from the one before. */
+struct bookmark {
+    atomic_flag is_in_use; /* by a thread or a signal handler; any other then does without */
+    const uint8_t *end;    /* of the entry */
+    uintptr_t start;       /* of the function */
+    uintptr_t address;
+    struct machine machine;
+};
+
+/* Like run(), for a machine at the start of a function's long entry. */
+static bool run_from_bookmark(struct machine *machine, const uint8_t *end, uintptr_t address)
+{
+    static struct bookmark bookmarks[7];
+    struct bookmark *bookmark = &bookmarks[(uintptr_t)end % COUNT_OF(bookmarks)];
+    uintptr_t start = machine->location;
+    if (atomic_flag_test_and_set(&bookmark->is_in_use))
+        return run(machine, end, address);
+    if (bookmark->end == end && bookmark->start == start && bookmark->address <= address)
+        *machine = bookmark->machine;
+    bool is_understood = run(machine, end, address);
+    bookmark->end = is_understood ? end : NULL;
+    bookmark->start = start;
+    bookmark->address = address;
+    bookmark->machine = *machine;
+    atomic_flag_clear(&bookmark->is_in_use);
+    return is_understood;
+}
+
 bool unwind_rules_at(const void *index, uintptr_t address, struct unwind_rules *rules)
 {
     uintptr_t start = 0;
@@ -249,7 +280,8 @@ bool unwind_rules_at(const void *index, uintptr_t address, struct unwind_rules *
     length = take_leb128(&at, false);
     machine.at = at + length;
     machine.location = start;
-    bool is_understood = run(&machine, end, address);
+    bool is_understood = end - machine.at > LONG_ENTRY ? run_from_bookmark(&machine, end, address)
+                                                       : run(&machine, end, address);
     *rules = machine.rules;
     return is_understood;
 }

@@ -1,7 +1,7 @@
 /* Reading a module's unwind tables: where a function keeps its caller's frame, at one address.
  *
  * This knows the rules that compilers write for plain functions, and gives up at anything else. It
- * uses neither the heap nor a lock. */
+ * does not use the heap, and never waits. */
 #ifndef IOLEDGER_SURVEY_UNWIND_RULES_H
 #define IOLEDGER_SURVEY_UNWIND_RULES_H
 

@@ -244,6 +244,25 @@ def test_a_program_that_the_job_builds_again_is_not_given_the_other_builds_lines
     assert written(result, "old") in [{(f"{Path.cwd()}/old.c:3",): 1}, {(None,): 1}]
 
 
+def test_each_site_of_a_very_long_function_has_its_caller_in_whatever_order_they_are_met():
+    """Arguments on the stack give each call unwind rules of its own."""
+    count = 300
+    lines = "".join(
+        f"if (n < 0 || n == {n}) put(fd, {n + 1}{', 0' * (5 + n % 7)});\n" for n in range(count))
+    Path("long.c").write_text(
+        "#include <fcntl.h>\n#include <unistd.h>\nstatic char bytes[1000];\n"
+        "__attribute__((noipa)) int put(int fd, int n, ...) { return !write(fd, bytes, n); }\n"
+        f"__attribute__((noipa)) int many(int fd, int n) {{\n{lines}return 0; }}\n"
+        'int main(void) { int fd = creat("out", 0644);\n'
+        "many(fd, -1);\n"
+        f"for (int i = 0; i < {count}; i++) many(fd, i * 77 % {count});\n}}\n")
+    execute("gcc", "-g", "-O2", "-o", "long", "long.c")
+    source = Path("long.c").resolve()
+    assert written(profile("./long"), "out", depth=3) == {
+        (f"{source}:4", f"{source}:{6 + n}", f"{source}:{count + 8 + loop}"): n + 1
+        for n in range(count) for loop in (0, 1)}
+
+
 def test_a_host_without_libdw_says_why_it_has_no_lines():
     Path("libdw.so.1").touch()
     result = execute(IOLEDGER, "run", "-q", "-o", "a.iol", build("posix.c"), "many_files", 1,
