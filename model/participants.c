@@ -405,7 +405,9 @@ struct library_versions library_versions_of(const struct process_row *process)
 {
     struct library_versions stack;
     struct attachment_row row;
-    struct reader rows = process ? ((const struct log_process *)process)->rows : (struct reader){0};
+    struct reader rows = {0};
+    if (process)
+        rows = rows_of_table((const struct log_process *)process, TABLE_ATTACHMENT);
     EACH_LAYER(layer)
         stack.libraries[layer] = stack.versions[layer] = "";
     while (next_process_row(&rows, TABLE_ATTACHMENT, &row)) {
