@@ -104,6 +104,17 @@ for n, region in [(0, "first"), *((n, "second") for n in range(1, 65)), (64, "fi
         assert sum(site["writes"] for file in report["files"] for site in file["sites"]) == writes
 
 
+def test_the_sites_of_many_files_stay_apart():
+    result = profile_script("""
+import h5py
+for n in range(1200):
+    with h5py.File(f"{n % 300}.h5", "w") as file:
+        for name in "abc": file[name] = [1.0]
+""")
+    assert {sum(site["writes"] for site in result.file(f"{n}.h5")["sites"])
+            for n in range(300)} == {12}
+
+
 def test_ten_thousand_datasets_fit_where_their_ordinary_rows_would_not():
     result = run("for n in range(10_000): write(n)", options=["--memory", "14M"])
     assert result.check["notes"] == []

@@ -25,8 +25,8 @@ static struct collective_row *arrive(const struct timed_call *timed, enum collec
     struct collective_row wanted = {
         timed->file->id, timed->layer, timed->hook->name_in_spool, dataset,
         stack->id,       kind,         counters->row->region};
-    uint64_t key = hash_pair(hash_pair((word)counters + kind, wanted.function.offset),
-                             site_key_of(wanted.stack, dataset));
+    uint64_t call = hash_pair((word)counters + kind, wanted.function.offset);
+    uint64_t key = hash_pair(hash_pair(call, wanted.stack), dataset.offset);
     struct collective_row *row = index_get(&rows, key);
     if (!row && runtime_has_room()) {
         row = spool_add(TABLE_COLLECTIVE, &wanted);

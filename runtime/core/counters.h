@@ -313,11 +313,6 @@ ALWAYS_INLINE void count_bytes(const struct timed_call *timed, struct access_row
 #define IOLEDGER_SITES 1
 #endif
 
-ALWAYS_INLINE uint64_t site_key_of(uint64_t stack, union cell dataset)
-{
-    return stack + dataset.offset * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 ALWAYS_INLINE struct site_row *count_time_at_site(const struct timed_call *timed,
                                                   struct file_counters *counters,
                                                   union cell dataset)

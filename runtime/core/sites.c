@@ -34,7 +34,7 @@ static struct site_row *make_site(const struct file_counters *counters, word add
 
 static uint64_t site_key(const struct file_counters *counters, uint64_t place, union cell dataset)
 {
-    return hash_pair((word)counters, site_key_of(place, dataset));
+    return hash_pair(hash_pair((word)counters, place), dataset.offset);
 }
 
 void counters_find_site(struct file_counters *counters, struct recent_call *recent,
@@ -69,8 +69,9 @@ void counters_find_site(struct file_counters *counters, struct recent_call *rece
 
 static uint64_t operation_key(const struct file_counters *counters, const struct operation_row *row)
 {
-    uint64_t texts = row->function.offset ^ row->message.offset << 20 ^ row->dataset.offset << 40;
-    return hash_pair(hash_pair((word)counters + row->kind + (row->error << 48), texts), row->stack);
+    uint64_t outcome = hash_pair(hash_pair(row->kind, row->error), row->message.offset);
+    uint64_t place = hash_pair(hash_pair((word)counters, row->stack), row->dataset.offset);
+    return hash_pair(hash_pair(place, row->function.offset), outcome);
 }
 
 static struct operation_row *add_operation(const struct operation_row *row)

@@ -302,8 +302,8 @@ void waits_count_read_ahead(struct thread_state *thread, struct posix_row *row, 
 
 static struct split_row *find_row(struct file_counters *counters, const struct split_row *wanted)
 {
-    uint64_t key = hash_pair(hash_pair((word)counters + wanted->calls, wanted->stack),
-                             wanted->function.offset ^ wanted->dataset.offset << 32);
+    uint64_t place = hash_pair((word)counters + wanted->calls, wanted->stack);
+    uint64_t key = hash_pair(hash_pair(place, wanted->function.offset), wanted->dataset.offset);
     struct split_row *row = index_get(&rows, key);
     if (row)
         return row;
