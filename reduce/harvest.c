@@ -77,7 +77,7 @@ static void sort_by_file_and_table(spool_items *items)
     free(spare);
 }
 
-/* Equal keys keep the order in which they were written, which MERGE_LAST depends on. */
+/* Equal keys keep their order in the spool, so that MERGE_LAST takes the later row. */
 static int by_key(const void *a, const void *b, void *table)
 {
     const union row *const *left = a;

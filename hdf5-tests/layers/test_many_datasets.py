@@ -72,13 +72,17 @@ def test_a_dataset_may_have_more_sites_than_its_place_holds():
     assert +at_sites(result, "reads") == {f"/d{n}": 6 for n in range(2400, COUNT)}
 
 
-def test_a_name_that_is_used_again_has_only_its_last_layout():
-    result = run("""
-for n in numbers: file.create_dataset(f"d{n}", (8,), "u1", chunks=(4,))
-for n in numbers: del file[f"d{n}"]; file.create_dataset(f"d{n}", (9,), "u1")
+@pytest.mark.parametrize("creation", ['file.create_dataset(f"d{n}", (9,), "f8")',
+                                      'file[f"d{n}"] = numpy.zeros(9)'])
+def test_a_name_that_is_used_again_has_only_its_last_description(creation):
+    """The second way makes a dataset without a name, and links it."""
+    result = run(f"""
+for n in numbers: file.create_dataset(f"d{{n}}", data=numpy.zeros(8, "u1"), chunks=(4,))
+for n in numbers: del file[f"d{{n}}"]; {creation}
 """)
-    assert {(each["shape"], each["layout"], each["chunk_shape"])
-            for each in result.file("many.h5")["datasets"]} == {("9", "contiguous", None)}
+    assert {(each["shape"], each["layout"], each["chunk_shape"], each["file_type"])
+            for each in result.file("many.h5")["datasets"]} == {
+                ("9", "contiguous", None, "8-byte float")}
 
 
 def test_threads_keep_their_own_datasets():

@@ -1,37 +1,15 @@
 #include "runtime/core/generations.h"
 
 #include "base/text.h"
-#include "records/schema.h"
 #include "runtime/core/index.h"
+#include "runtime/core/merge_rules.h"
 #include "runtime/core/paths.h"
 
 #include <limits.h>
 
-enum {
-    MOST_DECLARATIONS = 40 /* in one table */
-};
-
 struct noted_row {
     union cell *cells;
     struct noted_row *next;
-};
-
-/* Each table's rules for merging, as runs of columns. An extension has only its own. The schema has
- * them too, but is built with functions that the runtime may not call. */
-static const struct run {
-    uint8_t rule;
-    uint8_t columns;
-} runs[TABLES][MOST_DECLARATIONS] = {
-#define TABLE(...) {
-#define EXTENSION TABLE
-#define ONE(field, name, unit, rule, ...) {MERGE_##rule, 1},
-#define PAIR(field, reading, writing, unit, rule, ...) {MERGE_##rule, DIRECTIONS},
-#define SERIES(field, first, second, length, ...) {MERGE_SUM, 2 * (length)},
-#define BY_LAYER(...) {MERGE_SUM, 2 * LAYERS},
-#define END_TABLE \
-    }             \
-    ,
-#include "records/tables.def"
 };
 
 static struct {
@@ -57,23 +35,14 @@ void generations_note_row(struct file_counters *counters, void *row)
     counters->noted_rows = noted;
 }
 
-static uint8_t *append_rules(uint8_t *rules, enum table table)
-{
-    for (const struct run *run = runs[table]; run < runs[table] + MOST_DECLARATIONS && run->columns;
-         run++) {
-        memset(rules, run->rule, run->columns);
-        rules += run->columns;
-    }
-    return rules;
-}
-
 /* Moves a row's counts to the thread's row with the same key in the file `first`. */
 static bool move_counts(const struct thread_state *thread, union cell *cells, uint64_t first)
 {
     enum table table = spool_table_of(cells);
     size_t count = spool_size_of(cells) / sizeof *cells;
     uint8_t rules[MOST_COLUMNS] = {0};
-    append_rules(table == TABLE_POSIX ? append_rules(rules, TABLE_ACCESS) : rules, table);
+    append_merge_rules(table == TABLE_POSIX ? append_merge_rules(rules, TABLE_ACCESS) : rules,
+                       table);
 
     uint64_t key = hash_pair(hash_pair((word)thread, first), table);
     for (size_t i = 1; i < count; i++)

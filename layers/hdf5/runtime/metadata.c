@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "hints/runtime/hdf5.h"
 #include "layers/hdf5/runtime/recording.h"
+#include "runtime/core/merge_rules.h"
 
 /* Counts what the raw data outside the global heap was for, if the function tells. The raw data of
  * a call on an attribute is a large attribute, which HDF5 keeps in a heap of its own. */
@@ -242,14 +243,38 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
     return result;
 }
 
+/* Moves what describes a dataset, such as its shape and type, into the row of an earlier dataset
+ * that had its name. The two rows will be merged, and nothing in them says which is the later. */
+static void replace_description(struct thread_state *thread, struct dataset *earlier,
+                                struct dataset *later)
+{
+    uint8_t rules[MOST_COLUMNS];
+    const uint8_t *end =
+        append_merge_rules(append_merge_rules(rules, TABLE_DATASET), TABLE_HDF5_DATASET);
+    struct dataset_counters *counters = dataset_counters_of(thread, earlier);
+    union cell *to = (union cell *)counters->row;
+    union cell *from = (union cell *)dataset_counters_of(thread, later)->row;
+    for (const uint8_t *rule = rules; rule < end; rule++, to++, from++) {
+        if (*rule == MERGE_LAST) {
+            *to = *from;
+            *from = (union cell){0};
+        }
+    }
+    counters->last_type = (struct memory_type){0};
+    memset(counters->typical, 0, sizeof counters->typical);
+}
+
 /* Once H5Olink has named a dataset, it is counted in the record for that name. This copies what was
  * known of the dataset into that record, and renames its rows. If the name is new, those rows go on
  * being used. h5py makes every dataset in this way. */
-static void inherit_description(struct dataset *named, const struct dataset *unnamed)
+static void inherit_description(struct thread_state *thread, struct dataset *named,
+                                struct dataset *unnamed)
 {
-    struct dataset same = *unnamed;
     if (named->is_catch_all || unnamed->is_catch_all)
         return;
+    if (unnamed->is_unnamed && named->counters && named->counters != unnamed->counters)
+        replace_description(thread, named, unnamed);
+    struct dataset same = *unnamed;
     same.is_unnamed = false;
     if (unnamed->is_unnamed)
         spool_redirect(unnamed->name, named->name);
@@ -285,8 +310,8 @@ static bool is_filled_when_extended(const struct object *object)
 }
 
 /* After H5Olink has given a name to an object that had none. */
-static void name_linked_object(const struct hook *hook, struct arguments *arguments, hdf5_id id,
-                               const struct dataset *unnamed)
+static void name_linked_object(struct thread_state *thread, const struct hook *hook,
+                               struct arguments *arguments, hdf5_id id, struct dataset *unnamed)
 {
     const struct object *parent = object_of(hook->library, id_argument(hook, arguments, 2));
     struct lookup lookup = {(const char *)hdf5_argument(hook, arguments, 3)};
@@ -296,7 +321,7 @@ static void name_linked_object(const struct hook *hook, struct arguments *argume
         object->recorded = recorded;
     if (!unnamed || !object || !object->dataset)
         return;
-    inherit_description(object->dataset, unnamed);
+    inherit_description(thread, object->dataset, unnamed);
 }
 
 /* Wraps any other call whose first argument is a file or an object in one. */
@@ -330,7 +355,7 @@ word hdf5_on_object(struct hook *hook, struct arguments *arguments)
                            (const uint64_t *)hdf5_argument(hook, arguments, call->extent),
                            hook->name == NAME_H5Dextend);
     if ((call->traits & BY_NAME) && object && !object->is_named && (int)result >= 0)
-        name_linked_object(hook, arguments, id, object->dataset);
+        name_linked_object(thread, hook, arguments, id, object->dataset);
     return result;
 }
 
