@@ -131,9 +131,11 @@ static void copy_cells(const struct spool_reader *spool, size_t offset, union ce
     memset(cells + stored, 0, (count - stored) * sizeof *cells);
 }
 
-void spool_load(const struct spool_reader *spool, struct spool_item item, union row *row)
+/* Returns false if a text of the row's key cannot be read. */
+static bool load(const struct spool_reader *spool, struct spool_item item, union row *row)
 {
     const struct table_schema *schema = schema_of(item.table);
+    bool has_key = true;
     copy_cells(spool, item.offset, row->cells, schema->column_count);
     for (size_t i = 0; i < schema->column_count; i++) {
         union cell cell = row->cells[i];
@@ -148,8 +150,16 @@ void spool_load(const struct spool_reader *spool, struct spool_item item, union 
             cell.number = to_nanoseconds(spool, cell.number);
         else if (unit == UNIT_INSTANT)
             cell.number = cell.number == UNKNOWN ? 0 : since_start(spool, cell.number);
+        if (unit == UNIT_TEXT && schema->columns[i].rule == MERGE_KEY && !cell.text[0])
+            has_key = false;
         row->cells[i] = cell;
     }
+    return has_key;
+}
+
+void spool_load(const struct spool_reader *spool, struct spool_item item, union row *row)
+{
+    load(spool, item, row);
 }
 
 /* Works out the length of a tick. False if the header's clock marks make no sense. */
@@ -203,14 +213,15 @@ bool spool_load_if_there(const struct spool_reader *spool, struct spool_item ite
         if (!entry_at(spool, item.offset, &before) || table_in(before) != item.table)
             return false;
         atomic_thread_fence(memory_order_acquire);
-        spool_load(spool, item, row);
+        /* A newer row's name may lie beyond the size that the spool had when it was mapped. */
+        bool has_key = load(spool, item, row);
         atomic_thread_fence(memory_order_acquire);
         if (!entry_at(spool, item.offset, &after) || after.kind != before.kind ||
             item_at(spool, item.offset, item.table).file != item.file)
             return false;
         atomic_thread_fence(memory_order_acquire);
         if (refills_so_far(spool) == refills)
-            return true;
+            return has_key;
     }
     return false;
 }

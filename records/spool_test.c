@@ -27,6 +27,12 @@ static void describe_process(void *unused, struct process_row *process)
     process->id = 1;
 }
 
+static void remove_spool(void)
+{
+    unlink(spool_path);
+    rmdir(directory);
+}
+
 static void begin_spool(void)
 {
     glob_t found;
@@ -37,9 +43,10 @@ static void begin_spool(void)
     ck_assert_int_eq(glob(format_in(texts, "%s/*", directory), 0, NULL, &found), 0);
     spool_path = copy_text(found.gl_pathv[0]);
     globfree(&found);
+    atexit(remove_spool);
 }
 
-/* Opens the spool for reading, removes its file, and lists its rows after the process's own. */
+/* Opens the spool for reading, and lists its rows after the process's own. */
 static spool_items open_spool(struct spool_reader *reader)
 {
     struct error error;
@@ -47,7 +54,6 @@ static spool_items open_spool(struct spool_reader *reader)
     ck_assert(spool_open(reader, spool_path, &error));
     ck_assert(reader->is_alive);
     ck_assert(spool_entries(reader, &items, &error));
-    ck_assert_int_eq(unlink(spool_path) + rmdir(directory), 0);
     return (spool_items){items.items + 1, items.count - 1};
 }
 
@@ -124,6 +130,23 @@ START_TEST(a_text_that_is_redirected_to_a_redirected_one_shows_the_final_text)
 }
 END_TEST
 
+START_TEST(a_row_whose_name_came_after_the_spool_was_mapped_is_left_out)
+{
+    begin_spool();
+    void *room = spool_add(TABLE_SITE, &(struct site_row){7, .dataset = spool_text("early")});
+    struct spool_reader reader;
+    union row row;
+    spool_items items = open_spool(&reader);
+    ck_assert(spool_load_if_there(&reader, items.items[0], &row));
+    union cell late = {0};
+    while (late.offset < reader.size)
+        late = spool_text("late");
+    spool_pack(room);
+    spool_refill(room, TABLE_SITE, &(struct site_row){7, .dataset = late});
+    ck_assert(!spool_load_if_there(&reader, items.items[0], &row));
+}
+END_TEST
+
 static atomic_bool has_refilled_all;
 
 /* Gives the room one row after another. Each has one number in its first and last counters. */
@@ -164,5 +187,6 @@ int main(void)
     return RUN_TESTS(packed_cells_come_back_as_they_were, nonsense_is_not_unpacked_past_the_row,
                      a_reader_finds_each_row_once_whether_it_is_packed_or_not,
                      a_text_that_is_redirected_to_a_redirected_one_shows_the_final_text,
+                     a_row_whose_name_came_after_the_spool_was_mapped_is_left_out,
                      a_row_that_is_being_replaced_is_never_read_half_and_half);
 }
