@@ -13,7 +13,7 @@
 struct named_module {
     const char *path;
     struct elf elf;   /* the module, or its debug file */
-    uint64_t changed; /* when the module was last modified; UINT64_MAX if it cannot be read */
+    uint64_t changed; /* when the module last changed; UINT64_MAX if it cannot be read */
     struct Dwarf *dwarf;
 };
 
@@ -81,7 +81,8 @@ static struct named_module open_module(const char *path, const struct stat *stat
     struct named_module module = {format_in(&cache.texts, "%s", path), .changed = UINT64_MAX};
     if (!S_ISREG(status->st_mode) || elf_open(&module.elf, path) != ELF_SOUND)
         return module;
-    module.changed = nanoseconds_of(status->st_mtim);
+    /* `cp -p`, `mv` and `tar` put a file in place with its old time of modification. */
+    module.changed = GREATER(nanoseconds_of(status->st_mtim), nanoseconds_of(status->st_ctim));
     /* libc's debug information takes long to unpack, and tells the user nothing. */
     char debug_path[1024];
     struct text found = TEXT_IN(debug_path);

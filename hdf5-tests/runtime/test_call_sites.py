@@ -244,6 +244,17 @@ def test_a_program_that_the_job_builds_again_is_not_given_the_other_builds_lines
     assert written(result, "old") in [{(f"{Path.cwd()}/old.c:3",): 1}, {(None,): 1}]
 
 
+def test_a_program_that_is_replaced_by_an_older_file_is_not_given_that_ones_lines():
+    for name, blank_lines in ("first", 0), ("second", 5):
+        Path(f"{name}.c").write_text(
+            "#include <fcntl.h>\n#include <unistd.h>\n" + "\n" * blank_lines +
+            f'int main(void) {{ return !write(creat("{name}.out", 0644), "x", 1); }}\n')
+        execute("gcc", "-g", "-o", name, f"{name}.c")
+    result = profile("sh", "-c", "mv first app && ./app && sleep 0.05 && mv second app && ./app")
+    assert written(result, "second.out") == {(f"{Path.cwd()}/second.c:8",): 1}
+    assert written(result, "first.out") in [{(f"{Path.cwd()}/first.c:3",): 1}, {(None,): 1}]
+
+
 def test_each_site_of_a_very_long_function_has_its_caller_in_whatever_order_they_are_met():
     """Arguments on the stack give each call unwind rules of its own."""
     count = 300
