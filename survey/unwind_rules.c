@@ -233,11 +233,19 @@ static const uint8_t *find_entry(const void *index, uintptr_t address, uintptr_t
  * sites, which are met in order, and the run for each can go on from the one before. */
 struct bookmark {
     atomic_flag is_in_use; /* by a thread or a signal handler; any other then does without */
+    unsigned unloads;      /* as that count was then */
     const uint8_t *end;    /* of the entry */
     uintptr_t start;       /* of the function */
     uintptr_t address;
     struct machine machine;
 };
+
+static atomic_uint unloads;
+
+void unwind_rules_note_unload(void)
+{
+    unloads++;
+}
 
 /* Like run(), for a machine at the start of a function's long entry. */
 static bool run_from_bookmark(struct machine *machine, const uint8_t *end, uintptr_t address)
@@ -247,10 +255,12 @@ static bool run_from_bookmark(struct machine *machine, const uint8_t *end, uintp
     uintptr_t start = machine->location;
     if (atomic_flag_test_and_set(&bookmark->is_in_use))
         return run(machine, end, address);
-    if (bookmark->end == end && bookmark->start == start && bookmark->address <= address)
+    if (bookmark->unloads == unloads && bookmark->end == end && bookmark->start == start &&
+        bookmark->address <= address)
         *machine = bookmark->machine;
     bool is_understood = run(machine, end, address);
     bookmark->end = is_understood ? end : NULL;
+    bookmark->unloads = unloads;
     bookmark->start = start;
     bookmark->address = address;
     bookmark->machine = *machine;

@@ -23,4 +23,7 @@ struct unwind_rules {
  * module is loaded so that this section is at `index`. */
 bool unwind_rules_at(const void *index, uintptr_t address, struct unwind_rules *rules);
 
+/* Call this when a module has been unloaded, since another may come to have its addresses. */
+void unwind_rules_note_unload(void);
+
 #endif

@@ -274,6 +274,29 @@ def test_each_site_of_a_very_long_function_has_its_caller_in_whatever_order_they
         for n in range(count) for loop in (0, 1)}
 
 
+def test_a_long_function_is_not_unwound_as_the_one_that_had_its_address_before():
+    Path("plugin.c").write_text(
+        "#include <unistd.h>\n"
+        "__attribute__((noipa)) int many(int n, ...) { return n; }\n"
+        "int work(int fd) { volatile char frame[SIZE]; frame[0] = 0;" +
+        " many(1, 2, 3, 4, 5, 6, 7, 8, 9);" * 200 +
+        '\nreturn frame[0] + write(fd, "x", 1); }\n')
+    Path("app.c").write_text(
+        "#include <dlfcn.h>\n#include <fcntl.h>\n"
+        "int main(int count, char **words) { while (*++words) {\n"
+        "void *plugin = dlopen(*words, RTLD_NOW);\n"
+        '((int (*)(int))dlsym(plugin, "work"))(creat(words[0] + 6, 0644));\n'
+        "dlclose(plugin); } }\n")
+    for size in 256, 1024:
+        execute("gcc", "-g", "-O2", "-shared", "-fPIC", f"-DSIZE={size}", "-o", f"lib-{size:04}",
+                "plugin.c")
+    execute("gcc", "-g", "-o", "app", "app.c")
+    result = profile("./app", "./lib-0256", "./lib-1024")
+    for name in "0256", "1024":
+        assert written(result, name, depth=2) == {
+            (f"{Path.cwd()}/plugin.c:4", f"{Path.cwd()}/app.c:5"): 1}
+
+
 def test_a_host_without_libdw_says_why_it_has_no_lines():
     Path("libdw.so.1").touch()
     result = execute(IOLEDGER, "run", "-q", "-o", "a.iol", build("posix.c"), "many_files", 1,

@@ -9,6 +9,7 @@
 #include "runtime/attach/libraries.h"
 #include "runtime/attach/loader_lock.h"
 #include "runtime/attach/trampoline.h"
+#include "survey/unwind_rules.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -114,6 +115,7 @@ static void drop_unloaded(void)
             continue;
         }
         module->is_loaded = false;
+        unwind_rules_note_unload();
         __atomic_store_n(link, module->next, __ATOMIC_RELEASE);
         libraries_unhook(module);
         entries_release(module);
