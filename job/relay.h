@@ -20,7 +20,7 @@ struct relay {
      * id. */
     bool forwards_every_signal;
     void (*on_signal)(int number); /* called for each signal received; may be NULL */
-    long bystander;                /* a second child, which has been killed; see relay_finish() */
+    long bystander;                /* a second child, until relay_finish() has waited for it */
     uint64_t mask_before;
     uint64_t on_child_before[4]; /* the kernel's struct sigaction */
 };

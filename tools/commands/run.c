@@ -25,6 +25,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,14 +93,16 @@ static void collect_here(struct job *job, struct collector *collector, bool is_q
  * the job and give its status whatever becomes of the log. */
 struct own_collector {
     pid_t pid;
-    int pipe_end; /* closing it tells the collector that the command has ended */
+    /* Shutting this down tells the collector that the command has ended. Closing a pipe would not
+     * do so at once, since the relay's second child has a copy. */
+    int socket;
 };
 
 static struct own_collector start_own_collector(struct job *job, int notifications,
                                                 struct process_list process_list, bool is_quiet)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return (struct own_collector){-1, -1};
     pid_t pid = fork();
     if (pid != 0) {
@@ -138,7 +141,7 @@ static void finish_own_collector(struct own_collector collector, const struct jo
 {
     LOCAL_TEXTS(texts);
     int status = 0;
-    close(collector.pipe_end);
+    shutdown(collector.socket, SHUT_WR);
     bool has_ended = collector.pid >= 0 && waitpid(collector.pid, &status, 0) >= 0;
     if (!has_ended || status != 0)
         complain("the job's records are whole, and could not be gathered%s; to get the log, run: "
