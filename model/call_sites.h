@@ -55,7 +55,8 @@ struct call_sites {
     /* Set by a reader that needs no sites or lines, which are most of a summary's cost. Only the
      * operations that failed then have their most expensive site. */
     bool has_only_operations;
-    /* Set by a reader that needs no datasets. A stack then has one site for all of them. */
+    /* Set by a reader that needs no datasets. The summary then lists none, and a stack has one
+     * site for all of them. */
     bool omits_datasets;
 };
 

@@ -72,7 +72,7 @@ struct profile_file {
     /* Set if `uses` covers only one step, or only the processes without a rank. */
     bool is_of_one_step;
     struct file_totals posix;
-    struct file_totals *upper; /* by layer; NULL if there are none. See file_totals_at(). */
+    struct file_totals *upper; /* for file_totals_at(); NULL if only POSIX has rows */
     const struct file_use *uses;
     size_t use_count;
 };

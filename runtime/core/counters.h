@@ -36,11 +36,11 @@ struct file_counters {
     struct file *file;
     struct thread_state *thread;
     uint8_t layer;
-    uint8_t caller;                    /* the last layer that called this one, or NO_CALLER */
-    bool is_site_indexed;              /* `site` is in the index of sites, or must not go there */
-    bool is_superseded;                /* the thread has since used those of another region */
-    struct flow_row *flow;             /* the flow from `caller` to this layer */
-    struct access_row *row;            /* the start of the layer's own row */
+    uint8_t caller;         /* the last layer that called this one, or NO_CALLER */
+    bool can_find_site;     /* `site` is in the index of sites, or among a recent dataset's rows */
+    bool is_superseded;     /* the thread has since used those of another region */
+    struct flow_row *flow;  /* the flow from `caller` to this layer */
+    struct access_row *row; /* the start of the layer's own row */
     uint64_t previous_end[DIRECTIONS]; /* UNKNOWN before the first call */
     struct cursor *cursor;             /* at POSIX, the cursor of the last data call's descriptor */
     const struct call_stack *stack;    /* the stack of the last data call */

@@ -29,7 +29,7 @@ struct recent_datasets {
 
 /* Packs a row, and returns its room. If there is no memory for that, the row stays as it is, and
  * the result is NULL. */
-static void *room_of(void *row)
+static void *pack_and_free_room(void *row)
 {
     return spool_pack(row) ? row : NULL;
 }
@@ -38,14 +38,14 @@ static void *room_of(void *row)
 static void empty_place(struct place *place)
 {
     for (unsigned i = 0; i < place->operation_count; i++) {
-        place->operations[i] = room_of(place->operations[i]);
+        place->operations[i] = pack_and_free_room(place->operations[i]);
         if (place->operations[i])
             place->operations[i]->function = (union cell){0};
     }
     for (unsigned i = 0; i < place->site_count; i++) {
         if (place->site_users[i]->site == place->sites[i])
             place->site_users[i]->site = &unrecorded_site;
-        place->sites[i] = room_of(place->sites[i]);
+        place->sites[i] = pack_and_free_room(place->sites[i]);
     }
     place->holder->packed = spool_pack(place->row);
     if (place->holder->packed)

@@ -5,8 +5,8 @@
  * a few places that are used in turn. When a place is needed again, its rows are packed to a
  * quarter of their size (records/packed_row.h), and their room goes to the new dataset.
  *
- * A dataset that is used after that gets ordinary rows, which it keeps. So no loop can make the
- * spool grow. */
+ * A dataset that is used after that gets ordinary rows beside the packed ones, and keeps them. It
+ * then saves nothing, but no loop can make the spool grow. */
 #ifndef IOLEDGER_RUNTIME_CORE_RECENT_DATASETS_H
 #define IOLEDGER_RUNTIME_CORE_RECENT_DATASETS_H
 

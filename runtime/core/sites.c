@@ -51,13 +51,13 @@ void counters_find_site(struct file_counters *counters, struct recent_call *rece
     if (stack && last && last->stack == stack && last->dataset.offset == dataset.offset)
         return;
     /* Most files have one site, which thus needs no place in the index. */
-    if (last && last->stack && !counters->is_site_indexed)
+    if (last && last->stack && !counters->can_find_site)
         index_set(&known, site_key(counters, last->stack, last->dataset), last);
     uint64_t key = site_key(counters, stack ? stack : arguments->return_address, dataset);
     struct site_row *site = stack ? recent_datasets_site(counters, dataset) : NULL;
     if (!site && last)
         site = index_get(&known, key);
-    counters->is_site_indexed = site != NULL;
+    counters->can_find_site = site != NULL;
     if (!site && runtime_has_room()) {
         site = make_site(counters, arguments->return_address, dataset);
         if (site && !stack)
