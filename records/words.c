@@ -136,6 +136,11 @@ size_t character_at(const char *text, bool *is_control)
 
 const char *plain(text_store *texts, const char *text)
 {
+    const char *special = text;
+    while (*special >= ' ' && *special < 0x7f)
+        special++;
+    if (!*special)
+        return keep_text(texts, copy_text(text));
     char *copy = allocate(4 * strlen(text) + 1, 1);
     for (char *to = copy; *text;) {
         bool is_control = false;
