@@ -330,3 +330,5 @@ def large_logs() -> None:
         os.remove("bench.iol")  # or `run` would read it, to see whether it is this job's
         row(f"{name}: bare", *cost_of(*command), "")
         row("The same under `run`", *cost_of(*RUN, *command), target)
+    if settings.python:
+        row("`report` on those datasets", *cost_of(IOLEDGER, "report", "bench.iol"), "")
