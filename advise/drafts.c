@@ -12,17 +12,24 @@ bool was_advised(const struct subject *subject, const char *id)
     return false;
 }
 
+/* The totals of the site's line in the file, or NULL. */
+static const struct line *line_of(const struct subject *subject, const struct site *site)
+{
+    if (!subject->summary || !site->line)
+        return NULL;
+    EACH(line, subject->summary->call_sites.lines) {
+        if (line->total.line == site->line)
+            return line;
+    }
+    return NULL;
+}
+
 /* A line that serves many datasets alike is no evidence against one of them. */
 static bool speaks_for_its_line(const struct subject *subject, const struct site *site)
 {
-    if (!subject->summary || !site->line)
-        return true;
-    EACH(line, subject->summary->call_sites.lines) {
-        if (line->total.line == site->line)
-            return line->datasets < 2 || site->row.time >= line->total.row.time / 2 ||
-                   both_ways(site->row.calls) > both_ways(line->total.row.calls) / 2;
-    }
-    return true;
+    const struct line *line = line_of(subject, site);
+    return !line || line->datasets < 2 || site->row.time >= line->total.row.time / 2 ||
+           both_ways(site->row.calls) > both_ways(line->total.row.calls) / 2;
 }
 
 static const struct site *site_or_first(const struct subject *subject, const struct site *site)
@@ -114,11 +121,8 @@ static const char *region_of_line(const struct subject *subject, const struct si
     const char *region = site->row.region.text;
     if (!subject->summary || !region || !region[0])
         return NULL;
-    EACH(other, subject->summary->call_sites.sites) {
-        if (other->line == site->line && !same_text(other->row.region.text, region))
-            return NULL;
-    }
-    return region;
+    const struct line *line = line_of(subject, site);
+    return !line || same_text(line->region, region) ? region : NULL;
 }
 
 static const char *command_of(const struct subject *subject)

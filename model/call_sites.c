@@ -172,16 +172,19 @@ void call_sites_finish(struct call_sites *call_sites, const struct time_accounts
     EACH(site, call_sites->sites) {
         size_t slot = map_intern(lines, site->line, "", call_sites->lines.count);
         if (slot == call_sites->lines.count)
-            APPEND(call_sites->lines, (struct line){*site});
+            APPEND(call_sites->lines, (struct line){*site, .region = site->row.region.text});
         else
             add_up(&call_sites->lines.items[slot].total, site);
+        struct line *line = &call_sites->lines.items[slot];
+        if (!same_text(line->region, site->row.region.text))
+            line->region = "";
         struct time_ledger time = site_time(site, call_sites, file);
-        time_ledger_add(&call_sites->lines.items[slot].time, &time);
+        time_ledger_add(&line->time, &time);
         size_t known = datasets.count;
         if (site->row.dataset.text[0])
             map_intern(&datasets, site->line, site->row.dataset.text, 0);
-        call_sites->lines.items[slot].sites++;
-        call_sites->lines.items[slot].datasets += datasets.count - known;
+        line->sites++;
+        line->datasets += datasets.count - known;
     }
     SORT_BY_KEY(call_sites->lines, time_of_site, by_site_key);
     map_clear(lines);

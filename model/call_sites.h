@@ -37,6 +37,7 @@ struct line {
     struct time_ledger time;
     uint64_t sites;
     uint64_t datasets;
+    const char *region; /* in which it made all its calls, or "" */
 };
 
 /* The calls of one function with one outcome. The row's message is the error, in words. */
