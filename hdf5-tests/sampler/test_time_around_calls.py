@@ -60,12 +60,12 @@ def test_a_compressor_in_a_child_process():
 SCALAR_WRITES = """if True:
     import h5py, time
     with h5py.File("data", "w") as file:
-        probe = file.create_dataset("probe", (12000,), "f8")
+        probe = file.create_dataset("probe", (30000,), "f8")
         start = time.thread_time()
-        for i in range(12000):
+        for i in range(30000):
             probe[i] = i
         print(f"writing={time.thread_time() - start}")
-        while time.thread_time() < start + 1.2:
+        while time.thread_time() < start + 2.4:
             sum(range(10000))
     """
 
