@@ -10,8 +10,8 @@ from pathlib import Path
 import h5py
 import pytest
 
-from support.harness import (FULLY_STATIC, IOLEDGER, SERIAL_HDF5, STACKS_DIRECTORY, WORKLOADS,
-                             build, execute, line_of)
+from support.harness import (DEBIAN, FULLY_STATIC, IOLEDGER, SERIAL_HDF5, STACKS_DIRECTORY,
+                             WORKLOADS, build, execute, line_of)
 from support.profiles import profile
 from support.requirements import conda_stack, need
 
@@ -231,17 +231,22 @@ for n in range(1, 13):
                   if site["writes"]) == [(100 * n, 1) for n in range(1, 13)]
 
 
-@pytest.mark.parametrize("pause", [0, 1.5])
-def test_a_program_that_the_job_builds_again_is_not_given_the_other_builds_lines(pause):
+@pytest.mark.parametrize("pause, build_id, ranks", [
+    (0, "sha1", 1), (1.5, "sha1", 1), (1.5, "none", 1), (1.5, "none", 2)])
+def test_a_program_that_the_job_builds_again_is_not_given_the_other_builds_lines(
+        pause, build_id, ranks):
     """Both builds have the same addresses. In the pause, the collector names the first's sites."""
     for name, blank_lines in ("old", 0), ("new", 5):
         Path(f"{name}.c").write_text(
             "#include <fcntl.h>\n#include <unistd.h>\n" + "\n" * blank_lines +
             f'int main(void) {{ return !write(creat("{name}", 0644), "x", 1); }}\n')
-    result = profile("sh", "-c", "gcc -g -o app old.c && ./app && "
-                     f"sleep {pause + 0.05} && gcc -g -o app new.c && ./app")
-    assert written(result, "new") == {(f"{Path.cwd()}/new.c:8",): 1}
-    assert written(result, "old") in [{(f"{Path.cwd()}/old.c:3",): 1}, {(None,): 1}]
+    gcc = f"gcc -g -Wl,--build-id={build_id} -o app"
+    app = " ".join(map(str, [*(DEBIAN.mpiexec(ranks) if ranks > 1 else []), "./app"]))
+    result = profile("sh", "-c",
+                     f"{gcc} old.c && {app} && sleep {pause + 0.05} && {gcc} new.c && {app}",
+                     env=DEBIAN.env)
+    assert written(result, "new") == {(f"{Path.cwd()}/new.c:8",): ranks}
+    assert written(result, "old") in [{(f"{Path.cwd()}/old.c:3",): ranks}, {(None,): ranks}]
 
 
 def test_a_program_that_is_replaced_by_an_older_file_is_not_given_that_ones_lines():

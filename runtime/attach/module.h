@@ -31,6 +31,7 @@ struct module {
     bool has_libraries;    /* some layer was found in it */
     unsigned last_seen;    /* the scan that last found it; 0 while it is new */
     unsigned last_rebound; /* the version of the hooks that its imports were rebound to */
+    uint64_t build;        /* tells it from other builds at its path; 0 until a stack needs it */
     struct span trampolines;
     struct span properties; /* the note of GNU properties: what the code is built for */
 
@@ -78,9 +79,8 @@ word module_function_for(const struct module *library, const struct module *impo
 enum refusal module_check_code(const struct module *module, word address,
                                const struct prologue *prologue);
 
-/* A hash of the module's layout and its notes, among which is the linker's build id. Copies of one
- * file have the same, on any host. */
-uint64_t module_build(const struct module *module);
+/* A hash of the build id that the linker gave the module, or 0 if it has none. */
+uint64_t module_build_id(const struct module *module);
 
 /* The protection of the segment that holds this address, as the loader leaves it. */
 int module_protection(const struct module *module, word address);
