@@ -41,8 +41,7 @@ static bool move_counts(const struct thread_state *thread, union cell *cells, ui
     enum table table = spool_table_of(cells);
     size_t count = spool_size_of(cells) / sizeof *cells;
     uint8_t rules[MOST_COLUMNS] = {0};
-    append_merge_rules(table == TABLE_POSIX ? append_merge_rules(rules, TABLE_ACCESS) : rules,
-                       table);
+    merge_rules_of(table, rules);
 
     uint64_t key = hash_pair(hash_pair((word)thread, first), table);
     for (size_t i = 1; i < count; i++)

@@ -23,7 +23,14 @@ static const struct run {
 #include "records/tables.def"
 };
 
-uint8_t *append_merge_rules(uint8_t *rules, enum table table)
+/* The table whose columns come before an extension's own. TABLES for any other table. */
+static const uint8_t bases[TABLES] = {
+#define TABLE(...) TABLES,
+#define EXTENSION(table, TAG, base, ...) ON_##base(TABLE_ACCESS, TABLE_DATASET),
+#include "records/tables.def"
+};
+
+static uint8_t *append_rules(uint8_t *rules, enum table table)
 {
     for (const struct run *run = runs[table]; run < runs[table] + MOST_DECLARATIONS && run->columns;
          run++) {
@@ -31,4 +38,10 @@ uint8_t *append_merge_rules(uint8_t *rules, enum table table)
         rules += run->columns;
     }
     return rules;
+}
+
+size_t merge_rules_of(enum table table, uint8_t rules[MOST_COLUMNS])
+{
+    uint8_t *own = bases[table] == TABLES ? rules : append_rules(rules, bases[table]);
+    return (size_t)(append_rules(own, table) - rules);
 }

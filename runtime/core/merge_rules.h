@@ -5,8 +5,7 @@
 
 #include "records/schema.h"
 
-/* Writes an enum merge_rule for each column, and returns the end of what it has written. For an
- * extension those are only its own columns, which follow the columns of its base. */
-uint8_t *append_merge_rules(uint8_t *rules, enum table table);
+/* Writes an enum merge_rule for each column of the table's rows, and returns how many there are. */
+size_t merge_rules_of(enum table table, uint8_t rules[MOST_COLUMNS]);
 
 #endif

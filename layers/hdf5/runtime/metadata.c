@@ -249,8 +249,7 @@ static void replace_description(struct thread_state *thread, struct dataset *ear
                                 struct dataset *later)
 {
     uint8_t rules[MOST_COLUMNS];
-    const uint8_t *end =
-        append_merge_rules(append_merge_rules(rules, TABLE_DATASET), TABLE_HDF5_DATASET);
+    const uint8_t *end = rules + merge_rules_of(TABLE_HDF5_DATASET, rules);
     struct dataset_counters *counters = dataset_counters_of(thread, earlier);
     union cell *to = (union cell *)counters->row;
     union cell *from = (union cell *)dataset_counters_of(thread, later)->row;
