@@ -4,11 +4,11 @@
  * that nonsense is refused before it can fill memory. Rows of another layout are translated to
  * ours, and every row is checked once, so that no later code has to. If anything fails, the log
  * that was being added to is left as it was. */
-#include "base/parallel.h"
 #include "base/sys.h"
 #include "records/layout.h"
 #include "records/log.h"
 #include "records/log_format.h"
+#include "records/row_check.h"
 #include "records/translation.h"
 
 #include <inttypes.h>
@@ -190,62 +190,6 @@ static bool take_rows(struct body *body, byte_array *rows)
     return true;
 }
 
-/* Returns what is wrong with some of a process's rows, or NULL. */
-static const char *fault_in_piece(struct reader rows, bool is_first_piece)
-{
-    enum table table;
-    struct reader body;
-    union row row;
-    size_t count = 0;
-    for (; next_row(&rows, &table, &body); count++) {
-        if ((table == TABLE_PROCESS) != (is_first_piece && count == 0))
-            return "its own row is not its first";
-        if (!decode_row(body, table, &row))
-            return "a row does not fit its table";
-        if (!row_is_sound(table, &row))
-            return "a row has an impossible rank or layer";
-    }
-    return count && !rows.failed ? NULL : "a row is of no table";
-}
-
-struct checked_piece {
-    struct reader rows;
-    const char *fault;
-};
-
-static void check_piece(void *pieces, size_t index)
-{
-    struct checked_piece *piece = (struct checked_piece *)pieces + index;
-    piece->fault = fault_in_piece(piece->rows, index == 0);
-}
-
-/* Returns the first thing that is wrong with one process's rows, or NULL. Many rows are checked in
- * pieces, side by side. */
-static const char *fault_in(struct reader rows)
-{
-    struct checked_piece pieces[2 * MOST_THREADS];
-    size_t least = GREATER((size_t)(rows.end - rows.at) / (COUNT_OF(pieces) - 1) + 1, CHUNK);
-    size_t count = 0;
-    while ((size_t)(rows.end - rows.at) > least) {
-        struct reader rest = rows;
-        enum table table;
-        struct reader body;
-        while ((size_t)(rest.at - rows.at) < least && next_row(&rest, &table, &body))
-            continue;
-        if (rest.failed || rest.at == rest.end)
-            break;
-        pieces[count++] = (struct checked_piece){{rows.at, rest.at}};
-        rows = rest;
-    }
-    pieces[count++] = (struct checked_piece){rows};
-    in_parallel(count, check_piece, pieces);
-    for (size_t i = 0; i < count; i++) {
-        if (pieces[i].fault)
-            return pieces[i].fault;
-    }
-    return NULL;
-}
-
 /* All the memory that reading holds, so that it can be freed wherever memory runs out. */
 struct reading {
     struct log *log;
@@ -288,7 +232,7 @@ static const char *take_process(struct reading *reading)
     if (!reading->is_our_layout &&
         !translate_process(&reading->translation, reader_of(reading->rows), rows))
         return "a row does not fit the layout";
-    const char *fault = fault_in(reader_of(*rows));
+    const char *fault = fault_in_rows(reader_of(*rows));
     if (fault)
         return fault;
     if (rows->count <= CHUNK) {
