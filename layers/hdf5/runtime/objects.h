@@ -13,6 +13,7 @@
 #include "layers/hdf5/runtime/hdf5.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/handles.h"
+#include "runtime/core/recent_datasets.h"
 
 #include <sys/types.h>
 
@@ -38,7 +39,6 @@ typedef hdf5_id H5Dget_create_plist_helper(hdf5_id dataset);
 #define LAYER_CALLS "layers/hdf5/calls.def"
 #include "layers/hdf5/recorded.h"
 #include "runtime/attach/helper_types.inc"
-#include "runtime/core/recent_datasets.h"
 
 /* Values of H5I_type_t. */
 enum object_type {
