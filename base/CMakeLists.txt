@@ -4,4 +4,5 @@ target_link_libraries(base PUBLIC pthread)
 
 add_unit_test(text_test.c base)
 add_unit_test(parallel_test.c base)
+add_unit_test(map_test.c base)
 add_unit_test(sort_test.c base)

@@ -73,6 +73,11 @@ void *allocate(size_t count, size_t size)
     return block;
 }
 
+void *reallocate(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, count, size));
+}
+
 char *copy_text(const char *string)
 {
     return checked(strdup(string));
@@ -108,7 +113,7 @@ char *format_text(const char *format, ...)
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
     size_t larger = needed + needed / 2 + 4;
-    items = checked(reallocarray(items, larger, item_size));
+    items = reallocate(items, larger, item_size);
     *capacity = larger;
     return items;
 }

@@ -3,53 +3,70 @@
 #include "base/heap.h"
 #include "base/text.h"
 
-struct map_slot {
-    const char *text; /* NULL in a free slot */
+struct map_entry {
+    const char *text;
     uint64_t number;
-    uint64_t hash;
     size_t value;
+};
+
+struct map_slot {
+    uint32_t hash;
+    uint32_t entry; /* its index plus one; 0 in a free slot */
 };
 
 enum {
     FEWEST_SLOTS = 16
 };
 
-static uint64_t hash_of_key(uint64_t number, const char *text)
+static uint32_t hash_of_key(uint64_t number, const char *text)
 {
-    return text[0] ? quick_hash_text(number, text) : quick_hash(number, 0);
+    return (uint32_t)(text[0] ? quick_hash_text(number, text) : quick_hash(number, 0));
 }
 
-static struct map_slot *find(const struct map *map, uint64_t hash, uint64_t number,
+static bool has_key(const struct map_entry *entry, uint64_t number, const char *text)
+{
+    return entry->number == number && (entry->text == text || same_text(entry->text, text));
+}
+
+/* The key's slot, or the free one that it would take. */
+static struct map_slot *find(const struct map *map, uint32_t hash, uint64_t number,
                              const char *text)
 {
     for (size_t at = hash;; at++) {
         struct map_slot *slot = &map->slots[at & (map->capacity - 1)];
-        if (!slot->text || (slot->hash == hash && slot->number == number &&
-                            (slot->text == text || same_text(slot->text, text))))
+        if (!slot->entry ||
+            (slot->hash == hash && has_key(&map->entries[slot->entry - 1], number, text)))
             return slot;
     }
 }
 
-static bool has_room(size_t capacity, size_t count)
+static size_t room_in(size_t capacity)
 {
-    return 4 * count <= 3 * capacity;
+    return capacity / 4 * 3;
 }
 
 void map_reserve(struct map *map, size_t count)
 {
-    if (has_room(map->capacity, count))
+    if (count <= room_in(map->capacity))
         return;
-    struct map larger = {.count = map->count, .capacity = FEWEST_SLOTS};
-    while (!has_room(larger.capacity, count))
-        larger.capacity *= 2;
-    larger.slots = allocate(larger.capacity, sizeof *larger.slots);
-    for (const struct map_slot *slot = map->slots; map->count && slot < map->slots + map->capacity;
-         slot++) {
-        if (slot->text)
-            *find(&larger, slot->hash, slot->number, slot->text) = *slot;
+    if (count > room_in(UINT32_MAX))
+        out_of_memory();
+    size_t capacity = FEWEST_SLOTS;
+    while (count > room_in(capacity))
+        capacity *= 2;
+    map->entries = reallocate(map->entries, room_in(capacity), sizeof *map->entries);
+    struct map_slot *slots = allocate(capacity, sizeof *slots);
+    for (size_t i = 0; map->count && i < map->capacity; i++) {
+        if (!map->slots[i].entry)
+            continue;
+        size_t at = map->slots[i].hash;
+        while (slots[at & (capacity - 1)].entry)
+            at++;
+        slots[at & (capacity - 1)] = map->slots[i];
     }
     free(map->slots);
-    *map = larger;
+    map->slots = slots;
+    map->capacity = capacity;
 }
 
 size_t map_get(const struct map *map, uint64_t number, const char *text)
@@ -57,19 +74,19 @@ size_t map_get(const struct map *map, uint64_t number, const char *text)
     if (!map->count)
         return MAP_ABSENT;
     const struct map_slot *slot = find(map, hash_of_key(number, text), number, text);
-    return slot->text ? slot->value : MAP_ABSENT;
+    return slot->entry ? map->entries[slot->entry - 1].value : MAP_ABSENT;
 }
 
 size_t map_intern(struct map *map, uint64_t number, const char *text, size_t value)
 {
     map_reserve(map, map->count + 1);
-    uint64_t hash = hash_of_key(number, text);
+    uint32_t hash = hash_of_key(number, text);
     struct map_slot *slot = find(map, hash, number, text);
-    if (!slot->text) {
-        *slot = (struct map_slot){text, number, hash, value};
-        map->count++;
+    if (!slot->entry) {
+        map->entries[map->count++] = (struct map_entry){text, number, value};
+        *slot = (struct map_slot){hash, (uint32_t)map->count};
     }
-    return slot->value;
+    return map->entries[slot->entry - 1].value;
 }
 
 void map_clear(struct map *map)
@@ -84,5 +101,6 @@ void map_clear(struct map *map)
 void map_free(struct map *map)
 {
     free(map->slots);
+    free(map->entries);
     *map = (struct map){0};
 }

@@ -8,10 +8,13 @@
 
 #define MAP_ABSENT SIZE_MAX
 
+/* The slots are small, so that those of a large map stay in the cache. The keys and values lie
+ * apart, in the order in which they were added. */
 struct map {
     struct map_slot *slots;
+    struct map_entry *entries;
     size_t count;
-    size_t capacity;
+    size_t capacity; /* of `slots` */
 };
 
 /* The value stored under the key, or MAP_ABSENT. Either half of a key may be left 0 or "". */
