@@ -259,6 +259,7 @@ static void join_by_path(struct identifier *identifier, text_store *texts)
 {
     struct identification *found = &identifier->found;
     struct map paths = {0};
+    map_reserve(&paths, found->observations.count);
     for (size_t i = 0; i < found->observations.count; i++) {
         const struct evidence *first = representative_of(identifier, i);
         if (first->same != i) {
