@@ -14,6 +14,7 @@ enum {
 struct entry {
     uint64_t word;
     char *item;
+    const char *text; /* of its key */
 };
 
 /* Entries whose keys agree in their first `depth` words. */
@@ -25,11 +26,14 @@ struct tie {
 
 /* A key is read as a series of words that sort upwards: its numbers, and then its text. The text
  * must not have ended in an earlier word. */
-static uint64_t word_of(struct sort_key key, size_t depth)
+static uint64_t word_of(struct entry *entry, size_t depth, const struct ordering *ordering)
 {
-    if (depth < NUMBER_WORDS)
+    if (depth < NUMBER_WORDS) {
+        struct sort_key key = ordering->key_of(entry->item, ordering->data);
+        entry->text = key.text;
         return ~key.numbers[depth];
-    const char *text = key.text ? key.text + (depth - NUMBER_WORDS) * sizeof(uint64_t) : "";
+    }
+    const char *text = entry->text ? entry->text + (depth - NUMBER_WORDS) * sizeof(uint64_t) : "";
     uint64_t word = 0;
     for (size_t i = 0; i < sizeof word; i++) {
         word = word << 8 | (unsigned char)*text;
@@ -93,7 +97,7 @@ static void sort_entries(struct entry *all, size_t count, struct ordering orderi
     for (struct tie tie = {all, count};; tie = ties.items[--ties.count]) {
         struct entry *entries = tie.entries;
         for (size_t i = 0; i < tie.count; i++)
-            entries[i].word = word_of(ordering.key_of(entries[i].item, ordering.data), tie.depth);
+            entries[i].word = word_of(&entries[i], tie.depth, &ordering);
         if (spare && tie.count >= FEWEST_FOR_RADIX)
             sort_by_radix(entries, tie.count, spare);
         else
