@@ -118,6 +118,12 @@ static inline size_t sys_read_file(const char *path, char *buffer, size_t capaci
     return (size_t)length;
 }
 
+/* Whether a file is this user's, and nobody else has any right to it. */
+static inline bool is_users_alone(const struct stat *status)
+{
+    return status->st_uid == SYS(geteuid) && !(status->st_mode & 077);
+}
+
 static inline uint64_t round_up(uint64_t value, uint64_t unit)
 {
     return (value + unit - 1) / unit * unit;

@@ -233,7 +233,7 @@ static int make_user_directory(const struct job *job, unsigned place, char path[
     }
     if (result < 0)
         return (int)result;
-    if (!S_ISDIR(status.st_mode) || status.st_uid != SYS(geteuid) || (status.st_mode & 077))
+    if (!S_ISDIR(status.st_mode) || !is_users_alone(&status))
         return -EPERM;
     return 0;
 }

@@ -36,8 +36,7 @@ static bool is_orphan(const char *directory)
 static bool is_private(const char *directory)
 {
     struct stat status;
-    return lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) &&
-           status.st_uid == SYS(geteuid) && !(status.st_mode & 077);
+    return lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) && is_users_alone(&status);
 }
 
 path_list find_orphans(const struct job *here)

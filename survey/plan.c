@@ -83,7 +83,7 @@ bool plan_load(struct survey *survey, const char *kept, const struct plan_reques
     SYS(fstat, fd, &status);
     struct span plan = {NULL, (size_t)status.st_size};
     /* The file is mapped, because a read would show in the kernel's count of the process's I/O. */
-    if (status.st_uid == SYS(geteuid) && !(status.st_mode & 077))
+    if (is_users_alone(&status))
         plan.bytes = sys_map(NULL, plan.size, PROT_READ, MAP_PRIVATE, fd, 0);
     SYS(close, fd);
     if (!plan.bytes)

@@ -109,8 +109,8 @@ static bool may_have_links(const char *directory)
     if (SYS(mkdirat, AT_FDCWD, directory, 0700) == 0)
         SYS(fchmodat, AT_FDCWD, directory, 0700); /* whatever the umask */
     if (SYS(newfstatat, AT_FDCWD, directory, &status, AT_SYMLINK_NOFOLLOW) == 0)
-        is_fit = S_ISDIR(status.st_mode) && status.st_uid == SYS(geteuid) &&
-                 !(status.st_mode & 077) && status.st_size < LARGE_DIRECTORY;
+        is_fit =
+            S_ISDIR(status.st_mode) && is_users_alone(&status) && status.st_size < LARGE_DIRECTORY;
     return is_fit;
 }
 

@@ -28,7 +28,7 @@ static bool take_directory(const char *directory)
     struct stat status;
     mkdir(directory, 0700);
     int fd = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    if (fd < 0 || fstat(fd, &status) != 0 || status.st_uid != geteuid() || (status.st_mode & 077))
+    if (fd < 0 || fstat(fd, &status) != 0 || !is_users_alone(&status))
         return false;
     for (int i = 0; i < MOST_LOCK_PAUSES; i++) {
         if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EAGAIN)
