@@ -1,5 +1,5 @@
 share_with_runtime(busy.c clock.c packed_row.c recording.c spool.c stripes.c system_paths.c)
-add_library(records STATIC busy.c clock.c codec.c format_1.c layout.c log.c log_read.c
+add_library(records STATIC busy.c clock.c codec.c digest.c format_1.c layout.c log.c log_read.c
             log_write.c packed_row.c recording.c recording_reader.c row_check.c schema.c spool.c
             spool_reader.c stripes.c system_paths.c translation.c words.c)
 target_link_libraries(records PUBLIC base ZLIB::ZLIB pthread)

@@ -4,6 +4,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/participants.h"
+#include "records/digest.h"
 
 /* Returns the latest time at which a process may have been running. One that was copied while it
  * ran would have been copied again within `copy_interval`, had it lived on. */
@@ -11,6 +12,14 @@ static uint64_t latest_end(const struct process_row *process)
 {
     bool may_go_on = process->ending == ENDING_RUNNING && !(process->flags & PROCESS_WARNED);
     return process->started + process->ended + (may_go_on ? or_none(process->copy_interval) : 0);
+}
+
+static uint64_t earliest_start(const struct log *log)
+{
+    uint64_t started = UINT64_MAX;
+    EACH(process, log->processes)
+        started = LESSER(started, process->row.started);
+    return started;
 }
 
 static bool is_earlier_start(const struct log *ours, const struct log *theirs)
@@ -24,11 +33,9 @@ static bool is_earlier_start(const struct log *ours, const struct log *theirs)
 enum log_owner owner_of(const struct log *ours, const struct log *theirs)
 {
     const struct process_row *first = &ours->processes.items[0].row;
-    uint64_t started = UINT64_MAX;
+    uint64_t started = earliest_start(ours);
     bool was_over = true;
     bool shares_a_rank = false;
-    EACH(process, ours->processes)
-        started = LESSER(started, process->row.started);
     EACH(process, theirs->processes) {
         was_over &= latest_end(&process->row) <= started;
         shares_a_rank |= process->row.ranks && process->row.rank == first->rank;
@@ -41,6 +48,16 @@ enum log_owner owner_of(const struct log *ours, const struct log *theirs)
     if (is_earlier_start(ours, theirs))
         return OWNER_EARLIER_START;
     return was_over ? OWNER_EARLIER_JOB : OWNER_CONCURRENT_JOB;
+}
+
+bool is_digest_of_earlier_job(const struct log *ours, byte_array digest)
+{
+    const struct process_row *first = &ours->processes.items[0].row;
+    uint64_t job = digest_number(digest, "job");
+    uint64_t ended = digest_number(digest, "ended");
+    if (job == UNKNOWN || ended == UNKNOWN || submission_of(first).restarts)
+        return false;
+    return job != first->job && ended <= earliest_start(ours);
 }
 
 /* Whether the process is the outermost `ioledger run` of its job. */

@@ -17,6 +17,9 @@ enum log_owner {
 /* Says how the log `theirs` is related to `ours`. Neither log may be empty. */
 enum log_owner owner_of(const struct log *ours, const struct log *theirs);
 
+/* Whether a log's digest is enough to tell that its owner is OWNER_EARLIER_JOB. */
+bool is_digest_of_earlier_job(const struct log *ours, byte_array digest);
+
 /* Whether some of the log's processes were started by an `ioledger run` that is not yet in the
  * log. */
 bool awaits_run_command(const struct log *log);

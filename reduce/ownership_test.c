@@ -31,6 +31,30 @@ START_TEST(a_log_is_replaced_only_if_its_job_was_over)
 }
 END_TEST
 
+/* Whether the first made-up process takes a digest with these two entries for an earlier job's. */
+static bool is_earlier(const char *job, const char *ended)
+{
+    byte_array digest = {0};
+    append_bytes(&digest, job, strlen(job) + 1);
+    append_bytes(&digest, ended, strlen(ended) + 1);
+    bool answer = is_digest_of_earlier_job(made_up_log(), digest);
+    free(digest.items);
+    return answer;
+}
+
+START_TEST(a_digest_settles_only_that_another_job_was_over)
+{
+    PROCESS(.job = 2, .started = 20);
+    ck_assert(is_earlier("job=1", "ended=20"));
+    ck_assert(!is_earlier("job=1", "ended=21") && !is_earlier("job=2", "ended=19"));
+    ck_assert(!is_earlier("job=1", "") && !is_earlier("", "ended=19"));
+    made_up_afresh();
+    PROCESS(.job = 2, .started = 20);
+    ROW(SUBMISSION, submission, .job.text = "77", .restarts = 1);
+    ck_assert(!is_earlier("job=1", "ended=19"));
+}
+END_TEST
+
 START_TEST(a_key_that_recurs_is_another_jobs_only_with_a_rank_that_recurs)
 {
     for (uint64_t rank = 0; rank < 2; rank++) {
@@ -77,8 +101,8 @@ END_TEST
 
 int main(void)
 {
-    return RUN_TESTS(a_log_is_replaced_only_if_its_job_was_over,
-                     a_key_that_recurs_is_another_jobs_only_with_a_rank_that_recurs,
-                     a_requeued_job_knows_its_earlier_start,
-                     a_log_is_settled_when_nobody_can_add_to_it);
+    return RUN_TESTS(
+        a_log_is_replaced_only_if_its_job_was_over, a_digest_settles_only_that_another_job_was_over,
+        a_key_that_recurs_is_another_jobs_only_with_a_rank_that_recurs,
+        a_requeued_job_knows_its_earlier_start, a_log_is_settled_when_nobody_can_add_to_it);
 }

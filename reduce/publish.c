@@ -109,6 +109,16 @@ static bool may_be_log_of_job(const char *path, const struct process_row *first)
     return !is_older || submission_of(first).restarts;
 }
 
+/* A job that is run again finds its last log, which may be large. The head of that is enough. */
+static bool has_digest_of_earlier_job(const char *path, const struct log *ours)
+{
+    byte_array digest = {0};
+    bool is_earlier = log_read_digest(&digest, path, &(struct error){{0}}) &&
+                      is_digest_of_earlier_job(ours, digest);
+    free(digest.items);
+    return is_earlier;
+}
+
 /* The path of a log that is named after its job. */
 static const char *default_path(struct turn *turn, const struct log *log)
 {
@@ -122,7 +132,8 @@ static enum log_owner join_if_same_job(struct turn *turn, const char *path)
 {
     struct log *log = turn->log;
     size_t own = log->processes.count;
-    if (!may_be_log_of_job(path, &log->processes.items[0].row))
+    if (!may_be_log_of_job(path, &log->processes.items[0].row) ||
+        has_digest_of_earlier_job(path, log))
         return OWNER_EARLIER_JOB;
     bool is_read = read_into_log(turn, path);
     if (!is_read || log->processes.count == own)

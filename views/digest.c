@@ -102,6 +102,20 @@ static void put_job(byte_array *digest, const struct analysis *analysis)
               time_if_known(&analysis->validation, analysis->profile.elapsed.all_steps));
 }
 
+/* What a later job needs to know before it replaces the log (reduce/ownership.h). */
+static void put_ending(byte_array *digest, const struct log *log)
+{
+    uint64_t ended = 0;
+    EACH(process, log->processes) {
+        if (process->row.ending == ENDING_RUNNING)
+            return;
+        ended = GREATER(ended, process->row.started + process->row.ended);
+    }
+    if (log->processes.count)
+        put_value(digest, "job", log->processes.items[0].row.job);
+    put_value(digest, "ended", ended);
+}
+
 static void put_layers(byte_array *digest, const struct analysis *analysis)
 {
     EACH_LAYER(layer) {
@@ -173,6 +187,7 @@ static void make_digest(void *data)
     struct analysis *analysis = data;
     byte_array *digest = &analysis->log.digest;
     put_job(digest, analysis);
+    put_ending(digest, &analysis->log);
     put_layers(digest, analysis);
     put_finding(digest, analysis);
     put_mounts(digest, analysis);
@@ -218,25 +233,6 @@ bool digest_read(byte_array *digest, const char *path, struct error *error)
     if (!digest->count)
         return FAIL(error, "cannot read %s: there is not enough memory to sum it up", path);
     return true;
-}
-
-const char *digest_text(byte_array digest, const char *key)
-{
-    size_t length = strlen(key);
-    for (size_t at = 0; at < digest.count;) {
-        const char *entry = (const char *)digest.items + at;
-        if (entry[0] == key[0] && strncmp(entry, key, length) == 0 && entry[length] == '=')
-            return entry + length + 1;
-        at += strlen(entry) + 1;
-    }
-    return "";
-}
-
-uint64_t digest_number(byte_array digest, const char *key)
-{
-    uint64_t number = UNKNOWN;
-    parse_number(digest_text(digest, key), &number);
-    return number;
 }
 
 static struct digest_bytes take_bytes(byte_array digest, const char *key)

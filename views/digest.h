@@ -6,6 +6,7 @@
 #ifndef IOLEDGER_VIEWS_DIGEST_H
 #define IOLEDGER_VIEWS_DIGEST_H
 
+#include "records/digest.h"
 #include "validate/analysis.h"
 
 enum {
@@ -22,9 +23,6 @@ void digest_analysis(struct analysis *analysis);
 /* Reads a log's digest. If the log has none, or an outdated one, this reads the whole log and works
  * the digest out. */
 bool digest_read(byte_array *digest, const char *path, struct error *error);
-
-const char *digest_text(byte_array digest, const char *key); /* or "" */
-uint64_t digest_number(byte_array digest, const char *key);  /* or UNKNOWN */
 
 /* What the job moved at one layer, or by POSIX in one file system. */
 struct digest_bytes {

@@ -327,7 +327,6 @@ def large_logs() -> None:
         jobs.append(("200,000 datasets", [settings.python, EVERYDAY, "many_datasets", 200_000],
                      "200 MB more"))
     for name, command, target in jobs:
-        os.remove("bench.iol")  # or `run` would read it, to see whether it is this job's
         row(f"{name}: bare", *cost_of(*command), "")
         row("The same under `run`", *cost_of(*RUN, *command), target)
     if settings.python:

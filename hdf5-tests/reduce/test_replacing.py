@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import BUILD, DEBIAN, IOLEDGER, execute
+from support.harness import (BUILD, DEBIAN, IOLEDGER, build, execute, strace_bytes,
+                             strace_prefix)
 from support.profiles import Profile
 
 WRITE = ["sh", "-c", "echo abc > out"]
@@ -153,3 +154,12 @@ def test_a_private_file_stays_private_when_it_is_replaced(command):
     Path("old").touch(0o600)
     execute(IOLEDGER, *command.split(), "old", "a", umask=0)
     assert mode_of("old") == 0o600 and Path("old").read_text()
+
+
+def test_run_reads_only_the_head_of_the_log_that_it_replaces():
+    run = [IOLEDGER, "run", "-q", "-o", "job.iol"]
+    execute(*run, build("posix.c"), "many_files", 3000, "remove")
+    assert Path("job.iol").stat().st_size > 100_000
+    execute(*strace_prefix(Path("traces")), *run, "true")
+    assert 0 < strace_bytes(Path("traces"))[str(Path("job.iol").absolute())][0] < 50_000
+    assert Path("job.iol").stat().st_size < 10_000
