@@ -231,9 +231,8 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length)
     return hash_pair(hash, word);
 }
 
-uint64_t quick_hash_text(uint64_t seed, const char *string)
+uint64_t quick_hash_bytes(uint64_t seed, const char *string, size_t length)
 {
-    size_t length = strlen(string);
     uint64_t hash = quick_hash(seed, length);
     uint64_t word = 0;
     if (length < sizeof word) {

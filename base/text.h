@@ -89,15 +89,21 @@ static inline const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* These two take a fraction of the time of the hashes below. Logs hold values of those, so they can
- * never change. These may, and must not be stored. */
+/* These three take a fraction of the time of the hashes below. Logs hold values of those, so they
+ * can never change. These may, and must not be stored. */
 static inline uint64_t quick_hash(uint64_t a, uint64_t b)
 {
     __uint128_t product =
         (__uint128_t)(a ^ b ^ UINT64_C(0xbf58476d1ce4e5b9)) * UINT64_C(0x9e3779b97f4a7c15);
     return ((uint64_t)product ^ (uint64_t)(product >> 64)) + b;
 }
-uint64_t quick_hash_text(uint64_t seed, const char *string);
+
+uint64_t quick_hash_bytes(uint64_t seed, const char *string, size_t length);
+
+static inline uint64_t quick_hash_text(uint64_t seed, const char *string)
+{
+    return quick_hash_bytes(seed, string, strlen(string));
+}
 
 static inline uint64_t hash_pair(uint64_t a, uint64_t b)
 {

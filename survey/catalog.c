@@ -4,18 +4,17 @@
 #include "survey/survey.h"
 
 const struct catalog_entry catalog[NAMES] = {
-#define NAMED(name, flags) {#name, THIS_LAYER, flags},
+#define NAMED(name, flags) {#name, sizeof #name - 1, THIS_LAYER, flags},
 #include "survey/catalog.def"
 };
 
 enum {
     SLOTS = 8192,
     TELLING_LENGTH = 5, /* enough to tell a library's public names from its private ones */
-    LONGEST_NAME = sizeof((struct link_entry *)0)->name,
 };
 
 _Static_assert(2 * NAMES < 3 * SLOTS / 4, "raise SLOTS");
-#define NAMED(name, flags) _Static_assert(sizeof #name <= LONGEST_NAME, #name " is too long");
+#define NAMED(name, flags) _Static_assert(sizeof #name <= LONGEST_SYMBOL, #name " is too long");
 #include "survey/catalog.def"
 
 static uint16_t slots[SLOTS]; /* an enum name plus one, or 0 in a free slot */
@@ -38,27 +37,28 @@ const char *catalog_public_name(enum name name)
     return entry->name + (prefix && starts_with(entry->name, prefix) ? strlen(prefix) : 0);
 }
 
-static uint16_t *slot_of(const char *text)
+static size_t first_slot(const char *text, size_t length)
 {
-    size_t slot = hash_bytes(0, text, strnlen(text, LONGEST_NAME)) % SLOTS;
-    while (slots[slot] && !same_text(catalog[slots[slot] - 1].name, text) &&
-           !same_text(catalog_public_name(slots[slot] - 1U), text))
-        slot = (slot + 1) % SLOTS;
-    return &slots[slot];
+    return quick_hash_bytes(0, text, length) % SLOTS;
 }
 
-static void index_as(enum name name, const char *text)
+static void index_as(enum name name, const char *text, size_t length)
 {
-    *slot_of(text) = (uint16_t)(name + 1);
+    size_t slot = first_slot(text, length);
+    while (slots[slot])
+        slot = (slot + 1) % SLOTS;
+    slots[slot] = (uint16_t)(name + 1);
     *beginning_of(text) = true;
 }
 
 static void index_all_names(void)
 {
     for (enum name name = 0; name < NAMES; name++) {
-        index_as(name, catalog[name].name);
-        if (catalog_public_name(name) != catalog[name].name)
-            index_as(name, catalog_public_name(name));
+        const struct catalog_entry *entry = &catalog[name];
+        const char *public_name = catalog_public_name(name);
+        index_as(name, entry->name, entry->length);
+        if (public_name != entry->name)
+            index_as(name, public_name, entry->length - (size_t)(public_name - entry->name));
     }
 }
 
@@ -69,6 +69,13 @@ enum name catalog_find(const char *name)
         index_all_names();
         is_indexed = true;
     }
-    unsigned found = *beginning_of(name) ? *slot_of(name) : 0;
-    return found ? (enum name)(found - 1) : NAMES;
+    if (!*beginning_of(name))
+        return NAMES;
+    for (size_t slot = first_slot(name, strnlen(name, LONGEST_SYMBOL)); slots[slot];
+         slot = (slot + 1) % SLOTS) {
+        enum name found = slots[slot] - 1U;
+        if (same_text(catalog[found].name, name) || same_text(catalog_public_name(found), name))
+            return found;
+    }
+    return NAMES;
 }

@@ -42,8 +42,14 @@ enum catalog_flag {
     OF_QUEUES = 1 << 10,
 };
 
+enum {
+    LONGEST_SYMBOL = 40 /* with its final zero */
+};
+
+/* An entry holds its name, and not a pointer, so that the loader has nothing to relocate. */
 struct catalog_entry {
-    const char *name;
+    char name[LONGEST_SYMBOL];
+    uint8_t length;
     uint8_t group;
     uint16_t flags;
 };
@@ -60,7 +66,7 @@ enum name catalog_find(const char *name);
  * found even after it is stripped. The first entry's name is BUILD_STAMP. */
 #define LINK_TABLE_SECTION ".ioledger"
 struct link_entry {
-    char name[40];
+    char name[LONGEST_SYMBOL];
     uint64_t address; /* 0 if the link did not define it */
 };
 
