@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import DEBIAN, PRELOAD, SERIAL_HDF5, build, eventually, execute, linkage
+from support.harness import (DEBIAN, IOLEDGER, PRELOAD, SERIAL_HDF5, build, eventually, execute,
+                             linkage)
 from support.posix_workloads import assert_all_counted, build_safety
 from support.profiles import Profile, profile
 
@@ -22,6 +23,10 @@ def test_the_application_is_unharmed(scenario, route, spools):
     assert int(result.result.stdout) == os.path.getsize("out")
     assert set(Path("out").read_text()) == set("0123456789")
     assert spools() == []
+
+
+def test_two_threads_may_be_the_first_to_make_a_system_call_by_its_number():
+    execute(IOLEDGER, "run", "-q", "-o", "job.iol", build_safety(), "first_calls_at_once")
 
 
 @pytest.mark.parametrize("thread", [[], ["in a thread"]])

@@ -192,10 +192,10 @@ static word spoil_directly(word a, word b, word c, word d, word e, word f, doubl
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 __typeof__(hook_create) __real_hook_create, __wrap_hook_create;
 
-struct hook *__wrap_hook_create(struct library *library, const void *row, size_t row_size,
+struct hook *__wrap_hook_create(struct library *library, row_copier *copy_row, enum name name,
                                 unsigned flags, word address)
 {
-    struct hook *hook = __real_hook_create(library, row, row_size, flags, address);
+    struct hook *hook = __real_hook_create(library, copy_row, name, flags, address);
     if (!plan.is_read)
         read_plan();
     if (!hook || !plan.fault || !library || library->group != plan.layer || (flags & BEFORE))

@@ -2,6 +2,7 @@
 #include "workload.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
@@ -310,6 +311,52 @@ __attribute__((destructor)) static void after_exit_handlers(void)
     finish();
 }
 
+static atomic_int arrivals;
+
+/* Waits for the other of two threads, and then for so many more turns of a loop. */
+static void meet_other_thread(int meeting, long delay)
+{
+    arrivals++;
+    for (long spins = 0; arrivals < 2 * meeting; spins++) {
+        if (spins > 100000)
+            sched_yield();
+    }
+    for (volatile long left = delay; left > 0; left--)
+        continue;
+}
+
+static void *call_by_numbers(void *delay)
+{
+    meet_other_thread(1, 0);
+    pread(-1, NULL, 0, 0); /* so that the thread's first call is not among those below */
+    meet_other_thread(2, (long)delay);
+    syscall(SYS_kill, getpid(), 0);
+    meet_other_thread(3, (long)delay);
+    syscall(SYS_prctl, PR_GET_DUMPABLE, 0, 0, 0, 0);
+    meet_other_thread(4, (long)delay);
+    syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
+    meet_other_thread(5, (long)delay);
+    syscall(SYS_execve, "absent", (char *[]){"absent", NULL}, environ);
+    return NULL;
+}
+
+/* In child after child, two threads are the first to make each of some system calls, at nearly the
+ * same moment. */
+static void first_calls_at_once(void)
+{
+    for (long turn = 0; turn < 1000; turn++) {
+        pid_t child = fork();
+        if (!child) {
+            pthread_t other = start_thread(call_by_numbers, turn * 31 % 120);
+            call_by_numbers(NULL);
+            pthread_join(other, NULL);
+            _exit(0);
+        }
+        int status = 0;
+        REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    }
+}
+
 static void nothing_more(void)
 {
 }
@@ -324,6 +371,7 @@ int main(int count, char **words)
                                            SCENARIO(small_signal_stack),
                                            SCENARIO(reaps_everything),
                                            SCENARIO(fork_with_threads),
+                                           SCENARIO(first_calls_at_once),
                                            SCENARIO(children),
                                            SCENARIO(replaced),
                                            SCENARIO(daemonized),

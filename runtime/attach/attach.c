@@ -223,15 +223,20 @@ static word on_loader_event(struct hook *hook, struct arguments *arguments)
     return proceed(hook);
 }
 
+static void copy_loaders_row(enum name name, struct hook *hook)
+{
+    (void)name;
+    hook->wrapper = on_loader_event;
+}
+
 static void hook_loader(void)
 {
-    static wrapper *const row = on_loader_event;
     static struct library loader;
     struct module *module = &_r_debug ? (struct module *)module_at(_r_debug.r_brk) : NULL;
     if (!module || module->is_program)
         return;
     loader.module = module;
-    struct hook *hook = hook_create(&loader, &row, sizeof row, BEFORE, _r_debug.r_brk);
+    struct hook *hook = hook_create(&loader, copy_loaders_row, NAMES, BEFORE, _r_debug.r_brk);
     struct prologue prologue = prologue_of_bare_return((const uint8_t *)_r_debug.r_brk);
     if (hook) {
         hook->prologue = &prologue;

@@ -11,7 +11,7 @@
 #include "runtime/attach/module.h"
 
 struct attach_options {
-    const struct call_table *calls[GROUPS];
+    row_copier *calls[GROUPS];
     bool only_c_library; /* leave the other libraries, and so the upper layers, alone */
     layer_set disabled;  /* the layers that the user has turned off */
     bool is_static;      /* the runtime is part of a fully static program */

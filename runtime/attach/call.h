@@ -53,12 +53,9 @@ enum {
     CALL_ROW_SIZE = 32
 };
 
-/* The rows of one calls.def, by name. Each layer has a structure of its own for them, which begins
- * with the wrapper. call_table.inc makes the table. */
-struct call_table {
-    const void *rows;
-    size_t row_size;
-};
+/* Gives a hook the row that one calls.def has for this name. Each layer has a structure of its own
+ * for its rows, which begins with the wrapper. call_table.inc makes this function. */
+typedef void row_copier(enum name name, struct hook *hook);
 
 #define READS .direction = READING
 #define WRITES .direction = WRITING

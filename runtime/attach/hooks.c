@@ -1,6 +1,7 @@
 #include "runtime/attach/hooks.h"
 
-#include <string.h>
+#include "base/sys.h"
+#include "base/text.h"
 
 _Static_assert(sizeof(struct hook) == HOOK_SIZE, "the stubs step through hooks by HOOK_SIZE");
 
@@ -15,8 +16,16 @@ extern const char hook_stubs[];
 _Alignas(64) struct hook hooks[MOST_HOOKS];
 size_t hooks_used;
 
-struct hook *hook_create(struct library *library, const void *row, size_t row_size, unsigned flags,
-                         word address)
+/* A filter on the addresses that have ever had a hook, which spares most searches of all hooks. */
+static bool may_be_hooked[1 << 12];
+
+static bool *filter_for(word address)
+{
+    return &may_be_hooked[quick_hash(0, address) % COUNT_OF(may_be_hooked)];
+}
+
+struct hook *hook_create(struct library *library, row_copier *copy_row, enum name name,
+                         unsigned flags, word address)
 {
     struct hook *hook = hooks + hooks_used;
     if (hooks_used < MOST_HOOKS) {
@@ -37,9 +46,10 @@ struct hook *hook_create(struct library *library, const void *row, size_t row_si
     *hook = (struct hook){.gate = gate,
                           .real = (function *)address,
                           .library = library,
-                          .name = NAMES,
+                          .name = name,
                           .address = address};
-    memcpy(hook->row, row, row_size);
+    copy_row(name, hook);
+    *filter_for(address) = true;
     if (flags & NEVER_PATCH)
         hook->stub_start = *(const uint8_t *)hook_stub(hook);
     return hook;
@@ -47,6 +57,8 @@ struct hook *hook_create(struct library *library, const void *row, size_t row_si
 
 struct hook *hook_at(word address)
 {
+    if (!*filter_for(address))
+        return NULL;
     EACH_HOOK(hook) {
         if (hook->address == address && hook->library)
             return hook;

@@ -16,8 +16,8 @@ extern size_t hooks_used; /* the slots from this one on have never been used */
 #define EACH_HOOK(hook) for (struct hook *hook = hooks; hook < hooks + hooks_used; hook++)
 
 /* A hook that is ready, except that nothing leads to it yet. NULL if there are none left. */
-struct hook *hook_create(struct library *library, const void *row, size_t row_size, unsigned flags,
-                         word address);
+struct hook *hook_create(struct library *library, row_copier *copy_row, enum name name,
+                         unsigned flags, word address);
 
 /* The hook for the function at this address, or NULL. */
 struct hook *hook_at(word address);

@@ -56,7 +56,6 @@ static bool is_trusted(const struct library *library, const struct definition *d
  * rest. */
 static void create_hooks(struct library *library, bool is_anywhere)
 {
-    const struct call_table *calls = state.options->calls[library->group];
     for (size_t i = 0; i < state.survey.count; i++) {
         const struct definition *definition = &state.survey.definitions[i];
         word address = library->module->bias + definition->address;
@@ -71,13 +70,12 @@ static void create_hooks(struct library *library, bool is_anywhere)
             hook->name = definition->name;
         if (hook)
             continue;
-        hook = hook_create(library, (const char *)calls->rows + definition->name * calls->row_size,
-                           calls->row_size, flags, address);
+        hook = hook_create(library, state.options->calls[library->group], definition->name, flags,
+                           address);
         if (!hook) {
             library->presence.obstacle = OBSTACLE_NO_RECORDS;
             return;
         }
-        hook->name = definition->name;
         hook->prologue = &definition->prologue;
         /* Nothing else patches a static program's mmap, and it has no imports. */
         hook->by_imports =

@@ -199,18 +199,18 @@ static void on_library(struct library *library)
         record_library(library);
 }
 
-#define LAYER(key, ...) extern const struct call_table key##_calls;
+#define LAYER(key, ...) row_copier key##_calls;
 #include "layers/layers.def"
-extern const struct call_table process_calls;
+row_copier process_calls;
 
 static void attach(void)
 {
     static char plan_directory[JOB_PATH_SIZE];
     static struct attach_options options = {.calls =
                                                 {
-#define LAYER(key, ...) &key##_calls,
+#define LAYER(key, ...) key##_calls,
 #include "layers/layers.def"
-                                                    &process_calls},
+                                                    process_calls},
                                             .find_command = find_command,
                                             .plan_directory = plan_directory,
                                             .on_library = on_library};

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-extern const struct call_table posix_calls, process_calls;
+row_copier posix_calls, process_calls;
 
 static word as_in_libc(long result)
 {
@@ -50,6 +50,7 @@ struct system_call {
     enum name like; /* NAMES if it has a row of its own */
     unsigned flags;
     unsigned group;
+    size_t row_size;
     const void *row;
 };
 
@@ -63,8 +64,9 @@ enum {
 
 static const struct system_call system_calls[SYSTEM_CALLS] = {
 #define LIKE(name, function, flags) {#name, (void (*)(void))make_##name, NAME_##function, flags},
-#define OWN_CALL(name, flags, group, type, ...) \
-    {#name, (void (*)(void))make_##name, NAMES, flags, group, &(const type){__VA_ARGS__}},
+#define OWN_CALL(name, flags, group, type, ...)                      \
+    {#name,        (void (*)(void))make_##name, NAMES, flags, group, \
+     sizeof(type), &(const type){__VA_ARGS__}},
 #define OF_POSIX(name, flags, ...) \
     OWN_CALL(name, flags, LAYER_POSIX, struct posix_call, __VA_ARGS__)
 #define OF_PROCESS(name, flags, ...) \
@@ -88,15 +90,18 @@ static struct own_hook {
     unsigned generation; /* runtime.generation plus one */
 } own_hooks[SYSTEM_CALLS];
 
+/* Several threads may do this at once, and store the same values. */
 static void prepare(struct own_hook *own, const struct system_call *call)
 {
     bool has_own_row = call->like == NAMES;
     own->group = has_own_row ? call->group : catalog[call->like].group;
     own->flags = call->flags | (has_own_row ? 0 : catalog[call->like].flags);
-    const struct call_table *table = own->group == LAYER_POSIX ? &posix_calls : &process_calls;
-    memcpy(own->hook.row,
-           has_own_row ? call->row : (const char *)table->rows + call->like * table->row_size,
-           table->row_size);
+    if (has_own_row)
+        memcpy(own->hook.row, call->row, call->row_size);
+    else if (own->group == LAYER_POSIX)
+        posix_calls(call->like, &own->hook);
+    else
+        process_calls(call->like, &own->hook);
     own->hook.real = (function *)call->make;
     own->hook.name = has_own_row ? NAME_syscall : call->like;
     own->hook.name_in_spool = spool_text(call->name);
