@@ -32,6 +32,11 @@ def test_a_read_past_the_end_counts_what_was_there(stack):
     assert figures["bytes_requested_read"] == 2 * (2 * 65536 + 200)
 
 
+def test_a_freed_types_size_is_not_given_to_the_next_with_its_handle(stack):
+    figures = profile_mpiio(stack, "reused_type_handle").layer("data", "mpiio")
+    assert figures["bytes_requested_written"] == 2 * 1000 * (1 + 2 + 3 + 4 + 8)
+
+
 def test_a_count_that_static_mpi_overstates_is_unknown():
     result = profile(*DEBIAN.mpiexec(2), build("mpiio.c", *linkage(False, True)), "past_the_end")
     assert result.bytes("data", "mpiio") == (None, 0) and "unknown-size" in result.findings

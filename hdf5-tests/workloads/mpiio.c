@@ -188,6 +188,22 @@ static void ends(void)
     set_strided_view(10);
 }
 
+/* Writes one element of N bytes, then of 2 N and of 3 N. MPI gives each type the handle of the one
+ * that it has just freed. */
+static void reused_type_handle(void)
+{
+    open_data("data", MPI_INFO_NULL);
+    for (int size = N; size <= 3 * N; size += N) {
+        MPI_Datatype type;
+        CHECK(MPI_Type_contiguous(size, MPI_BYTE, &type));
+        CHECK(MPI_Type_commit(&type));
+        CHECK(MPI_File_write_at(file, 0, buffer, 1, type, MPI_STATUS_IGNORE));
+        CHECK(MPI_Type_free(&type));
+    }
+    CHECK(MPI_File_write_at(file, 0, buffer, N, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK(MPI_File_write_at(file, 0, buffer, N, MPI_DOUBLE, MPI_STATUS_IGNORE));
+}
+
 int main(int count, char **words)
 {
     MPI_Init(&count, &words);
@@ -196,6 +212,7 @@ int main(int count, char **words)
     int status = play(words, (struct scenario[]){SCENARIO(every_call),
                                                  SCENARIO(past_the_end),
                                                  SCENARIO(nothing_at_all),
+                                                 SCENARIO(reused_type_handle),
                                                  SCENARIO(three_gibibytes),
                                                  SCENARIO(strided),
                                                  SCENARIO(uneven),

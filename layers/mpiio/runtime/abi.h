@@ -93,19 +93,24 @@ static inline uint64_t status_bytes(const struct library *library, void *status,
     return count;
 }
 
+/* The last of MPI's predefined types whose size this thread has asked for. Any other type may be
+ * freed, and its handle given to a new one. Under Open MPI, no type is known to be predefined. */
+extern _Thread_local struct sized_type {
+    const struct library *library;
+    word type;
+    uint64_t size;
+} last_predefined_type __attribute__((tls_model("initial-exec")));
+
+/* queries.c: the slow path of type_size(). */
+uint64_t ask_type_size(const struct library *library, word type);
+
 /* The size of a type, or UNKNOWN if MPI cannot be asked. A real call must have accepted the type,
  * so that it is known to be valid. */
 static inline uint64_t type_size(const struct library *library, word type)
 {
-    int64_t size = -1;
-    int small = -1;
-    if (HAS(library, PMPI_Type_size_x)) {
-        CALL_HELPER(library, PMPI_Type_size_x, type, &size);
-    } else if (HAS(library, PMPI_Type_size)) {
-        if (CALL_HELPER(library, PMPI_Type_size, type, &small) == 0)
-            size = small;
-    }
-    return size < 0 ? UNKNOWN : (uint64_t)size;
+    const struct sized_type *last = &last_predefined_type;
+    return last->type == type && last->library == library ? last->size
+                                                          : ask_type_size(library, type);
 }
 
 #endif

@@ -31,6 +31,38 @@ bool is_null_handle(const struct library *library, word handle, word constant, e
     return !handle || !own || handle == own || handle == attach_program_copy(variable);
 }
 
+_Thread_local struct sized_type last_predefined_type;
+
+/* Open MPI's handles are addresses, which do not show whether a type is predefined. */
+static bool is_predefined(const struct library *library, word type)
+{
+    enum {
+        MPICH_KIND_SHIFT = 30,
+        MPICH_BUILTIN = 1,
+        STANDARD_CONSTANTS_END = 4096,
+    };
+    if (library->presence.variant == MPI_MPICH)
+        return (uint32_t)type >> MPICH_KIND_SHIFT == MPICH_BUILTIN;
+    return library->presence.variant == MPI_STANDARD_ABI && type < STANDARD_CONSTANTS_END;
+}
+
+uint64_t ask_type_size(const struct library *library, word type)
+{
+    int64_t size = -1;
+    int small = -1;
+    if (HAS(library, PMPI_Type_size_x)) {
+        CALL_HELPER(library, PMPI_Type_size_x, type, &size);
+    } else if (HAS(library, PMPI_Type_size)) {
+        if (CALL_HELPER(library, PMPI_Type_size, type, &small) == 0)
+            size = small;
+    }
+    if (size < 0)
+        return UNKNOWN;
+    if (is_predefined(library, type))
+        last_predefined_type = (struct sized_type){library, type, (uint64_t)size};
+    return (uint64_t)size;
+}
+
 bool mpi_is_first_rank(word communicator)
 {
     const struct library *mpi = loaded_mpi();
