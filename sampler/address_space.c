@@ -1,5 +1,6 @@
 #include "sampler/address_space.h"
 
+#include "base/sort.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "survey/elf.h"
@@ -24,10 +25,11 @@ struct code_file {
     struct map fact_slots;
 };
 
-static int by_address(const void *a, const void *b)
+static struct sort_key address_of(const void *item, const void *unused)
 {
-    return order_of((*(const Elf64_Sym *const *)a)->st_value,
-                    (*(const Elf64_Sym *const *)b)->st_value);
+    (void)unused;
+    const Elf64_Sym *symbol = *(const Elf64_Sym *const *)item;
+    return (struct sort_key){{~symbol->st_value}}; /* the lowest first */
 }
 
 static void open_file(struct code_file *file)
@@ -45,7 +47,7 @@ static void open_file(struct code_file *file)
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
             APPEND(file->functions, symbol);
     }
-    SORT(file->functions, by_address);
+    SORT_BY_KEY(file->functions, address_of);
 }
 
 /* A program that is replaced in place keeps its path and its inode, and is still another file. */
