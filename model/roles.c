@@ -159,9 +159,11 @@ static bool is_auxiliary_file(const struct profile_file *file)
 static bool is_in_session_directory(const struct profile_file *file)
 {
     bool is_scratch = file->row.kind != FILE_REGULAR || (file->row.flags & FILE_REMOVED);
-    return is_scratch &&
+    /* A job may remove a million files, and most paths fail these quick tests. */
+    const char *path = file->row.path.text;
+    return is_scratch && (strstr(path, "mpi") || strstr(path, "/prte")) &&
            matches_any("*/ompi.*.* */ompi.*/* */prte.* */prterun.* */openmpi-sessions-*", ' ',
-                       file->row.path.text);
+                       path);
 }
 
 /* Whether only the launcher and its helpers used the file. What a launcher starts without a rank is
