@@ -5,6 +5,7 @@
 #include "records/log.h"
 #include "tools/command.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 /* A preloaded runtime looks for this symbol, and does not profile a program that has it. */
@@ -103,12 +104,24 @@ static void run_command_line(void *data)
     line->status = dispatch(line->count - 1, line->words + 1);
 }
 
+/* Left to itself, glibc comes to keep blocks of up to 32 MiB in its heap, and a large log's arrays
+ * then stay in memory after they have been freed. */
+static void return_large_blocks(void)
+{
+    enum {
+        LARGE_BLOCK = 2 << 20
+    };
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK);
+}
+
 int main(int count, char **words)
 {
     if (count < 2) {
         print_usage(stderr);
         return STATUS_ERROR;
     }
+    return_large_blocks();
     if (isatty(STDERR_FILENO))
         log_progress = show_progress;
     struct command_line line = {count, words};
