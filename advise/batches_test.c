@@ -45,7 +45,7 @@ START_TEST(batches_add_up_to_the_totals_of_their_files)
     unsigned seed = 30;
     for (int process = 0; process < 2; process++) {
         begin_process();
-        for (int i = 0; i < 3000; i++) {
+        for (int i = 0; i < 35000; i++) { /* more than one slice of files, in all */
             uint64_t own_writes = 1 + (uint64_t)rand_r(&seed) % 3;
             uint64_t own_bytes = 1000 * (1 + (uint64_t)rand_r(&seed) % 5);
             uint64_t own_time = 1 + (uint64_t)rand_r(&seed) % (500 * MICROSECOND);
@@ -70,7 +70,7 @@ START_TEST(batches_add_up_to_the_totals_of_their_files)
     summarise_together(&total, profile, parts.items, parts.count);
     const struct posix_row *posix = &total.layers[LAYER_POSIX].own.posix;
     ck_assert(posix->access.calls[WRITING] == writes && posix->access.bytes[WRITING] == bytes);
-    ck_assert(posix->access.opens == 6000 && posix->extent[WRITING] == extent);
+    ck_assert(posix->access.opens == 70000 && posix->extent[WRITING] == extent);
     ck_assert_uint_eq(total.time.ledger.activities[ACTIVITY_METADATA], time);
     ck_assert_uint_eq(total.call_sites.lines.items->total.row.time, 2 * time);
 }

@@ -3,6 +3,7 @@
  * item by item. The sums are then written back into a copy of one member's rows. */
 #include "model/batches.h"
 
+#include "base/parallel.h"
 #include "base/sys.h"
 #include "base/text.h"
 
@@ -10,6 +11,7 @@ enum {
     /* So many files of a kind stay on their own, since a batch of fewer would save nothing. */
     FILES_BEFORE_A_BATCH = 3,
     MOST_USES = 8, /* of a file in a batch */
+    FILES_IN_A_SLICE = 1 << 16,
 };
 
 typedef ARRAY(struct listed_cell) number_list;
@@ -27,7 +29,9 @@ struct unfinished_batch {
     number_list merged;
 };
 
+/* The batching of one slice of files. Until all are done, each numbers its batches from 1. */
 struct batcher {
+    ARRAY(struct profile_file) files; /* borrowed */
     struct map slots;
     ARRAY(struct kind) kinds;
     ARRAY(struct unfinished_batch) batches;
@@ -181,25 +185,50 @@ static struct profile_file rewrite_file(text_store *store, const struct unfinish
     return file;
 }
 
-void find_batches(struct profile *profile)
+static void batch_slice(void *batchers, size_t slice)
 {
-    if (profile->files.count < FEWEST_FILES_BATCHED)
-        return;
-    struct batcher batcher = {0};
-    EACH(file, profile->files) {
+    /* Threads would contend for the cache lines of neighbours in the array. */
+    struct batcher batcher = ((struct batcher *)batchers)[slice];
+    EACH(file, batcher.files) {
         if (may_be_batched(file))
             add_file(&batcher, file);
     }
-    EACH(batch, batcher.batches) {
+    ((struct batcher *)batchers)[slice] = batcher;
+}
+
+/* Adds a slice's batches to the profile's, and frees the batcher. */
+static void finish_slice(struct profile *profile, struct batcher *batcher)
+{
+    EACH(file, batcher->files)
+        file->batch += file->batch ? (uint32_t)profile->batches.count : 0;
+    EACH(batch, batcher->batches) {
         APPEND(profile->batches,
                (struct batch){batch->count, rewrite_file(&profile->texts, batch, 0),
                               rewrite_file(&profile->texts, batch, batch->count)});
         free(batch->merged.items);
     }
-    map_free(&batcher.slots);
-    free(batcher.kinds.items);
-    free(batcher.batches.items);
-    free(batcher.numbers.items);
+    map_free(&batcher->slots);
+    free(batcher->kinds.items);
+    free(batcher->batches.items);
+    free(batcher->numbers.items);
+}
+
+void find_batches(struct profile *profile)
+{
+    if (profile->files.count < FEWEST_FILES_BATCHED)
+        return;
+    size_t slices = (profile->files.count + FILES_IN_A_SLICE - 1) / FILES_IN_A_SLICE;
+    struct batcher *batchers = allocate(slices, sizeof *batchers);
+    for (size_t slice = 0; slice < slices; slice++) {
+        size_t first = slice * FILES_IN_A_SLICE;
+        batchers[slice].files.items = profile->files.items + first;
+        batchers[slice].files.count =
+            LESSER(profile->files.count - first, (size_t)FILES_IN_A_SLICE);
+    }
+    in_parallel(slices, batch_slice, batchers);
+    for (size_t slice = 0; slice < slices; slice++)
+        finish_slice(profile, &batchers[slice]);
+    free(batchers);
 }
 
 batch_list take_batches(const struct profile *profile, file_list *files)

@@ -4,7 +4,8 @@
  * most of a report's time. Files are in one batch if the same processes made the same calls on them
  * from the same lines, all at POSIX, so that only their times differ, and those by less than a
  * factor of four. The most expensive of such files is left out of the batch, so that a finding has
- * a real file's figures to quote. */
+ * a real file's figures to quote. Threads share the work by slices of the job's files, and no batch
+ * spans two slices. */
 #ifndef IOLEDGER_MODEL_BATCHES_H
 #define IOLEDGER_MODEL_BATCHES_H
 
