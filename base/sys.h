@@ -92,7 +92,8 @@ static inline void sys_restore_signals(uint64_t mask)
 }
 
 enum {
-    SMALLEST_PAGE_SIZE = 4096
+    SMALLEST_PAGE_SIZE = 4096,
+    CACHE_LINE = 64, /* bytes, on most processors */
 };
 
 /* Whether the eight bytes at this address can be read. The test is an invalid request to change the

@@ -6,6 +6,7 @@
 #ifndef IOLEDGER_MODEL_PROFILE_H
 #define IOLEDGER_MODEL_PROFILE_H
 
+#include "base/sys.h"
 #include "model/call_paths.h"
 #include "model/elapsed.h"
 #include "model/participants.h"
@@ -90,6 +91,23 @@ static inline const struct file_totals *file_totals_at(const struct profile_file
 struct file_totals *writable_totals(struct profile_file *file, enum layer layer);
 
 typedef ARRAY(const struct profile_file *) file_list;
+
+/* Starts loading what a summary will need of the files after the one at `index`. A list in another
+ * order than the log's misses the cache three times for each file, one after another. GCC drops
+ * a call of a function that only prefetches, unless it has been inlined. */
+static inline __attribute__((always_inline)) void prefetch_files_after(file_list files,
+                                                                       size_t index)
+{
+    if (index + 3 >= files.count)
+        return;
+    const struct profile_file *const *next = files.items + index + 1;
+    for (size_t at = 0; at < sizeof **next; at += CACHE_LINE)
+        __builtin_prefetch((const char *)next[2] + at);
+    __builtin_prefetch(next[1]->uses);
+    __builtin_prefetch(next[0]->row.path.text);
+    for (size_t at = 0; at < 3 * (size_t)CACHE_LINE; at += CACHE_LINE)
+        __builtin_prefetch(next[0]->uses->rows.at + at);
+}
 
 /* How a process's layers were hooked, and its time in I/O. */
 struct profile_process {

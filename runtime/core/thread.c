@@ -9,7 +9,6 @@
 enum {
     CLOSED = 1 << 30, /* a bit in `all.claims`: no thread may claim a state any more */
     PROBES = 16,
-    CACHE_LINE = 64,
     FIRST_BUSY_SHIFT = 15, /* ten microseconds or so */
 };
 

@@ -13,8 +13,7 @@ enum {
 };
 
 struct piece {
-    const struct profile_file **files;
-    size_t count;
+    file_list files; /* borrowed */
     struct json json;
     struct summary summary;
 };
@@ -37,8 +36,9 @@ static void write_piece(void *data, size_t index)
 {
     struct round *round = data;
     struct piece *piece = &round->pieces[index];
-    for (size_t i = 0; i < piece->count; i++) {
-        summarise(&piece->summary, round->report->profile, piece->files[i]);
+    for (size_t i = 0; i < piece->files.count; i++) {
+        prefetch_files_after(piece->files, i);
+        summarise(&piece->summary, round->report->profile, piece->files.items[i]);
         round->write(&piece->json, round->report, &piece->summary);
     }
 }
@@ -50,13 +50,12 @@ static void write_round(struct json *json, struct round *round, file_list *rest)
     for (; count < PIECES && rest->count && is_small(rest->items[0]); count++) {
         struct piece *piece = &round->pieces[count];
         json_begin_piece(&piece->json, json);
-        piece->files = rest->items;
-        piece->count = 1;
-        while (piece->count < LESSER(rest->count, (size_t)FILES_IN_A_PIECE) &&
-               is_small(rest->items[piece->count]))
-            piece->count++;
-        rest->items += piece->count;
-        rest->count -= piece->count;
+        piece->files = (file_list){rest->items, 1};
+        while (piece->files.count < LESSER(rest->count, (size_t)FILES_IN_A_PIECE) &&
+               is_small(rest->items[piece->files.count]))
+            piece->files.count++;
+        rest->items += piece->files.count;
+        rest->count -= piece->files.count;
     }
     in_parallel(count, write_piece, round);
     for (size_t i = 0; i < count; i++)

@@ -502,6 +502,7 @@ void html_file_details(struct report_page *page)
     struct file_details *details = file_details_open(page);
     struct summary summary = {0};
     for (size_t i = 0; i < LESSER(page->files.count, (size_t)MOST_FILES_DETAILED); i++) {
+        prefetch_files_after(page->files, i);
         summarise(&summary, details->report->profile, page->files.items[i]);
         file_details_add(details, &summary, i);
     }

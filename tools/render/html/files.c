@@ -54,7 +54,6 @@ void number_files(struct report_page *page)
     enum {
         MOST_NAMED = 100
     };
-    LOCAL_TEXTS(texts);
     const struct overview *overview = page->overview;
     struct numbering numbering = {page};
     struct map *linked = &numbering.linked;
@@ -88,9 +87,11 @@ void number_files(struct report_page *page)
     page->names = (struct grid){"names", "files", "ioledger report --csv"};
     grid_add_columns(&page->names, " File");
     map_reserve(&page->names.columns.items->slots, LESSER(page->files.count, (size_t)MOST_ROWS));
-    EACH(file, page->files) {
+    for (size_t i = 0; i < page->files.count; i++) {
+        LOCAL_TEXTS(texts);
+        prefetch_files_after(page->files, i);
         if (grid_offer(&page->names))
-            grid_text(&page->names, file_title(texts, *file));
+            grid_text(&page->names, file_title(texts, page->files.items[i]));
     }
 }
 
@@ -140,6 +141,7 @@ static void list_run(void *data, size_t first, size_t end)
     *grid = empty_listing(runs->page);
     struct summary summary = SUMMARY_OF_LAYERS;
     for (size_t number = first; number < end; number++) {
+        prefetch_files_after(runs->page->files, number);
         summarise(&summary, report->profile, runs->page->files.items[number]);
         list_layers(grid, report, &summary, number);
     }
