@@ -64,18 +64,20 @@ static struct {
     double wall, cpu, delay;
 } lap;
 
+/* The kernel may end the thread's turn when its clock is read. That wait is in no call on a file,
+ * so the clock is read outside the lap. */
 static void start_lap(void)
 {
     lap.delay = run_delay();
-    lap.wall = wall();
     lap.cpu = cpu();
+    lap.wall = wall();
 }
 
 /* The delay is read outside the lap, and so may include a wait that was not in it. */
 static void end_lap(void)
 {
-    double on_processor = cpu() - lap.cpu;
     double length = wall() - lap.wall;
+    double on_processor = cpu() - lap.cpu;
     double delay = run_delay() - lap.delay;
     stopwatch.wall += length;
     stopwatch.cpu += on_processor;
