@@ -6,10 +6,12 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Callable
 
+from bench import job_floor
 from bench.tables import row, table
 from support.harness import (BUILD, DEBIAN, DEBIAN_OPEN_MPI, IOLEDGER, ROOT, WORKLOADS, build,
                              execute, linkage)
@@ -179,24 +181,28 @@ def processes() -> None:
     shared = build("lifetime.c", "-Wl,--no-as-needed", *linkage(False, False))
     alone = peer(ALONE)
 
-    def lifetime(*command: object, as_job: bool = False) -> Measure:
-        # The timing loop itself stays outside the peer, whose variables go to its children.
+    def show(name: str, target: str, *command: object, as_job: bool = False) -> None:
+        floor = (job_floor.of_a_job(command[0]) if as_job
+                 else job_floor.of_a_process(command[0], spools))
+
+        # The timing loop stays outside the peer and the floor, whose variables go to its children.
         def measure(front: Words) -> float:
-            outside, inside = ([], front[1:]) if front is alone else (front, [])
-            if as_job and front is RUN:
-                outside, inside = [], front
-            return printed(idle, "time", 5, *inside, *command, scale=1e-6)(outside)
-        return measure
-    rows = [("an idle process, inside a job", lifetime(idle), ""),
-            ("the same, with static HDF5 and MPICH", lifetime(static), "1"),
-            ("an idle process, as a whole job", lifetime(idle, as_job=True), "1"),
-            ("the same, with shared HDF5 and MPICH", lifetime(shared, as_job=True), "2")]
+            outside: Words = []
+            if front is alone:
+                front = front[1:]
+            elif front is RUN and not as_job:
+                outside, front = RUN, []
+            return printed(idle, "time", 5, *front, *command, scale=1e-6)(outside)
+        compare(name, measure, "ms", target=target, theirs=alone, floor=floor)
+    comparison_table("Floor")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as spools:
+        show("an idle process, inside a job", "", idle)
+        show("the same, with static HDF5 and MPICH", "1", static)
+    show("an idle process, as a whole job", "1", idle, as_job=True)
+    show("the same, with shared HDF5 and MPICH", "2", shared, as_job=True)
     if settings.python:
-        rows.append(("Python importing h5py, as a whole job",
-                     lifetime(settings.python, "-c", "import h5py", as_job=True), "1"))
-    comparison_table()
-    for name, measure, target in rows:
-        compare(name, measure, "ms", target=target, theirs=alone)
+        show("Python importing h5py, as a whole job", "1", settings.python, "-c", "import h5py",
+             as_job=True)
     compare("an idle process's memory", printed(idle, "memory", scale=1e-3), "MB", theirs=alone)
 
 
@@ -259,26 +265,29 @@ def memory() -> None:
         row(name, f"{count:,}", f"{(many - few) * 1e6 / count:,.0f} B", *sizes)
 
 
-def whole_runs(name: str, launcher: Words, theirs: Words, *command: object) -> None:
+def whole_runs(name: str, launcher: Words, theirs: Words, *command: object,
+               has_floor: bool = False) -> None:
     """One row: what each adds to the bare run of the same round, by its median and quartiles."""
     measure = wall_time(*command)
+    floor: Words = ["env", *job_floor.of_a_job(command[0])] if has_floor and theirs else []
     bare, *others = take_turns(
         3 * settings.rounds, lambda: measure(launcher), lambda: measure(RUN + launcher),
-        (lambda: measure(launcher + theirs)) if theirs else None)
+        (lambda: measure(launcher + theirs)) if theirs else None,
+        (lambda: measure(floor + launcher)) if floor else None)
     row(name, f"{statistics.median(bare):,.0f} ms", *(
         "{1:+.1%} ({0:+.1%} to {2:+.1%})".format(*statistics.quantiles(
             time / base - 1 for time, base in zip(times, bare))) for times in others),
-        *["-"] * (not theirs))
+        *["-"] * (3 - len(others)))
 
 
 def programs() -> None:
     """Whole runs of other people's programs and libraries."""
-    table("", "Bare", "ioledger adds", "Darshan adds")
+    table("", "Bare", "ioledger adds", "Darshan adds", "Floor")
     if settings.ior:
         whole_runs("IOR, HDF5, 1 MiB transfers, 512 MiB", DEBIAN.mpiexec(2), peer(),
-                   settings.ior / "ior", *"-a HDF5 -t 1m -b 256m -o ior.h5".split())
+                   settings.ior / "ior", *"-a HDF5 -t 1m -b 256m -o ior.h5".split(), has_floor=True)
         whole_runs("mdtest, 10,000 files", DEBIAN.mpiexec(2), peer(KEEP_ALL),
-                   settings.ior / "mdtest", *"-F -n 5000 -d md".split())
+                   settings.ior / "mdtest", *"-F -n 5000 -d md".split(), has_floor=True)
     if settings.e3sm:
         whole_runs("E3SM-IO, F case, PnetCDF, 100 records", OPEN_MPI + DEBIAN_OPEN_MPI.mpiexec(2),
                    peer(build="darshan_pnetcdf"), settings.e3sm / "src/e3sm_io",

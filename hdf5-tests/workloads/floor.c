@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static _Thread_local volatile uint64_t spent __attribute__((tls_model("initial-exec")));
@@ -44,7 +45,7 @@ int open(const char *path, int flags, ...)
     va_end(rest);
     FORWARD(open, path, flags, mode);
     if (result >= 0)
-        fstat(result, &(struct stat){0});
+        syscall(SYS_fstat, result, &(struct stat){0});
     return result;
 }
 
