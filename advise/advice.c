@@ -76,8 +76,7 @@ static void settle_drafts(struct adviser *adviser, const struct subject *subject
     free(slots);
     free(distinct.items);
     map_free(&firsts);
-    work->drafts.count = work->next_sites.count = 0;
-    map_free(&work->first_sites);
+    work->drafts.count = 0;
     text_store_free(subject->texts);
 }
 
@@ -290,7 +289,6 @@ static void give_advice(struct advice_list *list, const struct analysis *analysi
     free(adviser.symptoms.items);
     map_free(&adviser.known_symptoms);
     free(work.drafts.items);
-    free(work.next_sites.items);
     free(work.known.words.items);
     map_free(&work.known.word_slots);
     map_free(&work.known.matches);

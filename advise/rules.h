@@ -46,8 +46,6 @@ struct file_work {
     struct known_answers known; /* which lasts for all files */
     finding_list drafts;
     text_store texts;
-    struct map first_sites;   /* of each of its datasets */
-    ARRAY(size_t) next_sites; /* of the same dataset, or MAP_ABSENT; empty until one is asked for */
 };
 
 /* What a rule looks at: one program's use of one file, or the whole job. The ranks of a step are

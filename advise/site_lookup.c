@@ -2,44 +2,22 @@
 #include "advise/layer.h"
 #include "base/text.h"
 
-/* Chains each site to the next of the same dataset, so that a file of a million datasets is not
- * searched whole for each. */
-static void chain_sites(struct file_work *work, const struct call_sites *call_sites)
+/* The site after `site` on this dataset or, if that is NULL, on any. They come the most expensive
+ * first. A `site` of NULL gives the first, and the last gives NULL. */
+static const struct site *next_site(const struct subject *subject, const char *dataset,
+                                    const struct site *site)
 {
-    size_t *lasts = allocate(call_sites->sites.count, sizeof *lasts);
-    for (size_t i = 0; i < call_sites->sites.count; i++) {
-        size_t first =
-            map_intern(&work->first_sites, 0, call_sites->sites.items[i].row.dataset.text, i);
-        APPEND(work->next_sites, MAP_ABSENT);
-        if (first != i)
-            work->next_sites.items[lasts[first]] = i;
-        lasts[first] = i;
-    }
-    free(lasts);
+    const struct call_sites *all = &subject->summary->call_sites;
+    if (dataset)
+        return site ? next_site_on_dataset(all, site) : first_site_on(all, dataset);
+    size_t next = site ? (size_t)(site - all->sites.items) + 1 : 0;
+    return next < all->sites.count ? &all->sites.items[next] : NULL;
 }
-
-/* The index of a dataset's most expensive site, or MAP_ABSENT. */
-static size_t first_site(const struct subject *subject, const char *dataset)
-{
-    struct file_work *work = subject->file_work;
-    if (!dataset)
-        return 0;
-    if (work->next_sites.count < subject->summary->call_sites.sites.count)
-        chain_sites(work, &subject->summary->call_sites);
-    return map_get(&work->first_sites, 0, dataset);
-}
-
-/* Goes through a dataset's sites, or with NULL through all, the most expensive first. */
-#define EACH_SITE_ON(place, subject, dataset)                \
-    for (size_t place = first_site(subject, dataset);        \
-         place < (subject)->summary->call_sites.sites.count; \
-         place = (dataset) ? (subject)->file_work->next_sites.items[place] : place + 1)
 
 const struct site *data_site(const struct subject *subject, const char *dataset,
                              enum direction direction)
 {
-    EACH_SITE_ON(place, subject, dataset) {
-        const struct site *site = &subject->summary->call_sites.sites.items[place];
+    for (const struct site *site = NULL; (site = next_site(subject, dataset, site));) {
         if (!site->call && (direction == DIRECTIONS || site->row.calls[direction]))
             return site;
     }
@@ -76,8 +54,7 @@ const struct site *site_causing_most_calls(const struct subject *subject, enum d
 const struct site *call_site(const struct subject *subject, const char *functions,
                              const char *dataset)
 {
-    EACH_SITE_ON(place, subject, dataset) {
-        const struct site *site = &subject->summary->call_sites.sites.items[place];
+    for (const struct site *site = NULL; (site = next_site(subject, dataset, site));) {
         if (site->call && matches_any(functions, ' ', site->call))
             return site;
     }

@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "model/site_time.h"
 
+enum {
+    SITES_CHAINED_AT_FIRST = 8
+};
+
 uint64_t line_key(const struct site_row *site)
 {
     return hash_place(site->source.text, site->module.text, site->address);
@@ -16,8 +20,6 @@ static struct site site_at(const struct profile *profile, const struct file_use 
     site.path =
         locate_site(profile->call_paths, &profile->log->processes.items[use->process], &site.row);
     site.line = hash_pair(row.layer, site.path->count ? site.path->line : line_key(&site.row));
-    if (!measures_waits(process_of(profile, use)))
-        site.waits.unmeasured = or_none(row.time);
     return site;
 }
 
@@ -28,13 +30,28 @@ static void add_up(struct site *total, const struct site *site)
     if (names.function.text[0])
         total->row.function = names.function;
     total->other_calls += site->other_calls;
-    total->waits.blocked = known_sum(total->waits.blocked, site->waits.blocked);
-    total->waits.runnable = known_sum(total->waits.runnable, site->waits.runnable);
-    total->waits.compression = known_sum(total->waits.compression, site->waits.compression);
-    total->waits.conversion = known_sum(total->waits.conversion, site->waits.conversion);
-    total->waits.collective += site->waits.collective;
-    total->waits.unmeasured += site->waits.unmeasured;
-    total->waits.late += site->waits.late;
+}
+
+const struct site_waits *site_waits(const struct call_sites *call_sites, const struct site *site)
+{
+    static const struct site_waits none;
+    return site->waits_number ? &call_sites->waits.items[site->waits_number - 1] : &none;
+}
+
+static void add_up_waits(struct call_sites *call_sites, struct site *site, struct site_waits more)
+{
+    if (!site->waits_number) {
+        APPEND(call_sites->waits, (struct site_waits){0});
+        site->waits_number = (uint32_t)call_sites->waits.count;
+    }
+    struct site_waits *total = &call_sites->waits.items[site->waits_number - 1];
+    total->blocked = known_sum(total->blocked, more.blocked);
+    total->runnable = known_sum(total->runnable, more.runnable);
+    total->compression = known_sum(total->compression, more.compression);
+    total->conversion = known_sum(total->conversion, more.conversion);
+    total->collective += more.collective;
+    total->unmeasured += more.unmeasured;
+    total->late += more.late;
 }
 
 static uint64_t key_of(const struct site *site)
@@ -43,26 +60,66 @@ static uint64_t key_of(const struct site *site)
                            site->call ? site->call : "");
 }
 
-static void add_site(struct call_sites *call_sites, struct site site)
+static struct site *site_numbered(const struct call_sites *call_sites, uint32_t number)
+{
+    return number ? &call_sites->sites.items[number - 1] : NULL;
+}
+
+static bool is_same_place(const struct site *a, const struct site *b)
+{
+    return a->line == b->line && a->path->callers == b->path->callers &&
+           same_text(a->call ? a->call : "", b->call ? b->call : "");
+}
+
+/* The listed site that has this one's stack, function and dataset. If there is none, one without
+ * counts is added if `may_add`, and otherwise the result is NULL. */
+static struct site *find_site(struct call_sites *call_sites, struct site site, bool may_add)
+{
+    size_t count = call_sites->sites.count;
+    site.dataset_number = (uint32_t)map_intern(
+        &call_sites->dataset_numbers, 0, site.row.dataset.text, call_sites->dataset_numbers.count);
+    uint32_t *link = ITEM_AT(call_sites->first_on_dataset, site.dataset_number);
+    size_t chained = 0;
+    for (struct site *known; (known = site_numbered(call_sites, *link)); chained++) {
+        if (is_same_place(known, &site))
+            return known;
+        link = &known->next_on_dataset;
+    }
+    if (chained == SITES_CHAINED_AT_FIRST) {
+        size_t slot = map_get(&call_sites->slots, key_of(&site), site.row.dataset.text);
+        if (slot != MAP_ABSENT)
+            return &call_sites->sites.items[slot];
+    }
+    if (!may_add)
+        return NULL;
+    if (chained == SITES_CHAINED_AT_FIRST)
+        map_intern(&call_sites->slots, key_of(&site), site.row.dataset.text, count);
+    else
+        *link = (uint32_t)count + 1;
+    site.row.time = site.other_calls = 0;
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        site.row.bytes[direction] = site.row.calls[direction] = 0;
+    APPEND(call_sites->sites, site);
+    return &call_sites->sites.items[count];
+}
+
+static void add_site(struct call_sites *call_sites, const struct process_row *process,
+                     struct site site)
 {
     if (call_sites->omits_datasets)
         site.row.dataset.text = "";
-    size_t slot = map_intern(&call_sites->slots, key_of(&site), site.row.dataset.text,
-                             call_sites->sites.count);
-    if (slot == call_sites->sites.count) {
-        APPEND(call_sites->sites, site);
-        return;
-    }
-    struct site *total = &call_sites->sites.items[slot];
+    struct site *total = find_site(call_sites, site, true);
     add_up(total, &site);
     if (!same_text(total->row.region.text, site.row.region.text))
         total->row.region.text = "";
+    if (!measures_waits(process))
+        add_up_waits(call_sites, total, (struct site_waits){.unmeasured = or_none(site.row.time)});
 }
 
 void call_sites_add_site(struct call_sites *call_sites, const struct profile *profile,
                          const struct file_use *use, struct site_row row)
 {
-    add_site(call_sites, site_at(profile, use, row));
+    add_site(call_sites, process_of(profile, use), site_at(profile, use, row));
 }
 
 void call_sites_add_operation(struct call_sites *call_sites, const struct profile *profile,
@@ -80,7 +137,7 @@ void call_sites_add_operation(struct call_sites *call_sites, const struct profil
     site.call = row.function.text;
     site.other_calls = row.calls;
     if (site.path->count && !call_sites->has_only_operations)
-        add_site(call_sites, site);
+        add_site(call_sites, process_of(profile, use), site);
 
     if (!row.message.text[0] && row.error)
         row.message.text = strerror((int)row.error);
@@ -112,10 +169,9 @@ static void add_waits(struct call_sites *call_sites, const struct profile *profi
     row.stack = place.stack;
     struct site site = site_at(profile, use, row);
     site.call = function;
-    site.waits = waits;
-    size_t slot = map_get(&call_sites->slots, key_of(&site), row.dataset.text);
-    if (slot != MAP_ABSENT && site.path->count)
-        add_up(&call_sites->sites.items[slot], &site);
+    struct site *total = site.path->count ? find_site(call_sites, site, false) : NULL;
+    if (total)
+        add_up_waits(call_sites, total, waits);
 }
 
 void call_sites_add_split(struct call_sites *call_sites, const struct profile *profile,
@@ -140,11 +196,13 @@ void call_sites_add_arrival(struct call_sites *call_sites, const struct profile 
         add_waits(call_sites, profile, arrival->use, place, NULL, waits);
 }
 
+/* Sites of equal time are in the order of their rows' keys, which begin with these three. */
 static struct sort_key time_of_site(const void *item, const void *unused)
 {
     (void)unused;
     const struct site *site = item;
-    return (struct sort_key){{site->row.time}};
+    return (struct sort_key){{site->row.time, ~(site->row.file * LAYERS + site->row.layer)},
+                             site->row.dataset.text};
 }
 
 static int by_site_key(const void *a, const void *b)
@@ -159,16 +217,49 @@ static int by_operation_time(const void *a, const void *b)
     return order ? order : row_compare(TABLE_OPERATION, a, b);
 }
 
+/* Makes each dataset's chain anew, of all its sites in their present order. */
+static void chain_sites(struct call_sites *call_sites)
+{
+    EACH(first, call_sites->first_on_dataset)
+        *first = 0;
+    for (size_t number = call_sites->sites.count; number; number--) {
+        struct site *site = &call_sites->sites.items[number - 1];
+        uint32_t *first = &call_sites->first_on_dataset.items[site->dataset_number];
+        site->next_on_dataset = *first;
+        *first = (uint32_t)number;
+    }
+}
+
+/* Counts each line's datasets. `lines` gives a line's index. */
+static void count_datasets(struct call_sites *call_sites, const struct map *lines)
+{
+    size_t unnamed = map_get(&call_sites->dataset_numbers, 0, "");
+    if (call_sites->dataset_numbers.count == (unnamed != MAP_ABSENT))
+        return;
+    /* For each line, one more than the number of the last dataset that was counted. */
+    size_t *counted = allocate(call_sites->lines.count, sizeof *counted);
+    for (size_t dataset = 0; dataset < call_sites->first_on_dataset.count; dataset++) {
+        const struct site *site =
+            site_numbered(call_sites, call_sites->first_on_dataset.items[dataset]);
+        for (; site && dataset != unnamed; site = next_site_on_dataset(call_sites, site)) {
+            size_t line = map_get(lines, site->line, "");
+            call_sites->lines.items[line].datasets += counted[line] != dataset + 1;
+            counted[line] = dataset + 1;
+        }
+    }
+    free(counted);
+}
+
 void call_sites_finish(struct call_sites *call_sites, const struct time_accounts *file)
 {
     struct map *lines = &call_sites->slots;
-    struct map datasets = {0};
     map_clear(lines);
     SORT_BY_KEY(call_sites->sites, time_of_site, by_site_key);
     SORT(call_sites->operations, by_operation_time);
+    chain_sites(call_sites);
     call_sites->collective_time = 0;
-    EACH(site, call_sites->sites)
-        call_sites->collective_time += less(site->waits.collective, site->waits.late);
+    EACH(waits, call_sites->waits)
+        call_sites->collective_time += less(waits->collective, waits->late);
     EACH(site, call_sites->sites) {
         size_t slot = map_intern(lines, site->line, "", call_sites->lines.count);
         if (slot == call_sites->lines.count)
@@ -180,20 +271,32 @@ void call_sites_finish(struct call_sites *call_sites, const struct time_accounts
             line->region = "";
         struct time_ledger time = site_time(site, call_sites, file);
         time_ledger_add(&line->time, &time);
-        size_t known = datasets.count;
-        if (site->row.dataset.text[0])
-            map_intern(&datasets, site->line, site->row.dataset.text, 0);
         line->sites++;
-        line->datasets += datasets.count - known;
     }
+    count_datasets(call_sites, lines);
     SORT_BY_KEY(call_sites->lines, time_of_site, by_site_key);
     map_clear(lines);
-    map_free(&datasets);
+}
+
+const struct site *first_site_on(const struct call_sites *call_sites, const char *dataset)
+{
+    size_t number = map_get(&call_sites->dataset_numbers, 0, dataset);
+    return number == MAP_ABSENT
+               ? NULL
+               : site_numbered(call_sites, call_sites->first_on_dataset.items[number]);
+}
+
+const struct site *next_site_on_dataset(const struct call_sites *call_sites,
+                                        const struct site *site)
+{
+    return site_numbered(call_sites, site->next_on_dataset);
 }
 
 void call_sites_clear(struct call_sites *call_sites)
 {
     call_sites->sites.count = call_sites->lines.count = call_sites->operations.count = 0;
+    call_sites->waits.count = call_sites->first_on_dataset.count = 0;
+    map_clear(&call_sites->dataset_numbers);
 }
 
 void call_sites_free(struct call_sites *call_sites)
@@ -201,6 +304,9 @@ void call_sites_free(struct call_sites *call_sites)
     free(call_sites->sites.items);
     free(call_sites->lines.items);
     free(call_sites->operations.items);
+    free(call_sites->waits.items);
     map_free(&call_sites->slots);
+    map_free(&call_sites->dataset_numbers);
+    free(call_sites->first_on_dataset.items);
     *call_sites = (struct call_sites){0};
 }

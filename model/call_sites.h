@@ -24,14 +24,16 @@ struct site_waits {
 struct site {
     struct site_row row;
     const struct call_path *path;
-    const char *call;     /* the function called, or NULL for reads and writes */
-    uint64_t other_calls; /* the number of calls of `call` */
-    uint64_t line;        /* a hash that all sites of one layer and one source line share */
-    struct site_waits waits;
+    const char *call;         /* the function called, or NULL for reads and writes */
+    uint64_t other_calls;     /* the number of calls of `call` */
+    uint64_t line;            /* a hash that all sites of one layer and one source line share */
+    uint32_t waits_number;    /* for site_waits(); 0 for most sites, which have none */
+    uint32_t dataset_number;  /* the empty name has a number too */
+    uint32_t next_on_dataset; /* the index of a site, plus one; 0 ends the chain */
 };
 
 /* All the calls that one source line made, from any stack. `total` has the sums over its sites, and
- * the other members of the most expensive site. */
+ * the other members of the most expensive site. The line's waits are only in `time`. */
 struct line {
     struct site total;
     struct time_ledger time;
@@ -51,7 +53,12 @@ struct call_sites {
     ARRAY(struct site) sites;
     ARRAY(struct line) lines;
     ARRAY(struct operation) operations;
+    ARRAY(struct site_waits) waits;
     struct map slots;
+    /* Each dataset's sites are a chain, so that a file of a million datasets is not searched whole
+     * for one. Until call_sites_finish(), a chain has only the first few, and `slots` the rest. */
+    struct map dataset_numbers;
+    ARRAY(uint32_t) first_on_dataset;
     uint64_t collective_time; /* of all sites, less their waits for late ranks */
     /* Set by a reader that needs no sites or lines, which are most of a summary's cost. Only the
      * operations that failed then have their most expensive site. */
@@ -73,6 +80,15 @@ void call_sites_add_arrival(struct call_sites *call_sites, const struct profile 
 
 /* Sums and sorts what has been added, once the file's accounts of time are finished. */
 void call_sites_finish(struct call_sites *call_sites, const struct time_accounts *file);
+
+/* What one of the listed sites has waited. */
+const struct site_waits *site_waits(const struct call_sites *call_sites, const struct site *site);
+
+/* The most expensive of the finished sites on a dataset, and the next after one. NULL at the end.
+ */
+const struct site *first_site_on(const struct call_sites *call_sites, const char *dataset);
+const struct site *next_site_on_dataset(const struct call_sites *call_sites,
+                                        const struct site *site);
 
 /* Empties the lists, and keeps their memory for the next file. */
 void call_sites_clear(struct call_sites *call_sites);

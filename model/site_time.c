@@ -30,7 +30,7 @@ static void follow_file(struct time_ledger *site, uint64_t rest, const struct ti
 struct time_ledger site_time(const struct site *site, const struct call_sites *call_sites,
                              const struct time_accounts *file)
 {
-    const struct site_waits *waits = &site->waits;
+    const struct site_waits *waits = site_waits(call_sites, site);
     uint64_t collective_time = call_sites->collective_time;
     struct time_ledger ledger = {0};
     uint64_t *states = ledger.states;

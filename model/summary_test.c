@@ -55,6 +55,35 @@ START_TEST(one_line_has_a_site_for_each_stack_and_dataset)
 }
 END_TEST
 
+START_TEST(a_dataset_used_from_many_lines_has_one_site_for_each)
+{
+    enum {
+        LINES = 20
+    };
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        PROCESS(.rank = rank, .ranks = 2);
+        for (uint64_t line = 1; line <= LINES; line++)
+            ROW(FRAME, frame, .stack = line,
+                .source.text = format_in(&texts, "io.c:%d", (int)line));
+        USED("/out");
+        for (uint64_t line = 1; line <= LINES; line++) {
+            ROW(SITE, site, .stack = line, .dataset.text = "/a", .time = line);
+            ROW(SITE, site, .stack = line, .dataset.text = "/b", .time = 100);
+        }
+    }
+    const struct call_sites *sites = &summary_of_first_file()->call_sites;
+    ck_assert_uint_eq(sites->sites.count, 2 * (size_t)LINES);
+    uint64_t line = LINES;
+    for (const struct site *site = first_site_on(sites, "/a"); site;
+         site = next_site_on_dataset(sites, site))
+        ck_assert_uint_eq(site->row.time, 2 * line--);
+    ck_assert_uint_eq(line, 0);
+    ck_assert_ptr_null(first_site_on(sites, "/c"));
+    EACH(each, sites->lines)
+        ck_assert_uint_eq(each->datasets, 2);
+}
+END_TEST
+
 START_TEST(offsets_are_unknown_in_a_file_that_is_appended_to)
 {
     PROCESS(.ranks = 0);
@@ -129,6 +158,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(a_rank_and_the_processes_that_it_starts_have_one_share,
+                     a_dataset_used_from_many_lines_has_one_site_for_each,
                      one_line_has_a_site_for_each_stack_and_dataset,
                      offsets_are_unknown_in_a_file_that_is_appended_to,
                      what_a_dataset_caused_is_unknown_if_its_calls_moved_others_too,
