@@ -35,7 +35,7 @@ static uint64_t deferred_opening_time(const struct subject *subject)
     if (below == LAYER_POSIX)
         return 0;
     uint64_t time = 0;
-    EACH(row, subject->summary->datasets)
+    EACH_DATASET(row, subject->summary->datasets)
         time += row->dataset.layer == subject->top ? or_none(row->dataset.lower_time) : 0;
     time = less(time, both_ways(subject->rows[below]->time) +
                           calls_of(subject, below, NOT_OF_OPENING).time);

@@ -54,12 +54,16 @@ static uint64_t unavoidable_time(const struct subject *subject, const struct sit
                                  uint64_t time)
 {
     uint64_t unavoidable = 0;
-    EACH(dataset, subject->summary->datasets) {
-        const struct layer_advice *layer = layer_advices[dataset->dataset.layer];
-        if (site && layer->unavoidable_time &&
-            same_text(dataset->dataset.name.text, site->row.dataset.text))
-            unavoidable = part_of(time, layer->unavoidable_time(dataset),
-                                  or_none(both_ways(dataset->dataset.time)));
+    const struct datasets *datasets = &subject->summary->datasets;
+    for (size_t i = 0; site && i < datasets->count; i++) {
+        union dataset_rows row;
+        if (!same_text(dataset_name_at(datasets, i), site->row.dataset.text) ||
+            !dataset_at(datasets, i, &row))
+            continue;
+        const struct layer_advice *layer = layer_advices[row.dataset.layer];
+        if (layer->unavoidable_time)
+            unavoidable =
+                part_of(time, layer->unavoidable_time(&row), or_none(both_ways(row.dataset.time)));
     }
     return unavoidable;
 }
@@ -202,7 +206,7 @@ static void check_offsets(const struct subject *subject, enum direction directio
 static bool repeats_a_dataset(const struct subject *subject, enum direction direction)
 {
     bool has_sizes = false;
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         struct shape shape = shape_from(row->dataset.shape.text);
         uint64_t element = number_after(row->dataset.file_type.text, "");
         if (!shape.rank || !element || !row->dataset.chunk_bytes)
@@ -251,7 +255,7 @@ static void check_repetition(const struct subject *subject, enum direction direc
  * xarray reading it as it opens the files, which it does only to compare them. */
 static void check_coordinates(const struct subject *subject)
 {
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         const struct dataset_row *dataset = &row->dataset;
         const struct site *site = dataset->layer == subject->top && dataset->calls[READING]
                                       ? data_site(subject, dataset->name.text, READING)

@@ -36,17 +36,19 @@ static const struct site *busiest_site(const struct subject *subject, enum direc
 
 const struct site *site_causing_most_calls(const struct subject *subject, enum direction direction)
 {
-    const struct dataset_row *most = NULL;
-    EACH(row, subject->summary->datasets) {
+    const char *busiest = NULL;
+    uint64_t most = 0;
+    EACH_DATASET(row, subject->summary->datasets) {
         uint64_t calls = or_none(row->dataset.lower_calls[LAYER_POSIX][direction]);
-        if (row->dataset.layer == subject->top &&
-            calls > (most ? most->lower_calls[LAYER_POSIX][direction] : 0))
-            most = &row->dataset;
+        if (row->dataset.layer == subject->top && calls > most) {
+            busiest = row->dataset.name.text;
+            most = calls;
+        }
     }
     /* Where one call moves many datasets, what each caused is not known. */
     if (subject->summary->datasets.count)
-        return most ? data_site(subject, most->name.text, direction)
-                    : call_site(subject, "*wait*", NULL);
+        return busiest ? data_site(subject, busiest, direction)
+                       : call_site(subject, "*wait*", NULL);
     return subject->top == LAYER_POSIX ? busiest_site(subject, direction)
                                        : data_site(subject, NULL, direction);
 }

@@ -158,7 +158,7 @@ START_TEST(an_export_reads_back_with_every_layer)
     ck_assert(balance->active == 2 && balance->slowest->rank == 1);
     ck_assert_double_eq_tol(balance->time_variance, 0.25, 1e-9);
     ck_assert_uint_eq(analysis.profile.elapsed.longest, 2 * SECOND);
-    ck_assert_str_eq(summary.datasets.items[1].dataset.name.text, "/v");
+    ck_assert_str_eq(dataset_name_at(&summary.datasets, 1), "/v");
     ck_assert_uint_eq(summary.stripes.items->count, 2);
     ck_assert_uint_eq(analysis.profile.on_timeline & ON(POSIX), ON(POSIX));
 }

@@ -41,7 +41,7 @@ static void suggest(hint_changes *changes, text_store *texts, const struct profi
         is_shared |= is_parallel(&summary) && hdf5_in(&summary)->metadata_calls[WRITING];
         slots = LESSER(slots, most_slots(&summary));
         block = GREATER(block, file->row.block_size);
-        EACH(row, summary.datasets) {
+        EACH_DATASET(row, summary.datasets) {
             const struct hdf5_dataset_row *dataset = as_hdf5(row);
             reloads |= dataset && or_none(dataset->evictions);
             sieves |= dataset && !dataset->dataset.chunk_bytes && !is_parallel(&summary) &&

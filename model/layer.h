@@ -7,8 +7,10 @@
 
 struct layer_model {
     /* Makes UNKNOWN those of the layer's counters that this file's circumstances hide, and fills in
-     * those that follow from others. */
+     * those that follow from others. The summary has no datasets yet. */
     void (*complete)(struct summary *summary);
+    /* The same for one of the layer's datasets, once the file's own counters are complete. */
+    void (*complete_dataset)(struct summary *summary, union dataset_rows *dataset);
 
     /* Patterns for the layer's calls that have a cache below written out, and hand no bytes down.
      */

@@ -58,26 +58,18 @@ struct time_ledger site_time(const struct site *site, const struct call_sites *c
     return ledger;
 }
 
-struct time_ledger *dataset_times(const struct summary *summary)
+struct time_ledger dataset_time(const struct summary *summary, const struct dataset_row *dataset)
 {
-    struct time_ledger *ledgers = allocate(summary->datasets.count, sizeof *ledgers);
-    struct map slots = {0};
-    for (size_t i = 0; i < summary->datasets.count; i++) {
-        const struct dataset_row *dataset = &summary->datasets.items[i].dataset;
-        map_intern(&slots, dataset->layer, dataset->name.text, i);
-    }
-    EACH(site, summary->call_sites.sites) {
-        size_t slot = map_get(&slots, site->row.layer, site->row.dataset.text);
-        if (slot == MAP_ABSENT)
+    const struct call_sites *all = &summary->call_sites;
+    struct time_ledger ledger = {0};
+    for (const struct site *site = first_site_on(all, dataset->name.text); site;
+         site = next_site_on_dataset(all, site)) {
+        if (site->row.layer != dataset->layer)
             continue;
-        struct time_ledger time = site_time(site, &summary->call_sites, &summary->time);
-        time_ledger_add(&ledgers[slot], &time);
+        struct time_ledger time = site_time(site, all, &summary->time);
+        time_ledger_add(&ledger, &time);
     }
-    for (size_t i = 0; i < summary->datasets.count; i++) {
-        const struct dataset_row *dataset = &summary->datasets.items[i].dataset;
-        uint64_t total = or_none(known_sum(both_ways(dataset->time), dataset->meta_time));
-        ledgers[i].states[TIME_UNKNOWN] += less(total, time_ledger_total(&ledgers[i]));
-    }
-    map_free(&slots);
-    return ledgers;
+    uint64_t total = or_none(known_sum(both_ways(dataset->time), dataset->meta_time));
+    ledger.states[TIME_UNKNOWN] += less(total, time_ledger_total(&ledger));
+    return ledger;
 }

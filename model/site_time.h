@@ -12,8 +12,8 @@
 struct time_ledger site_time(const struct site *site, const struct call_sites *call_sites,
                              const struct time_accounts *file);
 
-/* Returns a ledger for each of the summary's datasets, for the caller to free. Time that the
- * program spent on a dataset through a higher layer is unknown there. */
-struct time_ledger *dataset_times(const struct summary *summary);
+/* The ledger of one of the summary's datasets. Time that the program spent on the dataset through a
+ * higher layer is unknown there. */
+struct time_ledger dataset_time(const struct summary *summary, const struct dataset_row *dataset);
 
 #endif

@@ -1,7 +1,6 @@
 #include "model/summary.h"
 
 #include "base/map.h"
-#include "base/sort.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/imported.h"
@@ -143,8 +142,7 @@ static void add_use(struct summary *summary, const struct profile *profile,
         else if (table == TABLE_FLOW)
             add_flow(summary, &row.flow);
         else if (base == TABLE_DATASET)
-            MERGE_INTO(summary->datasets, slots, table, row, row.dataset.layer,
-                       row.dataset.name.text);
+            datasets_note_row(&summary->datasets, &row.dataset, body);
         else if (table == TABLE_HINT)
             MERGE_INTO(summary->hints, slots, table, row.hint, row.hint.layer, row.hint.key.text);
         else if (table == TABLE_STRIPES && is_of_first_file)
@@ -279,8 +277,11 @@ static void compute_balance(struct layer_summary *layer)
     layer->balance = balance;
 }
 
-static void mark_unknown_in_dataset(const struct summary *summary, struct dataset_row *dataset)
+/* Makes UNKNOWN what the file's circumstances hide of a dataset. */
+static void complete_dataset(void *data, union dataset_rows *row)
 {
+    struct summary *summary = data;
+    struct dataset_row *dataset = &row->dataset;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (dataset->unsized[direction])
             dataset->bytes[direction] = dataset->stored_bytes[direction] = UNKNOWN;
@@ -293,6 +294,8 @@ static void mark_unknown_in_dataset(const struct summary *summary, struct datase
             set_unknown(dataset->lower_bytes[layer]);
         }
     }
+    if (layer_models[dataset->layer]->complete_dataset)
+        layer_models[dataset->layer]->complete_dataset(summary, row);
 }
 
 /* Whether the flow from `caller` to `layer` cannot be known: the caller was missed, or a layer
@@ -322,8 +325,6 @@ static void mark_unknown(struct summary *summary)
         if (lacks_next_layer(summary->touched, summary->missed, (enum layer)operation->row.layer))
             set_unknown(operation->row.lower_bytes);
     }
-    EACH(dataset, summary->datasets)
-        mark_unknown_in_dataset(summary, &dataset->dataset);
 }
 
 /* An upper layer's hints may travel with those of a layer below, and are recorded there. This moves
@@ -344,13 +345,6 @@ static void give_hints_to_owners(struct summary *summary)
     }
 }
 
-static struct sort_key bytes_and_name_of(const void *item, const void *unused)
-{
-    (void)unused;
-    const struct dataset_row *dataset = item;
-    return (struct sort_key){{both_ways(dataset->bytes)}, dataset->name.text};
-}
-
 static int by_mirror_and_start(const void *a, const void *b)
 {
     const struct stripes_row *left = a;
@@ -366,11 +360,12 @@ void summarise_together(struct summary *summary, const struct profile *profile,
     summary->participants = &profile->participants;
     text_store_free(&summary->texts);
     summary->touched = summary->missed = summary->by_imports = 0;
-    summary->datasets.count = summary->hints.count = summary->stripes.count = 0;
+    summary->hints.count = summary->stripes.count = 0;
     summary->straddles = (struct straddle_row){0};
     summary->streams = (struct stream_row){0};
     summary->time = (struct time_accounts){0};
     summary->rank_waits.count = 0;
+    datasets_clear(&summary->datasets);
     call_sites_clear(&summary->call_sites);
     EACH_LAYER(layer) {
         struct layer_summary *each = &summary->layers[layer];
@@ -399,7 +394,7 @@ void summarise_together(struct summary *summary, const struct profile *profile,
         if (layer_models[layer]->complete)
             layer_models[layer]->complete(summary);
     }
-    SORT_BY_KEY(summary->datasets, bytes_and_name_of);
+    datasets_sum_up(&summary->datasets, complete_dataset, summary);
     SORT(summary->stripes, by_mirror_and_start);
     time_accounts_finish(&summary->time);
     call_sites_finish(&summary->call_sites, &summary->time);
@@ -429,7 +424,7 @@ void summary_free(struct summary *summary)
 {
     EACH_LAYER(layer)
         free(summary->layers[layer].shares.items);
-    free(summary->datasets.items);
+    datasets_free(&summary->datasets);
     call_sites_free(&summary->call_sites);
     free(summary->rank_waits.items);
     free(summary->hints.items);

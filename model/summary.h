@@ -9,6 +9,7 @@
 #define IOLEDGER_MODEL_SUMMARY_H
 
 #include "model/call_sites.h"
+#include "model/datasets.h"
 
 /* One rank's share of a file's I/O at one layer. All the processes without a rank have one share
  * together. */
@@ -84,7 +85,7 @@ struct summary {
     /* For each layer, the layers to which it had a flow, even one that cannot be trusted. */
     layer_set callees[LAYERS];
     struct layer_summary layers[LAYERS];
-    ARRAY(union dataset_rows) datasets; /* by bytes, the most first */
+    struct datasets datasets;
     struct call_sites call_sites;
     ARRAY(struct hint_row) hints;
     ARRAY(struct stripes_row) stripes; /* by mirror and start; of the first file, if several */

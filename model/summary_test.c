@@ -17,6 +17,13 @@ static const struct summary *summary_of_first_file(void)
     return &summary;
 }
 
+static const union dataset_rows *first_dataset(const struct summary *summary)
+{
+    static union dataset_rows row;
+    ck_assert(dataset_at(&summary->datasets, 0, &row));
+    return &row;
+}
+
 START_TEST(a_rank_and_the_processes_that_it_starts_have_one_share)
 {
     for (uint64_t i = 0; i < 2; i++) {
@@ -100,7 +107,7 @@ START_TEST(what_a_dataset_caused_is_unknown_if_its_calls_moved_others_too)
     made_up_one_file();
     HDF5(.access.bytes = {0, 10});
     DATASET("/x", .dataset.bytes = {0, 10}, .raw_bytes = {0, 20}, .flags = DATASET_SHARED_CALLS);
-    const struct hdf5_dataset_row *dataset = &summary_of_first_file()->datasets.items->hdf5_dataset;
+    const struct hdf5_dataset_row *dataset = &first_dataset(summary_of_first_file())->hdf5_dataset;
     ck_assert(dataset->raw_bytes[WRITING] == UNKNOWN && dataset->filter_time == UNKNOWN &&
               dataset->dataset.lower_calls[LAYER_POSIX][WRITING] == UNKNOWN);
     ck_assert_uint_eq(dataset->dataset.bytes[WRITING], 10);
@@ -109,7 +116,7 @@ START_TEST(what_a_dataset_caused_is_unknown_if_its_calls_moved_others_too)
     PNETCDF(.access.bytes = {0, 10});
     VARIABLE(PNETCDF, "x", .dataset.lower_calls[LAYER_POSIX] = {3, 4},
              .flags = VARIABLE_SHARED_WRITES, .shared_time = SECOND);
-    const union dataset_rows *variable = summary_of_first_file()->datasets.items;
+    const union dataset_rows *variable = first_dataset(summary_of_first_file());
     const uint64_t *calls = variable->dataset.lower_calls[LAYER_POSIX];
     ck_assert(calls[READING] == 3 && calls[WRITING] == UNKNOWN);
     ASSERT_HAS(layer_models[LAYER_PNETCDF]->remark_on(&texts, variable), "1.00 s");
@@ -125,11 +132,11 @@ START_TEST(with_mpiio_missed_it_is_unknown_whether_calls_were_collective)
     DATASET("/x", .collective_asked = 2, .dataset.unsized = {1, 0});
     OPERATION(HDF5, "H5Fflush", .calls = 1);
     const struct summary *summary = summary_of_first_file();
-    const struct hdf5_dataset_row *dataset = &summary->datasets.items->hdf5_dataset;
+    const struct hdf5_dataset_row *dataset = &first_dataset(summary)->hdf5_dataset;
     ck_assert(dataset->collective_done == UNKNOWN && dataset->collective_broken == UNKNOWN);
     ck_assert(dataset->dataset.bytes[READING] == UNKNOWN && dataset->dataset.bytes[WRITING] == 0);
     ck_assert_uint_eq(summary->call_sites.operations.items->row.lower_bytes[WRITING], UNKNOWN);
-    ck_assert_ptr_null(layer_models[LAYER_HDF5]->remark_on(&texts, summary->datasets.items));
+    ck_assert_ptr_null(layer_models[LAYER_HDF5]->remark_on(&texts, first_dataset(summary)));
 }
 END_TEST
 
@@ -139,7 +146,7 @@ START_TEST(a_dataset_says_how_many_collective_calls_were_done_independently)
     HDF5(.access.bytes = {0, 10});
     DATASET("/x", .collective_asked = 4, .collective_broken = 3, .broken_causes = 0x04);
     const char *remark =
-        layer_models[LAYER_HDF5]->remark_on(&texts, summary_of_first_file()->datasets.items);
+        layer_models[LAYER_HDF5]->remark_on(&texts, first_dataset(summary_of_first_file()));
     ASSERT_HAS(remark, "3 of 4");
     ASSERT_HAS(remark, "transform");
 }

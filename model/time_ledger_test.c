@@ -149,11 +149,16 @@ START_TEST(a_dataset_has_the_time_of_its_own_sites)
     ROW(SITE, site, .layer = LAYER_HDF5, .dataset.text = "/a", .stack = 7, .time = 4 * SECOND);
     SPLIT(HDF5, SITE, .dataset.text = "/a", .stack = 7, .blocked = SECOND,
           .conversion = 2 * SECOND);
-    struct time_ledger *times = dataset_times(summed_up());
+    const struct summary *summary = summed_up();
+    struct time_ledger times[2];
+    for (size_t i = 0; i < 2; i++) {
+        union dataset_rows row;
+        ck_assert(dataset_at(&summary->datasets, i, &row));
+        times[i] = dataset_time(summary, &row.dataset);
+    }
     ASSERT_STATES(&times[0], 3, 1);
     ASSERT_ACTIVITIES(&times[0], [ACTIVITY_OTHER] = 1, [ACTIVITY_CONVERSION] = 2);
     ASSERT_STATES(&times[1], [TIME_UNKNOWN] = 2);
-    free(times);
 }
 END_TEST
 

@@ -152,7 +152,7 @@ static void compare_datasets(struct compared_pair *pair, const struct comparison
     struct map slots = {0};
     RESERVE(pair->datasets, 1);
     for (size_t side = 0; side < SIDES; side++) {
-        EACH(row, pair->summaries[side].datasets) {
+        EACH_DATASET(row, pair->summaries[side].datasets) {
             const struct dataset_row *dataset = &row->dataset;
             size_t slot =
                 map_intern(&slots, dataset->layer, dataset->name.text, pair->datasets.count);

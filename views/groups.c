@@ -126,12 +126,12 @@ static void add_datasets(struct grouper *grouper, struct addition addition, stru
 {
     summarise(summary, grouper->report->profile, addition.file);
     uint64_t highest = 0;
-    EACH(each, summary->datasets) {
+    EACH_DATASET(each, summary->datasets) {
         if (has_layer(grouper->report->layers, (enum layer)each->dataset.layer))
             highest = GREATER(highest, each->dataset.layer);
     }
     addition.incomplete &= 1U << highest;
-    EACH(each, summary->datasets) {
+    EACH_DATASET(each, summary->datasets) {
         const struct dataset_row *row = &each->dataset;
         if (row->layer != highest)
             continue;

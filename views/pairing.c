@@ -67,7 +67,7 @@ static uint64_t hash_contents(const struct profile *profile, const struct profil
     struct summary summary = {0};
     uint64_t hash = 0;
     summarise(&summary, profile, file);
-    EACH(row, summary.datasets)
+    EACH_DATASET(row, summary.datasets)
         hash += hash_text(row->dataset.layer, row->dataset.name.text);
     EACH(line, summary.call_sites.lines) {
         const struct site_row *site = &line->total.row;

@@ -121,7 +121,7 @@ static void datasets_of_file(struct row_sink *sink, const struct analysis *analy
                              const struct summary *summary)
 {
     (void)analysis;
-    EACH(dataset, summary->datasets)
+    EACH_DATASET(dataset, summary->datasets)
         give_dataset_row(sink, summary->file, dataset);
 }
 

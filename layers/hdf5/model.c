@@ -50,8 +50,9 @@ static bool has_broken_calls(const struct hdf5_dataset_row *dataset)
     return dataset->collective_broken && dataset->collective_broken != UNKNOWN;
 }
 
-static void complete_dataset(struct summary *summary, struct hdf5_dataset_row *dataset)
+static void complete_dataset(struct summary *summary, union dataset_rows *row)
 {
+    struct hdf5_dataset_row *dataset = &row->hdf5_dataset;
     bool is_shared = dataset->flags & DATASET_SHARED_CALLS;
     if (dataset->flags & DATASET_NESTED_LENGTHS)
         set_unknown(dataset->variable_bytes);
@@ -119,10 +120,6 @@ static void complete(struct summary *summary)
         set_unknown(hdf5->filtered_bytes);
         hdf5->collective_metadata = hdf5->flush_filter_time = UNKNOWN;
     }
-    EACH(row, summary->datasets) {
-        if (as_hdf5(row))
-            complete_dataset(summary, as_hdf5(row));
-    }
 }
 
 static const char *remark_on(text_store *texts, const union dataset_rows *row)
@@ -137,6 +134,7 @@ static const char *remark_on(text_store *texts, const union dataset_rows *row)
 
 const struct layer_model hdf5_model = {
     .complete = complete,
+    .complete_dataset = complete_dataset,
     .selecting_calls = "H5S*",
     .datasets_key = "datasets",
     .remark_on = remark_on,

@@ -223,7 +223,7 @@ static void explain_raw_data(struct ledger_section *section, const struct summar
     uint64_t rest = hdf5->raw_bytes[direction] - hdf5->stored_bytes[direction] - packing -
                     hdf5->heap_bytes[direction] - hdf5->copied_bytes[direction] -
                     hdf5->bytes_for_others[direction];
-    EACH(row, summary->datasets) {
+    EACH_DATASET(row, summary->datasets) {
         if (as_hdf5(row))
             rest -= add_dataset(&lines, as_hdf5(row));
     }

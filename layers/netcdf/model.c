@@ -3,8 +3,10 @@
 #include "layers/netcdf/model.h"
 #include "model/names.h"
 
-static void hide_shared_effects(struct netcdf_variable_row *row)
+void netcdf_complete_variable(struct summary *summary, union dataset_rows *variable)
 {
+    (void)summary;
+    struct netcdf_variable_row *row = &variable->netcdf_variable;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         if (!(row->flags & (direction == READING ? VARIABLE_SHARED_READS : VARIABLE_SHARED_WRITES)))
             continue;
@@ -36,10 +38,6 @@ void netcdf_complete(struct summary *summary, enum layer layer)
         set_unknown(netcdf->header_bytes);
         set_unknown(netcdf->moved_bytes);
     }
-    EACH(row, summary->datasets) {
-        if (row->dataset.layer == layer)
-            hide_shared_effects(&row->netcdf_variable);
-    }
 }
 
 static void complete(struct summary *summary)
@@ -50,7 +48,7 @@ static void complete(struct summary *summary)
 bool netcdf_has_records(const struct summary *summary, enum layer layer)
 {
     bool has_records = false;
-    EACH(row, summary->datasets)
+    EACH_DATASET(row, summary->datasets)
         has_records |=
             row->dataset.layer == layer && (row->netcdf_variable.flags & VARIABLE_HAS_RECORDS);
     return has_records;
@@ -72,6 +70,7 @@ const char *netcdf_format(const struct layer_summary *layer)
 
 const struct layer_model netcdf_model = {
     .complete = complete,
+    .complete_dataset = netcdf_complete_variable,
     .flushing_calls = "nc_*close*",
     .format = netcdf_format,
     .datasets_key = "variables",

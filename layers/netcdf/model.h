@@ -13,6 +13,8 @@ static inline const struct netcdf_row *netcdf_in(const struct summary *summary, 
 }
 
 void netcdf_complete(struct summary *summary, enum layer layer);
+/* Makes UNKNOWN what a variable caused below, if its calls moved other variables too. */
+void netcdf_complete_variable(struct summary *summary, union dataset_rows *variable);
 
 bool netcdf_has_records(const struct summary *summary, enum layer layer);
 const char *netcdf_remark_on(text_store *texts, const union dataset_rows *row);

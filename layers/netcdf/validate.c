@@ -51,7 +51,7 @@ void netcdf_enter_rest(struct ledger_section *section, const struct cause *cause
 static uint64_t added_by_fixed_strings(const struct summary *summary, enum direction direction)
 {
     uint64_t difference = 0;
-    EACH(row, summary->datasets) {
+    EACH_DATASET(row, summary->datasets) {
         const struct dataset_row *variable = &row->dataset;
         uint64_t by_hdf5 = or_none(variable->lower_bytes[LAYER_HDF5][direction]);
         if (variable->layer == LAYER_NETCDF && same_text(variable->file_type.text, "string") &&

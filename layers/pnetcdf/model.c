@@ -14,6 +14,7 @@ static uint64_t collective_calls(const struct layer_summary *layer, enum directi
 
 const struct layer_model pnetcdf_model = {
     .complete = complete,
+    .complete_dataset = netcdf_complete_variable,
     .hint_keys = "nc_* pnetcdf_*",
     .collective_calls = collective_calls,
     .format = netcdf_format,

@@ -357,7 +357,7 @@ static void print_delayed_writes(const struct file_table *table, enum layer laye
     const struct summary *summary = table->summary;
     uint64_t in_rows = 0;
     bool looks_short = false;
-    EACH(row, summary->datasets) {
+    EACH_DATASET(row, summary->datasets) {
         if (row->dataset.layer != layer)
             continue;
         uint64_t below = row->dataset.lower_bytes[LAYER_POSIX][WRITING];
@@ -376,11 +376,10 @@ static void print_delayed_writes(const struct file_table *table, enum layer laye
                             function, size_text(texts, written - in_rows), layer_title(layer)));
 }
 
-static void print_datasets(const struct file_table *table, enum layer layer,
-                           const struct time_ledger *times)
+static void print_datasets(const struct file_table *table, enum layer layer)
 {
     size_t count = 0;
-    EACH(row, table->summary->datasets) {
+    EACH_DATASET(row, table->summary->datasets) {
         if (row->dataset.layer != layer ||
             !shows_dataset(table->report, table->columns, &row->dataset))
             continue;
@@ -389,7 +388,8 @@ static void print_datasets(const struct file_table *table, enum layer layer,
             continue;
         if (count == 1)
             print_datasets_heading(table, layer);
-        print_dataset(table, row, &times[row - table->summary->datasets.items]);
+        struct time_ledger time = dataset_time(table->summary, &row->dataset);
+        print_dataset(table, row, &time);
     }
     print_rest(table->stream, count, table->limit);
     if (count)
@@ -424,10 +424,8 @@ static void print_hints(const struct file_table *table, const char *heading, con
 
 static void print_details(const struct file_table *table)
 {
-    struct time_ledger *times = dataset_times(table->summary);
     EACH_LAYER_DOWNWARDS(layer)
-        print_datasets(table, layer, times);
-    free(times);
+        print_datasets(table, layer);
     print_call_sites(table->stream, table->summary, table->columns, table->limit);
     print_hints(table, "hints in effect", NULL);
     print_hints(table, "hints that the library dropped", "dropped");

@@ -170,25 +170,24 @@ static layer_set layers_sharing_key(enum layer layer)
 static void write_datasets(struct json *json, const struct report *report,
                            const struct summary *summary)
 {
-    struct time_ledger *times = dataset_times(summary);
     EACH_LAYER_DOWNWARDS(layer) {
         layer_set layers = layers_sharing_key(layer);
         /* The highest of the layers that share a key writes the array for all of them. */
         if (layers >> layer != 1)
             continue;
         json_array(json, layer_models[layer]->datasets_key);
-        EACH(row, summary->datasets) {
+        EACH_DATASET(row, summary->datasets) {
             if (!has_layer(layers & report->layers, (enum layer)row->dataset.layer))
                 continue;
             json_object(json, NULL);
             JSON_FIELDS(json, add_dataset_fields, row);
             bool is_known = !summary->missed && both_ways(row->dataset.time) != UNKNOWN;
-            json_time_ledger(json, is_known ? &times[row - summary->datasets.items] : NULL);
+            struct time_ledger time = dataset_time(summary, &row->dataset);
+            json_time_ledger(json, is_known ? &time : NULL);
             json_end(json);
         }
         json_end(json);
     }
-    free(times);
 }
 
 static void write_details(struct json *json, const struct report *report,

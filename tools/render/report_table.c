@@ -212,7 +212,7 @@ static void print_counters(const struct table_output *output, const struct summa
         if (has_layer(summary->touched, layer))
             print_lines(output->stream, layer_key(layer), subject, &counters);
     }
-    EACH(row, summary->datasets) {
+    EACH_DATASET(row, summary->datasets) {
         enum layer layer = (enum layer)row->dataset.layer;
         counters.count = 0;
         add_row_fields(&counters, table_for(TABLE_DATASET, layer), row, layer);

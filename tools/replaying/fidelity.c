@@ -26,7 +26,7 @@ static struct totals totals_of(const struct profile *profile)
         if (!file_is_timed(file))
             continue;
         summarise(&summary, profile, file);
-        EACH(row, summary.datasets) {
+        EACH_DATASET(row, summary.datasets) {
             if (has_layer(layers_with(REPLAYED), (enum layer)row->dataset.layer) &&
                 matches_any("virtual external", ' ', row->dataset.layout.text))
                 totals.time_elsewhere +=

@@ -46,7 +46,7 @@ static struct flushes flushes_in(const struct summary *summary)
 {
     struct flushes flushes = {or_none(hdf5_in(summary)->flush_filter_time),
                               or_none(hdf5_in(summary)->raw_bytes[WRITING])};
-    EACH(row, summary->datasets) {
+    EACH_DATASET(row, summary->datasets) {
         if (as_hdf5(row) && (as_hdf5(row)->flags & DATASET_FILTERED))
             flushes.written += or_none(row->dataset.stored_bytes[WRITING]);
         flushes.packed =
@@ -115,7 +115,7 @@ static struct dataset_use use_of(const struct subject *subject, const struct hdf
 static uint64_t metadata_reads(const struct summary *summary)
 {
     uint64_t reads = hdf5_in(summary)->metadata_calls[READING];
-    EACH(row, summary->datasets)
+    EACH_DATASET(row, summary->datasets)
         reads = less(reads, as_hdf5(row) ? or_none(as_hdf5(row)->index_reads) : 0);
     return reads;
 }
@@ -194,7 +194,7 @@ static const char *why_not_applied(const struct subject *subject, enum hdf5_hint
 static void advise_on_file(const struct subject *subject)
 {
     struct flushes flushes = flushes_in(subject->summary);
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         const struct hdf5_dataset_row *dataset = as_hdf5(row);
         if (dataset)
             check_collective(subject, dataset);
@@ -223,7 +223,7 @@ static void advise_on_imported(const struct subject *subject)
     if (!has_layer(subject->seen, LAYER_MPIIO) || both_ways(mpiio->collective_calls) ||
         subject->sharers < 2)
         return;
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         struct finding advice = {"collective-not-honoured", "no-collective-call",
                                  .dataset = row->dataset.name.text,
                                  .time = both_ways(row->dataset.time), .explains = SYMPTOMS};
@@ -241,7 +241,7 @@ static uint64_t metadata_calls(const struct summary *summary, enum direction dir
 static uint64_t selected_pieces(const struct summary *summary, enum direction direction)
 {
     uint64_t pieces = 0;
-    EACH(row, summary->datasets) {
+    EACH_DATASET(row, summary->datasets) {
         const struct hdf5_dataset_row *dataset = as_hdf5(row);
         if (!dataset || !same_text(row->dataset.layout.text, "contiguous"))
             continue;

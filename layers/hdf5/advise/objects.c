@@ -93,21 +93,21 @@ static void check_lookups(const struct subject *subject)
 struct dataset_counts {
     uint64_t all;
     uint64_t unused; /* opened, and neither created, read nor written */
-    const struct dataset_row
-        *reopened; /* of those opened often, the one for which that took longest */
+    /* Of those opened often, the one for which that took longest. All zeros if there is none. */
+    struct dataset_row reopened;
 };
 
 static struct dataset_counts count_datasets(const struct subject *subject)
 {
     struct dataset_counts counts = {0};
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         if (!as_hdf5(row))
             continue;
         counts.all++;
         counts.unused += !both_ways(row->dataset.calls) && !(as_hdf5(row)->flags & DATASET_CREATED);
         if (row->dataset.opens / subject->sharers >= SOME &&
-            (!counts.reopened || row->dataset.meta_time > counts.reopened->meta_time))
-            counts.reopened = &row->dataset;
+            (!counts.reopened.opens || row->dataset.meta_time > counts.reopened.meta_time))
+            counts.reopened = row->dataset;
     }
     return counts;
 }
@@ -137,7 +137,7 @@ static void check_openings(const struct subject *subject)
     struct dataset_counts datasets = count_datasets(subject);
     uint64_t objects = GREATER(made, datasets.all);
     uint64_t mean_size = both_ways(hdf5->bytes) / GREATER(objects, 1);
-    const struct dataset_row *reopened = datasets.reopened;
+    const struct dataset_row *reopened = &datasets.reopened;
 
     if (datasets.unused >= SOME && datasets.unused >= datasets.all / 10 * 9 && !made) {
         struct finding advice = {
@@ -162,7 +162,7 @@ static void check_openings(const struct subject *subject)
                                  .is_of_the_file = true};
         note_old_groups(subject, &advice, made);
         add_advice(subject, totals.site, advice);
-    } else if (reopened && !was_advised(subject, "dataset-reopened")) {
+    } else if (reopened->opens && !was_advised(subject, "dataset-reopened")) {
         struct finding advice = {"dataset-reopened",
                                  .dataset = reopened->name.text,
                                  .time = reopened->meta_time,

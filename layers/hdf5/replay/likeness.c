@@ -226,7 +226,7 @@ static void look_at_file(struct hdf5_notes *notes, const struct profile *profile
 {
     struct summary summary = {0};
     summarise(&summary, profile, file);
-    EACH(row, summary.datasets) {
+    EACH_DATASET(row, summary.datasets) {
         if (row->dataset.layer != LAYER_HDF5)
             continue;
         map_intern(&notes->datasets, (uintptr_t)file, row->dataset.name.text,

@@ -185,7 +185,7 @@ static bool sieves_data(const struct subject *subject)
 {
     uint64_t moved = 0;
     uint64_t asked = 0;
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         if (row->dataset.layer != subject->top)
             continue;
         moved = known_sum(moved, both_ways(row->dataset.lower_bytes[LAYER_POSIX]));

@@ -99,15 +99,15 @@ static void check_fill(const struct subject *subject, enum layer layer)
     uint64_t time = part_of(filling.time, early, filling.lower_bytes) +
                     part_of(netcdf->access.time[WRITING], late, late + written);
     const struct site *site = late > fill / 2 ? data_site(subject, NULL, WRITING) : filling.site;
-    const struct dataset_row *largest = NULL;
-    EACH(row, subject->summary->datasets) {
+    const char *largest = NULL;
+    EACH_DATASET(row, subject->summary->datasets) {
         if (!largest && row->dataset.layer == layer &&
             row->dataset.stored_bytes[WRITING] >= fill / 2)
-            largest = &row->dataset;
+            largest = row->dataset.name.text;
     }
     struct finding advice = {"fill-values",
                              "classic",
-                             .dataset = largest ? largest->name.text : NULL,
+                             .dataset = largest,
                              .time = time,
                              .figures =
                                  FIGURES(AS_TEXT("layer", layer_title(layer)),
@@ -215,7 +215,7 @@ void advise_on_classic_file(const struct subject *subject, enum layer layer)
 {
     check_header(subject, layer);
     check_fill(subject, layer);
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         /* What ranks leave to MPI-IO in pieces has that layer's rules. */
         bool is_own =
             row->dataset.layer == layer && (layer == LAYER_NETCDF || subject->sharers == 1);
@@ -263,7 +263,7 @@ static void advise_on_file(const struct subject *subject)
         advise_on_classic_file(subject, LAYER_NETCDF);
     else if (netcdf->storage & STORED_BY_HDF5)
         check_header(subject, LAYER_NETCDF);
-    EACH(row, subject->summary->datasets) {
+    EACH_DATASET(row, subject->summary->datasets) {
         if (row->dataset.layer == LAYER_NETCDF && both_ways(row->dataset.calls) &&
             !(netcdf->storage & STORED_BY_PNETCDF))
             check_work(subject, &row->netcdf_variable, is_classic);

@@ -8,7 +8,7 @@ static void put(const struct darshan_file *file)
 {
     const struct summary *summary = file->summary;
     uint64_t meta_time = summary->layers[LAYER_HDF5].row.meta_time;
-    EACH(each, summary->datasets) {
+    EACH_DATASET(each, summary->datasets) {
         if (!as_hdf5(each))
             continue;
         struct darshan_record record =

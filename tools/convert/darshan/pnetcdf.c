@@ -11,7 +11,7 @@
 static double part_without_waits(const struct summary *summary, uint64_t waited)
 {
     uint64_t time = 0;
-    EACH(each, summary->datasets) {
+    EACH_DATASET(each, summary->datasets) {
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             if (each->dataset.layer == LAYER_PNETCDF &&
                 each->netcdf_variable.nonblocking[direction])
@@ -57,7 +57,7 @@ static void put(const struct darshan_file *file)
     const struct summary *summary = file->summary;
     uint64_t waited = sum_of_operations(summary, LAYER_PNETCDF, OPERATION_WAIT, "*").time;
     double without_waits = part_without_waits(summary, or_none(waited));
-    EACH(each, summary->datasets) {
+    EACH_DATASET(each, summary->datasets) {
         if (each->dataset.layer == LAYER_PNETCDF)
             put_variable(file, *each, without_waits);
     }

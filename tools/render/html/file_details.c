@@ -445,12 +445,12 @@ static void file_details_add(struct file_details *details, const struct summary 
         add_ledger(details, WRITING);
         add_ledger(details, READING);
     }
-    struct time_ledger *times = dataset_times(summary);
-    EACH(row, summary->datasets) {
-        if (shows_dataset(details->report, details->layers, &row->dataset))
-            add_dataset(details, row, &times[row - summary->datasets.items]);
+    EACH_DATASET(row, summary->datasets) {
+        if (!shows_dataset(details->report, details->layers, &row->dataset))
+            continue;
+        struct time_ledger time = dataset_time(summary, &row->dataset);
+        add_dataset(details, row, &time);
     }
-    free(times);
     add_sites(details, &summary->call_sites);
     EACH(operation, summary->call_sites.operations)
         add_operation(details, operation);
