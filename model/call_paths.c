@@ -83,38 +83,83 @@ static void add_frame(struct call_path *path, const struct frame_row *frame)
     path->frames[path->count++] = *frame;
 }
 
-/* Adds the stacks in a process's rows that are not known yet. */
-static void learn_paths(struct call_paths *known, struct reader rows)
+static uint64_t hash_frames(struct reader rows)
 {
-    size_t first_new = known->paths.count;
+    uint64_t hash = 0;
+    enum table table;
+    struct reader body;
+    while (next_row(&rows, &table, &body) && table != TABLE_FILE) {
+        if (table == TABLE_FRAME)
+            hash = hash_bytes(hash, body.at, (size_t)(body.end - body.at));
+    }
+    return hash;
+}
+
+static uint64_t path_key(size_t set, uint64_t stack)
+{
+    return hash_pair(hash_pair(0, set), stack);
+}
+
+/* Adds a stack to a set. `rows` are those that its frames were read from. */
+static void learn_path(struct call_paths *known, size_t set, const struct call_path *path,
+                       struct reader rows)
+{
+    size_t slot = map_intern(&known->paths_by_contents, hash_frames(rows), "", known->paths.count);
+    if (slot == known->paths.count) {
+        APPEND(known->paths, allocate(1, sizeof *path));
+        *known->paths.items[slot] = *path;
+    }
+    map_intern(&known->paths_by_id, path_key(set, path->frames->stack), "", slot);
+}
+
+/* Reads the stacks in a process's rows into a set. Each stack's frames are in order there. */
+static void learn_paths(struct call_paths *known, size_t set, struct reader rows)
+{
+    struct call_path path = {0};
+    struct reader rows_of_path = {rows.at, rows.at};
     struct frame_row frame;
     while (next_process_row(&rows, TABLE_FRAME, &frame)) {
-        size_t slot = map_intern(&known->slots, frame.stack, "", known->paths.count);
-        if (slot == known->paths.count)
-            APPEND(known->paths, allocate(1, sizeof(struct call_path)));
-        struct call_path *path = known->paths.items[slot];
-        if (slot >= first_new && frame.depth == path->count && path->count < MOST_FRAMES)
-            add_frame(path, &frame);
+        if (path.count && frame.stack != path.frames->stack) {
+            learn_path(known, set, &path, rows_of_path);
+            path = (struct call_path){0};
+            rows_of_path.at = rows_of_path.end;
+        }
+        rows_of_path.end = rows.at;
+        if (frame.depth == path.count && path.count < MOST_FRAMES)
+            add_frame(&path, &frame);
     }
+    if (path.count)
+        learn_path(known, set, &path, rows_of_path);
+}
+
+/* The number of the process's set of stacks, which is read if it is new. */
+static size_t set_of(struct call_paths *known, const struct log_process *process)
+{
+    size_t set = map_get(&known->sets_by_process, (uintptr_t)process->rows.at, "");
+    if (set != MAP_ABSENT)
+        return set;
+    struct reader rows = rows_of_table(process, TABLE_FRAME);
+    size_t next = known->sets_by_contents.count;
+    set = map_intern(&known->sets_by_contents, hash_frames(rows), "", next);
+    if (set == next)
+        learn_paths(known, set, rows);
+    return map_intern(&known->sets_by_process, (uintptr_t)process->rows.at, "", set);
 }
 
 void call_paths_learn_all(struct call_paths *known, const struct log *log)
 {
-    for (size_t i = 0; i < log->processes.count && !known->is_complete; i++)
-        learn_paths(known, rows_of_table(&log->processes.items[i], TABLE_FRAME));
-    known->is_complete = true;
+    EACH(process, log->processes)
+        set_of(known, process);
 }
 
 const struct call_path *locate_site(struct call_paths *known, const struct log_process *process,
                                     struct site_row *site)
 {
     static const struct call_path none;
-    size_t slot = site->stack ? map_get(&known->slots, site->stack, "") : MAP_ABSENT;
-    if (site->stack && slot == MAP_ABSENT && !known->is_complete) {
-        learn_paths(known, process->rows);
-        slot = map_get(&known->slots, site->stack, "");
-    }
-    if (slot == MAP_ABSENT || !known->paths.items[slot]->count)
+    if (!site->stack)
+        return &none;
+    size_t slot = map_get(&known->paths_by_id, path_key(set_of(known, process), site->stack), "");
+    if (slot == MAP_ABSENT)
         return &none;
     const struct frame_row *frame = known->paths.items[slot]->frames;
     site->module = frame->module;
@@ -129,5 +174,8 @@ void call_paths_free(struct call_paths *known)
     EACH(path, known->paths)
         free(*path);
     free(known->paths.items);
-    map_free(&known->slots);
+    map_free(&known->sets_by_process);
+    map_free(&known->sets_by_contents);
+    map_free(&known->paths_by_id);
+    map_free(&known->paths_by_contents);
 }

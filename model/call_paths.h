@@ -3,7 +3,10 @@
  * A user wants the line in their own code, and a raw stack may begin deep inside stdio, a Fortran
  * or C++ stream, or a layer's own bindings. So the runtime keeps more frames than are shown, and
  * once they have names, those of such libraries are dropped. A log keeps the first few that remain,
- * by the stack's id. */
+ * by the stack's id.
+ *
+ * An id stands for addresses. A job may build its program again, with the same addresses and other
+ * lines, so a stack's names are always those of the process whose site it is. */
 #ifndef IOLEDGER_MODEL_CALL_PATHS_H
 #define IOLEDGER_MODEL_CALL_PATHS_H
 
@@ -36,11 +39,14 @@ struct call_path {
  * address. One line may compile to several calls, and be inlined in several places. */
 uint64_t hash_place(const char *source, const char *module, uint64_t address);
 
-/* A cache of the stacks that have been read from a log. All zeros is an empty one. */
+/* A cache of the stacks that have been read from a log. All zeros is an empty one. Most ranks have
+ * the very same frames, so each such set of stacks is read once, and each stack is kept once. */
 struct call_paths {
     ARRAY(struct call_path *) paths;
-    struct map slots;
-    bool is_complete;
+    struct map sets_by_process;
+    struct map sets_by_contents;
+    struct map paths_by_id; /* the key is a hash of the set's number and the stack's id */
+    struct map paths_by_contents;
 };
 
 /* Returns the site's stack, and fills in the site's module, address, function and source from that.

@@ -91,6 +91,23 @@ START_TEST(a_dataset_used_from_many_lines_has_one_site_for_each)
 }
 END_TEST
 
+START_TEST(a_stack_has_the_lines_of_its_own_process)
+{
+    static const char *const sources[] = {"old.c:3", "new.c:8", "new.c:8"};
+    for (uint64_t rank = 0; rank < 3; rank++) {
+        PROCESS(.rank = rank, .ranks = 3);
+        ROW(FRAME, frame, .stack = 5, .source.text = sources[rank]);
+        USED("/out");
+        ROW(SITE, site, .stack = 5, .time = 10);
+    }
+    const struct call_sites *sites = &summary_of_first_file()->call_sites;
+    ck_assert_uint_eq(sites->sites.count, 2);
+    ck_assert_str_eq(sites->sites.items[0].row.source.text, "new.c:8");
+    ck_assert_uint_eq(sites->sites.items[0].row.time, 20);
+    ck_assert_str_eq(sites->sites.items[1].row.source.text, "old.c:3");
+}
+END_TEST
+
 START_TEST(offsets_are_unknown_in_a_file_that_is_appended_to)
 {
     PROCESS(.ranks = 0);
@@ -166,6 +183,7 @@ int main(void)
 {
     return RUN_TESTS(a_rank_and_the_processes_that_it_starts_have_one_share,
                      a_dataset_used_from_many_lines_has_one_site_for_each,
+                     a_stack_has_the_lines_of_its_own_process,
                      one_line_has_a_site_for_each_stack_and_dataset,
                      offsets_are_unknown_in_a_file_that_is_appended_to,
                      what_a_dataset_caused_is_unknown_if_its_calls_moved_others_too,

@@ -231,29 +231,43 @@ for n in range(1, 13):
                   if site["writes"]) == [(100 * n, 1) for n in range(1, 13)]
 
 
+def write_one_byte_program(name, blank_lines):
+    """NAME.c writes to NAME.out from the third line, or from so many lines further down."""
+    Path(f"{name}.c").write_text(
+        "#include <fcntl.h>\n#include <unistd.h>\n" + "\n" * blank_lines +
+        f'int main(void) {{ return !write(creat("{name}.out", 0644), "x", 1); }}\n')
+
+
 @pytest.mark.parametrize("pause, build_id, ranks", [
     (0, "sha1", 1), (1.5, "sha1", 1), (1.5, "none", 1), (1.5, "none", 2)])
 def test_a_program_that_the_job_builds_again_is_not_given_the_other_builds_lines(
         pause, build_id, ranks):
     """Both builds have the same addresses. In the pause, the collector names the first's sites."""
     for name, blank_lines in ("old", 0), ("new", 5):
-        Path(f"{name}.c").write_text(
-            "#include <fcntl.h>\n#include <unistd.h>\n" + "\n" * blank_lines +
-            f'int main(void) {{ return !write(creat("{name}", 0644), "x", 1); }}\n')
+        write_one_byte_program(name, blank_lines)
     gcc = f"gcc -g -Wl,--build-id={build_id} -o app"
     app = " ".join(map(str, [*(DEBIAN.mpiexec(ranks) if ranks > 1 else []), "./app"]))
     result = profile("sh", "-c",
                      f"{gcc} old.c && {app} && sleep {pause + 0.05} && {gcc} new.c && {app}",
                      env=DEBIAN.env)
-    assert written(result, "new") == {(f"{Path.cwd()}/new.c:8",): ranks}
-    assert written(result, "old") in [{(f"{Path.cwd()}/old.c:3",): ranks}, {(None,): ranks}]
+    assert written(result, "new.out") == {(f"{Path.cwd()}/new.c:8",): ranks}
+    assert written(result, "old.out") in [{(f"{Path.cwd()}/old.c:3",): ranks}, {(None,): ranks}]
+
+
+def test_a_program_that_is_built_again_inside_one_launch_keeps_each_builds_lines():
+    for name, blank_lines in ("old", 0), ("new", 5):
+        write_one_byte_program(name, blank_lines)
+    gcc = "gcc -g -Wl,--build-id=none -o app$PMI_RANK"
+    result = profile(*DEBIAN.mpiexec(2), "sh", "-c",
+                     f"{gcc} old.c && ./app$PMI_RANK && sleep 1.55 && "
+                     f"{gcc} new.c && ./app$PMI_RANK", env=DEBIAN.env)
+    assert written(result, "new.out") == {(f"{Path.cwd()}/new.c:8",): 2}
+    assert f"{Path.cwd()}/new.c:8" not in str(written(result, "old.out"))
 
 
 def test_a_program_that_is_replaced_by_an_older_file_is_not_given_that_ones_lines():
     for name, blank_lines in ("first", 0), ("second", 5):
-        Path(f"{name}.c").write_text(
-            "#include <fcntl.h>\n#include <unistd.h>\n" + "\n" * blank_lines +
-            f'int main(void) {{ return !write(creat("{name}.out", 0644), "x", 1); }}\n')
+        write_one_byte_program(name, blank_lines)
         execute("gcc", "-g", "-o", name, f"{name}.c")
     result = profile("sh", "-c", "mv first app && ./app && sleep 0.05 && mv second app && ./app")
     assert written(result, "second.out") == {(f"{Path.cwd()}/second.c:8",): 1}

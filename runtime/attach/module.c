@@ -238,38 +238,6 @@ enum refusal module_check_code(const struct module *module, word address,
     return REFUSAL_NONE;
 }
 
-/* A hash of the build id among one segment's notes, or 0. */
-static uint64_t build_id_in(word start, const Elf64_Phdr *notes)
-{
-    uint64_t alignment = notes->p_align == 8 ? 8 : 4;
-    for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= notes->p_memsz;) {
-        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(start + at);
-        uint64_t body = round_up(at + sizeof *note + note->n_namesz, alignment);
-        if (body + note->n_descsz > notes->p_memsz)
-            break;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            same_text((const char *)(note + 1), "GNU"))
-            return fingerprint((const void *)(start + body), note->n_descsz);
-        at = round_up(body + note->n_descsz, alignment);
-    }
-    return 0;
-}
-
-uint64_t module_build_id(const struct module *module)
-{
-    uint64_t id = 0;
-    for (size_t i = 0; i < module->segment_count && !id; i++) {
-        const Elf64_Phdr *notes = &module->segments[i];
-        word start = module->bias + notes->p_vaddr;
-        /* Tools such as patchelf may leave notes that are not loaded. */
-        if (notes->p_type == PT_NOTE && notes->p_memsz &&
-            (module_protection(module, start) &
-             module_protection(module, start + notes->p_memsz - 1) & PROT_READ))
-            id = build_id_in(start, notes);
-    }
-    return id;
-}
-
 int module_protection(const struct module *module, word address)
 {
     static word page;

@@ -31,7 +31,6 @@ struct module {
     bool has_libraries;    /* some layer was found in it */
     unsigned last_seen;    /* the scan that last found it; 0 while it is new */
     unsigned last_rebound; /* the version of the hooks that its imports were rebound to */
-    uint64_t build;        /* tells it from other builds at its path; 0 until a stack needs it */
     struct span trampolines;
     struct span properties; /* the note of GNU properties: what the code is built for */
 
@@ -78,9 +77,6 @@ word module_function_for(const struct module *library, const struct module *impo
  * REFUSAL_NONE if it is, and otherwise the reason. */
 enum refusal module_check_code(const struct module *module, word address,
                                const struct prologue *prologue);
-
-/* A hash of the build id that the linker gave the module, or 0 if it has none. */
-uint64_t module_build_id(const struct module *module);
 
 /* The protection of the segment that holds this address, as the loader leaves it. */
 int module_protection(const struct module *module, word address);

@@ -315,7 +315,7 @@ static struct python_stack *find_stack(uint64_t key, word first, const word *cod
         return NULL;
     struct frame_row kept[FRAMES_KEPT] = {0};
     choose_frames(first, added, kept);
-    stack->id = added->count ? stack_record(kept, added->count, 0) : 0;
+    stack->id = added->count ? stack_record(kept, added->count) : 0;
     added->stack = stack->id ? stack : NULL;
     added->library = kept->library;
     added->signature = signature_at(added, codes, depth);
@@ -430,7 +430,7 @@ static const struct call_stack *stack_on_behalf(const struct python_stack *worke
     struct text name = TEXT_IN(buffer);
     TEXT_ADD(&name, "a worker, with the main thread in ", spool_string(frames->function));
     frames->function = runtime_shared_text(buffer);
-    stack->id = stack_record(frames, waiter->count, 0);
+    stack->id = stack_record(frames, waiter->count);
     index_set(&known, key, stack);
     return stack;
 }

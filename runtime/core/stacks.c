@@ -33,9 +33,9 @@ union cell module_in_spool(const struct module *module)
     return runtime_shared_text(module->path);
 }
 
-uint64_t stack_record(struct frame_row *frames, size_t count, uint64_t builds)
+uint64_t stack_record(struct frame_row *frames, size_t count)
 {
-    uint64_t id = builds;
+    uint64_t id = 0;
     for (const struct frame_row *frame = frames; frame < frames + count; frame++)
         id = hash_text(hash_text(hash_pair(id, frame->address), spool_string(frame->module)),
                        spool_string(frame->function));
@@ -85,45 +85,17 @@ struct walk {
     struct frame last_of_libraries; /* the outermost library frame that is not the system's */
     struct frame_row kept[FRAMES_KEPT_OF_POSIX];
     size_t kept_count;
-    uint64_t builds; /* of the kept frames' modules */
     const word *slots[DEEPEST_WALK];
     size_t slot_count;
     size_t slots_to_system; /* up to the return from the outermost frame that is not the system's */
     bool began_with_program;
 };
 
-/* Stands in for the build id of a module that has none. Ranks' stacks are compared with each other,
- * and each host may have its own copy of the file, so ranks go by their launch. Any other process
- * goes by the time at which the file was written. */
-static uint64_t substitute_build_id(const struct module *module)
-{
-    uint64_t layout =
-        fingerprint(module->segments, module->segment_count * sizeof *module->segments);
-    if (runtime.process->ranks > 1)
-        return hash_pair(layout, runtime.process->step);
-    struct stat status = {0};
-    SYS(newfstatat, AT_FDCWD, module->path, &status, 0);
-    return hash_pair(layout, nanoseconds_of(status.st_mtim));
-}
-
-/* A job may build a program again, with the same addresses and other lines. This number keeps the
- * two builds' stacks apart. */
-static uint64_t build_of(const struct module *module)
-{
-    if (!module->build) {
-        uint64_t id = module_build_id(module);
-        ((struct module *)module)->build = id ? id : substitute_build_id(module);
-    }
-    return module->build;
-}
-
 static void keep(struct walk *walk, const struct frame *frame)
 {
     walk->kept[walk->kept_count++] = (struct frame_row){
         .module = frame->module ? module_in_spool(frame->module) : (union cell){0},
         .address = frame->module ? frame->address - frame->module->bias : 0};
-    if (frame->module)
-        walk->builds = hash_pair(walk->builds, build_of(frame->module));
     const struct module *called = walk->last_of_libraries.module;
     if (walk->kept_count == 1 && called && is_a_wrapper(called))
         walk->kept->wrapper = runtime_shared_text(called->soname);
@@ -186,7 +158,7 @@ static __attribute__((noinline)) struct call_stack *unwind(const struct argument
         return &no_stack;
     *stack = (struct call_stack){arguments,
                                  arguments->return_address,
-                                 stack_record(walk.kept, walk.kept_count, walk.builds),
+                                 stack_record(walk.kept, walk.kept_count),
                                  &no_stack,
                                  walk.slot_count ? walk.slots[walk.slot_count - 1]
                                                  : &arguments->return_address,

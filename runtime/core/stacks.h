@@ -57,10 +57,9 @@ static inline bool is_stack_of(const struct call_stack *stack, const struct argu
 const struct call_stack *stack_of_call(const struct call_stack *last,
                                        const struct arguments *arguments, enum layer layer);
 
-/* Writes a stack's frames to the spool, unless they are there. Returns their id. `builds` is a
- * hash of their modules' builds, or 0: an address is another line once a program has been rebuilt.
- */
-uint64_t stack_record(struct frame_row *frames, size_t count, uint64_t builds);
+/* Writes a stack's frames to the spool, unless they are there. Returns their id. It is the same in
+ * all processes for the same addresses, which need not be the same lines (model/call_paths.h). */
+uint64_t stack_record(struct frame_row *frames, size_t count);
 
 /* The module's path in the spool, for a frame or for a site that has no stack. */
 union cell module_in_spool(const struct module *module);
