@@ -121,7 +121,7 @@ def sites() -> None:
     """What call sites cost, against a build without them."""
     execute("cmake", "-S", ROOT, "-B", "without", "-DCMAKE_C_FLAGS=-DIOLEDGER_SITES=0")
     execute("cmake", "--build", "without", "--parallel", os.cpu_count(), timeout=900)
-    fronts: list[Words] = [["without/bin/ioledger", *RUN[1:]], RUN]
+    fronts: list[Words] = [[os.path.abspath("without/bin/ioledger"), *RUN[1:]], RUN]
     program = build("loops.c", "-pthread", *linkage(False, False))
     loops: dict[str, Words] = {
         "C, from one line": [program, "posix", "read"],
