@@ -1,6 +1,7 @@
 #include "base/sort.h"
 
 #include "base/heap.h"
+#include "base/sys.h"
 
 #include <string.h>
 
@@ -8,6 +9,7 @@ enum {
     NUMBER_WORDS = 2,
     FEWEST_FOR_RADIX = 64,
     BYTE_VALUES = 256,
+    ITEMS_PREFETCHED = 8,
 };
 
 /* An item, with the eight bytes of its key by which it is being sorted. */
@@ -96,8 +98,11 @@ static void sort_entries(struct entry *all, size_t count, struct ordering orderi
     ARRAY(struct tie) ties = {0};
     for (struct tie tie = {all, count};; tie = ties.items[--ties.count]) {
         struct entry *entries = tie.entries;
-        for (size_t i = 0; i < tie.count; i++)
+        for (size_t i = 0; i < tie.count; i++) {
+            if (tie.depth >= NUMBER_WORDS && i + 2 * ITEMS_PREFETCHED < tie.count)
+                __builtin_prefetch(entries[i + 2 * ITEMS_PREFETCHED].text);
             entries[i].word = word_of(&entries[i], tie.depth, &ordering);
+        }
         if (spare && tie.count >= FEWEST_FOR_RADIX)
             sort_by_radix(entries, tie.count, spare);
         else
@@ -119,20 +124,32 @@ static void sort_entries(struct entry *all, size_t count, struct ordering orderi
     free(spare);
 }
 
-/* Puts each item in its entry's place. The items are large, so they are moved along the cycles of
- * the permutation, with room for only one more. */
-static void move_items(char *items, struct entry *entries, size_t count, size_t size, void *room)
+/* Starts loading the item that belongs at `place`, and returns the place that it is now in. */
+static size_t prefetch_item_for(size_t place, const char *items, const uint32_t *sources,
+                                size_t size)
 {
-    for (size_t start = 0; start < count; start++) {
-        char *first = items + start * size;
-        if (!entries[start].item || entries[start].item == first)
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(items + sources[place] * size + at);
+    return sources[place];
+}
+
+/* Moves to each place the item from the place that `sources` has for it. The items are large, so
+ * they are moved along the cycles of the permutation, with room for only one more. */
+static void move_items(char *items, uint32_t *sources, size_t count, size_t size, void *room)
+{
+    for (uint32_t start = 0; start < count; start++) {
+        if (sources[start] == start)
             continue;
-        memcpy(room, first, size);
-        for (size_t to = start; entries[to].item;) {
-            const char *from = entries[to].item;
-            memcpy(items + to * size, from == first ? room : from, size);
-            entries[to].item = NULL;
-            to = (size_t)(from - items) / size;
+        memcpy(room, items + start * size, size);
+        size_t ahead = start;
+        for (int i = 0; i < ITEMS_PREFETCHED; i++)
+            ahead = prefetch_item_for(ahead, items, sources, size);
+        for (uint32_t to = start; sources[to] != to;) {
+            ahead = prefetch_item_for(ahead, items, sources, size);
+            uint32_t from = sources[to];
+            memcpy(items + to * size, from == start ? room : items + from * size, size);
+            sources[to] = to;
+            to = from;
         }
     }
 }
@@ -141,10 +158,18 @@ void sort_by_key(void *items, size_t count, size_t item_size, struct ordering or
 {
     if (count < 2)
         return;
+    if (count > UINT32_MAX)
+        out_of_memory();
     struct entry *entries = allocate(1, count * sizeof *entries + item_size);
     for (size_t i = 0; i < count; i++)
         entries[i].item = (char *)items + i * item_size;
     sort_entries(entries, count, ordering);
-    move_items(items, entries, count, item_size, entries + count);
+
+    /* Each step along a cycle depends on the one before, so the permutation is made small enough to
+     * stay in the cache. It takes the place of the entries that have been read. */
+    uint32_t *sources = (uint32_t *)entries;
+    for (size_t i = 0; i < count; i++)
+        sources[i] = (uint32_t)((size_t)(entries[i].item - (char *)items) / item_size);
+    move_items(items, sources, count, item_size, entries + count);
     free(entries);
 }
