@@ -28,22 +28,46 @@ static void note_prefix(struct evidence *evidence, const char *path)
         format_in(&evidence->prefixes, "%.*s/", (int)(end - path), path);
 }
 
-/* Finds the processes that run Python, and the prefixes where Python and the layers' libraries are
- * installed. Every Python imports its codecs as it starts, whatever it is called or embedded in. */
-static void find_interpreters(struct evidence *evidence)
+/* Every Python imports its codecs as it starts, whatever it is called or embedded in. */
+static bool is_pythons_codecs(const char *path)
+{
+    return strstr(path, "/encodings/") &&
+           matches_any("*/python*/encodings/__pycache__/__init__.* */python*/encodings/__init__.py",
+                       ' ', path);
+}
+
+static uint64_t hash_of_stem(const char *path)
+{
+    return hash_bytes(0, path, strlen(path) - strlen("-wal"));
+}
+
+/* Notes the files that say something of others: Python's codecs, and SQLite's logs. */
+static void find_evidence_in_run(void *data, size_t first, size_t end)
+{
+    struct evidence *evidence = data;
+    const struct profile_file *files = evidence->profile->files.items;
+    for (const struct profile_file *file = files + first; file < files + end; file++) {
+        const char *path = file->row.path.text;
+        if (ends_with(path, "-wal")) {
+            parallel_lock();
+            map_intern(&evidence->sqlite_logs, hash_of_stem(path), "", 0);
+            parallel_unlock();
+        }
+        if (is_pythons_codecs(path)) {
+            parallel_lock();
+            note_prefix(evidence, path);
+            for (size_t i = 0; i < file->use_count; i++)
+                evidence->is_python[file->uses[i].process] = true;
+            parallel_unlock();
+        }
+    }
+}
+
+/* Notes the forked copies of a Python, and the prefixes where the layers' libraries are installed.
+ */
+static void find_evidence_in_processes(struct evidence *evidence)
 {
     const struct profile *profile = evidence->profile;
-    EACH(file, profile->files) {
-        const char *path = file->row.path.text;
-        if (!strstr(path, "/encodings/") ||
-            !matches_any(
-                "*/python*/encodings/__pycache__/__init__.* */python*/encodings/__init__.py", ' ',
-                path))
-            continue;
-        note_prefix(evidence, path);
-        for (size_t i = 0; i < file->use_count; i++)
-            evidence->is_python[file->uses[i].process] = true;
-    }
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         struct log_process process = profile->log->processes.items[i];
         size_t parent = profile->participants.parents[i];
@@ -77,11 +101,6 @@ static bool is_python_module(const struct evidence *evidence, const struct profi
             return false;
     }
     return is_pythons(file->row.path.text);
-}
-
-static uint64_t hash_of_stem(const char *path)
-{
-    return hash_bytes(0, path, strlen(path) - strlen("-wal"));
 }
 
 /* SQLite maps NAME-shm beside NAME-wal. It holds an index of that log, and none of the data. */
@@ -226,11 +245,8 @@ static void assign_run(void *data, size_t first, size_t end)
 void assign_roles(struct profile *profile)
 {
     struct evidence evidence = {profile, allocate(profile->log->processes.count, sizeof(bool))};
-    find_interpreters(&evidence);
-    EACH(file, profile->files) {
-        if (ends_with(file->row.path.text, "-wal"))
-            map_intern(&evidence.sqlite_logs, hash_of_stem(file->row.path.text), "", 0);
-    }
+    in_parallel_runs(profile->files.count, find_evidence_in_run, &evidence);
+    find_evidence_in_processes(&evidence);
     in_parallel_runs(profile->files.count, assign_run, &evidence);
     free(evidence.is_python);
     text_store_free(&evidence.prefixes);
