@@ -89,6 +89,12 @@ size_t map_intern(struct map *map, uint64_t number, const char *text, size_t val
     return map->entries[slot->entry - 1].value;
 }
 
+void map_prefetch(const struct map *map, uint64_t number, const char *text)
+{
+    if (map->capacity)
+        __builtin_prefetch(&map->slots[hash_of_key(number, text) & (map->capacity - 1)]);
+}
+
 void map_clear(struct map *map)
 {
     if (map->capacity > FEWEST_SLOTS)

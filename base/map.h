@@ -27,6 +27,14 @@ size_t map_intern(struct map *map, uint64_t number, const char *text, size_t val
 /* Makes room for so many keys at once, which spares a large map from growing step by step. */
 void map_reserve(struct map *map, size_t count);
 
+enum {
+    MAP_PREFETCH_DISTANCE = 16 /* keys */
+};
+
+/* Starts loading the key's slot. Nearly every search of a large map misses the cache, so a loop
+ * over many keys calls this for the one that is MAP_PREFETCH_DISTANCE ahead. */
+void map_prefetch(const struct map *map, uint64_t number, const char *text);
+
 /* Empties the map. A small one keeps its memory. */
 void map_clear(struct map *map);
 

@@ -8,13 +8,15 @@
 /* What is known of an observation's file. The observations of one file form a set, whose first
  * member is its representative and holds what is known from all of them. */
 struct evidence {
-    size_t same; /* an earlier observation of the file, or this one's own index */
+    uint32_t same; /* an earlier observation of the file, or this one's own index */
+    bool is_gone;
+    bool may_be_removed; /* this row says that it was, or does not know */
     const char *path;
     uint64_t named;   /* when the file last had `path`, since 1970 */
     uint64_t removed; /* when the file was removed, since 1970; 0 if that was not seen */
     uint64_t volume;  /* 0 if hosts share the file system */
     uint64_t identity;
-    bool is_gone;
+    uint64_t inode; /* 0 if the identity is enough, and this row's paths join it to no others */
 };
 
 /* A record that an inode had a path at some time. */
@@ -76,30 +78,53 @@ static bool needs_inode(const struct identifier *identifier, uint64_t identity)
     return identifier->has_several_hosts || !identity;
 }
 
-/* Adds a file row, and joins it to any earlier row with the same identity. Returns the inode if the
- * row's paths may join it to more rows, and 0 if its identity is enough. */
-static uint64_t add_observation(struct identifier *identifier, struct file_observation observation,
-                                const struct file_row *row)
+/* Adds a file row, and returns what it says. */
+static struct evidence add_observation(struct identifier *identifier,
+                                       struct file_observation observation,
+                                       const struct file_row *row)
 {
-    size_t index = identifier->evidence.count;
+    if (identifier->evidence.count == UINT32_MAX)
+        out_of_memory();
     uint64_t started = identifier->log->processes.items[observation.process].row.started;
+    struct evidence evidence = {.same = (uint32_t)identifier->evidence.count,
+                                .is_gone = (row->flags & FILE_REMOVED) || row->kind == FILE_ABSENT,
+                                .may_be_removed = row->removed != 0,
+                                .path = row->path.text,
+                                .named = started + row->named,
+                                .removed = or_none(row->removed) ? started + row->removed : 0,
+                                .volume = row->volume,
+                                .identity = row->identity,
+                                .inode = needs_inode(identifier, row->identity) ? row->inode : 0};
     APPEND(identifier->found.observations, observation);
-    APPEND(identifier->evidence,
-           (struct evidence){index, row->path.text, started + row->named,
-                             row->removed && row->removed != UNKNOWN ? started + row->removed : 0,
-                             row->volume, row->identity,
-                             (row->flags & FILE_REMOVED) || row->kind == FILE_ABSENT});
+    APPEND(identifier->evidence, evidence);
+    return evidence;
+}
+
+/* Joins an observation to any earlier one with the same identity, and notes its path for
+ * join_by_inode(). */
+static void join_by_identity(struct identifier *identifier, size_t index)
+{
+    struct evidence own = identifier->evidence.items[index];
     size_t same = index;
-    if (row->identity)
-        same = map_intern(&identifier->identities, row->identity, "", index);
+    if (own.identity)
+        same = map_intern(&identifier->identities, own.identity, "", index);
     bool is_new_path =
-        same == index || !same_text(row->path.text, representative_of(identifier, same)->path);
+        same == index || !same_text(own.path, representative_of(identifier, same)->path);
     join(identifier, same, index);
-    uint64_t inode = needs_inode(identifier, row->identity) ? row->inode : 0;
-    if (inode && (is_new_path || row->removed))
-        APPEND(identifier->names,
-               (struct named_inode){started + row->named, inode, row->path.text, index});
-    return inode;
+    if (own.inode && (is_new_path || own.may_be_removed))
+        APPEND(identifier->names, (struct named_inode){own.named, own.inode, own.path, index});
+}
+
+static void join_all_by_identity(struct identifier *identifier)
+{
+    size_t count = identifier->evidence.count;
+    map_reserve(&identifier->identities, count);
+    for (size_t i = 0; i < count; i++) {
+        if (i + MAP_PREFETCH_DISTANCE < count)
+            map_prefetch(&identifier->identities,
+                         identifier->evidence.items[i + MAP_PREFETCH_DISTANCE].identity, "");
+        join_by_identity(identifier, i);
+    }
 }
 
 static void scan_process(struct identifier *identifier, size_t index)
@@ -116,18 +141,17 @@ static void scan_process(struct identifier *identifier, size_t index)
                     (struct directory_rename){process.row.started + row.move.time,
                                               row.move.from.text, row.move.to.text,
                                               process.row.host.text});
-    process.rows = rows_of_files(&process);
-    while (next_row(&process.rows, &table, &body)) {
+    struct reader rows = rows_of_files(&process);
+    for (const uint8_t *start = rows.at; next_row(&rows, &table, &body); start = rows.at) {
         size_t count = identifier->found.observations.count;
         if (table == TABLE_FILE) {
-            struct reader rest = {process.rows.at, process.rows.at};
+            struct file_observation added = {(uint32_t)index, .start = start};
             decode_row(body, table, &row);
-            inode = add_observation(
-                identifier, (struct file_observation){index, .row = body, .rows = rest}, &row.file);
+            inode = add_observation(identifier, added, &row.file).inode;
             observation = &identifier->found.observations.items[count];
-        } else if (observation) {
-            observation->rows.end = process.rows.at;
         }
+        if (observation)
+            observation->end = rows.at;
         identifier->has_generations |= table == TABLE_GENERATION;
         if (table == TABLE_ALIAS && inode && decode_row(body, table, &row))
             APPEND(identifier->names, (struct named_inode){process.row.started + row.alias.until,
@@ -145,7 +169,10 @@ static void add_generations(struct identifier *identifier, struct file_observati
     enum table table;
     struct reader body;
     struct generation_row generation;
-    for (struct reader rows = observation.rows; next_row(&rows, &table, &body);) {
+    struct reader rows = {observation.start, observation.end};
+    struct reader file_row;
+    next_row(&rows, &table, &file_row);
+    while (next_row(&rows, &table, &body)) {
         if (table != TABLE_GENERATION || !decode_row(body, table, &generation))
             continue;
         size_t user = map_get(users, generation.inode, "");
@@ -157,13 +184,15 @@ static void add_generations(struct identifier *identifier, struct file_observati
             map_get(&identifier->identities, generation.identity, "") == MAP_ABSENT)
             continue;
         struct file_row row;
-        decode_row(observation.row, TABLE_FILE, &row);
+        decode_row(file_row, TABLE_FILE, &row);
         row.named = generation.named;
         row.removed = generation.removed;
         row.identity = generation.identity;
         row.inode = generation.inode;
         size_t index = identifier->evidence.count;
-        if (add_observation(identifier, observation, &row) && generation.first_path.text[0])
+        uint64_t inode = add_observation(identifier, observation, &row).inode;
+        join_by_identity(identifier, index);
+        if (inode && generation.first_path.text[0])
             APPEND(identifier->names, (struct named_inode){started + row.named, row.inode,
                                                            generation.first_path.text, index});
     }
@@ -261,6 +290,11 @@ static void join_by_path(struct identifier *identifier, text_store *texts)
     struct map paths = {0};
     map_reserve(&paths, found->observations.count);
     for (size_t i = 0; i < found->observations.count; i++) {
+        /* This guesses that the path is final, and on a shared file system. */
+        if (i + MAP_PREFETCH_DISTANCE < found->observations.count)
+            map_prefetch(&paths, 0, identifier->evidence.items[i + MAP_PREFETCH_DISTANCE].path);
+        if (i + 2 * MAP_PREFETCH_DISTANCE < found->observations.count)
+            __builtin_prefetch(identifier->evidence.items[i + 2 * MAP_PREFETCH_DISTANCE].path);
         const struct evidence *first = representative_of(identifier, i);
         if (first->same != i) {
             found->observations.items[i].file = found->observations.items[first->same].file;
@@ -273,7 +307,7 @@ static void join_by_path(struct identifier *identifier, text_store *texts)
         if (file == found->files.count)
             APPEND(found->files, (struct identified_file){path, host});
         found->files.items[file].is_there |= !first->is_gone;
-        found->observations.items[i].file = file;
+        found->observations.items[i].file = (uint32_t)file;
     }
     map_free(&paths);
 }
@@ -286,6 +320,7 @@ struct identification identify_files(const struct log *log, text_store *texts)
             !same_text(process->row.host.text, log->processes.items->row.host.text);
     for (size_t i = 0; i < log->processes.count; i++)
         scan_process(&identifier, i);
+    join_all_by_identity(&identifier);
     size_t file_rows = identifier.found.observations.count;
     if (identifier.has_generations)
         add_all_generations(&identifier);

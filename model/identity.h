@@ -17,10 +17,10 @@
 
 /* One process's file row. */
 struct file_observation {
-    size_t process;
-    size_t file; /* an index into the identified files */
-    struct reader row;
-    struct reader rows; /* the rows behind the file row, up to the next file's */
+    uint32_t process;
+    uint32_t file;        /* an index into the identified files */
+    const uint8_t *start; /* of the file row */
+    const uint8_t *end;   /* of the rows that belong to it */
 };
 
 struct identified_file {

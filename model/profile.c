@@ -50,30 +50,28 @@ static struct file_use *writable_uses(struct profile *profile, const struct prof
 struct gathering {
     struct profile *profile;
     struct identification found;
-    size_t *ends;             /* for each identified file, the index behind its last use */
-    struct reader *file_rows; /* for each use */
+    uint32_t *ends; /* for each identified file, the index behind its last use */
+    bool is_of_one_step;
 };
 
-/* Fills in the profile's uses, and lets go of the observations. */
+/* Fills in the profile's uses, and lets go of the observations. Until make_file(), the rows of a
+ * use begin with its file row. */
 static void gather_uses(struct gathering *gathering, const struct selection *selection)
 {
     struct profile *profile = gathering->profile;
     struct identification *found = &gathering->found;
-    size_t *next = gathering->ends = allocate(found->files.count + 1, sizeof *next);
+    uint32_t *next = gathering->ends = allocate(found->files.count + 1, sizeof *next);
     EACH(observation, found->observations)
         next[observation->file + 1] +=
             selection_has(selection, &profile->participants, observation->process);
     for (size_t i = 0; i < found->files.count; i++)
         next[i + 1] += next[i];
     profile->uses = allocate(next[found->files.count], sizeof *profile->uses);
-    gathering->file_rows = allocate(next[found->files.count], sizeof *gathering->file_rows);
     EACH(observation, found->observations) {
         if (!selection_has(selection, &profile->participants, observation->process))
             continue;
-        size_t use = next[observation->file]++;
-        profile->uses[use] =
-            (struct file_use){(uint32_t)observation->process, .rows = observation->rows};
-        gathering->file_rows[use] = observation->row;
+        profile->uses[next[observation->file]++] =
+            (struct file_use){observation->process, .rows = {observation->start, observation->end}};
     }
     free(found->observations.items);
     found->observations.items = NULL;
@@ -105,7 +103,10 @@ static struct profile_file make_file(const struct gathering *gathering, size_t i
     struct file_row merged = {0};
     for (size_t use = first; use < gathering->ends[index]; use++) {
         struct file_row row;
-        decode_row(gathering->file_rows[use], TABLE_FILE, &row);
+        enum table table;
+        struct reader body;
+        next_row(&profile->uses[use].rows, &table, &body);
+        decode_row(body, TABLE_FILE, &row);
         profile->uses[use].flags = (uint32_t)row.flags;
         if (use == first)
             merged = row;
@@ -117,34 +118,8 @@ static struct profile_file make_file(const struct gathering *gathering, size_t i
         merged.flags &= ~(uint64_t)FILE_REMOVED;
     return (struct profile_file){
         brief_row(&merged), profile->participants.spans_hosts ? identified->host : NULL,
-        .uses = &profile->uses[first], .use_count = gathering->ends[index] - first};
-}
-
-static void make_run_of_files(void *data, size_t first, size_t end)
-{
-    const struct gathering *gathering = data;
-    for (size_t i = first; i < end; i++)
-        gathering->profile->files.items[i] = make_file(gathering, i);
-}
-
-/* Makes the list of the files that the selected processes used. Files are identified from the whole
- * job, whatever is selected. */
-static void gather_files(struct profile *profile, const struct selection *selection)
-{
-    struct gathering gathering = {profile, identify_files(profile->log, &profile->texts)};
-    gather_uses(&gathering, selection);
-    size_t count = gathering.found.files.count;
-    struct profile_file *files = profile->files.items = allocate(count, sizeof *files);
-    profile->files.capacity = count;
-    in_parallel_runs(count, make_run_of_files, &gathering);
-    for (size_t i = 0; i < count; i++) {
-        files[i].is_of_one_step = selection && selection->step != ALL_STEPS;
-        if (files[i].use_count)
-            files[profile->files.count++] = files[i];
-    }
-    free(gathering.ends);
-    free(gathering.file_rows);
-    identification_free(&gathering.found);
+        .is_of_one_step = gathering->is_of_one_step, .uses = &profile->uses[first],
+        .use_count = gathering->ends[index] - first};
 }
 
 struct file_totals *writable_totals(struct profile_file *file, enum layer layer)
@@ -216,21 +191,48 @@ static layer_set total_up(struct profile *profile, struct profile_file *file)
     return used;
 }
 
-static void total_up_run(void *data, size_t first, size_t end)
+/* A file is totalled up as soon as it is made, while its rows are in the cache. */
+static void make_run_of_files(void *data, size_t first, size_t end)
 {
-    struct profile *profile = data;
+    const struct gathering *gathering = data;
+    struct profile *profile = gathering->profile;
     layer_set used = 0;
-    for (size_t i = first; i < end; i++)
-        used |= total_up(profile, &profile->files.items[i]);
+    for (size_t i = first; i < end; i++) {
+        struct profile_file *file = &profile->files.items[i];
+        *file = make_file(gathering, i);
+        if (file->use_count)
+            used |= total_up(profile, file);
+    }
     parallel_lock();
     profile->used |= used;
     parallel_unlock();
 }
 
-static void total_up_files(struct profile *profile)
+/* Makes the list of the files that the selected processes used. Files are identified from the whole
+ * job, whatever is selected. */
+static void gather_files(struct profile *profile, const struct selection *selection)
 {
-    in_parallel_runs(profile->files.count, total_up_run, profile);
-    assign_roles(profile);
+    struct gathering gathering = {profile, identify_files(profile->log, &profile->texts),
+                                  .is_of_one_step = selection && selection->step != ALL_STEPS};
+    gather_uses(&gathering, selection);
+    size_t count = gathering.found.files.count;
+    struct profile_file *files = profile->files.items = allocate(count, sizeof *files);
+    profile->files.count = profile->files.capacity = count;
+    in_parallel_runs(count, make_run_of_files, &gathering);
+    if (selection) {
+        profile->files.count = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (files[i].use_count)
+                files[profile->files.count++] = files[i];
+        }
+    }
+    free(gathering.ends);
+    identification_free(&gathering.found);
+}
+
+/* Adds up the time in I/O of each process and of the job. The files need their roles. */
+static void total_up_times(struct profile *profile)
+{
     EACH(file, profile->files) {
         profile->used |= file_is_timed(file) ? file->touched : 0;
         for (struct file_use *use = writable_uses(profile, file);
@@ -342,7 +344,8 @@ void profile_build(struct profile *profile, const struct log *log,
         profile->has_synced_all |= (log->processes.items[i].row.flags & PROCESS_SYNCED_ALL) != 0;
     }
     gather_files(profile, selection);
-    total_up_files(profile);
+    assign_roles(profile);
+    total_up_times(profile);
     find_batches(profile);
     profile->on_timeline =
         profile->used & (profile->participants.source ? layers_with_heat(log) : ALL_LAYERS);
