@@ -29,7 +29,10 @@ static inline uint64_t take_quickly(struct reader *reader)
     if (likely(reader->at < reader->end && *reader->at < 0x80))
         return *reader->at++;
     uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
+#pragma GCC unroll 10
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        if (reader->at == reader->end)
+            break;
         uint8_t byte = *reader->at++;
         number |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
