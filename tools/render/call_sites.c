@@ -255,21 +255,16 @@ const char *advice_on_lines(text_store *texts, const struct profile *profile,
                      base_name(costliest->total.row.module.text));
 }
 
-static void json_name(struct json *json, const char *key, union cell name)
-{
-    json_text(json, key, name.text[0] ? name.text : NULL);
-}
-
 static void json_callers(struct json *json, const struct call_path *path)
 {
     json_array(json, "callers");
     for (const struct frame_row *frame = path->frames + 1; frame < path->frames + path->count;
          frame++) {
         json_object(json, NULL);
-        json_name(json, "module", frame->module);
+        json_known_text(json, "module", frame->module.text);
         json_number(json, "address", frame->address);
-        json_name(json, "function", frame->function);
-        json_name(json, "source", frame->source);
+        json_known_text(json, "function", frame->function.text);
+        json_known_text(json, "source", frame->source.text);
         json_end(json);
     }
     json_end(json);
@@ -292,9 +287,9 @@ static void json_operations(struct json *json, const struct call_sites *call_sit
         json_text(json, "layer", layer_key((enum layer)row->layer));
         json_text(json, "function", row->function.text);
         json_text(json, "outcome", row->kind <= OPERATION_WAIT ? outcomes[row->kind] : NULL);
-        json_name(json, "error", row->message);
+        json_known_text(json, "error", row->message.text);
         json_row(json, TABLE_OPERATION, row, row->layer);
-        json_name(json, "source", operation->costliest.row.source);
+        json_known_text(json, "source", operation->costliest.row.source.text);
         json_end(json);
     }
     json_end(json);
