@@ -7,6 +7,7 @@
 #define IOLEDGER_RECORDS_LOG_H
 
 #include "records/codec.h"
+#include "records/compression.h"
 
 enum {
     LOG_VERSION = 3,
@@ -88,19 +89,13 @@ bool is_log_file(const char *path);
 bool log_write(const struct log *log, const char *path, struct error *error);
 byte_array log_encode(const struct log *log);
 
-/* A log's processes, compressed once so that they can be written with and without a digest.
- * free(packed.bytes.items) releases them. */
-struct packed_log {
-    byte_array bytes;
-    uint64_t plain_size;
-    uint64_t checksum;
-};
-struct packed_log log_pack(const struct log *log);
+/* A log's processes, compressed once so that they can be written with and without a digest. */
+struct compressed log_pack(const struct log *log);
 /* Does the part of writing that all logs have in common, for a caller that has time to spare. */
 void log_prepare_packing(void);
 /* The bytes of a log file. The digest may be empty. */
-byte_array log_encode_packed(const struct packed_log *packed, byte_array digest);
-bool log_write_packed(const struct packed_log *packed, byte_array digest, const char *path,
+byte_array log_encode_packed(const struct compressed *packed, byte_array digest);
+bool log_write_packed(const struct compressed *packed, byte_array digest, const char *path,
                       struct error *error);
 
 void log_free(struct log *log);

@@ -267,7 +267,7 @@ static void gather_all_hosts(struct turn *turn, uint64_t step_key)
                 step_key);
 }
 
-static bool write_log(struct turn *turn, const char *path, const struct packed_log *packed,
+static bool write_log(struct turn *turn, const char *path, const struct compressed *packed,
                       struct error *error)
 {
     byte_array bytes = log_encode_packed(packed, (byte_array){0});

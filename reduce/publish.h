@@ -60,7 +60,7 @@ struct publication {
     /* The log's path if this host wrote it, or NULL. If it is set, the caller's `log` now holds the
      * whole job so far. */
     char *path;
-    struct packed_log packed; /* what was written */
+    struct compressed packed; /* what was written */
     bool is_final;            /* no host has anything to add */
     uint64_t version;         /* a hash that changes if the file is replaced */
 };

@@ -7,7 +7,7 @@
 bool write_and_digest(struct log *log, const char *path, struct analysis *analysis,
                       struct error *error)
 {
-    struct packed_log packed = log_pack(log);
+    struct compressed packed = log_pack(log);
     bool is_written = log_write_packed(&packed, (byte_array){0}, path, error);
     if (is_written)
         digest_and_analyse(log, analysis);
