@@ -2,12 +2,12 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "records/compression.h"
 #include "tools/render/json.h"
 #include "tools/render/words.h"
 
 #include <ctype.h>
 #include <resolv.h>
-#include <zlib.h>
 
 enum {
     FIRST_TRIAL = 4096, /* rows */
@@ -168,16 +168,20 @@ static char *pack(const struct grid *grid, size_t rows)
     json_end(&head);
     json_end(&head);
     fputc(0, stream);
-    if (planes.count)
-        fwrite(planes.items, 1, planes.count, stream);
-    uLongf length = compressBound((uLong)ftell(stream));
-    uint8_t *deflated = allocate(length, 1);
-    if (fclose(stream) != 0 || compress(deflated, &length, (uint8_t *)body, size) != Z_OK)
+    if (fclose(stream) != 0)
         out_of_memory();
-    size_t capacity = (length + 2) / 3 * 4 + 1;
+    struct compressor compressor = {COMPRESS_WELL};
+    compressor_add(&compressor, body, size);
+    compressor_add(&compressor, planes.items, planes.count);
+    struct compressed compressed = compressor_finish(&compressor, true);
+    byte_array deflated = {0};
+    put_zlib_stream(&deflated, &compressed, 1);
+    free(compressed.bytes.items);
+
+    size_t capacity = (deflated.count + 2) / 3 * 4 + 1;
     char *text = allocate(capacity, 1);
-    b64_ntop(deflated, length, text, capacity);
-    free(deflated);
+    b64_ntop(deflated.items, deflated.count, text, capacity);
+    free(deflated.items);
     free(planes.items);
     free(body);
     return text;
