@@ -35,6 +35,18 @@ def test_every_linkage_gives_the_same_bytes(how):
         assert 0 < figures["lower_seconds"] <= total
 
 
+@pytest.mark.parametrize("gap", [0, 1 << 20])
+def test_a_program_with_code_on_both_sides_of_its_data(gap):
+    """H5Dread and H5Dwrite lie behind the data, where BOLT puts a program's hot functions."""
+    Path("hot.ld").write_text(f"SECTIONS {{ .hot ALIGN(4096) + {gap} : "
+                              "{ *libhdf5_mpich.a:H5Dio.o(.text) } } INSERT AFTER .bss;")
+    program = mixed("static-hdf5", f"-Wl,-T,{Path('hot.ld').absolute()}")
+    assert execute("readelf", "-lW", program).stdout.count(" R E ") == 2
+    result = profile(*MPIEXEC, program).assert_sound()
+    assert_right(result)
+    assert_predicted(program, result)
+
+
 def test_a_delay_in_a_system_call_shows_at_all_three_layers():
     delay = ["strace", "-f", "-o/dev/null", "--seccomp-bpf", "-etrace=pwrite64",
              "-einject=pwrite64:delay_enter=200000:when=1"]

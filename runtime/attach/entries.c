@@ -10,9 +10,14 @@ enum {
     LOWEST_ADDRESS = 1 << 16
 };
 
+static bool takes_entry_route(const struct hook *hook, const struct module *module)
+{
+    return hook->library && hook->library->module == module && !hook->by_imports;
+}
+
 static bool is_wanted(const struct hook *hook, const struct module *module)
 {
-    return hook->library && hook->library->module == module && !hook->by_imports && !hook->refusal;
+    return takes_entry_route(hook, module) && !hook->refusal;
 }
 
 /* Maps memory within a jump's reach of the module. It is asked for below the module, because the
@@ -28,6 +33,45 @@ static void *map_near(const struct module *module, size_t size, word page)
         SYS(munmap, memory, size);
     }
     return NULL;
+}
+
+/* Gives the pages from a segment's first entry to its last the segment's own protection, and
+ * `more`. Returns 0 or a negative error number. */
+static long protect_segment(const struct module *module, const Elf64_Phdr *segment, int more,
+                            word page)
+{
+    word start = module->bias + segment->p_vaddr;
+    word end = start + segment->p_memsz;
+    word low = end;
+    word high = start;
+    EACH_HOOK(hook) {
+        if (!takes_entry_route(hook, module) || hook->address < start || hook->address >= end)
+            continue;
+        low = LESSER(low, hook->address);
+        high = GREATER(high, hook->address + hook->prologue->skipped + JUMP_SIZE);
+    }
+    if (low >= high)
+        return 0;
+    int protection =
+        module_protection(module, low) | PROT_READ | extra_protection(module->properties);
+    low = low / page * page;
+    return SYS(mprotect, low, round_up(LESSER(high, end), page) - low, protection | more);
+}
+
+/* A module may have several segments of code, with its data between them. An optimiser such as BOLT
+ * leaves a program so. */
+static long protect_code(const struct module *module, int more, word page)
+{
+    long error = 0;
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+            continue;
+        long result = protect_segment(module, segment, more, page);
+        if (result)
+            error = result;
+    }
+    return error;
 }
 
 static enum refusal check_code(const struct module *module, const struct hook *hook)
@@ -64,37 +108,27 @@ enum obstacle entries_patch(struct module *module)
     module->trampolines = (struct span){(uint8_t *)trampolines, size};
 
     struct trampoline *next = trampolines;
-    word low = UINTPTR_MAX;
-    word high = 0;
     EACH_HOOK(hook) {
         if (!is_wanted(hook, module))
             continue;
         hook->refusal = check_code(module, hook);
         if (!hook->refusal)
             hook->refusal = trampoline_build(next, (uint8_t *)hook->address, hook->prologue, hook);
-        if (hook->refusal)
-            continue;
-        low = LESSER(low, hook->address);
-        high = GREATER(high, hook->address + hook->prologue->skipped + JUMP_SIZE);
-        next++;
+        if (!hook->refusal)
+            next++;
     }
     if (next == trampolines)
         return OBSTACLE_NONE;
-    int protection =
-        module_protection(module, low) | PROT_READ | extra_protection(module->properties);
-    low = low / page * page;
-    high = round_up(high, page);
     long error = SYS(mprotect, trampolines, size, PROT_READ | PROT_EXEC);
     /* The code stays executable while it is written to, because it may be libc's. */
     if (!error)
-        error = SYS(mprotect, low, high - low, protection | PROT_WRITE);
-    if (error) {
+        error = protect_code(module, PROT_WRITE, page);
+    if (error)
         entries_release(module);
-        return OBSTACLE_CODE_READ_ONLY;
-    }
-    connect_all(module, trampolines);
-    SYS(mprotect, low, high - low, protection);
-    return OBSTACLE_NONE;
+    else
+        connect_all(module, trampolines);
+    protect_code(module, 0, page);
+    return error ? OBSTACLE_CODE_READ_ONLY : OBSTACLE_NONE;
 }
 
 void entries_release(struct module *module)
