@@ -35,6 +35,11 @@ static int open_socket(const char *directory, const char *name, long bind_or_con
     struct text path = TEXT_IN(address.sun_path);
     int directory_fd = -1;
     TEXT_ADD(&path, directory, "/", name);
+    /* Under `ioledger run` there is no socket for exiting processes, and making one to find that
+     * out would take twenty times as long. */
+    if (bind_or_connect == SYS_connect && !path.truncated &&
+        SYS(faccessat, AT_FDCWD, address.sun_path, F_OK) == -ENOENT)
+        return -ENOENT;
     if (path.truncated) {
         directory_fd = sys_open(directory, O_PATH | O_DIRECTORY);
         path = TEXT_IN(address.sun_path);
