@@ -74,13 +74,37 @@ static long protect_code(const struct module *module, int more, word page)
     return error;
 }
 
-static enum refusal check_code(const struct module *module, const struct hook *hook)
+/* What can be said against patching a function without reading its code. */
+static enum refusal check_place(const struct module *module, const struct hook *hook)
 {
     if (module->has_text_relocations)
         return REFUSAL_REWRITTEN;
     if (hook->prologue->refusal)
         return hook->prologue->refusal;
-    return module_check_code(module, hook->address, hook->prologue);
+    return module_protection(module, hook->address) & PROT_EXEC ? REFUSAL_NONE : REFUSAL_NOT_CODE;
+}
+
+/* Has the kernel copy each entry's page, by a write that changes nothing. If the code were read
+ * first, the kernel would map the file's page and its neighbours, and then have to replace it. */
+static void copy_pages(const struct module *module)
+{
+    EACH_HOOK(hook) {
+        if (is_wanted(hook, module))
+            __atomic_fetch_or((volatile uint8_t *)hook->address, 0, __ATOMIC_RELAXED);
+    }
+}
+
+static void build_all(const struct module *module, struct trampoline *next)
+{
+    EACH_HOOK(hook) {
+        if (!is_wanted(hook, module))
+            continue;
+        hook->refusal = module_check_code(module, hook->address, hook->prologue);
+        if (!hook->refusal)
+            hook->refusal = trampoline_build(next, (uint8_t *)hook->address, hook->prologue, hook);
+        if (!hook->refusal)
+            next++;
+    }
 }
 
 static void connect_all(const struct module *module, struct trampoline *next)
@@ -96,8 +120,11 @@ static void connect_all(const struct module *module, struct trampoline *next)
 enum obstacle entries_patch(struct module *module)
 {
     size_t count = 0;
-    EACH_HOOK(hook)
+    EACH_HOOK(hook) {
+        if (is_wanted(hook, module))
+            hook->refusal = check_place(module, hook);
         count += is_wanted(hook, module);
+    }
     if (!count)
         return OBSTACLE_NONE;
     word page = getauxval(AT_PAGESZ);
@@ -107,22 +134,13 @@ enum obstacle entries_patch(struct module *module)
         return OBSTACLE_CODE_READ_ONLY;
     module->trampolines = (struct span){(uint8_t *)trampolines, size};
 
-    struct trampoline *next = trampolines;
-    EACH_HOOK(hook) {
-        if (!is_wanted(hook, module))
-            continue;
-        hook->refusal = check_code(module, hook);
-        if (!hook->refusal)
-            hook->refusal = trampoline_build(next, (uint8_t *)hook->address, hook->prologue, hook);
-        if (!hook->refusal)
-            next++;
-    }
-    if (next == trampolines)
-        return OBSTACLE_NONE;
-    long error = SYS(mprotect, trampolines, size, PROT_READ | PROT_EXEC);
     /* The code stays executable while it is written to, because it may be libc's. */
-    if (!error)
-        error = protect_code(module, PROT_WRITE, page);
+    long error = protect_code(module, PROT_WRITE, page);
+    if (!error) {
+        copy_pages(module);
+        build_all(module, trampolines);
+        error = SYS(mprotect, trampolines, size, PROT_READ | PROT_EXEC);
+    }
     if (error)
         entries_release(module);
     else
