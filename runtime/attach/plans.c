@@ -90,7 +90,7 @@ static bool needs_plan(const struct survey *survey)
     return has_hooks || survey->may_have_queues || survey_hidden_layers(survey);
 }
 
-/* A small library that has nothing of any layer gets no plan. In the plan's place is a symbolic
+/* A small module that has nothing of any layer gets no plan. In the plan's place is a symbolic
  * link, which the runtime can make and read by itself, and whose text is the stamp. */
 static void name_stamp(char text[static STAMP_SIZE], uint64_t stamp)
 {
@@ -153,7 +153,7 @@ bool plans_survey(struct survey *survey, const struct module *module,
     struct text kept_path = TEXT_IN(kept);
     uint64_t stamp = locate_plan(&kept_path, options, &request, &status);
     bool is_small = status.st_size < SMALL_MODULE;
-    bool may_be_linked = is_small && !module->is_program && may_have_links(options->plan_directory);
+    bool may_be_linked = is_small && may_have_links(options->plan_directory);
     if (may_be_linked && is_known_to_be_empty(kept, stamp)) {
         memset(survey, 0, offsetof(struct survey, definitions));
         return true;
