@@ -178,6 +178,22 @@ static void scan(enum obstacle to_patching)
     errno = error;
 }
 
+static bool is_in_catalog(const char *name)
+{
+    return catalog_find(name) != NAMES;
+}
+
+/* Whether this is mmap, munmap or one of their kin. Most processes rebind nothing else, and are
+ * thus spared the making of the catalog's index. */
+static bool is_never_patched(const char *symbol)
+{
+    bool is_found = false;
+#define NAMED(name, flags) \
+    is_found |= ((flags)&NEVER_PATCH) && symbol[0] == #name[0] && same_text(symbol, #name);
+#include "survey/catalog.def"
+    return is_found;
+}
+
 static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled_events)
 {
     (void)size;
@@ -189,9 +205,9 @@ static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled
             continue;
         module->last_rebound = import_hooks.version;
         if (import_hooks.go_beyond_mmap)
-            imports_rebind(module, 0);
+            imports_rebind(module, is_in_catalog);
         else if (module_imports(module, "mmap"))
-            imports_rebind(module, 'm'); /* mmap, munmap and their kin */
+            imports_rebind(module, is_never_patched);
     }
     state.is_rebinding_due = false;
     return 1;

@@ -26,7 +26,8 @@ static void store(const struct module *module, word *slot, word value)
 
 /* Rebinds one slot if it leads to a hooked function. Going by where the slot leads, and not by its
  * name alone, leaves other tools' wrappers in the chain. */
-static void rebind(const struct module *module, const Elf64_Rela *relocation, char initial)
+static void rebind(const struct module *module, const Elf64_Rela *relocation,
+                   bool (*may_be_hooked)(const char *name))
 {
     uint64_t type = ELF64_R_TYPE(relocation->r_info);
     size_t symbol = ELF64_R_SYM(relocation->r_info);
@@ -34,8 +35,7 @@ static void rebind(const struct module *module, const Elf64_Rela *relocation, ch
     if (!may_be_lazy && type != PROCESSOR_GLOBAL_DATA && type != PROCESSOR_ADDRESS)
         return;
     const char *name = module->strings + module->symbols[symbol].st_name;
-    if ((initial && name[0] != initial) || catalog_find(name) == NAMES ||
-        relocation->r_offset % sizeof(word))
+    if (!may_be_hooked(name) || relocation->r_offset % sizeof(word))
         return;
 
     word *slot = (word *)(module->bias + relocation->r_offset);
@@ -46,14 +46,14 @@ static void rebind(const struct module *module, const Elf64_Rela *relocation, ch
         store(module, slot, hook_stub(hook));
 }
 
-void imports_rebind(const struct module *module, char initial)
+void imports_rebind(const struct module *module, bool (*may_be_hooked)(const char *name))
 {
     /* UCX follows its own slot for mmap to the library that it will patch, which has to be libc. */
     if (starts_with(module->soname, "libucm."))
         return;
     for (size_t table = 0; table < COUNT_OF(module->relocations); table++) {
         for (size_t i = 0; i < module->relocations[table].count; i++)
-            rebind(module, &module->relocations[table].items[i], initial);
+            rebind(module, &module->relocations[table].items[i], may_be_hooked);
     }
 }
 

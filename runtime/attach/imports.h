@@ -6,10 +6,9 @@
 
 #include "runtime/attach/module.h"
 
-/* Rebinds every slot that leads to a function whose hook has `by_imports`, among the names that
- * begin with `initial`, or among all if that is 0. The loader must have finished relocating the
- * module. */
-void imports_rebind(const struct module *module, char initial);
+/* Rebinds every slot that leads to a function whose hook has `by_imports`, among the names for
+ * which `may_be_hooked` is true. The loader must have finished relocating the module. */
+void imports_rebind(const struct module *module, bool (*may_be_hooked)(const char *name));
 
 /* Points the preloaded library's own imports at glibc's functions, past any replacements that the
  * program or another library defines. This function calls nothing that is imported. */
