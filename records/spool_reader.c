@@ -196,6 +196,14 @@ static uint64_t refills_so_far(const struct spool_reader *spool)
     return __atomic_load_n(&((const struct spool_header *)spool->bytes)->refills, __ATOMIC_ACQUIRE);
 }
 
+void spool_prefetch(const struct spool_reader *spool, struct spool_item item)
+{
+    size_t end =
+        LESSER(item.offset + sizeof(struct spool_entry) + row_size(item.table), spool->size);
+    for (size_t at = item.offset / CACHE_LINE * CACHE_LINE; at < end; at += CACHE_LINE)
+        __builtin_prefetch(spool->bytes + at);
+}
+
 bool spool_load_if_there(const struct spool_reader *spool, struct spool_item item, union row *row)
 {
     enum {
@@ -228,12 +236,19 @@ bool spool_load_if_there(const struct spool_reader *spool, struct spool_item ite
 
 bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error)
 {
+    enum {
+        READ_AHEAD = 4096 /* bytes */
+    };
     size_t offset = spool->first_row;
+    size_t prefetched = offset;
     size_t end = LESSER(spool->size, spool->header.size);
     /* Reading the unused rest of a small spool would make the kernel clear its pages. */
     if (spool->header.sealed_size && spool->header.size == ARENA_GRAIN)
         end = LESSER(end, spool->header.sealed_size);
     while (offset + sizeof(struct spool_entry) <= end) {
+        /* Each entry's place follows from the one before, so the processor cannot load ahead. */
+        for (; prefetched < LESSER(offset + READ_AHEAD, end); prefetched += CACHE_LINE)
+            __builtin_prefetch(spool->bytes + prefetched);
         struct spool_entry entry;
         if (is_padding(spool, offset)) {
             offset += sizeof(uint64_t);

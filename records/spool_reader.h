@@ -57,4 +57,7 @@ bool spool_load_if_there(const struct spool_reader *spool, struct spool_item ite
 /* Returns the nanoseconds since the process started. The process must be alive. */
 uint64_t spool_age(const struct spool_reader *spool);
 
+/* Starts loading a row that is soon to be read. */
+void spool_prefetch(const struct spool_reader *spool, struct spool_item item);
+
 #endif

@@ -15,7 +15,8 @@
 enum {
     /* The most files of one process whose size is looked up. A stat on a parallel file system is
      * expensive, and so many files are sample enough. */
-    MOST_FILES_CHECKED = 10000
+    MOST_FILES_CHECKED = 10000,
+    ROWS_PREFETCHED = 12,
 };
 
 struct harvester {
@@ -340,7 +341,10 @@ static bool harvest_group(struct harvester *harvester, const struct spool_item *
 
 static bool harvest_items(struct harvester *harvester, spool_items items)
 {
+    size_t prefetched = 0;
     for (size_t first = 0, end = 0; first < items.count; first = end) {
+        for (; prefetched < LESSER(first + ROWS_PREFETCHED, items.count); prefetched++)
+            spool_prefetch(harvester->spool, items.items[prefetched]);
         const struct spool_item *item = &items.items[first];
         while (end < items.count && sort_key_of(&items.items[end]) == sort_key_of(item))
             end++;
