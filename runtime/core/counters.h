@@ -262,7 +262,7 @@ ALWAYS_INLINE struct file_counters *count_time(const struct timed_call *timed,
 ALWAYS_INLINE void count_item(const struct timed_call *timed, struct file_counters *counters,
                               enum operation_kind kind)
 {
-    count_by_function(counters, ASIDE(timed), kind,
+    count_by_function(counters, timed, kind,
                       !timed->notes.has_no_site && thread_caller(timed->thread, timed->layer,
                                                                  timed->arguments) == NO_CALLER);
 }
@@ -289,7 +289,7 @@ ALWAYS_INLINE void count_failed_transfer(const struct timed_call *timed, enum di
 {
     struct file_counters *counters = count_time(timed, direction);
     count(&counters->row->failed_calls, 1);
-    count_item(timed, counters, OPERATION_FAILED);
+    count_item(ASIDE(timed), counters, OPERATION_FAILED);
     count_event(timed, OUTCOME_FAILED, &(struct transfer){.offset = UNKNOWN});
 }
 
