@@ -33,7 +33,8 @@ struct variable_list {
 };
 
 /* Asks ompi_info for the list and its delimiter, because only Open MPI knows which parameter files
- * there are, and which of them wins. */
+ * there are, and which of them wins. It is told to load no components, since that would make it
+ * twenty times as slow. */
 static void ask_for_list(text_store *texts, const char *launcher, struct variable_list *list)
 {
     const char *info =
@@ -42,10 +43,11 @@ static void ask_for_list(text_store *texts, const char *launcher, struct variabl
     const char *preload = format_in(texts, "%s", getenv("LD_PRELOAD"));
     unsetenv("LD_PRELOAD");
     // NOLINTNEXTLINE(cert-env33-c)
-    FILE *stream =
-        popen(format_in(texts, "exec %s --parsable --param mca base --level 9 </dev/null 2>&1",
-                        quoted(texts, info)),
-              "re");
+    FILE *stream = popen(format_in(texts,
+                                   "OMPI_MCA_mca_base_component_disable_dlopen=1 "
+                                   "%s --parsable --param mca base --level 9 </dev/null 2>&1",
+                                   quoted(texts, info)),
+                         "re");
     setenv("LD_PRELOAD", preload, true);
     char *line = NULL;
     size_t capacity = 0;

@@ -1,6 +1,7 @@
 """`ioledger run` passes on signals, descriptors and variables, and works in any directory."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import IOLEDGER, build, execute, linkage
+from support.harness import DEBIAN_OPEN_MPI, IOLEDGER, build, execute, linkage
 from support.posix_workloads import DD
 from support.profiles import Profile, data_files, profile
 from support.requirements import conda_stack
@@ -57,6 +58,15 @@ def test_open_mpis_own_list_of_variables_still_holds(name, place):
     command = [*stack.mpiexec(1), *options.get(place, []), "sh", "-c", 'echo "$ONE $TWO"']
     result = profile(*command, env=env).assert_sound()
     assert result.result.stdout == execute(*command, env=env).stdout and result.job["ranks"] == 1
+
+
+def test_open_mpi_is_asked_for_its_list_without_loading_its_components():
+    execute("strace", "-ff", "-o", "trace", "-e", "trace=execve,openat", IOLEDGER, "run", "-q",
+            *DEBIAN_OPEN_MPI.mpiexec(1), "true", env=DEBIAN_OPEN_MPI.env)
+    traces = [path.read_text() for path in Path().glob("trace.*")]
+    (asking,) = [trace for trace in traces if re.search(r'^execve\("\S*/ompi_info"', trace, re.M)]
+    component = re.compile(r"/mca_\w+\.so")
+    assert not component.search(asking) and any(map(component.search, traces))
 
 
 def test_the_log_goes_into_a_deep_working_directory(monkeypatch):
