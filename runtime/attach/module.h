@@ -28,9 +28,10 @@ struct module {
     bool is_program;
     bool is_from_start; /* loaded with the program, and so in the global scope */
     bool has_text_relocations;
-    bool has_libraries;    /* some layer was found in it */
-    unsigned last_seen;    /* the scan that last found it; 0 while it is new */
-    unsigned last_rebound; /* the version of the hooks that its imports were rebound to */
+    bool has_libraries;      /* some layer was found in it */
+    uint8_t kind_for_stacks; /* kept by runtime/core/stacks.c; 0 at first */
+    unsigned last_seen;      /* the scan that last found it; 0 while it is new */
+    unsigned last_rebound;   /* the version of the hooks that its imports were rebound to */
     struct span trampolines;
     struct span properties; /* the note of GNU properties: what the code is built for */
 

@@ -50,10 +50,34 @@ uint64_t stack_record(struct frame_row *frames, size_t count)
     return id;
 }
 
+/* The bits of a module's `kind_for_stacks`. */
+enum {
+    IS_CLASSIFIED = 1 << 0,
+    IS_OF_THE_SYSTEM = 1 << 1,
+    IS_OF_A_LAYER = 1 << 2, /* or of its bindings, or of a library that is built on it */
+};
+
+/* Matching a soname takes longer than unwinding a frame, so it is done once for each module. */
+static unsigned kind_of(const struct module *module)
+{
+    if (module->kind_for_stacks)
+        return module->kind_for_stacks;
+    uint8_t kind = IS_CLASSIFIED;
+    if (is_c_library(module->soname) ||
+        matches_any("ld-linux* libioledger.* libdarshan.* lib?san.*", ' ', module->soname))
+        kind |= IS_OF_THE_SYSTEM;
+    EACH_LAYER(layer) {
+        const char *sonames = detectors[layer]->family_sonames;
+        if (sonames && matches_any(sonames, ' ', module->soname))
+            kind |= IS_OF_A_LAYER;
+    }
+    ((struct module *)module)->kind_for_stacks = kind;
+    return kind;
+}
+
 static bool is_of_the_system(const struct module *module)
 {
-    return is_c_library(module->soname) ||
-           matches_any("ld-linux* libioledger.* libdarshan.* lib?san.*", ' ', module->soname);
+    return kind_of(module) & IS_OF_THE_SYSTEM;
 }
 
 /* Whether the module only passes the program's calls on. */
@@ -61,12 +85,7 @@ static bool is_intermediary(const struct module *module)
 {
     if (module->is_program)
         return false;
-    EACH_LAYER(layer) {
-        const char *sonames = detectors[layer]->family_sonames;
-        if (sonames && matches_any(sonames, ' ', module->soname))
-            return true;
-    }
-    return settings.unwinds || is_of_the_system(module);
+    return settings.unwinds || (kind_of(module) & (IS_OF_THE_SYSTEM | IS_OF_A_LAYER));
 }
 
 static bool is_a_wrapper(const struct module *module)
