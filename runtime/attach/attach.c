@@ -124,17 +124,24 @@ static void drop_unloaded(void)
     }
 }
 
-/* Marks a known module as seen in this scan, or adds a new one to the list with `last_seen` at
- * 0. */
-static int note_module(struct dl_phdr_info *loaded, size_t size, void *unused)
+static bool is_module(const struct module *known, const struct dl_phdr_info *loaded)
+{
+    return known->bias == loaded->dlpi_addr && known->segments == loaded->dlpi_phdr;
+}
+
+/* Marks a known module as seen in this scan, or adds a new one to the list with `last_seen` at 0.
+ * The loader has the modules in our order, so the one behind the last is tried first. */
+static int note_module(struct dl_phdr_info *loaded, size_t size, void *last_known)
 {
     (void)size;
-    (void)unused;
+    struct module **last = last_known;
     struct module **link = &modules;
+    if (*last && (*last)->next && is_module((*last)->next, loaded))
+        link = &(*last)->next;
     for (; *link; link = &(*link)->next) {
-        struct module *known = *link;
-        if (known->bias == loaded->dlpi_addr && known->segments == loaded->dlpi_phdr) {
-            known->last_seen = state.scan;
+        if (is_module(*link, loaded)) {
+            *last = *link;
+            (*link)->last_seen = state.scan;
             return 0;
         }
     }
@@ -159,7 +166,7 @@ static int scan_modules(struct dl_phdr_info *first, size_t size, void *to_patchi
     state.loader_events = first->dlpi_adds + first->dlpi_subs;
     state.loads = first->dlpi_adds;
     state.scan++;
-    dl_iterate_phdr(note_module, NULL);
+    dl_iterate_phdr(note_module, &(struct module *){NULL});
     drop_unloaded();
     for (struct module *module = modules; module; module = module->next) {
         if (!module->last_seen && is_worth_surveying(module))
