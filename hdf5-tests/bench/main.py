@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import Iterable
 
-from bench import cost, darshan_logs, ledger, other_io, replay, search, site_costs
+from bench import cost, darshan_logs, launchers, ledger, other_io, replay, search, site_costs
 from bench.cost import RUN, Words, peer, settings
 from bench.tables import row, table
 from support.cases import CASES, Case
@@ -157,7 +157,7 @@ def absolute(path: str) -> Path:
 
 def main() -> None:
     benchmarks = {each.__name__: each for each in (
-        cost.calls, cost.sites, cost.time_ledger, cost.processes, cost.files,
+        cost.calls, cost.sites, cost.time_ledger, cost.processes, launchers.launchers, cost.files,
         cost.memory, cost.programs, cost.scale, cost.large_logs, advice, tune, verdicts,
         ledger.faults, export,
         site_costs.steps, site_costs.publishing, site_costs.listing, search.witnesses,
