@@ -17,7 +17,7 @@ def all_kept():
 
 
 def kept_plans():
-    """Without the links that stand for small libraries which have no layer."""
+    """Without the links that stand for small modules which have no layer."""
     return [path for path in all_kept() if not path.is_symlink()]
 
 
@@ -67,6 +67,18 @@ def test_a_damaged_plan_is_made_again(damage):
         DAMAGES[damage](plan)
     assert str(program) in run_and_list_planned(*MPIEXEC, program)
     assert run_and_list_planned(*MPIEXEC, program) == set()
+
+
+def test_a_small_program_without_layers_is_surveyed_once_until_it_is_built_again():
+    def is_surveyed():
+        profile("./app", before=["strace", "-f", "-eopenat", "--seccomp-bpf", "-o../trace"])
+        return '"/proc/self/exe"' in Path("../trace").read_text()
+    shutil.copy("/bin/true", "app")
+    assert [is_surveyed(), is_surveyed()] == [True, False]
+    shutil.copyfile("/bin/true", "app")  # the same inode
+    assert is_surveyed()
+    shutil.copyfile(mixed("static-both"), "app")
+    assert_right(profile(*MPIEXEC, "./app").assert_sound())
 
 
 def test_a_program_that_was_built_again_gets_a_new_plan():
