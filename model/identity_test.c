@@ -111,6 +111,19 @@ START_TEST(a_generation_without_a_row_of_its_own_is_recognised_on_any_host)
 }
 END_TEST
 
+START_TEST(a_generation_that_joins_no_row_is_no_file)
+{
+    PROCESS(.host.text = "a", .started = SECOND);
+    WROTE(1, "/x", .inode = 5, .identity = 70, .named = 1, .removed = 2, .flags = FILE_REMOVED);
+    ROW(GENERATION, generation, .inode = 6, .identity = 71, .named = 3, .removed = 4);
+    PROCESS(.host.text = "a", .started = SECOND);
+    WROTE(2, "/kept", .inode = 5, .identity = 70, .named = 10);
+    PROCESS(.host.text = "b", .started = SECOND);
+    WROTE(4, "/y", .inode = 6, .identity = 80, .named = 20);
+    ck_assert_str_eq(files_of(NULL), "/y=4 /kept(removed)=3");
+}
+END_TEST
+
 START_TEST(a_directorys_rename_takes_only_the_files_that_were_in_it)
 {
     PROCESS(.host.text = "a");
@@ -131,5 +144,6 @@ int main(void)
                      a_servers_disk_is_its_clients_shared_one, a_rename_on_one_host_holds_for_all,
                      an_inode_that_comes_round_again_is_another_file,
                      a_generation_without_a_row_of_its_own_is_recognised_on_any_host,
+                     a_generation_that_joins_no_row_is_no_file,
                      a_directorys_rename_takes_only_the_files_that_were_in_it);
 }

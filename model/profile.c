@@ -94,7 +94,8 @@ static struct brief_file_row brief_row(const struct file_row *row)
                                    .role = (uint8_t)LESSER(row->role, UINT8_MAX)};
 }
 
-/* Makes the profile's file for an identified one, from the file rows of its uses. */
+/* Makes the profile's file for an identified one, from the file rows of its uses. Each use is left
+ * with the rows behind its file row. */
 static struct profile_file make_file(const struct gathering *gathering, size_t index)
 {
     struct profile *profile = gathering->profile;
@@ -217,14 +218,13 @@ static void gather_files(struct profile *profile, const struct selection *select
     gather_uses(&gathering, selection);
     size_t count = gathering.found.files.count;
     struct profile_file *files = profile->files.items = allocate(count, sizeof *files);
-    profile->files.count = profile->files.capacity = count;
+    profile->files.capacity = count;
     in_parallel_runs(count, make_run_of_files, &gathering);
-    if (selection) {
-        profile->files.count = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (files[i].use_count)
-                files[profile->files.count++] = files[i];
-        }
+    /* A file has no uses if only other processes were selected, or only a generation names it. */
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].use_count && profile->files.count != i)
+            files[profile->files.count] = files[i];
+        profile->files.count += files[i].use_count != 0;
     }
     free(gathering.ends);
     identification_free(&gathering.found);
