@@ -10,13 +10,13 @@
 struct evidence {
     uint32_t same; /* an earlier observation of the file, or this one's own index */
     bool is_gone;
-    bool may_be_removed; /* this row says that it was, or does not know */
+    bool has_removal; /* this row has a time of removal, even if that is UNKNOWN */
     const char *path;
     uint64_t named;   /* when the file last had `path`, since 1970 */
     uint64_t removed; /* when the file was removed, since 1970; 0 if that was not seen */
     uint64_t volume;  /* 0 if hosts share the file system */
     uint64_t identity;
-    uint64_t inode; /* 0 if the identity is enough, and this row's paths join it to no others */
+    uint64_t inode; /* for join_by_inode(); 0 if the row is to be joined by its identity alone */
 };
 
 /* A record that an inode had a path at some time. */
@@ -25,6 +25,7 @@ struct named_inode {
     uint64_t inode;
     const char *path;
     size_t observation;
+    bool is_earlier_path; /* it is from an alias, and not from the observation's own row */
 };
 
 struct identifier {
@@ -88,7 +89,7 @@ static struct evidence add_observation(struct identifier *identifier,
     uint64_t started = identifier->log->processes.items[observation.process].row.started;
     struct evidence evidence = {.same = (uint32_t)identifier->evidence.count,
                                 .is_gone = (row->flags & FILE_REMOVED) || row->kind == FILE_ABSENT,
-                                .may_be_removed = row->removed != 0,
+                                .has_removal = row->removed != 0,
                                 .path = row->path.text,
                                 .named = started + row->named,
                                 .removed = or_none(row->removed) ? started + row->removed : 0,
@@ -111,7 +112,7 @@ static void join_by_identity(struct identifier *identifier, size_t index)
     bool is_new_path =
         same == index || !same_text(own.path, representative_of(identifier, same)->path);
     join(identifier, same, index);
-    if (own.inode && (is_new_path || own.may_be_removed))
+    if (own.inode && (is_new_path || own.has_removal))
         APPEND(identifier->names, (struct named_inode){own.named, own.inode, own.path, index});
 }
 
@@ -154,8 +155,9 @@ static void scan_process(struct identifier *identifier, size_t index)
             observation->end = rows.at;
         identifier->has_generations |= table == TABLE_GENERATION;
         if (table == TABLE_ALIAS && inode && decode_row(body, table, &row))
-            APPEND(identifier->names, (struct named_inode){process.row.started + row.alias.until,
-                                                           inode, row.alias.path.text, count - 1});
+            APPEND(identifier->names,
+                   (struct named_inode){process.row.started + row.alias.until, inode,
+                                        row.alias.path.text, count - 1, true});
     }
 }
 
@@ -193,8 +195,9 @@ static void add_generations(struct identifier *identifier, struct file_observati
         uint64_t inode = add_observation(identifier, observation, &row).inode;
         join_by_identity(identifier, index);
         if (inode && generation.first_path.text[0])
-            APPEND(identifier->names, (struct named_inode){started + row.named, row.inode,
-                                                           generation.first_path.text, index});
+            APPEND(identifier->names,
+                   (struct named_inode){started + row.named, row.inode, generation.first_path.text,
+                                        index, true});
     }
 }
 
@@ -232,10 +235,16 @@ static void find_shared_volumes(const struct identifier *identifier)
     map_free(&shared);
 }
 
-/* Orders named inodes by their time, which is their first member. */
+/* Orders named inodes by their time, and equal times as they are in the log. */
 static int by_time(const void *a, const void *b)
 {
-    return order_of(*(const uint64_t *)a, *(const uint64_t *)b);
+    const struct named_inode *left = a;
+    const struct named_inode *right = b;
+    if (left->time != right->time)
+        return order_of(left->time, right->time);
+    if (left->observation != right->observation)
+        return order_of(left->observation, right->observation);
+    return order_of(left->is_earlier_path, right->is_earlier_path);
 }
 
 /* Whether two uses of one inode and path are different files: the first was removed in between, or
