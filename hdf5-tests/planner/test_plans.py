@@ -81,6 +81,17 @@ def test_a_small_program_without_layers_is_surveyed_once_until_it_is_built_again
     assert_right(profile(*MPIEXEC, "./app").assert_sound())
 
 
+def test_many_small_programs_do_not_push_out_the_plans():
+    program = mixed("static-hdf5")
+    run_and_list_planned(*MPIEXEC, program)
+    for number in range(300):
+        shutil.copy("/bin/true", f"small-{number}")
+    profile("sh", "-c", "for each in ./small-*; do $each; done")
+    assert len(all_kept()) > 300
+    assert run_and_list_planned(*MPIEXEC, mixed("static-both")) == {str(mixed("static-both"))}
+    assert run_and_list_planned(*MPIEXEC, program) == set()
+
+
 def test_a_program_that_was_built_again_gets_a_new_plan():
     for mix in "static-hdf5", "static-both":
         shutil.copyfile(mixed(mix), "app")  # the same inode

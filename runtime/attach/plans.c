@@ -98,8 +98,10 @@ static void name_stamp(char text[static STAMP_SIZE], uint64_t stamp)
     text_add_hex(&digits, stamp, STAMP_SIZE - 1);
 }
 
-/* Whether such links may be made and believed: the directory is the user's alone. Only the command
- * clears it out, so a large one gets no more links. */
+/* Only the command clears the directory out, so a large one gets no more links. */
+static bool has_room_for_links;
+
+/* Whether such links may be believed: the directory is the user's alone. */
 static bool may_have_links(const char *directory)
 {
     static bool is_fit;
@@ -109,8 +111,8 @@ static bool may_have_links(const char *directory)
     if (SYS(mkdirat, AT_FDCWD, directory, 0700) == 0)
         SYS(fchmodat, AT_FDCWD, directory, 0700); /* whatever the umask */
     if (SYS(newfstatat, AT_FDCWD, directory, &status, AT_SYMLINK_NOFOLLOW) == 0)
-        is_fit =
-            S_ISDIR(status.st_mode) && is_users_alone(&status) && status.st_size < LARGE_DIRECTORY;
+        is_fit = S_ISDIR(status.st_mode) && is_users_alone(&status);
+    has_room_for_links = status.st_size < LARGE_DIRECTORY;
     return is_fit;
 }
 
@@ -163,7 +165,7 @@ bool plans_survey(struct survey *survey, const struct module *module,
     if (is_small) {
         bool is_surveyed = survey_in_process(survey, path, &request);
         if (is_surveyed && !needs_plan(survey)) {
-            if (may_be_linked)
+            if (may_be_linked && has_room_for_links)
                 note_if_empty(survey, kept, stamp);
             return true;
         }

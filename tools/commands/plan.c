@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_KEPT = 256,
+    MOST_PLANS = 256,
+    MOST_LINKS = 1024,
     LOCK_PAUSE = 500, /* microseconds */
     MOST_LOCK_PAUSES = 10000,
 };
@@ -38,14 +39,33 @@ static bool take_directory(const char *directory)
     return true;
 }
 
-/* Empties the directory if it is full. The plans that are still of use will be made again. */
+/* Removes the paths if there are too many. Those that are still of use will be made again. */
+static void remove_if_full(path_list paths, size_t most)
+{
+    if (paths.count < most)
+        return;
+    EACH(path, paths)
+        unlink(*path);
+}
+
+/* The links that stand for small modules are counted apart, so that a job of many small programs
+ * does not push out the plans. */
 static void make_room(const char *directory)
 {
     path_list paths = list_directory(directory);
-    if (paths.count >= MOST_KEPT) {
-        EACH(path, paths)
-            unlink(*path);
+    path_list links = {0}; /* these two borrow their paths */
+    path_list plans = {0};
+    EACH(path, paths) {
+        struct stat status;
+        if (lstat(*path, &status) == 0 && S_ISLNK(status.st_mode))
+            APPEND(links, *path);
+        else
+            APPEND(plans, *path);
     }
+    remove_if_full(links, MOST_LINKS);
+    remove_if_full(plans, MOST_PLANS);
+    free(links.items);
+    free(plans.items);
     path_list_free(&paths);
 }
 
