@@ -10,6 +10,7 @@ enum {
     FEWEST_FOR_RADIX = 64,
     BYTE_VALUES = 256,
     ITEMS_PREFETCHED = 8,
+    TEXTS_PREFETCHED = 16,
 };
 
 /* An item, with the eight bytes of its key by which it is being sorted. */
@@ -99,8 +100,8 @@ static void sort_entries(struct entry *all, size_t count, struct ordering orderi
     for (struct tie tie = {all, count};; tie = ties.items[--ties.count]) {
         struct entry *entries = tie.entries;
         for (size_t i = 0; i < tie.count; i++) {
-            if (tie.depth >= NUMBER_WORDS && i + 2 * ITEMS_PREFETCHED < tie.count)
-                __builtin_prefetch(entries[i + 2 * ITEMS_PREFETCHED].text);
+            if (tie.depth >= NUMBER_WORDS && i + TEXTS_PREFETCHED < tie.count)
+                __builtin_prefetch(entries[i + TEXTS_PREFETCHED].text);
             entries[i].word = word_of(&entries[i], tie.depth, &ordering);
         }
         if (spare && tie.count >= FEWEST_FOR_RADIX)
@@ -134,7 +135,9 @@ static size_t prefetch_item_for(size_t place, const char *items, const uint32_t 
 }
 
 /* Moves to each place the item from the place that `sources` has for it. The items are large, so
- * they are moved along the cycles of the permutation, with room for only one more. */
+ * they are moved along the cycles of the permutation, with room for only one more. A place that is
+ * done becomes its own source. `ahead` runs along the cycle before the moves, and comes to rest at
+ * such a place. */
 static void move_items(char *items, uint32_t *sources, size_t count, size_t size, void *room)
 {
     for (uint32_t start = 0; start < count; start++) {

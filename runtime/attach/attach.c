@@ -130,7 +130,7 @@ static bool is_module(const struct module *known, const struct dl_phdr_info *loa
 }
 
 /* Marks a known module as seen in this scan, or adds a new one to the list with `last_seen` at 0.
- * The loader has the modules in our order, so the one behind the last is tried first. */
+ * The loader has the modules in our order, so the one after the previous match is tried first. */
 static int note_module(struct dl_phdr_info *loaded, size_t size, void *last_known)
 {
     (void)size;
@@ -190,9 +190,9 @@ static bool is_in_catalog(const char *name)
     return catalog_find(name) != NAMES;
 }
 
-/* Whether this is mmap, munmap or one of their kin. Most processes rebind nothing else, and are
- * thus spared the making of the catalog's index. */
-static bool is_never_patched(const char *symbol)
+/* Whether the function is one that always takes the import route. Most processes rebind nothing
+ * else, and are thus spared the making of the catalog's index. */
+static bool is_mmap_or_kin(const char *symbol)
 {
     bool is_found = false;
 #define NAMED(name, flags) \
@@ -214,7 +214,7 @@ static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled
         if (import_hooks.go_beyond_mmap)
             imports_rebind(module, is_in_catalog);
         else if (module_imports(module, "mmap"))
-            imports_rebind(module, is_never_patched);
+            imports_rebind(module, is_mmap_or_kin);
     }
     state.is_rebinding_due = false;
     return 1;

@@ -36,9 +36,10 @@ static void *map_near(const struct module *module, size_t size, word page)
 }
 
 /* Gives the pages from a segment's first entry to its last the segment's own protection, and
- * `more`. Returns 0 or a negative error number. */
-static long protect_segment(const struct module *module, const Elf64_Phdr *segment, int more,
-                            word page)
+ * `extra_access`. Returns 0 or a negative error number. Refused entries count too, so that the
+ * pages which are protected again are those that were made writable. */
+static long protect_segment(const struct module *module, const Elf64_Phdr *segment,
+                            int extra_access, word page)
 {
     word start = module->bias + segment->p_vaddr;
     word end = start + segment->p_memsz;
@@ -55,19 +56,19 @@ static long protect_segment(const struct module *module, const Elf64_Phdr *segme
     int protection =
         module_protection(module, low) | PROT_READ | extra_protection(module->properties);
     low = low / page * page;
-    return SYS(mprotect, low, round_up(LESSER(high, end), page) - low, protection | more);
+    return SYS(mprotect, low, round_up(LESSER(high, end), page) - low, protection | extra_access);
 }
 
 /* A module may have several segments of code, with its data between them. An optimiser such as BOLT
  * leaves a program so. */
-static long protect_code(const struct module *module, int more, word page)
+static long protect_code(const struct module *module, int extra_access, word page)
 {
     long error = 0;
     for (size_t i = 0; i < module->segment_count; i++) {
         const Elf64_Phdr *segment = &module->segments[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
             continue;
-        long result = protect_segment(module, segment, more, page);
+        long result = protect_segment(module, segment, extra_access, page);
         if (result)
             error = result;
     }
@@ -145,7 +146,7 @@ enum obstacle entries_patch(struct module *module)
         entries_release(module);
     else
         connect_all(module, trampolines);
-    protect_code(module, 0, page);
+    protect_code(module, 0, page); /* as it was */
     return error ? OBSTACLE_CODE_READ_ONLY : OBSTACLE_NONE;
 }
 

@@ -57,7 +57,8 @@ enum {
     IS_OF_A_LAYER = 1 << 2, /* or of its bindings, or of a library that is built on it */
 };
 
-/* Matching a soname takes longer than unwinding a frame, so it is done once for each module. */
+/* Matching a soname takes longer than unwinding a frame, so it is done once for each module.
+ * Threads that do it together all store the same byte. */
 static unsigned kind_of(const struct module *module)
 {
     if (module->kind_for_stacks)
