@@ -26,6 +26,7 @@ target_include_directories(runtime PRIVATE ${processor})
 target_compile_definitions(runtime PRIVATE IOLEDGER_HAS_DECODER=${IOLEDGER_HAS_DECODER})
 target_compile_options(runtime PRIVATE ${runtime_options})
 
+add_unit_test(core/handles_test.c base core/handles.c)
 add_unit_test(core/index_test.c base core/index.c)
 
 add_library(preload SHARED process/start.c $<TARGET_OBJECTS:runtime>)

@@ -1,8 +1,9 @@
 /* A lock-free hash table of records for handles that come and go, such as a library's requests and
  * ids.
  *
- * A record's memory is reused but never freed, so the table stays as large as the most handles that
- * were open at once. A structure of all zeros is an empty table. */
+ * A record's memory is reused but never freed, so the table stays about as large as the most
+ * handles that were open at once. A search takes a step more for every fourfold of those. A
+ * structure of all zeros is an empty table. */
 #ifndef IOLEDGER_CORE_HANDLES_H
 #define IOLEDGER_CORE_HANDLES_H
 
@@ -10,31 +11,49 @@
 #include <stdint.h>
 
 enum {
-    HANDLE_BUCKET_BITS = 10
+    HANDLE_BUCKET_BITS = 10,
+    HANDLE_BRANCH_BITS = 2,
 };
 
 /* The first member of every record. A key is never 0. */
 struct handle {
     uint64_t key;
-    struct handle *next;
+    struct handle *branches[1 << HANDLE_BRANCH_BITS];
 };
 
 struct handles {
     struct handle *buckets[1 << HANDLE_BUCKET_BITS];
 };
 
-static inline struct handle **handle_bucket(struct handles *handles, uint64_t key)
+/* A place on the way along which a key is sought. */
+struct handle_way {
+    struct handle **link;
+    uint64_t bits; /* of the key's hash that have not been used, from the top */
+};
+
+static inline struct handle_way handle_way_of(struct handles *handles, uint64_t key)
 {
-    return &handles->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HANDLE_BUCKET_BITS)];
+    uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15);
+    return (struct handle_way){&handles->buckets[hash >> (64 - HANDLE_BUCKET_BITS)],
+                               hash << HANDLE_BUCKET_BITS};
+}
+
+static inline void handle_go_past(struct handle_way *way, struct handle *handle)
+{
+    way->link = &handle->branches[way->bits >> (64 - HANDLE_BRANCH_BITS)];
+    way->bits <<= HANDLE_BRANCH_BITS;
 }
 
 static inline void *handle_find(struct handles *handles, uint64_t key)
 {
-    struct handle *handle =
-        key ? __atomic_load_n(handle_bucket(handles, key), __ATOMIC_ACQUIRE) : NULL;
-    while (handle && __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE) != key)
-        handle = handle->next;
-    return handle;
+    if (!key)
+        return NULL;
+    for (struct handle_way way = handle_way_of(handles, key);;) {
+        struct handle *handle = __atomic_load_n(way.link, __ATOMIC_ACQUIRE);
+        if (!handle || __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE) == key)
+            return handle;
+        handle_go_past(&way, handle);
+    }
 }
 
 /* Returns a zeroed record of `size` bytes under this key, in place of any record that the key had.
