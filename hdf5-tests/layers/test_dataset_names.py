@@ -19,6 +19,13 @@ def test_opened_in_an_iterators_callback(stack):
     assert datasets(stack, "in_callback") == BOTH
 
 
+def test_iterating_again_and_again_takes_no_memory(stack):
+    result = profile(stack.build("names.c"), "in_many_callbacks", 20000, env=stack.env,
+                     options=["--memory", "2M"])
+    assert not any("IOLEDGER_MEMORY" in note for note in result.check["notes"])
+    assert result.dataset("data.h5", "/a")["bytes_read"] == 20000 * 80
+
+
 def test_written_and_then_linked(stack):
     assert datasets(stack, "linked_later") == {**BOTH, "(unnamed 3)": ("30", 240, 240)}
 

@@ -39,6 +39,14 @@ static void in_callback(void)
     REQUIRE(H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, NULL, read_link, NULL) >= 0);
 }
 
+/* Iterates options[0] times. */
+static void in_many_callbacks(void)
+{
+    make("a", 10);
+    for (long i = 0; i < number(options[0]); i++)
+        REQUIRE(H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, NULL, read_link, NULL) >= 0);
+}
+
 /* The last is never linked. */
 static void linked_later(void)
 {
@@ -118,6 +126,7 @@ int main(int count, char **words)
     (void)count;
     file = H5Fcreate("data.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     int status = play(words, (struct scenario[]){SCENARIO(in_callback),
+                                                 SCENARIO(in_many_callbacks),
                                                  SCENARIO(linked_later),
                                                  SCENARIO(by_reference),
                                                  SCENARIO(created_again),

@@ -15,6 +15,7 @@ struct iteration {
     unsigned generation;
     uint64_t callbacks;
     uint32_t recorded; /* the handle that the callback's location stands for, or 0 */
+    hdf5_id location;  /* the callback's first argument, if that was new; otherwise 0 */
     function *callback;
     word data;
 };
@@ -55,6 +56,15 @@ static void lend_handle(const struct iteration *iteration, hdf5_id location)
     }
 }
 
+/* HDF5 closes the id that it made for the callback, and passes no hook as it does so. If the
+ * program has kept the id, it is looked up again when it is next used. */
+static void forget_location(const struct iteration *iteration)
+{
+    struct object *object = object_known(iteration->hook->library, iteration->location);
+    if (object && !object->recorded)
+        handle_remove(&object->handle);
+}
+
 /* Whether the callback's first argument stands for the same object as the call's. */
 static bool calls_back_in_place(const struct hook *hook, struct arguments *arguments)
 {
@@ -79,6 +89,8 @@ static uint64_t first_index(const struct hook *hook, struct arguments *arguments
 static int call_back(struct iteration *iteration, word a, word b, word c, word d, word e)
 {
     end_interval(iteration, false);
+    if (!iteration->callbacks && !object_known(iteration->hook->library, (hdf5_id)a))
+        iteration->location = (hdf5_id)a;
     if (!iteration->callbacks++ && iteration->recorded)
         lend_handle(iteration, (hdf5_id)a);
     int result = (int)iteration->callback(a, b, c, d, e);
@@ -132,6 +144,7 @@ word hdf5_iterate(struct hook *hook, struct arguments *arguments)
     begin_interval(&iteration, thread);
     word result = forward_long(hook, arguments);
     end_interval(&iteration, (int)result < 0);
+    forget_location(&iteration);
     if (is_recording() && is_still_counted(&iteration))
         record_iteration(&iteration.operation.timed, (int)result < 0 ? 0 : handle, first,
                          iteration.callbacks);
