@@ -131,6 +131,15 @@ static word complete(struct thread_state *thread, struct hook *hook, struct argu
     return result;
 }
 
+static bool has_file_request(const struct hook *hook, const void *handles, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (handle_find(&mpi_of(hook)->requests, handle_in(abi_of(hook->library), handles, i)))
+            return true;
+    }
+    return false;
+}
+
 static __attribute__((noinline)) word complete_any_number(struct hook *hook,
                                                           struct arguments *arguments)
 {
@@ -141,7 +150,9 @@ static __attribute__((noinline)) word complete_any_number(struct hook *hook,
     int requests = mpiio_call_of(hook)->request_count
                        ? int_argument(arguments, mpiio_call_of(hook)->request_count)
                        : 1;
-    if (!thread || requests <= 0 || !argument(arguments, mpiio_call_of(hook)->requests))
+    const void *handles = pointer_argument(arguments, mpiio_call_of(hook)->requests);
+    /* A program may go on exchanging messages, and polling for them, while it writes. */
+    if (!thread || requests <= 0 || !handles || !has_file_request(hook, handles, (size_t)requests))
         return forward(hook, arguments);
     if (requests <= FEW_REQUESTS) {
         uint64_t memory[(size_t)FEW_REQUESTS * PER_REQUEST / sizeof(uint64_t)];
