@@ -63,9 +63,8 @@ static bool creates_privately(const struct hook *hook, struct arguments *argumen
 static struct file *register_open(struct thread_state *thread, struct arguments *arguments, int fd,
                                   struct given_name given, int flags, bool is_private)
 {
-    struct stat status;
-    if (SYS(fstat, fd, &status) != 0)
-        status = (struct stat){0};
+    struct stat status = {0};
+    SYS(fstat, fd, &status);
     struct file *file = file_of_descriptor(
         fd, &status, &given, (flags & O_CREAT) && S_ISREG(status.st_mode) && !status.st_size);
     uint64_t size = (uint64_t)status.st_size;
