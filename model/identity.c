@@ -300,10 +300,12 @@ static void join_by_path(struct identifier *identifier, text_store *texts)
     map_reserve(&paths, found->observations.count);
     for (size_t i = 0; i < found->observations.count; i++) {
         /* This guesses that the path is final, and on a shared file system. */
-        if (i + MAP_PREFETCH_DISTANCE < found->observations.count)
-            map_prefetch(&paths, 0, identifier->evidence.items[i + MAP_PREFETCH_DISTANCE].path);
-        if (i + 2 * MAP_PREFETCH_DISTANCE < found->observations.count)
-            __builtin_prefetch(identifier->evidence.items[i + 2 * MAP_PREFETCH_DISTANCE].path);
+        size_t ahead = i + MAP_PREFETCH_DISTANCE;
+        if (ahead < found->observations.count)
+            map_prefetch(&paths, 0, identifier->evidence.items[ahead].path);
+        /* A path is read to be hashed, so its text is fetched earlier still. */
+        if (ahead + MAP_PREFETCH_DISTANCE < found->observations.count)
+            __builtin_prefetch(identifier->evidence.items[ahead + MAP_PREFETCH_DISTANCE].path);
         const struct evidence *first = representative_of(identifier, i);
         if (first->same != i) {
             found->observations.items[i].file = found->observations.items[first->same].file;
