@@ -25,7 +25,8 @@ def contents(log):
 def quotes(log):
     execute(IOLEDGER, "report", "--html", "page.html", log)
     page = Path("page.html").read_text()
-    tables = [zlib.decompress(base64.b64decode(text)) for text in re.findall(r'"(eJ[^"]+)"', page)]
+    streams = re.findall(r'"(e[AFJN][\w+/=]{16,})"', page)  # zlib's four headers, in base64
+    tables = [zlib.decompress(base64.b64decode(text)) for text in streams]
     assert any(b"script.py:2" in table for table in tables)
     return any(b"remark" in table for table in tables) or "# remark" in page
 
