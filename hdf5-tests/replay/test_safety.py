@@ -49,7 +49,8 @@ with h5py.File("links.h5", "w") as file:
     assert sum("/far" in line for line in changes) > 1
     for line in changes:
         directory = re.search(r"AT_FDCWD<(.*?)>|$", line)[1] or workplace / "place/ioledger-replay-"
-        for name in re.findall(r'"(.*?)"', line):
+        names = re.findall(r'"(.*?)"', line)
+        for name in names[1:] if " symlink" in line else names:  # A link's text is not changed.
             path = os.path.normpath(os.path.join(directory, name))
             assert re.match(rf"{workplace}/(place/ioledger-replay-|spools|\.cache)|/dev/|/proc/",
                             path) or name.startswith("../place/ioledger-replay-"), line

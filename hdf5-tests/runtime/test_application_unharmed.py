@@ -87,7 +87,8 @@ def test_the_spool_is_private_and_follows_no_link(workplace):
     planted.symlink_to(os.path.abspath("elsewhere"))
     assert profile("ls", "elsewhere").result.stdout == ""
     planted.unlink()
-    result = profile("find", planted, "-printf", "%m\n", env={"PASSWORD": "hunter2"})
+    result = profile("find", planted, "!", "-type", "l", "-printf", "%m\n",  # A link has no mode.
+                     env={"PASSWORD": "hunter2"})
     assert set(result.result.stdout.split()) == {"700", "600"}
     assert b"hunter2" not in zlib.decompress(result.log.read_bytes()[36:])
 
