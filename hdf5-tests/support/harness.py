@@ -36,11 +36,22 @@ def linkage(static_hdf5: bool, static_mpi: bool) -> list[str]:
     return PARALLEL_HEADERS + hdf5 + (STATIC_MPICH if static_mpi else ["-lmpich"])
 
 
+ENDLESS_INPUT, _ = os.pipe()
+
+
+def input_for(words: Sequence[object]) -> int:
+    """MPICH's launcher dies of SIGPIPE if it passes on the end of its input after the ranks have
+    ended. Only ranks without MPI end that soon, so their jobs get an input that has no end."""
+    names = set(map(str, words))
+    is_brief = "mpiexec.mpich" in names and names & {"sh", "true"}
+    return ENDLESS_INPUT if is_brief else subprocess.DEVNULL
+
+
 def execute(*words: object, env: Mapping[str, object] = {}, status: int | None = 0,
             **options: Any) -> "subprocess.CompletedProcess[str]":
     """Runs a command, and insists on its exit status unless that is None."""
     options.setdefault("timeout", 60)
-    options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("stdin", input_for(words))
     environment = {**os.environ, **{name: str(value) for name, value in env.items()}}
     result = subprocess.run([str(word) for word in words], env=environment, capture_output=True,
                             text=True, errors="surrogateescape", **options)
