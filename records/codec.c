@@ -31,7 +31,7 @@ static inline uint64_t take_quickly(struct reader *reader)
     uint64_t number = 0;
 #pragma GCC unroll 10
     for (unsigned shift = 0; shift < 64; shift += 7) {
-        if (reader->at == reader->end)
+        if (reader->at >= reader->end)
             break;
         uint8_t byte = *reader->at++;
         number |= (uint64_t)(byte & 0x7f) << shift;
