@@ -201,7 +201,7 @@ struct hook *__wrap_hook_create(struct library *library, row_copier *copy_row, e
     if (!hook || !plan.fault || !library || library->group != plan.layer || (flags & BEFORE))
         return hook;
     originals[hook - hooks] = *hook;
-    hook->wrapper = hook->gate == gate_direct ? (wrapper *)(void (*)(void))spoil_directly : spoil;
+    hook->wrapper = hook->gate == gate_direct ? AS_WRAPPER(spoil_directly) : spoil;
     return hook;
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

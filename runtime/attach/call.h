@@ -30,11 +30,23 @@ struct hook;
 typedef word wrapper(struct hook *hook, struct arguments *arguments);
 
 /* The most frequent calls do without the gate's stack frame, because after a system call every
- * return is likely to be mispredicted. DIRECT_WRAPPER(body, row_of) defines body_directly() for
- * functions of at most six arguments. That function has `body` inlined once for each direction, and
- * gets its hook as the bits of a double. */
+ * return is likely to be mispredicted. Their wrappers take at most six arguments as they come, and
+ * the hook as the bits of a double. */
 typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, double hook);
-#define DIRECT_WRAPPER(body, row_of)                                                        \
+
+/* A direct wrapper, as a row holds it. */
+#define AS_WRAPPER(direct) ((wrapper *)(void (*)(void))(direct))
+
+/* Defines the direct wrapper body_directly(), with the wrapper `body` inlined. */
+#define DIRECT_WRAPPER(body) DIRECT_WRAPPER_RETURNING(body, body(hook, &arguments))
+
+/* The same, for a body whose third parameter is the direction. It is inlined once for each. */
+#define DIRECT_DATA_WRAPPER(body, row_of)                                \
+    DIRECT_WRAPPER_RETURNING(body, row_of(hook)->direction == READING    \
+                                       ? body(hook, &arguments, READING) \
+                                       : body(hook, &arguments, WRITING))
+
+#define DIRECT_WRAPPER_RETURNING(body, result)                                              \
     word body##_directly(word a, word b, word c, word d, word e, word f, double bits)       \
     {                                                                                       \
         struct arguments arguments;                                                         \
@@ -44,8 +56,7 @@ typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, doub
         arguments.return_address = (word)__builtin_return_address(0);                       \
         struct hook *hook;                                                                  \
         __builtin_memcpy(&hook, &bits, sizeof bits);                                        \
-        return row_of(hook)->direction == READING ? body(hook, &arguments, READING)         \
-                                                  : body(hook, &arguments, WRITING);        \
+        return result;                                                                      \
     }
 void gate_direct(void);
 

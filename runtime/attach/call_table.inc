@@ -25,7 +25,7 @@ static wrapper *wrapper_of(enum name name)
         return body;
 #define DIRECT_CALL(name, flags, body, ...) \
     case NAME_##name:                       \
-        return (wrapper *)(void (*)(void))body##_directly;
+        return AS_WRAPPER(body##_directly);
 #include LAYER_CALLS
     default:
         return NULL;

@@ -71,7 +71,7 @@ ALWAYS_INLINE word confirm_transfer(struct hook *hook, struct arguments *argumen
     return forward(hook, arguments);
 }
 
-DIRECT_WRAPPER(confirm_transfer, hdf5_call_of)
+DIRECT_DATA_WRAPPER(confirm_transfer, hdf5_call_of)
 
 /* Whether HDF5 moved data of another dataset than before under this id. A refresh, or the start of
  * SWMR, gives the same dataset a new record. */

@@ -188,7 +188,7 @@ ALWAYS_INLINE word hdf5_transfer(struct hook *hook, struct arguments *arguments,
     return transfer(hook, arguments, direction, false);
 }
 
-DIRECT_WRAPPER(hdf5_transfer, hdf5_call_of)
+DIRECT_DATA_WRAPPER(hdf5_transfer, hdf5_call_of)
 
 word hdf5_transfer_async(struct hook *hook, struct arguments *arguments)
 {

@@ -224,7 +224,7 @@ ALWAYS_INLINE word label_block(struct hook *hook, struct arguments *arguments,
     return label_outside_call(thread, hook, arguments);
 }
 
-DIRECT_WRAPPER(label_block, hdf5_call_of)
+DIRECT_DATA_WRAPPER(label_block, hdf5_call_of)
 
 word hdf5_label(struct hook *hook, struct arguments *arguments)
 {

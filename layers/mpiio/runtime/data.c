@@ -332,7 +332,7 @@ ALWAYS_INLINE word mpiio_transfer(struct hook *hook, struct arguments *arguments
     return result;
 }
 
-DIRECT_WRAPPER(mpiio_transfer, mpiio_call_of)
+DIRECT_DATA_WRAPPER(mpiio_transfer, mpiio_call_of)
 
 /* Makes a nonblocking or split call and counts it, but leaves its bytes to count_completion().
  * Returns whether the caller should keep `data->started` until then. */

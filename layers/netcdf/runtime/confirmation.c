@@ -26,7 +26,7 @@ ALWAYS_INLINE word confirm_classic_transfer(struct hook *hook, struct arguments 
     return result;
 }
 
-DIRECT_WRAPPER(confirm_classic_transfer, netcdf_call_of)
+DIRECT_DATA_WRAPPER(confirm_classic_transfer, netcdf_call_of)
 
 void claim_transfer(const struct netcdf_operation *operation, struct netcdf_row *row)
 {

@@ -192,7 +192,7 @@ ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments
     return result;
 }
 
-DIRECT_WRAPPER(posix_transfer, posix_call_of)
+DIRECT_DATA_WRAPPER(posix_transfer, posix_call_of)
 
 word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
 {

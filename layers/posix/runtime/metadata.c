@@ -10,7 +10,7 @@
 
 #include <stdio.h>
 
-word posix_seek(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word posix_seek(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();
     if (!thread)
@@ -26,6 +26,8 @@ word posix_seek(struct hook *hook, struct arguments *arguments)
         record_other_call(ASIDE(&timed), result);
     return result;
 }
+
+DIRECT_WRAPPER(posix_seek)
 
 /* Makes a call that returns 0 on success, and counts it for `file`. */
 static word forward_and_count(struct thread_state *thread, struct hook *hook,
@@ -126,7 +128,7 @@ static bool is_by_name(const struct posix_call *call, struct arguments *argument
     return name && (result != 0 || name[0]);
 }
 
-word posix_stat(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word posix_stat(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();
     if (!thread)
@@ -147,6 +149,8 @@ word posix_stat(struct hook *hook, struct arguments *arguments)
     }
     return result;
 }
+
+DIRECT_WRAPPER(posix_stat)
 
 static bool is_last_name(const struct stat *status)
 {

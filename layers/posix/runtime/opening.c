@@ -83,7 +83,7 @@ static struct file *register_open(struct thread_state *thread, struct arguments 
     return file;
 }
 
-word posix_open(struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word posix_open(struct hook *hook, struct arguments *arguments)
 {
     const struct posix_call *call = posix_call_of(hook);
     struct thread_state *thread = thread_current();
@@ -119,7 +119,9 @@ word posix_open(struct hook *hook, struct arguments *arguments)
     return (word)fd;
 }
 
-word posix_close(struct hook *hook, struct arguments *arguments)
+DIRECT_WRAPPER(posix_open)
+
+ALWAYS_INLINE word posix_close(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();
     if (!thread)
@@ -147,6 +149,8 @@ word posix_close(struct hook *hook, struct arguments *arguments)
         generations_retire(thread, timed.file);
     return result;
 }
+
+DIRECT_WRAPPER(posix_close)
 
 word posix_close_range(struct hook *hook, struct arguments *arguments)
 {

@@ -62,12 +62,14 @@ enum posix_trait {
 };
 
 /* opening.c */
-wrapper posix_open, posix_close, posix_close_range, posix_duplicate, posix_control;
+direct_wrapper posix_open_directly, posix_close_directly;
+wrapper posix_close_range, posix_duplicate, posix_control;
 /* data.c */
 direct_wrapper posix_transfer_directly;
 wrapper posix_transfer_vector, posix_copy, posix_aio_return;
 /* metadata.c */
-wrapper posix_seek, posix_on_descriptor, posix_sync, posix_sync_all, posix_truncate, posix_stat;
+direct_wrapper posix_seek_directly, posix_stat_directly;
+wrapper posix_on_descriptor, posix_sync, posix_sync_all, posix_truncate;
 wrapper posix_remove, posix_rename, posix_link;
 /* names.c */
 wrapper posix_on_name, posix_read_directory, posix_read_entry;
