@@ -54,19 +54,25 @@ static inline struct index_slot *probe(struct index_slot *slots, unsigned level,
     }
 }
 
+/* The key's slot if it is in this level, or else NULL. */
+static inline const struct index_slot *find_in(const struct index *index, unsigned level, uint64_t key)
+{
+    uint64_t found = FREE;
+    const struct index_slot *slot = probe(slots_of(index, level), level, key, &found);
+    return found == key ? slot : NULL;
+}
+
+/* The search begins with the last level, which has the newest keys and the most room. */
 void *index_get(const struct index *index, uint64_t key)
 {
     key = stored_form(key);
-    for (unsigned level = SMALL_LEVELS - 1; slots_of(index, level); level++)
-        __builtin_prefetch(&slots_of(index, level)[first_place(key, level)]);
-    struct index_slot *slots = slots_of(index, 0);
-    for (unsigned level = 0; slots; slots = slots_of(index, ++level)) {
-        uint64_t found = FREE;
-        const struct index_slot *slot = probe(slots, level, key, &found);
-        if (found != PASSED)
-            return found == key ? __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE) : NULL;
-    }
-    return NULL;
+    unsigned level = __atomic_load_n(&index->last_level, __ATOMIC_ACQUIRE);
+    for (unsigned large = SMALL_LEVELS - 1; large < level; large++)
+        __builtin_prefetch(&slots_of(index, large)[first_place(key, large)]);
+    const struct index_slot *slot = find_in(index, level, key);
+    while (!slot && level)
+        slot = find_in(index, --level, key);
+    return slot ? __atomic_load_n(&slot->value, __ATOMIC_ACQUIRE) : NULL;
 }
 
 /* The level's slots, which are allocated if need be. NULL if there is no memory. */
@@ -77,7 +83,13 @@ static struct index_slot *reach_level(struct index *index, unsigned level)
         __atomic_compare_exchange_n(&index->levels[level].slots, &none,
                                     runtime_allocate(slots_in(level) * sizeof *none), false,
                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    return slots_of(index, level);
+    struct index_slot *slots = slots_of(index, level);
+    /* Every thread that gets here has passed the level before, so none is skipped. */
+    unsigned before = level - 1;
+    if (slots && __atomic_load_n(&index->last_level, __ATOMIC_ACQUIRE) < level)
+        __atomic_compare_exchange_n(&index->last_level, &before, level, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE);
+    return slots;
 }
 
 /* Reserves room for one more key in the level. False if it is full enough. */

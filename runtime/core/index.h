@@ -17,6 +17,7 @@ struct index_slot {
 };
 
 struct index {
+    unsigned last_level; /* the last that has slots */
     struct index_level {
         struct index_slot *slots; /* NULL for the first level, and for those not yet needed */
         uint64_t count;
