@@ -61,7 +61,7 @@ struct file *file_pool(enum pool pool)
 static uint64_t alias_of(const struct given_name *given, const struct stat *status)
 {
     uint64_t inode = hash_pair(status->st_dev, status->st_ino);
-    return hash_text(given->name[0] == '/' ? inode : inode + given->base, given->name);
+    return quick_hash_text(given->name[0] == '/' ? inode : inode + given->base, given->name);
 }
 
 struct file *file_claim(struct file *file)
