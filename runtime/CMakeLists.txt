@@ -4,6 +4,9 @@ set(runtime_options -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY
     -fno-lto -ftls-model=initial-exec -fno-tree-vectorize -ffunction-sections)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   list(APPEND runtime_options -mbranch-protection=bti)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  # GCC would fill and copy structures with `rep` instructions, which are slow to start.
+  list(APPEND runtime_options -mstringop-strategy=vector_loop)
 endif()
 
 set(processor attach/${CMAKE_SYSTEM_PROCESSOR})
