@@ -319,8 +319,8 @@ ALWAYS_INLINE struct site_row *count_time_at_site(const struct timed_call *timed
 {
     const struct call_stack *stack = counters->stack;
     struct site_row *site = counters->site;
-    if (unlikely(!is_stack_of(stack, timed->arguments, timed->thread->stack) || !site ||
-                 site->stack != stack->id || site->dataset.offset != dataset.offset)) {
+    if (unlikely(!is_stack_of(stack, timed->arguments, timed->thread->stack)) || unlikely(!site) ||
+        unlikely(site->stack != stack->id) || unlikely(site->dataset.offset != dataset.offset)) {
         counters_find_site(counters, recent_call(timed->thread, timed->hook), timed->arguments,
                            dataset);
         site = counters->site;

@@ -24,7 +24,7 @@ struct runtime {
     void (*before_abort)(void); /* called before MPI aborts the whole launch */
 };
 
-extern struct runtime runtime;
+extern struct runtime runtime __attribute__((visibility("hidden")));
 
 static inline uint64_t runtime_now(void)
 {

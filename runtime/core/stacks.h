@@ -35,18 +35,19 @@ size_t slots_unchanged(const struct call_stack *stack, struct stack_bounds own);
 /* Whether the slots can be read without asking the kernel. */
 static inline bool lies_within(const struct call_stack *stack, struct stack_bounds own)
 {
-    return is_within(own, stack->arguments) && is_within(own, stack->last_place);
+    return likely(is_within(own, stack->arguments)) && likely(is_within(own, stack->last_place));
 }
 
 static inline bool is_stack_of(const struct call_stack *stack, const struct arguments *arguments,
                                struct stack_bounds own)
 {
-    if (stack->arguments != arguments || stack->return_address != arguments->return_address)
+    if (unlikely(stack->arguments != arguments) ||
+        unlikely(stack->return_address != arguments->return_address))
         return false;
     if (unlikely(!lies_within(stack, own)))
         return slots_unchanged(stack, own) == stack->count;
     for (const struct slot *slot = stack->slots; slot < stack->slots + stack->count; slot++) {
-        if (*slot->place != slot->value)
+        if (unlikely(*slot->place != slot->value))
             return false;
     }
     return true;

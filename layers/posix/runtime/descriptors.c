@@ -152,15 +152,12 @@ void posix_after_fork(void)
 
 struct given_name name_in_directory(int directory, const char *name)
 {
-    struct given_name given = name_from_here(name);
-    if (directory != AT_FDCWD) {
-        given.directory = directory;
-        const struct file *file = descriptor_use(given.directory).file;
-        /* Directories in a pool cannot be told apart. The time serves as a base that does not
-         * recur, so that equal names in two of them are never taken for one file. */
-        given.base = file_is_pool(file) ? runtime_now() : file->id;
-    }
-    return given;
+    if (directory == AT_FDCWD)
+        return name_from_here(name);
+    const struct file *file = descriptor_use(directory).file;
+    /* Directories in a pool cannot be told apart. The time serves as a base that does not recur, so
+     * that equal names in two of them are never taken for one file. */
+    return (struct given_name){file_is_pool(file) ? runtime_now() : file->id, directory, name};
 }
 
 struct given_name name_in_call(struct arguments *arguments, unsigned directory, unsigned name)
