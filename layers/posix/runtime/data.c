@@ -192,6 +192,9 @@ ALWAYS_INLINE word posix_transfer(struct hook *hook, struct arguments *arguments
     return result;
 }
 
+/* This wrapper's place within a page changes its cost by up to 30 ns. It starts a page, so that a
+ * change elsewhere in the runtime does not move it. */
+__attribute__((aligned(SMALLEST_PAGE_SIZE))) direct_wrapper posix_transfer_directly;
 DIRECT_DATA_WRAPPER(posix_transfer, posix_call_of)
 
 word posix_transfer_vector(struct hook *hook, struct arguments *arguments)
