@@ -1,26 +1,26 @@
-/* Each bucket holds a tree, in which further bits of a key's hash choose the way. A record may lie
- * anywhere on its key's way, so a vacant one serves any key that passes it, and nothing ever moves.
- */
+/* Each bucket holds a tree, in which further bits of a key's hash choose the branches. A record may
+ * lie anywhere on its key's path, so a vacant one serves any key that passes it, and nothing ever
+ * moves. */
 #include "runtime/core/handles.h"
 
 #include "runtime/core/runtime.h"
 
 #include <string.h>
 
-/* Takes the first vacant record on the key's way, or else adds one at the end of that. */
+/* Takes the first vacant record on the key's path, or else adds one at the end of that. */
 static struct handle *claim(struct handles *handles, uint64_t key, size_t size)
 {
-    struct handle_way way = handle_way_of(handles, key);
+    struct handle_search search = handle_search_start(handles, key);
     struct handle *added = NULL;
     for (;;) {
-        struct handle *handle = __atomic_load_n(way.link, __ATOMIC_ACQUIRE);
+        struct handle *handle = __atomic_load_n(search.link, __ATOMIC_ACQUIRE);
         if (!handle) {
             if (!added)
                 added = runtime_allocate(size);
             if (!added)
                 return NULL;
             added->key = key;
-            if (__atomic_compare_exchange_n(way.link, &handle, added, false, __ATOMIC_ACQ_REL,
+            if (__atomic_compare_exchange_n(search.link, &handle, added, false, __ATOMIC_ACQ_REL,
                                             __ATOMIC_ACQUIRE))
                 return added;
         }
@@ -29,7 +29,7 @@ static struct handle *claim(struct handles *handles, uint64_t key, size_t size)
             __atomic_compare_exchange_n(&handle->key, &vacant, key, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_RELAXED))
             return handle;
-        handle_go_past(&way, handle);
+        handle_search_step(&search, handle);
     }
 }
 

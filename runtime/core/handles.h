@@ -25,34 +25,34 @@ struct handles {
     struct handle *buckets[1 << HANDLE_BUCKET_BITS];
 };
 
-/* A place on the way along which a key is sought. */
-struct handle_way {
+/* How far the search for a key has gone down its tree. */
+struct handle_search {
     struct handle **link;
     uint64_t bits; /* of the key's hash that have not been used, from the top */
 };
 
-static inline struct handle_way handle_way_of(struct handles *handles, uint64_t key)
+static inline struct handle_search handle_search_start(struct handles *handles, uint64_t key)
 {
     uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15);
-    return (struct handle_way){&handles->buckets[hash >> (64 - HANDLE_BUCKET_BITS)],
-                               hash << HANDLE_BUCKET_BITS};
+    return (struct handle_search){&handles->buckets[hash >> (64 - HANDLE_BUCKET_BITS)],
+                                  hash << HANDLE_BUCKET_BITS};
 }
 
-static inline void handle_go_past(struct handle_way *way, struct handle *handle)
+static inline void handle_search_step(struct handle_search *search, struct handle *handle)
 {
-    way->link = &handle->branches[way->bits >> (64 - HANDLE_BRANCH_BITS)];
-    way->bits <<= HANDLE_BRANCH_BITS;
+    search->link = &handle->branches[search->bits >> (64 - HANDLE_BRANCH_BITS)];
+    search->bits <<= HANDLE_BRANCH_BITS;
 }
 
 static inline void *handle_find(struct handles *handles, uint64_t key)
 {
     if (!key)
         return NULL;
-    for (struct handle_way way = handle_way_of(handles, key);;) {
-        struct handle *handle = __atomic_load_n(way.link, __ATOMIC_ACQUIRE);
+    for (struct handle_search search = handle_search_start(handles, key);;) {
+        struct handle *handle = __atomic_load_n(search.link, __ATOMIC_ACQUIRE);
         if (!handle || __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE) == key)
             return handle;
-        handle_go_past(&way, handle);
+        handle_search_step(&search, handle);
     }
 }
 

@@ -47,8 +47,9 @@ static bool is_there(uint64_t key)
 static size_t steps_to(uint64_t key)
 {
     size_t steps = 1;
-    for (struct handle_way way = handle_way_of(&table, key); (*way.link)->key != key; steps++)
-        handle_go_past(&way, *way.link);
+    for (struct handle_search search = handle_search_start(&table, key); (*search.link)->key != key;
+         steps++)
+        handle_search_step(&search, *search.link);
     return steps;
 }
 
