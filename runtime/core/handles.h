@@ -11,7 +11,9 @@
 #include <stdint.h>
 
 enum {
-    HANDLE_BUCKET_BITS = 10,
+    /* Ids that come and go leave a record in every bucket. With few buckets, those stay in the
+     * processor's cache. */
+    HANDLE_BUCKET_BITS = 5,
     HANDLE_BRANCH_BITS = 2,
 };
 
