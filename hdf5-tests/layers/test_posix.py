@@ -37,6 +37,12 @@ def test_every_counter():
     assert result.layer("nowhere")["failed_calls"] == 1
 
 
+def test_duplicates_keep_their_shared_position_as_each_is_closed():
+    figures = profile(build("posix.c"), "shared_position").layer("shared")
+    assert figures["write_extent"] == os.path.getsize("shared") == 50
+    assert figures["consecutive_writes"] == 4
+
+
 @pytest.mark.parametrize("clock", ["cycles", "system"])
 def test_the_clock_agrees_with_the_real_one(clock):
     os.mkfifo("fifo")

@@ -79,6 +79,22 @@ static void descriptors(void)
     put(open("reused", O_WRONLY | O_APPEND), 8);
 }
 
+/* Writes 10 bytes through each of five descriptors that share a position. The oldest is closed
+ * after each write, and its number is given to another file. */
+static void shared_position(void)
+{
+    int all[] = {200, 150, 400, 100, 300};
+    int first = create("shared");
+    REQUIRE(dup2(first, all[0]) == all[0] && close(first) == 0);
+    for (size_t i = 1; i < 5; i++)
+        REQUIRE(dup2(all[i - 1], all[i]) == all[i]);
+    for (size_t i = 0; i < 5; i++) {
+        put(all[i], 10);
+        REQUIRE(dup2(create("other"), all[i]) == all[i]);
+        put(all[i], 1000);
+    }
+}
+
 static void names(void)
 {
     REQUIRE(mkdir("a", 0755) == 0 && mkdir("b", 0755) == 0 && symlink("a/one", "link") == 0);
@@ -143,6 +159,7 @@ int main(int count, char **words)
                                            SCENARIO(asynchronous),
                                            SCENARIO(copies),
                                            SCENARIO(descriptors),
+                                           SCENARIO(shared_position),
                                            SCENARIO(names),
                                            SCENARIO(unnamed),
                                            SCENARIO(many_files),

@@ -14,6 +14,14 @@ static struct descriptor *slot_if_any(unsigned fd)
     return first ? &first[fd % DESCRIPTORS_PER_PAGE] : NULL;
 }
 
+static void raise_to(unsigned *bound, unsigned value)
+{
+    unsigned old = *bound;
+    while (old < value && !__atomic_compare_exchange_n(bound, &old, value, false, __ATOMIC_RELAXED,
+                                                       __ATOMIC_RELAXED))
+        continue;
+}
+
 /* The descriptor's entry in the table, or NULL if the number is too high or there is no memory. */
 static struct descriptor *make_slot(int fd)
 {
@@ -28,34 +36,41 @@ static struct descriptor *make_slot(int fd)
                                     (struct descriptor *)round_up((word)memory, sizeof *none),
                                     false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
     }
-    unsigned end = descriptors_end;
-    while (end <= (unsigned)fd &&
-           !__atomic_compare_exchange_n(&descriptors_end, &end, (unsigned)fd + 1, false,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        continue;
+    raise_to(&descriptors_end, (unsigned)fd + 1);
     return slot_if_any((unsigned)fd);
+}
+
+/* Has the descriptor `fd` use a cursor that lies in another descriptor. */
+static void share_cursor(unsigned fd, struct cursor *cursor)
+{
+    struct descriptor *holder =
+        (struct descriptor *)((char *)cursor - offsetof(struct descriptor, own_cursor));
+    raise_to(&holder->lowest_duplicate_inverted, ~fd);
+    raise_to(&holder->duplicates_end, fd + 1);
+    slot_if_any(fd)->cursor = cursor;
 }
 
 /* Before a descriptor is forgotten, moves the cursor that its duplicates share into one of them. */
 static void hand_over_cursor(struct descriptor *holder)
 {
-    struct descriptor *new_holder = NULL;
-    for (unsigned fd = 0; fd < descriptors_end; fd++) {
+    struct cursor *moved = NULL;
+    for (unsigned fd = ~holder->lowest_duplicate_inverted; fd < holder->duplicates_end; fd++) {
         struct descriptor *other = slot_if_any(fd);
         if (!other || other == holder || !other->file || other->cursor != &holder->own_cursor)
             continue;
-        if (!new_holder)
-            new_holder = other;
-        new_holder->own_cursor = holder->own_cursor;
-        new_holder->has_duplicates = true;
-        other->cursor = &new_holder->own_cursor;
+        if (moved) {
+            share_cursor(fd, moved);
+        } else {
+            other->own_cursor = holder->own_cursor;
+            moved = other->cursor = &other->own_cursor;
+        }
     }
-    holder->has_duplicates = false;
+    holder->lowest_duplicate_inverted = holder->duplicates_end = 0;
 }
 
 static void forget(struct descriptor *descriptor)
 {
-    if (descriptor->has_duplicates)
+    if (descriptor->duplicates_end)
         hand_over_cursor(descriptor);
     struct file *file = descriptor->file;
     descriptor->file = NULL;
@@ -96,11 +111,8 @@ void descriptor_duplicate(int fd, int copy)
     struct open_file original = descriptor_use(fd);
     struct descriptor *source = descriptor_known(fd);
     descriptor_open(copy, original.file, UNKNOWN, original.caller);
-    struct descriptor *duplicate = descriptor_known(copy);
-    if (source && duplicate) {
-        source->has_duplicates |= source->cursor == &source->own_cursor;
-        duplicate->cursor = source->cursor;
-    }
+    if (source && descriptor_known(copy))
+        share_cursor((unsigned)copy, source->cursor);
 }
 
 struct file *descriptor_identify(int fd, struct stat *status)
@@ -145,7 +157,7 @@ void posix_after_fork(void)
         struct descriptor *descriptor = slot_if_any(fd);
         if (descriptor) {
             descriptor->file = NULL;
-            descriptor->has_duplicates = false;
+            descriptor->lowest_duplicate_inverted = descriptor->duplicates_end = 0;
         }
     }
 }

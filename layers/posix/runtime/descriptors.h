@@ -30,9 +30,12 @@ struct descriptor {
     struct cursor *cursor;
     struct cursor own_cursor; /* `cursor` points here, or into a duplicate */
     uint8_t caller;           /* the layer that opened it, or NO_CALLER */
-    bool has_duplicates;
-    bool holds_file;   /* see file_hold() */
-    uint32_t recorded; /* its handle in the recording, or 0 */
+    bool holds_file;          /* see file_hold() */
+    uint32_t recorded;        /* its handle in the recording, or 0 */
+    /* Bounds on the numbers of the duplicates that share `own_cursor`: the complement of the
+     * lowest, and one more than the highest. So both only rise, and are 0 while there is none. */
+    unsigned lowest_duplicate_inverted;
+    unsigned duplicates_end;
 };
 
 extern struct descriptor *descriptor_pages[DESCRIPTOR_PAGES];
