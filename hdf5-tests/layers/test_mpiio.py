@@ -32,6 +32,12 @@ def test_a_read_past_the_end_counts_what_was_there(stack):
     assert figures["bytes_requested_read"] == 2 * (2 * 65536 + 200)
 
 
+def test_each_read_among_messages_gets_the_bytes_of_its_own_status():
+    figures = profile_mpiio(DEBIAN, "among_messages").layer("data", "mpiio")
+    assert figures["bytes_read"] == 2 * sum(range(1, 41))
+    assert figures["requests"]["completed_reads"] == 2 * 40
+
+
 def test_a_freed_types_size_is_not_given_to_the_next_with_its_handle(stack):
     figures = profile_mpiio(stack, "reused_type_handle").layer("data", "mpiio")
     assert figures["bytes_requested_written"] == 2 * 1000 * (1 + 2 + 3 + 4 + 8)

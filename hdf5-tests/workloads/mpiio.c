@@ -204,6 +204,38 @@ static void reused_type_handle(void)
     CHECK(MPI_File_write_at(file, 0, buffer, N, MPI_DOUBLE, MPI_STATUS_IGNORE));
 }
 
+/* Reads 1 to 40 bytes at the end of a file, asking for N each time. Every second request is a
+ * message, and those are also tested on their own while the reads are in flight. */
+static void among_messages(void)
+{
+    enum {
+        READS = 40
+    };
+    static char received[READS][N];
+    MPI_Request requests[2 * READS];
+    MPI_Request message;
+    int indices[2 * READS];
+    int done = 0;
+    open_data("data", MPI_INFO_NULL);
+    CHECK(MPI_File_write_at(file, 0, buffer, N, MPI_BYTE, MPI_STATUS_IGNORE));
+    settle();
+    for (long i = 0; i < READS; i++) {
+        CHECK(MPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &requests[2 * i]));
+        CHECK(MPI_File_iread_at(file, N - 1 - i, received[i], N, MPI_BYTE, &requests[2 * i + 1]));
+    }
+    for (int i = 0; i < READS / 2; i++) {
+        CHECK(MPI_Isend(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &message));
+        for (done = 0; !done;)
+            CHECK(MPI_Testall(1, &message, &done, MPI_STATUSES_IGNORE));
+    }
+    for (int left = READS + READS / 2; left; left -= done)
+        CHECK(MPI_Waitsome(2 * READS, requests, &done, indices, MPI_STATUSES_IGNORE));
+    for (long i = READS / 2; i < READS; i++) {
+        CHECK(MPI_Cancel(&requests[2 * i]));
+        CHECK(MPI_Wait(&requests[2 * i], MPI_STATUS_IGNORE));
+    }
+}
+
 int main(int count, char **words)
 {
     MPI_Init(&count, &words);
@@ -217,6 +249,7 @@ int main(int count, char **words)
                                                  SCENARIO(strided),
                                                  SCENARIO(uneven),
                                                  SCENARIO(ends),
+                                                 SCENARIO(among_messages),
                                                  {0}});
     CHECK(MPI_File_close(&file));
     MPI_Finalize();

@@ -21,6 +21,8 @@ struct wait {
     size_t requests;
     size_t awaited_count;
     struct awaited *awaited;
+    size_t *status_indices; /* for each request; see list_statuses() */
+    bool has_status_indices;
     uint64_t *saved_counts; /* for each status, what status_mark() overwrote */
     uint64_t *reported;     /* for each status, its bytes or UNKNOWN */
     char *statuses;         /* the caller's, or ours; NULL if the call gives none */
@@ -41,21 +43,33 @@ static void take_requests(struct wait *wait, const struct hook *hook, const void
     }
 }
 
-/* The index of the status for the request at this index, or `status_count` if it has none. */
-static size_t status_of(const struct wait *wait, const struct mpiio_call *call,
+/* Notes which status each request has, from the list that MPI_Waitsome or MPI_Testsome gave. */
+static void list_statuses(struct wait *wait, const struct mpiio_call *call,
+                          struct arguments *arguments)
+{
+    const int *completed = pointer_argument(arguments, call->completed_count);
+    const int *indices = pointer_argument(arguments, call->completed_indices);
+    for (size_t i = 0; i < wait->requests; i++)
+        wait->status_indices[i] = wait->status_count;
+    for (int i = 0; i < LESSER(*completed, (int)wait->requests); i++) {
+        if ((size_t)indices[i] < wait->requests)
+            wait->status_indices[indices[i]] = (size_t)i;
+    }
+    wait->has_status_indices = true;
+}
+
+/* The index of the status for the completed request at this index, or `status_count` if it has
+ * none. */
+static size_t status_of(struct wait *wait, const struct mpiio_call *call,
                         struct arguments *arguments, size_t index)
 {
     if (!wait->statuses)
         return wait->status_count;
     if (!call->completed_indices)
         return call->traits & MANY_STATUSES ? index : 0;
-    const int *completed = pointer_argument(arguments, call->completed_count);
-    const int *indices = pointer_argument(arguments, call->completed_indices);
-    for (int i = 0; i < *completed; i++) {
-        if ((size_t)indices[i] == index)
-            return (size_t)i;
-    }
-    return wait->status_count;
+    if (!wait->has_status_indices)
+        list_statuses(wait, call, arguments);
+    return wait->status_indices[index];
 }
 
 static bool has_failed(const struct wait *wait, const struct hook *hook, size_t status, word result)
@@ -70,8 +84,8 @@ static bool has_failed(const struct wait *wait, const struct hook *hook, size_t 
 
 /* After the call, counts the requests that have completed, and puts the others back into the
  * table. */
-static void count_awaited(const struct wait *wait, struct timed_call whole,
-                          struct arguments *arguments, word result)
+static void count_awaited(struct wait *wait, struct timed_call whole, struct arguments *arguments,
+                          word result)
 {
     const struct hook *hook = whole.hook;
     struct mpi *mpi = mpi_of(hook);
@@ -105,7 +119,8 @@ static word complete(struct thread_state *thread, struct hook *hook, struct argu
     const struct mpiio_call *call = mpiio_call_of(hook);
     const struct abi *abi = abi_of(hook->library);
     struct wait wait = {.requests = requests, .awaited = (struct awaited *)memory};
-    wait.saved_counts = (uint64_t *)(wait.awaited + requests);
+    wait.status_indices = (size_t *)(wait.awaited + requests);
+    wait.saved_counts = (uint64_t *)(wait.status_indices + requests);
     wait.reported = wait.saved_counts + requests;
     take_requests(&wait, hook, pointer_argument(arguments, call->requests));
     if (!wait.awaited_count)
@@ -144,7 +159,8 @@ static __attribute__((noinline)) word complete_any_number(struct hook *hook,
                                                           struct arguments *arguments)
 {
     enum {
-        PER_REQUEST = sizeof(struct awaited) + 2 * sizeof(uint64_t) + sizeof(struct status)
+        PER_REQUEST =
+            sizeof(struct awaited) + sizeof(size_t) + 2 * sizeof(uint64_t) + sizeof(struct status)
     };
     struct thread_state *thread = mpiio_thread(arguments);
     int requests = mpiio_call_of(hook)->request_count
