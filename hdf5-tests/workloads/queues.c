@@ -41,7 +41,9 @@ static struct io_uring_sqe *queue_block(bool writes, int fd, long block, uint64_
 static void complete(int count, int expected)
 {
     struct io_uring_cqe *completion = NULL;
-    REQUIRE(io_uring_submit(&ring) == count);
+    /* A polling thread may take some entries before liburing has counted them. */
+    int submitted = io_uring_submit(&ring);
+    REQUIRE(submitted == count || (submitted >= 0 && (ring.flags & IORING_SETUP_SQPOLL)));
     for (int i = 0; i < count; i++) {
         REQUIRE(io_uring_wait_cqe(&ring, &completion) == 0 && completion->res == expected);
         io_uring_cqe_seen(&ring, completion);
