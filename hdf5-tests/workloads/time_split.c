@@ -158,7 +158,9 @@ static void short_sleeps(void)
 {
     make_file("data", MEBIBYTE);
     int fd = open("data", O_RDONLY);
-    for (int i = 0; i < 1000; i++) {
+    /* A preemption between two reads is in the lap and in no call. The laps must add up to far more
+     * than a few of those. */
+    for (int i = 0; i < 4000; i++) {
         TIMED(read_cached(fd, 4));
         usleep(100);
     }
