@@ -98,22 +98,24 @@ static void name_stamp(char text[static STAMP_SIZE], uint64_t stamp)
     text_add_hex(&digits, stamp, STAMP_SIZE - 1);
 }
 
-/* Only the command clears the directory out, so a large one gets no more links. */
-static bool has_room_for_links;
+struct link_rights {
+    bool may_believe; /* the directory is the user's alone */
+    bool may_add;     /* only the command clears the directory out, so a large one gets no more */
+};
 
-/* Whether such links may be believed: the directory is the user's alone. */
-static bool may_have_links(const char *directory)
+/* Makes the directory of plans if need be, and tells what may be done with links in it. */
+static struct link_rights link_rights_in(const char *directory)
 {
-    static bool is_fit;
+    static struct link_rights rights;
     struct stat status = {0};
-    if (is_fit)
-        return true;
+    if (rights.may_believe)
+        return rights;
     if (SYS(mkdirat, AT_FDCWD, directory, 0700) == 0)
         SYS(fchmodat, AT_FDCWD, directory, 0700); /* whatever the umask */
     if (SYS(newfstatat, AT_FDCWD, directory, &status, AT_SYMLINK_NOFOLLOW) == 0)
-        is_fit = S_ISDIR(status.st_mode) && is_users_alone(&status);
-    has_room_for_links = status.st_size < LARGE_DIRECTORY;
-    return is_fit;
+        rights.may_believe = S_ISDIR(status.st_mode) && is_users_alone(&status);
+    rights.may_add = rights.may_believe && status.st_size < LARGE_DIRECTORY;
+    return rights;
 }
 
 static bool is_known_to_be_empty(const char *kept, uint64_t stamp)
@@ -155,8 +157,10 @@ bool plans_survey(struct survey *survey, const struct module *module,
     struct text kept_path = TEXT_IN(kept);
     uint64_t stamp = locate_plan(&kept_path, options, &request, &status);
     bool is_small = status.st_size < SMALL_MODULE;
-    bool may_be_linked = is_small && may_have_links(options->plan_directory);
-    if (may_be_linked && is_known_to_be_empty(kept, stamp)) {
+    struct link_rights links = {false};
+    if (is_small)
+        links = link_rights_in(options->plan_directory);
+    if (links.may_believe && is_known_to_be_empty(kept, stamp)) {
         memset(survey, 0, offsetof(struct survey, definitions));
         return true;
     }
@@ -165,7 +169,7 @@ bool plans_survey(struct survey *survey, const struct module *module,
     if (is_small) {
         bool is_surveyed = survey_in_process(survey, path, &request);
         if (is_surveyed && !needs_plan(survey)) {
-            if (may_be_linked && has_room_for_links)
+            if (links.may_add)
                 note_if_empty(survey, kept, stamp);
             return true;
         }
