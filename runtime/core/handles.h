@@ -13,7 +13,7 @@
 enum {
     /* Ids that come and go leave a record in every bucket. With few buckets, those stay in the
      * processor's cache. */
-    HANDLE_BUCKET_BITS = 5,
+    HANDLE_BUCKET_BITS = 6,
     HANDLE_BRANCH_BITS = 2,
 };
 

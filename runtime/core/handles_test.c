@@ -64,8 +64,8 @@ START_TEST(each_of_many_open_handles_is_found_in_a_few_steps)
         most_steps = GREATER(most_steps, steps_to(id_number(i)));
     }
     ck_assert_uint_eq(wrong, 0);
-    /* A bucket has 6,250 of them, and seven full levels of its tree hold 5,461. */
-    ck_assert_uint_le(most_steps, 11);
+    /* A bucket has 3,125 of them, and six full levels of its tree hold 1,365. */
+    ck_assert_uint_le(most_steps, 10);
 
     handles_clear(&table);
     for (uint64_t i = 0; i < KEYS; i++)
