@@ -122,3 +122,10 @@ def test_reloads_are_the_readers_and_are_estimated_among_many_chunks():
     assert result.dataset("data.h5", "/packed")["chunks_reloaded"] is None
     (found,) = [each for each in advice_in(result) if each["id"].startswith("chunk-")]
     assert found["site"] == f"many_chunks (faults.py:{line_of('faults.py', 'grid.astype')})"
+
+
+def test_ids_that_a_strong_close_ends_do_not_pile_up(stack):
+    """Their records would take 25 MB."""
+    result = profile(stack.build("serial.c"), "strong_closes", env=stack.env).assert_sound()
+    assert int(result.result.stdout) < 5000
+    assert result.dataset("data.h5", "/d")["bytes_written"] == SIZE

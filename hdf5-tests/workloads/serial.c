@@ -3,6 +3,7 @@
 
 #include <hdf5.h>
 #include <setjmp.h>
+#include <sys/resource.h>
 
 enum {
     N = 1 << 15
@@ -78,6 +79,27 @@ static void left_open(void)
     start("data.h5", H5P_DEFAULT);
     H5Pset_chunk(creation, 1, (hsize_t[]){N / 4});
     CHECK(H5Dwrite(make("d", H5T_NATIVE_DOUBLE, N), H5T_NATIVE_DOUBLE, WHOLE, buffer));
+}
+
+/* Leaves 200,000 ids to strong closes of another file, while a dataset stays open. Prints by how
+ * many kB the peak of memory has grown since the first tenth of that. */
+static void strong_closes(void)
+{
+    start("data.h5", H5P_DEFAULT);
+    hid_t dataset = make("d", H5T_NATIVE_DOUBLE, N);
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+    struct rusage early = {0};
+    struct rusage late = {0};
+    for (int round = 0; round < 2000; round++) {
+        hid_t other = H5Fcreate("other.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access);
+        for (int i = 0; i < 100; i++)
+            CHECK(H5Gopen2(other, "/", H5P_DEFAULT));
+        CHECK(H5Fclose(other));
+        getrusage(RUSAGE_SELF, round < 200 ? &early : &late);
+    }
+    printf("%ld\n", late.ru_maxrss - early.ru_maxrss);
+    write_and_close(dataset);
 }
 
 static void closed_by_count(void)
@@ -252,5 +274,6 @@ int main(int count, char **words)
                                            SCENARIO(whole_chunks),
                                            SCENARIO(newer_calls),
                                            SCENARIO(errors),
+                                           SCENARIO(strong_closes),
                                            {0}});
 }

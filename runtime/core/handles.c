@@ -35,6 +35,8 @@ static struct handle *claim(struct handles *handles, uint64_t key, size_t size)
 
 void *handle_add(struct handles *handles, uint64_t key, size_t size)
 {
+    __atomic_store_n(&handles->added, __atomic_load_n(&handles->added, __ATOMIC_RELAXED) + 1,
+                     __ATOMIC_RELAXED);
     struct handle *handle = handle_find(handles, key);
     if (!handle && key)
         handle = claim(handles, key, size);
@@ -43,18 +45,54 @@ void *handle_add(struct handles *handles, uint64_t key, size_t size)
     return handle;
 }
 
+struct sweep {
+    handle_test *is_open; /* NULL if none is */
+    const void *data;
+    size_t records;
+    size_t open;
+};
+
 // NOLINTNEXTLINE(misc-no-recursion)
-static void clear_tree(struct handle *handle)
+static void sweep_tree(struct sweep *sweep, struct handle *const *link)
 {
+    struct handle *handle = __atomic_load_n(link, __ATOMIC_ACQUIRE);
     if (!handle)
         return;
-    handle_remove(handle);
+    sweep->records++;
+    uint64_t key = __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE);
+    /* Another thread may give the record to a new key while the old one is being tested. */
+    if (key && sweep->is_open && sweep->is_open(sweep->data, key))
+        sweep->open++;
+    else
+        __atomic_compare_exchange_n(&handle->key, &key, 0, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_RELAXED);
     for (size_t i = 0; i < COUNT_OF(handle->branches); i++)
-        clear_tree(handle->branches[i]);
+        sweep_tree(sweep, &handle->branches[i]);
+}
+
+static void sweep_table(struct sweep *sweep, struct handles *handles)
+{
+    for (size_t i = 0; i < COUNT_OF(handles->buckets); i++)
+        sweep_tree(sweep, &handles->buckets[i]);
 }
 
 void handles_clear(struct handles *handles)
 {
-    for (size_t i = 0; i < COUNT_OF(handles->buckets); i++)
-        clear_tree(handles->buckets[i]);
+    sweep_table(&(struct sweep){NULL}, handles);
+}
+
+void handles_sweep_if_due(struct handles *handles, handle_test *is_open, const void *data)
+{
+    enum {
+        FEWEST_ADDED = 1024,
+        STEPS_FOR_EACH_ADDED = 8,
+    };
+    size_t added = __atomic_load_n(&handles->added, __ATOMIC_RELAXED);
+    if (added < FEWEST_ADDED + __atomic_load_n(&handles->sweep_cost, __ATOMIC_RELAXED))
+        return;
+    __atomic_store_n(&handles->added, 0, __ATOMIC_RELAXED);
+    struct sweep sweep = {is_open, data};
+    sweep_table(&sweep, handles);
+    __atomic_store_n(&handles->sweep_cost, sweep.open + sweep.records / STEPS_FOR_EACH_ADDED,
+                     __ATOMIC_RELAXED);
 }

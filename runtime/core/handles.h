@@ -7,6 +7,7 @@
 #ifndef IOLEDGER_CORE_HANDLES_H
 #define IOLEDGER_CORE_HANDLES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,6 +26,8 @@ struct handle {
 
 struct handles {
     struct handle *buckets[1 << HANDLE_BUCKET_BITS];
+    size_t added;      /* about how many records were added since the last sweep */
+    size_t sweep_cost; /* how many more additions pay for a sweep like the last */
 };
 
 /* How far the search for a key has gone down its tree. */
@@ -68,5 +71,10 @@ static inline void handle_remove(struct handle *handle)
 }
 
 void handles_clear(struct handles *handles);
+
+/* Removes the records of handles that were closed unseen. This does nothing until enough have been
+ * added since the last time, so its cost for each addition stays constant. */
+typedef bool handle_test(const void *data, uint64_t key);
+void handles_sweep_if_due(struct handles *handles, handle_test *is_open, const void *data);
 
 #endif

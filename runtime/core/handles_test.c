@@ -89,6 +89,36 @@ START_TEST(the_records_of_closed_handles_are_used_again)
 }
 END_TEST
 
+static size_t tests_made;
+
+/* Every hundredth handle stays open. */
+static bool is_open(const void *data, uint64_t key)
+{
+    (void)data;
+    tests_made++;
+    return (key - id_number(0)) % 100 == 0;
+}
+
+START_TEST(handles_that_were_closed_unseen_are_swept_at_a_constant_cost)
+{
+    enum {
+        ADDED = 1000000
+    };
+    static struct handles swept;
+    records_made = 0;
+    for (uint64_t i = 0; i < ADDED; i++) {
+        handle_add(&swept, id_number(i), sizeof(struct record));
+        handles_sweep_if_due(&swept, is_open, NULL);
+    }
+    size_t lost = 0;
+    for (uint64_t i = 0; i < ADDED; i += 100)
+        lost += !handle_find(&swept, id_number(i));
+    ck_assert_uint_eq(lost, 0);
+    ck_assert_uint_le(records_made, ADDED / 10);
+    ck_assert_uint_le(tests_made, 2 * (size_t)ADDED);
+}
+END_TEST
+
 /* Adds keys that no other thread has, and removes every second one. */
 static void *add_and_remove(void *first)
 {
@@ -122,5 +152,6 @@ int main(void)
 {
     return RUN_TESTS(each_of_many_open_handles_is_found_in_a_few_steps,
                      the_records_of_closed_handles_are_used_again,
+                     handles_that_were_closed_unseen_are_swept_at_a_constant_cost,
                      threads_do_not_lose_each_others_handles);
 }

@@ -236,7 +236,7 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
     if (is_recording())
         record_hdf5_closing(&operation.timed, object, is_closed);
     if (is_closed)
-        handle_remove(&object->handle);
+        object_closed(hook->library, object);
     /* Dropping one of several references to a file is not collective: a rank may do it alone. */
     if (!is_closed && operation.collective)
         collective_retract(operation.collective);

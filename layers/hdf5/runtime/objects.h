@@ -185,6 +185,10 @@ static inline struct object *object_known(const struct library *library, hdf5_id
 /* Adds an empty record for the id. Returns NULL if there is no memory. */
 struct object *object_add(struct library *library, hdf5_id id);
 
+/* Forgets an id whose last reference the program has just closed. Now and then this also forgets
+ * the ids that ended without such a call, as those do that are open at a strong H5Fclose. */
+void object_closed(const struct library *library, struct object *object);
+
 /* Asks HDF5 about an id, which may be invalid. Returns NULL unless the id is that of a file, a
  * group, a dataset or an attribute. */
 struct object *object_discover(struct library *library, hdf5_id id);
