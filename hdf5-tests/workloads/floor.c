@@ -1,5 +1,6 @@
 /* The least that a profiler can add to the loops of loops.c, as a library to preload. It times each
- * call at each layer, and asks after an open which file was opened. It keeps nothing else. */
+ * call at each layer, and asks only what the arguments do not tell: which file was opened, and how
+ * many bytes MPI-IO and HDF5 moved. It keeps nothing else. */
 #include <dlfcn.h>
 #include <hdf5.h>
 #include <stdarg.h>
@@ -58,6 +59,9 @@ int close(int fd)
 int MPI_File_read_at(MPI_File file, MPI_Offset offset, void *buffer, int count, MPI_Datatype type,
                      MPI_Status *status)
 {
+    MPI_Status own;
+    if (status == MPI_STATUS_IGNORE)
+        status = &own;
     FORWARD(MPI_File_read_at, file, offset, buffer, count, type, status);
     return result;
 }
@@ -65,6 +69,8 @@ int MPI_File_read_at(MPI_File file, MPI_Offset offset, void *buffer, int count, 
 herr_t H5Dread(hid_t dataset, hid_t type, hid_t memory, hid_t selection, hid_t list, void *buffer)
 {
     FORWARD(H5Dread, dataset, type, memory, selection, list, buffer);
+    if (result >= 0 && memory != H5S_ALL)
+        spent += (uint64_t)H5Sget_select_npoints(memory);
     return result;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
