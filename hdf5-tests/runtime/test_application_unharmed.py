@@ -1,6 +1,7 @@
 """The application behaves as it does without the profiler, and its I/O is still counted."""
 
 import os
+import platform
 import zlib
 from pathlib import Path
 
@@ -23,6 +24,13 @@ def test_the_application_is_unharmed(scenario, route, spools):
     assert int(result.result.stdout) == os.path.getsize("out")
     assert set(Path("out").read_text()) == set("0123456789")
     assert spools() == []
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the workload is in x86-64 assembly")
+@pytest.mark.parametrize("route", ["entry", "imports"])
+def test_calls_on_a_misaligned_stack_work_and_are_counted(route):
+    result = profile(build("misaligned.c", "-Wl,-z,now"), options=["--attach", route])
+    assert result.bytes("out") == (6, 10)
 
 
 def test_two_threads_may_be_the_first_to_make_a_system_call_by_its_number():

@@ -97,7 +97,21 @@ end gate_system_call
 
 function gate_direct
         movq %r11, %xmm0
+        lea 8(%rsp), %eax
+        test $15, %al
+        jnz 1f
         jmp *8(%r11)
+        /* glibc's system calls work on a stack that is not aligned, and a wrapper does not. */
+1:      push %rbp
+        .cfi_def_cfa_offset 16
+        .cfi_offset %rbp, -16
+        mov %rsp, %rbp
+        .cfi_def_cfa_register %rbp
+        and $-16, %rsp
+        call *8(%r11)
+        leave
+        .cfi_def_cfa %rsp, 8
+        ret
 end gate_direct
 
         .macro stub offset
