@@ -23,7 +23,7 @@ def test_iterating_again_and_again_takes_no_memory(stack):
     result = profile(stack.build("names.c"), "in_many_callbacks", 20000, env=stack.env,
                      options=["--memory", "2M"])
     assert not any("IOLEDGER_MEMORY" in note for note in result.check["notes"])
-    assert result.dataset("data.h5", "/a")["bytes_read"] == 20000 * 80
+    assert result.dataset("data.h5", "/b")["bytes_read"] == 160
 
 
 def test_written_and_then_linked(stack):

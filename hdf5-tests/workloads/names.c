@@ -39,12 +39,21 @@ static void in_callback(void)
     REQUIRE(H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, NULL, read_link, NULL) >= 0);
 }
 
-/* Iterates options[0] times. */
+static herr_t look_for_link(hid_t group, const char *name, const H5L_info_t *info, void *data)
+{
+    (void)info, (void)data;
+    REQUIRE(H5Lexists(group, name, H5P_DEFAULT) > 0);
+    return 0;
+}
+
+/* Iterates options[0] times without closing any id, and then reads a new dataset. */
 static void in_many_callbacks(void)
 {
     make("a", 10);
     for (long i = 0; i < number(options[0]); i++)
-        REQUIRE(H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, NULL, read_link, NULL) >= 0);
+        REQUIRE(H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, NULL, look_for_link, NULL) >= 0);
+    make("b", 20);
+    read_and_close(H5Oopen(file, "b", H5P_DEFAULT));
 }
 
 /* The last is never linked. */
