@@ -129,3 +129,10 @@ def test_ids_that_a_strong_close_ends_do_not_pile_up(stack):
     result = profile(stack.build("serial.c"), "strong_closes", env=stack.env).assert_sound()
     assert int(result.result.stdout) < 5000
     assert result.dataset("data.h5", "/d")["bytes_written"] == SIZE
+
+
+def test_threads_that_close_datasets_at_once_keep_their_own_counts():
+    result = profile(build("reopening_threads.c", "-pthread", *SERIAL_HDF5)).assert_sound()
+    for name in "abcdefgh":
+        datasets = result.file(name)["datasets"]
+        assert [(each["name"], each["bytes_read"]) for each in datasets] == [(f"/{name}", 20000)]

@@ -45,6 +45,19 @@ void *handle_add(struct handles *handles, uint64_t key, size_t size)
     return handle;
 }
 
+/* Another thread may have given the record to a new key since it was found under this one. */
+static void vacate(struct handle *handle, uint64_t key)
+{
+    __atomic_compare_exchange_n(&handle->key, &key, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
+void handle_remove_key(struct handles *handles, uint64_t key)
+{
+    struct handle *handle = handle_find(handles, key);
+    if (handle)
+        vacate(handle, key);
+}
+
 struct sweep {
     handle_test *is_open; /* NULL if none is */
     const void *data;
@@ -60,12 +73,10 @@ static void sweep_tree(struct sweep *sweep, struct handle *const *link)
         return;
     sweep->records++;
     uint64_t key = __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE);
-    /* Another thread may give the record to a new key while the old one is being tested. */
     if (key && sweep->is_open && sweep->is_open(sweep->data, key))
         sweep->open++;
     else
-        __atomic_compare_exchange_n(&handle->key, &key, 0, false, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_RELAXED);
+        vacate(handle, key);
     for (size_t i = 0; i < COUNT_OF(handle->branches); i++)
         sweep_tree(sweep, &handle->branches[i]);
 }

@@ -70,10 +70,16 @@ static inline void handle_remove(struct handle *handle)
     __atomic_store_n(&handle->key, 0, __ATOMIC_RELEASE);
 }
 
+/* Removes the key's record, if it has one. Unlike handle_remove(), this is safe while another
+ * thread sweeps the table. */
+void handle_remove_key(struct handles *handles, uint64_t key);
+
 void handles_clear(struct handles *handles);
 
 /* Removes the records of handles that were closed unseen. This does nothing until enough have been
- * added since the last time, so its cost for each addition stays constant. */
+ * added since the last time, so its cost for each addition stays constant. In a table that is
+ * swept, a record must not be used once its handle has been closed, since it may be another's by
+ * then. */
 typedef bool handle_test(const void *data, uint64_t key);
 void handles_sweep_if_due(struct handles *handles, handle_test *is_open, const void *data);
 

@@ -60,9 +60,10 @@ static void lend_handle(const struct iteration *iteration, hdf5_id location)
  * program has kept the id, it is looked up again when it is next used. */
 static void forget_location(const struct iteration *iteration)
 {
-    struct object *object = object_known(iteration->hook->library, iteration->location);
+    const struct library *library = iteration->hook->library;
+    const struct object *object = object_known(library, iteration->location);
     if (object && !object->recorded)
-        handle_remove(&object->handle);
+        handle_remove_key(&hdf5_of(library)->objects, (uint64_t)iteration->location);
 }
 
 /* Whether the callback's first argument stands for the same object as the call's. */

@@ -216,27 +216,29 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
     /* H5Idec_ref is called very often, mostly on dataspaces, types and lists. Those have no file,
      * and are passed on at once. */
     hdf5_id id = id_argument(hook, arguments, 1);
-    struct object *object = object_known(hook->library, id);
-    if (!object || !object->file)
+    const struct object *record = object_known(hook->library, id);
+    if (!record || !record->file)
         return forward_long(hook, arguments);
     struct thread_state *thread = hdf5_thread(arguments);
     if (!thread)
         return forward_long(hook, arguments);
-    object = object_of(hook->library, id);
-    if (!object)
+    record = object_of(hook->library, id);
+    if (!record)
         return forward_long(hook, arguments);
+    /* Once the id is closed, another thread may sweep its record away and use it again. */
+    const struct object object = *record;
     struct operation operation;
-    word result = run_operation(&operation, thread, hook, arguments, object);
+    word result = run_operation(&operation, thread, hook, arguments, &object);
     bool has_failed = (int)result < 0;
     bool is_closed = !has_failed && is_last_close(hook, id, result);
     size_t counter = NO_COUNTER;
     if (is_closed)
-        counter = object->type == OBJECT_FILE ? COUNTER(closes) : COUNTER(other_calls);
-    count_hdf5_operation(&operation, object, counter, has_failed);
+        counter = object.type == OBJECT_FILE ? COUNTER(closes) : COUNTER(other_calls);
+    count_hdf5_operation(&operation, &object, counter, has_failed);
     if (is_recording())
-        record_hdf5_closing(&operation.timed, object, is_closed);
+        record_hdf5_closing(&operation.timed, &object, is_closed);
     if (is_closed)
-        object_closed(hook->library, object);
+        object_closed(hook->library, id);
     /* Dropping one of several references to a file is not collective: a rank may do it alone. */
     if (!is_closed && operation.collective)
         collective_retract(operation.collective);

@@ -24,9 +24,9 @@ static bool is_valid_id(const void *library, uint64_t id)
     return CALL_HELPER((const struct library *)library, H5Iis_valid, (hdf5_id)id) > 0;
 }
 
-void object_closed(const struct library *library, struct object *object)
+void object_closed(const struct library *library, hdf5_id id)
 {
-    handle_remove(&object->handle);
+    handle_remove_key(&hdf5_of(library)->objects, (uint64_t)id);
     /* Under a connector an id may be a future, and any question about it would wait for it. */
     if (HAS(library, H5Iis_valid) && !hdf5_of(library)->has_had_connector)
         handles_sweep_if_due(&hdf5_of(library)->objects, is_valid_id, library);

@@ -187,7 +187,7 @@ struct object *object_add(struct library *library, hdf5_id id);
 
 /* Forgets an id whose last reference the program has just closed. Now and then this also forgets
  * the ids that ended without such a call, as those do that are open at a strong H5Fclose. */
-void object_closed(const struct library *library, struct object *object);
+void object_closed(const struct library *library, hdf5_id id);
 
 /* Asks HDF5 about an id, which may be invalid. Returns NULL unless the id is that of a file, a
  * group, a dataset or an attribute. */
