@@ -55,7 +55,8 @@ static inline struct index_slot *probe(struct index_slot *slots, unsigned level,
 }
 
 /* The key's slot if it is in this level, or else NULL. */
-static inline const struct index_slot *find_in(const struct index *index, unsigned level, uint64_t key)
+static inline const struct index_slot *find_in(const struct index *index, unsigned level,
+                                               uint64_t key)
 {
     uint64_t found = FREE;
     const struct index_slot *slot = probe(slots_of(index, level), level, key, &found);
