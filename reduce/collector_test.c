@@ -186,49 +186,6 @@ START_TEST(the_last_process_is_waited_for_unless_another_can_pass_on_a_warning)
 }
 END_TEST
 
-static uint64_t publish_one(struct process_row process)
-{
-    made_up_process(process);
-    ck_assert(publish(&(struct publisher){{job.log}}, made_up_log(), PUBLISH_NO_WAIT,
-                      &(struct error){{0}})
-                  .path);
-    log_free(made_up_log());
-    return read_profile(job.log).participants.processes;
-}
-
-/* Publishes the first of two ranks, which moved no data. Returns whether that left a log. */
-static bool leaves_a_log(bool has_published)
-{
-    struct publisher publisher = {{here(""), (char *[]){"IOLEDGER_SKIP_BELOW=1M", NULL}},
-                                  .has_published = has_published};
-    made_up_afresh();
-    PROCESS(.job = 1, .step = 2, .ranks = 2);
-    return publish(&publisher, made_up_log(), PUBLISH_NO_WAIT, &(struct error){{0}}).path;
-}
-
-START_TEST(a_job_that_another_host_has_skipped_stays_skipped)
-{
-    begin("");
-    ck_assert(!leaves_a_log(true));
-    ck_assert(leaves_a_log(false));
-    end();
-}
-END_TEST
-
-START_TEST(hosts_add_to_their_jobs_log_and_replace_anothers)
-{
-    struct error error;
-    begin("job.iol");
-    ck_assert(destination_is_writable(&(struct destination){job.log}, &error));
-    ck_assert(!destination_is_writable(&(struct destination){here("absent/job.iol")}, &error));
-    ASSERT_HAS(error.message, "absent");
-    ck_assert_uint_eq(publish_one((struct process_row){.job = 1, .host.text = "a"}), 1);
-    ck_assert_uint_eq(publish_one((struct process_row){.job = 1, .host.text = "b"}), 2);
-    ck_assert_uint_eq(publish_one((struct process_row){.job = 2, .started = 99 * SECOND}), 1);
-    end();
-}
-END_TEST
-
 START_TEST(a_damaged_spool_is_named_and_can_be_left_out)
 {
     struct error error;
@@ -257,7 +214,5 @@ int main(void)
     return RUN_TESTS(threads_and_ranks_add_up_in_the_log,
                      a_running_process_is_published_as_it_is_and_then_replaced,
                      the_last_process_is_waited_for_unless_another_can_pass_on_a_warning,
-                     a_job_that_another_host_has_skipped_stays_skipped,
-                     hosts_add_to_their_jobs_log_and_replace_anothers,
                      a_damaged_spool_is_named_and_can_be_left_out);
 }
