@@ -78,17 +78,12 @@ int staging_try_lock(struct staging *staging)
     return error;
 }
 
-bool staging_renew(struct staging *staging)
+bool staging_has_lock(struct staging *staging)
 {
-    uint64_t now = sys_clock(CLOCK_MONOTONIC);
-    if (staging->lock < 0)
-        return false;
-    if (now - staging->renewed < NANOSECONDS)
-        return true;
     struct stat ours;
     struct stat there;
-    staging->renewed = now;
-    futimens(staging->lock, NULL);
+    if (staging->lock < 0)
+        return false;
     if (fstat(staging->lock, &ours) != 0 || stat(staging->lock_path, &there) != 0 ||
         ours.st_ino != there.st_ino) {
         close(staging->lock);
@@ -97,9 +92,19 @@ bool staging_renew(struct staging *staging)
     return staging->lock >= 0;
 }
 
+bool staging_renew(struct staging *staging)
+{
+    uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    if (staging->lock < 0 || now - staging->renewed < NANOSECONDS)
+        return staging->lock >= 0;
+    staging->renewed = now;
+    futimens(staging->lock, NULL);
+    return staging_has_lock(staging);
+}
+
 void staging_unlock(struct staging *staging)
 {
-    if (!staging_renew(staging))
+    if (!staging_has_lock(staging))
         return;
     close(staging->lock);
     unlink(staging->lock_path);

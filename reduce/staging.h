@@ -41,8 +41,12 @@ bool staging_exists(const struct staging *staging);
 /* Returns 0 with the lock held, EEXIST if another host has it, or another error number. */
 int staging_try_lock(struct staging *staging);
 
+/* Asks the file system whether the lock is still ours. Even a new lock may be broken: hosts that
+ * wait for a dead one give up at the same moment, and a later one may remove an earlier one's. */
+bool staging_has_lock(struct staging *staging);
+
 /* Touches the lock, at most once a second, to show that we are alive. False if we do not hold it,
- * perhaps because another host has broken it. */
+ * as far as the last touch has shown. */
 bool staging_renew(struct staging *staging);
 void staging_unlock(struct staging *staging);
 
