@@ -60,21 +60,21 @@ bool is_digest_of_earlier_job(const struct log *ours, byte_array digest)
     return job != first->job && ended <= earliest_start(ours);
 }
 
-/* Whether the process is the outermost `ioledger run` of its job. */
-static bool is_run_command(const struct process_row *process)
+bool has_run_command(const struct log *log)
 {
-    return (process->flags & (PROCESS_WRAPPER | PROCESS_WATCHED)) == PROCESS_WRAPPER;
+    EACH(process, log->processes) {
+        if ((process->row.flags & (PROCESS_WRAPPER | PROCESS_WATCHED)) == PROCESS_WRAPPER)
+            return true;
+    }
+    return false;
 }
 
 bool awaits_run_command(const struct log *log)
 {
     bool is_watched = false;
-    EACH(process, log->processes) {
-        if (is_run_command(&process->row))
-            return false;
+    EACH(process, log->processes)
         is_watched |= (process->row.flags & PROCESS_WATCHED) != 0;
-    }
-    return is_watched;
+    return is_watched && !has_run_command(log);
 }
 
 struct completeness completeness_of(const struct log *log)
@@ -82,6 +82,7 @@ struct completeness completeness_of(const struct log *log)
     struct participants participants;
     participants_build(&participants, log, ALL_STEPS);
     bool lacks_ranks = participants.missing_count || participants.unseen_spawned;
+    bool lacks_run = awaits_run_command(log);
     bool is_running = false;
     bool may_be_split = false;
     EACH(process, log->processes) {
@@ -90,10 +91,12 @@ struct completeness completeness_of(const struct log *log)
         may_be_split |= lacks_ranks && row->ranks && row->local_ranks == row->ranks;
         may_be_split |=
             (row->flags & (PROCESS_SIZE_GUESSED | PROCESS_WATCHED)) == PROCESS_SIZE_GUESSED;
+        /* A launcher does not wait for the collector of ranks that were killed, so the `run` around
+         * it may have returned. */
+        may_be_split |= lacks_run && row->ending == ENDING_CUT_SHORT;
     }
-    struct completeness completeness = {!lacks_ranks && !is_running && !awaits_run_command(log),
-                                        may_be_split, lacks_ranks || is_running,
-                                        !participants.processes};
+    struct completeness completeness = {!lacks_ranks && !is_running && !lacks_run, may_be_split,
+                                        lacks_ranks || is_running, !participants.processes};
     participants_free(&participants);
     return completeness;
 }

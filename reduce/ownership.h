@@ -20,13 +20,17 @@ enum log_owner owner_of(const struct log *ours, const struct log *theirs);
 /* Whether a log's digest is enough to tell that its owner is OWNER_EARLIER_JOB. */
 bool is_digest_of_earlier_job(const struct log *ours, byte_array digest);
 
+/* Whether the job's outermost `ioledger run` is among the log's processes. */
+bool has_run_command(const struct log *log);
+
 /* Whether some of the log's processes were started by an `ioledger run` that is not yet in the
  * log. */
 bool awaits_run_command(const struct log *log);
 
 struct completeness {
     bool is_settled; /* no host has anything to add */
-    /* Other ranks may have taken themselves for the whole job, and written a log of their own. */
+    /* Other processes may have taken themselves for the whole job, and written a log of their own.
+     */
     bool may_be_split;
     bool awaits_hosts; /* ranks are missing, or running */
     bool is_empty;     /* the log has only the launcher's processes */

@@ -218,16 +218,17 @@ static bool join_published(struct turn *turn)
     merge_processes(turn->log);
     EACH(path, turn->noted)
         join_default_named(turn, *path);
-    if (turn->joined.count)
-        return false;
-    if (!destination_is_directory(destination) && !is_taken_by_job(turn, destination->target)) {
+    bool has_default_name = turn->joined.count || destination_is_directory(destination);
+    if (!has_default_name && !is_taken_by_job(turn, destination->target)) {
         lock_name(turn, destination->target);
         enum log_owner owner = join_if_same_job(turn, destination->target);
         merge_processes(turn->log);
         if (owner != OWNER_CONCURRENT_JOB)
             return true;
     }
-    if (turn->mode == PUBLISH_RECOVER || completeness_of(turn->log).may_be_split)
+    /* A host that was killed may have left a log without a note, beside one that has a note. */
+    if (turn->mode == PUBLISH_RECOVER ||
+        (!turn->joined.count && completeness_of(turn->log).may_be_split))
         search_for_log(turn);
     return false;
 }
@@ -271,7 +272,8 @@ static bool write_log(struct turn *turn, const char *path, const struct compress
                       struct error *error)
 {
     byte_array bytes = log_encode_packed(packed, (byte_array){0});
-    bool has_lost_lock = turn->is_locked && !staging_renew(turn->staging);
+    staging_renew(turn->staging);
+    bool has_lost_lock = turn->is_locked && !staging_has_lock(turn->staging);
     bool is_written = false;
     if (has_lost_lock)
         describe_error(error, "cannot write %s: another host took this one for dead", path);
@@ -336,8 +338,11 @@ static struct publication finish_turn(struct turn *turn, bool has_chosen_name, s
         return (struct publication){false};
     }
     struct completeness completeness = completeness_of(turn->log);
+    /* `ioledger run` is kept even if it is alone, because ranks that are recovered later await it.
+     */
     bool has_nothing_to_report = turn->mode == PUBLISH_RECOVER && completeness.is_empty &&
-                                 !has_chosen_name && !turn->joined.count;
+                                 !has_run_command(turn->log) && !has_chosen_name &&
+                                 !turn->joined.count;
     /* If what this host added before is gone, another host had the whole job and skipped it. */
     bool was_skipped = turn->publisher->has_published && !turn->joined.count && !turn->parts.count;
     if (has_nothing_to_report || ((completeness.is_settled || was_skipped) && !has_chosen_name &&
@@ -470,6 +475,15 @@ static struct publication lock_or_stage(struct turn turn, struct error *error)
     }
 }
 
+/* A launcher's ranks may be publishing on other hosts just now. And a killed job may have left
+ * records there of which this host knows nothing. */
+static bool is_surely_whole_job(const struct log *log, enum publish_mode mode)
+{
+    struct completeness completeness = completeness_of(log);
+    return completeness.is_settled && !completeness.may_be_split && !completeness.is_empty &&
+           mode != PUBLISH_RECOVER;
+}
+
 struct publication publish(const struct publisher *publisher, struct log *log,
                            enum publish_mode mode, struct error *error)
 {
@@ -487,12 +501,10 @@ struct publication publish(const struct publisher *publisher, struct log *log,
     if (mode == PUBLISH_RECOVER)
         unlink(staging.draft_path);
     journal_flusher_start(&journal_flusher, base, staging.scratch_path);
-    struct completeness completeness = completeness_of(log);
-    bool is_whole_job = completeness.is_settled && !completeness.may_be_split;
     struct publication outcome = {0};
     if (mode == PUBLISH_STAGE_ONLY)
         outcome.is_safe = staging_add_part(&staging, log, error) != NULL;
-    else if (is_whole_job && !staging_exists(&staging))
+    else if (is_surely_whole_job(log, mode) && !staging_exists(&staging))
         outcome = take_turn(turn, error);
     else
         outcome = lock_or_stage(turn, error);

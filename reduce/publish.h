@@ -16,7 +16,7 @@
  *
  * No part is overlooked: a host leaves only if somebody held the lock after its part was in place,
  * and every holder looks again after releasing the lock. So a thousand hosts cause a few merges. A
- * host that has the whole job, and finds no staging directory, needs no lock.
+ * host that is sure to have the whole job, and finds no staging directory, needs no lock.
  *
  * FAILURES. The holder renews its lock as it works, and others break a lock that has stopped
  * changing. A holder that finds its lock broken does not write the log, and stages all that it has

@@ -1,7 +1,5 @@
 /* Tests how the records of a job's hosts become one log. The hosts' processes are made up. */
-#include "model/participants.h"
 #include "records/files_test.h"
-#include "reduce/ownership.h"
 #include "reduce/publish.h"
 #include "reduce/staging.h"
 
@@ -57,8 +55,140 @@ START_TEST(a_job_that_another_host_has_skipped_stays_skipped)
 }
 END_TEST
 
+/* The three parts of a job that was started by `ioledger run srun`, and was killed. The first is
+ * `run` itself, and the others are its two ranks, each on a host of its own. */
+enum part {
+    RUN,
+    RANK_0,
+    RANK_1
+};
+
+static void make_up_part(enum part part)
+{
+    log_free(made_up_log());
+    made_up.processes = part;
+    if (part == RUN)
+        PROCESS(.job = 1, .flags = PROCESS_LAUNCHER | PROCESS_WRAPPER, .ending = ENDING_CUT_SHORT);
+    else
+        PROCESS(.job = 1, .step = 2, .rank = part - RANK_0, .ranks = 2, .flags = PROCESS_WATCHED,
+                .host.text = part == RANK_0 ? "a" : "b", .ending = ENDING_CUT_SHORT);
+}
+
+static void publish_part(enum part part, enum publish_mode mode, const char *directory)
+{
+    struct error error;
+    make_up_part(part);
+    ck_assert_msg(publish(&(struct publisher){{directory}}, made_up_log(), mode, &error).is_safe,
+                  "%s", error.message);
+}
+
+static const char *new_directory(const char *name)
+{
+    const char *path = scratch_path(name);
+    ck_assert_int_eq(mkdir(path, 0700), 0);
+    return path;
+}
+
+/* Checks that the directory holds a log of all three parts, and nothing else. */
+static void assert_one_whole_log(const char *directory)
+{
+    path_list entries = list_directory(directory);
+    ck_assert_uint_eq(entries.count, 1);
+    ck_assert_uint_eq(read_log(entries.items[0]).processes.count, 3);
+    ck_assert(unlink(entries.items[0]) == 0 && rmdir(directory) == 0);
+}
+
+START_TEST(recovery_makes_one_whole_log_in_any_order)
+{
+    for (unsigned order = 0; order < 6; order++) {
+        const char *logs = new_directory("logs/");
+        for (unsigned i = 0; i < 3; i++)
+            publish_part((order + i * (1 + order / 3)) % 3, PUBLISH_RECOVER, logs);
+        assert_one_whole_log(logs);
+    }
+}
+END_TEST
+
+START_TEST(killed_ranks_find_the_log_of_a_run_that_has_returned)
+{
+    const char *logs = new_directory("logs/");
+    publish_part(RUN, PUBLISH_WAIT_FOR_LOCK, logs);
+    publish_part(RANK_0, PUBLISH_NO_WAIT, logs);
+    publish_part(RANK_1, PUBLISH_NO_WAIT, logs);
+    assert_one_whole_log(logs);
+}
+END_TEST
+
+/* A host that is killed between writing the log under a new name and removing the old one leaves
+ * two logs, and the new one may have no note. */
+START_TEST(recovery_joins_a_log_that_has_no_note_to_one_that_has)
+{
+    LOCAL_TEXTS(texts);
+    const char *logs = new_directory("logs/");
+    const char *aside = new_directory("aside/");
+    publish_part(RANK_0, PUBLISH_NO_WAIT, logs);
+    publish_part(RUN, PUBLISH_WAIT_FOR_LOCK, aside);
+    const char *unnoted = list_directory(aside).items[0];
+    ck_assert_int_eq(rename(unnoted, format_in(texts, "%s%s", logs, base_name(unnoted))), 0);
+    publish_part(RANK_1, PUBLISH_RECOVER, logs);
+    assert_one_whole_log(logs);
+}
+END_TEST
+
+/* Publishes the processes so far, and returns whether a staging directory was made for that. */
+static bool takes_the_lock(enum publish_mode mode)
+{
+    union {
+        struct inotify_event event;
+        char room[4096];
+    } events = {0};
+    const char *logs = scratch_path("");
+    int watch = inotify_init1(IN_NONBLOCK);
+    ck_assert_int_ge(inotify_add_watch(watch, logs, IN_CREATE), 0);
+    ck_assert(
+        publish(&(struct publisher){{logs}}, made_up_log(), mode, &(struct error){{0}}).is_safe);
+    bool has_made_directory = false;
+    ssize_t length = read(watch, &events, sizeof events);
+    for (ssize_t at = 0; at < length;) {
+        const struct inotify_event *event = (const void *)(events.room + at);
+        has_made_directory |= (event->mask & IN_ISDIR) != 0;
+        at += (ssize_t)(sizeof *event + event->len);
+    }
+    close(watch);
+    return has_made_directory;
+}
+
+START_TEST(only_a_host_that_is_sure_to_have_the_whole_job_goes_without_the_lock)
+{
+    PROCESS(.job = 2);
+    ck_assert(!takes_the_lock(PUBLISH_WAIT_FOR_LOCK));
+    ck_assert(takes_the_lock(PUBLISH_RECOVER));
+    make_up_part(RUN);
+    ck_assert(takes_the_lock(PUBLISH_WAIT_FOR_LOCK));
+}
+END_TEST
+
+/* Two hosts that wait for a dead host's lock give up on it at the same moment. The later one then
+ * removes the lock that the earlier has just taken. */
+START_TEST(a_lock_that_is_broken_at_once_is_not_taken_for_held)
+{
+    make_up_part(RANK_0);
+    struct staging earlier = staging_for(scratch_path(""), made_up_log(), false);
+    struct staging later = staging_for(scratch_path(""), made_up_log(), false);
+    ck_assert_int_eq(staging_try_lock(&earlier), 0);
+    ck_assert(unlink(later.lock_path) == 0 && staging_try_lock(&later) == 0);
+    staging_unlock(&earlier);
+    ck_assert_int_eq(staging_try_lock(&earlier), EEXIST);
+}
+END_TEST
+
 int main(void)
 {
     return RUN_TESTS(hosts_add_to_their_jobs_log_and_replace_anothers,
-                     a_job_that_another_host_has_skipped_stays_skipped);
+                     a_job_that_another_host_has_skipped_stays_skipped,
+                     recovery_makes_one_whole_log_in_any_order,
+                     killed_ranks_find_the_log_of_a_run_that_has_returned,
+                     recovery_joins_a_log_that_has_no_note_to_one_that_has,
+                     only_a_host_that_is_sure_to_have_the_whole_job_goes_without_the_lock,
+                     a_lock_that_is_broken_at_once_is_not_taken_for_held);
 }
