@@ -108,7 +108,8 @@ static const struct wording findings[] = {
     {"strided-access/picking",
      .evidence = "{@part} went to walking selections, and not to I/O. A typical selection is "
                  "{@selection.selection_kind}: {elements} elements within {box}.",
-     .fix = "[?is_reshaped:{@same_shape}|{@read_block}]"},
+     .fix = "[?has_large_slices:Move each slice along the first dimension in a call of its own, without a "
+            "stride.|[?is_reshaped:{@same_shape}|{@read_block}]]"},
 
     {"strided-access/virtual",
      .evidence = "{@part} went to mapping selections onto the virtual dataset's sources, and not to "

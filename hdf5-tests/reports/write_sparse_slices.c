@@ -1,11 +1,11 @@
-/* Writes every third slice of a netCDF-4 variable. It uses one strided call, whose selection HDF5
+/* Writes every fifth slice of a netCDF-4 variable. It uses one strided call, whose selection HDF5
  * works through far more slowly than one plain call for each slice. */
 #include "workload.h"
 #include <netcdf.h>
 
 enum {
     SLICES = 20,
-    STEP = 3,
+    STEP = 5,
     ROWS = 228,
     COLUMNS = 1200
 };

@@ -32,6 +32,7 @@ enum selection_kind {
     SELECTION_STRIDED,        /* a regular hyperslab with gaps */
     SELECTION_UNION,          /* an irregular combination of hyperslabs */
     SELECTION_POINTS,
+    SELECTION_SLICES, /* a regular hyperslab with gaps along the first dimension only */
 };
 
 enum file_setting {

@@ -7,6 +7,7 @@ enum {
     HARD_DEFLATE = 6,
     WORTH_NOT_FILLING = 64 << 10,
     COPIED_IN_A_NANOSECOND = 2, /* bytes, from the page cache */
+    WORTH_A_CALL = 4096, /* elements, which take longer to pick than even Python takes for a call */
 };
 
 uint64_t time_on_selections(const struct dataset_use *use)
@@ -115,11 +116,10 @@ static void check_conversion(const struct dataset_use *use)
 /* HDF5 spent its time picking single elements out of a selection. */
 static void check_picking(const struct dataset_use *use)
 {
-    static const char *const kinds[] = {[SELECTION_BLOCK] = "block",
-                                        [SELECTION_RESHAPED_BLOCK] = "reshaped",
-                                        [SELECTION_STRIDED] = "strided",
-                                        [SELECTION_UNION] = "union",
-                                        [SELECTION_POINTS] = "points"};
+    static const char *const kinds[] = {
+        [SELECTION_BLOCK] = "block",     [SELECTION_RESHAPED_BLOCK] = "reshaped",
+        [SELECTION_STRIDED] = "strided", [SELECTION_UNION] = "union",
+        [SELECTION_POINTS] = "points",   [SELECTION_SLICES] = "strided"};
     text_store *texts = use->subject->texts;
     uint64_t kind = use->row->selection_kind[use->direction];
     uint64_t selected = use->row->selected[use->direction];
@@ -137,10 +137,13 @@ static void check_picking(const struct dataset_use *use)
             use->box.lengths[last] * use->element > 32)
             return;
     }
-    /* The whole block must be quicker to move than the elements are to pick. */
+    /* Large slices can have a call each. Otherwise the cure is to move the whole block, which must
+     * then be quicker to move than the elements are to pick. */
+    bool has_large_slices =
+        kind == SELECTION_SLICES && shape_volume(&block) / block.lengths[0] >= WORTH_A_CALL;
     double nanoseconds = (double)shape_volume(&block) / (double)selected * (double)use->asked /
                          COPIED_IN_A_NANOSECOND;
-    if (nanoseconds > (double)time / 2)
+    if (!has_large_slices && nanoseconds > (double)time / 2)
         return;
     struct finding advice = finding_on_time(use, "strided-access", time);
     advice.cause = "picking";
@@ -148,7 +151,8 @@ static void check_picking(const struct dataset_use *use)
     add_figures(texts, &advice,
                 FIGURES(AS_TEXT("selection_kind", kinds[kind]), AS_COUNT("elements", selected),
                         AS_TEXT("box", shape_text(texts, &use->box)),
-                        AS_FLAG("is_reshaped", is_reshaped)));
+                        AS_FLAG("is_reshaped", is_reshaped),
+                        AS_FLAG("has_large_slices", has_large_slices)));
     add_advice(use->subject, use->site, advice);
 }
 

@@ -146,6 +146,19 @@ START_TEST(picking_is_no_fault_if_the_whole_block_would_take_half_as_long_to_cop
 }
 END_TEST
 
+START_TEST(slices_of_4096_elements_can_have_a_call_each_however_sparse_they_are)
+{
+    ck_assert_str_eq(advice_on(picked(SELECTION_SLICES, "900000x4095", 8190, SECOND)), "");
+    ck_assert_str_eq(advice_on(picked(SELECTION_STRIDED, "900000x4096", 8192, SECOND)), "");
+    ck_assert_str_eq(advice_on(picked(SELECTION_SLICES, "900000x4096", 8192, SECOND)),
+                     "strided-access/picking");
+    ck_assert(advised_figure("has_large_slices"));
+    ck_assert_str_eq(advice_on(picked(SELECTION_SLICES, "3x1000", 2000, SECOND)),
+                     "strided-access/picking");
+    ck_assert(!advised_figure("has_large_slices"));
+}
+END_TEST
+
 START_TEST(a_block_is_picked_if_its_rows_have_up_to_32_bytes_or_memory_has_another_shape)
 {
     ck_assert_str_eq(advice_on(picked(SELECTION_BLOCK, "1000x4", 4000, SECOND)),
@@ -172,5 +185,6 @@ int main(void)
                      elements_of_variable_length_cost_their_conversion_and_their_io,
                      picking_is_a_fault_from_1000_elements_and_a_third_of_the_time,
                      picking_is_no_fault_if_the_whole_block_would_take_half_as_long_to_copy,
+                     slices_of_4096_elements_can_have_a_call_each_however_sparse_they_are,
                      a_block_is_picked_if_its_rows_have_up_to_32_bytes_or_memory_has_another_shape);
 }

@@ -51,6 +51,23 @@ static bool is_reshaped(const struct library *library, const struct dataset_io *
     return !CALL_HELPER(library, H5Sselect_shape_same, io->memory_space, io->file_space);
 }
 
+/* Whether a regular hyperslab fills its box along every dimension but the first. */
+static bool is_of_whole_slices(const struct library *library, hdf5_id space, const struct box *box)
+{
+    uint64_t starts[MOST_DIMENSIONS];
+    uint64_t strides[MOST_DIMENSIONS];
+    uint64_t counts[MOST_DIMENSIONS] = {0};
+    uint64_t blocks[MOST_DIMENSIONS] = {0};
+    if (box->rank < 2 || !HAS(library, H5Sget_regular_hyperslab))
+        return false;
+    CALL_HELPER(library, H5Sget_regular_hyperslab, space, starts, strides, counts, blocks);
+    for (int i = 1; i < box->rank; i++) {
+        if (counts[i] * blocks[i] != box->lengths[i])
+            return false;
+    }
+    return true;
+}
+
 static enum selection_kind kind_of(const struct library *library, const struct dataset_io *io,
                                    const struct box *box, uint64_t points)
 {
@@ -65,8 +82,9 @@ static enum selection_kind kind_of(const struct library *library, const struct d
         return is_reshaped(library, io) ? SELECTION_RESHAPED_BLOCK : SELECTION_BLOCK;
     if (type != SELECTS_HYPERSLABS || !HAS(library, H5Sis_regular_hyperslab))
         return SELECTION_UNKNOWN;
-    return CALL_HELPER(library, H5Sis_regular_hyperslab, io->file_space) > 0 ? SELECTION_STRIDED
-                                                                             : SELECTION_UNION;
+    if (CALL_HELPER(library, H5Sis_regular_hyperslab, io->file_space) <= 0)
+        return SELECTION_UNION;
+    return is_of_whole_slices(library, io->file_space, box) ? SELECTION_SLICES : SELECTION_STRIDED;
 }
 
 /* Counts the fill values that HDF5 writes to a contiguous dataset during the first write, unless
