@@ -9,7 +9,8 @@
 #include "model/profile.h"
 
 enum {
-    AROUND_ACTIVITIES = 3
+    AROUND_ACTIVITIES = 3,
+    NOTABLE_SHARE_AROUND = 50, /* from a fiftieth of the run, the time around calls is reported */
 };
 
 extern const enum activity around_activities[AROUND_ACTIVITIES];

@@ -38,9 +38,7 @@ def first_screen(*words):
 
 
 def test_a_healthy_jobs_first_screen_says_where_the_time_went():
-    # In so short a job, a few samples in HDF5's start are enough for three more lines.
-    result = profile(*DEBIAN.mpiexec(2), build("parallel.c", *linkage(True, True)),
-                     env={"IOLEDGER_SAMPLE": "0"})
+    result = profile(*DEBIAN.mpiexec(2), build("parallel.c", *linkage(True, True)))
     assert result.report["summary"]["failures"] == []
     assert re.search(r"I/O took .* of the run, and moved .* MiB at .*iB/s.* rank [01].* "
                      r"Of the time in I/O, \d+% was in .* No layer was missed",

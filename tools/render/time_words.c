@@ -205,7 +205,8 @@ const char *around_sentence(text_store *texts, const struct overview *overview)
         return "";
     struct costs costs = costs_around_calls(around);
     uint64_t ranks = GREATER(overview->report->profile->participants.ranks, 1);
-    bool is_notable = GREATER(around->longest, costs.total / ranks) >= duration / 50;
+    bool is_notable =
+        GREATER(around->longest, costs.total / ranks) >= duration / NOTABLE_SHARE_AROUND;
     const char *text = "";
     for (size_t i = 0; is_notable && i < costs.count; i++) {
         if (costs.items[i].time >= costs.total / 20)

@@ -58,6 +58,27 @@ START_TEST(there_is_no_all_clear_while_one_process_is_unsampled)
 }
 END_TEST
 
+static void short_job_with_samples_in_a_binding(uint64_t milliseconds)
+{
+    made_up_afresh();
+    PROCESS(SAMPLED, .ended = SECOND / 5, .cpu_outside = SECOND / 10);
+    OUTSIDE(BINDING, .time = milliseconds * (SECOND / 1000));
+    wrote_for(SECOND / 1000);
+}
+
+START_TEST(a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear)
+{
+    short_job_with_samples_in_a_binding(39);
+    ck_assert_str_eq(SAID(hold_up_sentence),
+                     "The I/O calls themselves do not hold this program up.");
+    ck_assert_str_eq(SAID(around_sentence), "");
+    ck_assert_str_eq(SAID(next_step_sentence), "");
+    ck_assert_uint_eq(viewed()->around.times[2], UNKNOWN);
+    short_job_with_samples_in_a_binding(40);
+    ASSERT_HAS(SAID(next_step_sentence), "move more data in each");
+}
+END_TEST
+
 START_TEST(processes_that_format_at_once_delay_the_run_only_once)
 {
     PROCESS(SAMPLED, .started = SECOND);
@@ -177,6 +198,7 @@ int main(void)
 {
     return RUN_TESTS(text_that_is_formatted_around_quick_calls_holds_the_program_up,
                      there_is_no_all_clear_while_one_process_is_unsampled,
+                     a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear,
                      processes_that_format_at_once_delay_the_run_only_once,
                      a_thread_that_compresses_beside_other_work_delays_nothing,
                      text_that_is_never_written_is_not_blamed_on_io,
