@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from support.harness import SERIAL_HDF5, build, execute, strace_bytes, strace_prefix
+from support.mpiio_hdf5_workloads import PASS_THROUGH
 from support.netcdf_workloads import OVER_PNETCDF, PARALLEL, PNETCDF, Program
 from support.profiles import profile
 from support.requirements import conda_stack
 
 SEEDS = range(int(os.environ.get("SEQUENCE_SEEDS", 2)))
-PASS_THROUGH = {"HDF5_VOL_CONNECTOR": "pass_through under_vol=0;under_info={}"}
 
 
 def profile_beside_bare_run(launcher, *command, env):

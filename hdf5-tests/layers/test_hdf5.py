@@ -8,8 +8,9 @@ import pytest
 from support.advice import advice_in, profile_case
 from support.cases import in_python
 from support.harness import DEBIAN, IOLEDGER, SERIAL_HDF5, build, execute, line_of
-from support.mpiio_hdf5_workloads import HDF5_BYTES, SIZE, profile_serial
+from support.mpiio_hdf5_workloads import HDF5_BYTES, PASS_THROUGH, SIZE, profile_serial
 from support.profiles import profile, profile_beside_strace
+from support.requirements import conda_stack
 
 
 def test_compression_and_a_datasets_description(stack):
@@ -32,11 +33,17 @@ def test_groups_attributes_and_closing_by_count(stack):
     assert result.dataset("data.h5", "/g/d")["bytes_written"] == SIZE
 
 
+def build_without_h5i(link):
+    program = build("serial.c", "-DWITHOUT_H5I", compiler=["h5cc", link])
+    assert "H5Iis_valid" not in execute("nm", program).stdout.split()
+    return program
+
+
 @pytest.mark.slow_unless(link=["-noshlib"])
 @pytest.mark.parametrize("scenario", ["compressed", "elsewhere", "variable_length", "selections"])
 @pytest.mark.parametrize("link", ["-noshlib", "-shlib"])
 def test_datasets_are_counted_though_static_hdf5_lacks_helpers(scenario, link):
-    result = profile(build("serial.c", "-DWITHOUT_H5I", compiler=["h5cc", link]), scenario)
+    result = profile(build_without_h5i(link), scenario)
     datasets = result.assert_sound().file("data.h5")["datasets"]
     assert HDF5_BYTES[scenario] == (sum(each["bytes_read"] for each in datasets),
                                     sum(each["bytes_written"] for each in datasets))
@@ -129,6 +136,18 @@ def test_ids_that_a_strong_close_ends_do_not_pile_up(stack):
     result = profile(stack.build("serial.c"), "strong_closes", env=stack.env).assert_sound()
     assert int(result.result.stdout) < 5000
     assert result.dataset("data.h5", "/d")["bytes_written"] == SIZE
+
+
+def test_nor_do_they_in_a_static_program_that_cannot_ask_whether_an_id_is_valid():
+    result = profile(build_without_h5i("-noshlib"), "strong_closes")
+    assert int(result.assert_sound().result.stdout) < 5000
+
+
+@pytest.mark.slow
+def test_nor_do_they_under_a_connector():
+    stack = conda_stack("mpich5-hdf5-1.14")
+    result = profile(stack.build("serial.c"), "strong_closes", env={**stack.env, **PASS_THROUGH})
+    assert int(result.assert_sound().result.stdout) < 5000
 
 
 def test_threads_that_close_datasets_at_once_keep_their_own_counts():

@@ -2,6 +2,7 @@
 
 from support.profiles import profile_beside_strace
 
+PASS_THROUGH = {"HDF5_VOL_CONNECTOR": "pass_through under_vol=0;under_info={}"}
 SIZE = 8 << 15  # of the serial workload's dataset
 # The bytes that some scenarios of serial.c read from "data.h5", and write to it, through HDF5.
 HDF5_BYTES = {"compressed": (0, SIZE), "left_open": (0, SIZE), "errors": (0, 2 * SIZE),

@@ -14,7 +14,7 @@ import pytest
 
 from support.harness import (DEBIAN, IOLEDGER, ROOT, SERIAL_HDF5, build, execute, linkage,
                              strace_bytes, strace_prefix)
-from support.mpiio_hdf5_workloads import SIZE, profile_mpiio, profile_serial
+from support.mpiio_hdf5_workloads import PASS_THROUGH, SIZE, profile_mpiio, profile_serial
 from support.parallel_workload import ROW
 from support.profiles import profile, profile_beside_strace
 from support.requirements import conda_stack, need
@@ -200,8 +200,7 @@ def test_the_type_in_the_file_is_unknown_under_a_connector():
     stack = conda_stack("mpich5-hdf5-1.14")
     program = stack.build("unasked.c")
     execute(program, "write", env=stack.env)
-    connector = {"HDF5_VOL_CONNECTOR": "pass_through under_vol=0;under_info={}"}
-    result = profile_beside_strace(program, "read", env={**stack.env, **connector})
+    result = profile_beside_strace(program, "read", env={**stack.env, **PASS_THROUGH})
     asked = 100 * 8 + 2 * 8  # doubles, and pointers to strings
     assert result.ledger("data.h5", "read", "hdf5") == {
         "application_data": asked, "hdf5_undescribed": result.traced("data.h5")[0] - asked}

@@ -126,10 +126,12 @@ static void with_driver(void)
     bool is_family = strcmp(options[0], "family") == 0;
     if (is_family)
         H5Pset_fapl_family(access, 100000, H5P_DEFAULT);
+#ifndef WITHOUT_H5I /* These two drivers call HDF5's public H5I functions. */
     else if (strcmp(options[0], "split") == 0)
         H5Pset_fapl_split(access, "-m.h5", H5P_DEFAULT, "-r.h5", H5P_DEFAULT);
     else if (strcmp(options[0], "stdio") == 0)
         H5Pset_fapl_stdio(access);
+#endif
     else
         H5Pset_fapl_core(access, 4096, strcmp(options[0], "backed") == 0);
     start(is_family ? "data%d.h5" : "data.h5", access);

@@ -6,7 +6,8 @@
  * returns, with the arguments and the stack as they were. That suits functions which return twice
  * or look at their caller.
  *
- * gate_direct only moves the hook to where a double argument goes, and jumps: see DIRECT_WRAPPER.
+ * gate_direct moves the hook to where a double argument goes, and jumps: see DIRECT_WRAPPER. On
+ * x86-64 it first aligns a stack that the caller has left misaligned.
  *
  * gate_system_call is entered in the place of a system call, in the middle of a function. It keeps
  * every register that the kernel would, and lays out a struct system_call_frame. Like gate_before,

@@ -58,7 +58,7 @@ void handle_remove_key(struct handles *handles, uint64_t key)
         vacate(handle, key);
 }
 
-struct sweep {
+struct pruning {
     handle_test *is_open; /* NULL if none is */
     const void *data;
     size_t records;
@@ -66,44 +66,44 @@ struct sweep {
 };
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static void sweep_tree(struct sweep *sweep, struct handle *const *link)
+static void prune_tree(struct pruning *pruning, struct handle *const *link)
 {
     struct handle *handle = __atomic_load_n(link, __ATOMIC_ACQUIRE);
     if (!handle)
         return;
-    sweep->records++;
+    pruning->records++;
     uint64_t key = __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE);
-    if (key && sweep->is_open && sweep->is_open(sweep->data, key))
-        sweep->open++;
+    if (key && pruning->is_open && pruning->is_open(pruning->data, key))
+        pruning->open++;
     else
         vacate(handle, key);
     for (size_t i = 0; i < COUNT_OF(handle->branches); i++)
-        sweep_tree(sweep, &handle->branches[i]);
+        prune_tree(pruning, &handle->branches[i]);
 }
 
-static void sweep_table(struct sweep *sweep, struct handles *handles)
+static void prune_table(struct pruning *pruning, struct handles *handles)
 {
     for (size_t i = 0; i < COUNT_OF(handles->buckets); i++)
-        sweep_tree(sweep, &handles->buckets[i]);
+        prune_tree(pruning, &handles->buckets[i]);
 }
 
 void handles_clear(struct handles *handles)
 {
-    sweep_table(&(struct sweep){NULL}, handles);
+    prune_table(&(struct pruning){NULL}, handles);
 }
 
-void handles_sweep_if_due(struct handles *handles, handle_test *is_open, const void *data)
+void handles_prune_if_due(struct handles *handles, handle_test *is_open, const void *data)
 {
     enum {
         FEWEST_ADDED = 1024,
         STEPS_FOR_EACH_ADDED = 8,
     };
     size_t added = __atomic_load_n(&handles->added, __ATOMIC_RELAXED);
-    if (added < FEWEST_ADDED + __atomic_load_n(&handles->sweep_cost, __ATOMIC_RELAXED))
+    if (added < FEWEST_ADDED + __atomic_load_n(&handles->pruning_cost, __ATOMIC_RELAXED))
         return;
     __atomic_store_n(&handles->added, 0, __ATOMIC_RELAXED);
-    struct sweep sweep = {is_open, data};
-    sweep_table(&sweep, handles);
-    __atomic_store_n(&handles->sweep_cost, sweep.open + sweep.records / STEPS_FOR_EACH_ADDED,
+    struct pruning pruning = {is_open, data};
+    prune_table(&pruning, handles);
+    __atomic_store_n(&handles->pruning_cost, pruning.open + pruning.records / STEPS_FOR_EACH_ADDED,
                      __ATOMIC_RELAXED);
 }

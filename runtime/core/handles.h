@@ -26,8 +26,8 @@ struct handle {
 
 struct handles {
     struct handle *buckets[1 << HANDLE_BUCKET_BITS];
-    size_t added;      /* about how many records were added since the last sweep */
-    size_t sweep_cost; /* how many more additions pay for a sweep like the last */
+    size_t added;        /* about how many records were added since the last pruning */
+    size_t pruning_cost; /* how many more additions pay for a pruning like the last */
 };
 
 /* How far the search for a key has gone down its tree. */
@@ -71,16 +71,16 @@ static inline void handle_remove(struct handle *handle)
 }
 
 /* Removes the key's record, if it has one. Unlike handle_remove(), this is safe while another
- * thread sweeps the table. */
+ * thread prunes the table. */
 void handle_remove_key(struct handles *handles, uint64_t key);
 
 void handles_clear(struct handles *handles);
 
 /* Removes the records of handles that were closed unseen. This does nothing until enough have been
  * added since the last time, so its cost for each addition stays constant. In a table that is
- * swept, a record must not be used once its handle has been closed, since it may be another's by
+ * pruned, a record must not be used once its handle has been closed, since it may be another's by
  * then. */
 typedef bool handle_test(const void *data, uint64_t key);
-void handles_sweep_if_due(struct handles *handles, handle_test *is_open, const void *data);
+void handles_prune_if_due(struct handles *handles, handle_test *is_open, const void *data);
 
 #endif

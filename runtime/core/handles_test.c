@@ -99,20 +99,20 @@ static bool is_open(const void *data, uint64_t key)
     return (key - id_number(0)) % 100 == 0;
 }
 
-START_TEST(handles_that_were_closed_unseen_are_swept_at_a_constant_cost)
+START_TEST(handles_that_were_closed_unseen_are_pruned_at_a_constant_cost)
 {
     enum {
         ADDED = 1000000
     };
-    static struct handles swept;
+    static struct handles pruned;
     records_made = 0;
     for (uint64_t i = 0; i < ADDED; i++) {
-        handle_add(&swept, id_number(i), sizeof(struct record));
-        handles_sweep_if_due(&swept, is_open, NULL);
+        handle_add(&pruned, id_number(i), sizeof(struct record));
+        handles_prune_if_due(&pruned, is_open, NULL);
     }
     size_t lost = 0;
     for (uint64_t i = 0; i < ADDED; i += 100)
-        lost += !handle_find(&swept, id_number(i));
+        lost += !handle_find(&pruned, id_number(i));
     ck_assert_uint_eq(lost, 0);
     ck_assert_uint_le(records_made, ADDED / 10);
     ck_assert_uint_le(tests_made, 2 * (size_t)ADDED);
@@ -152,6 +152,6 @@ int main(void)
 {
     return RUN_TESTS(each_of_many_open_handles_is_found_in_a_few_steps,
                      the_records_of_closed_handles_are_used_again,
-                     handles_that_were_closed_unseen_are_swept_at_a_constant_cost,
+                     handles_that_were_closed_unseen_are_pruned_at_a_constant_cost,
                      threads_do_not_lose_each_others_handles);
 }

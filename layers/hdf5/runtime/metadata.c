@@ -206,9 +206,7 @@ static bool is_last_close(const struct hook *hook, hdf5_id id, word result)
 {
     if (hook->name == NAME_H5Idec_ref)
         return (int)result == 0;
-    if (!HAS(hook->library, H5Iis_valid))
-        return true;
-    return CALL_HELPER(hook->library, H5Iis_valid, id) <= 0;
+    return !is_valid_id(hook->library, id, false);
 }
 
 word hdf5_close(struct hook *hook, struct arguments *arguments)
@@ -225,7 +223,7 @@ word hdf5_close(struct hook *hook, struct arguments *arguments)
     record = object_of(hook->library, id);
     if (!record)
         return forward_long(hook, arguments);
-    /* Once the id is closed, another thread may sweep its record away and use it again. */
+    /* Once the id is closed, another thread may remove its record and use it again. */
     const struct object object = *record;
     struct operation operation;
     word result = run_operation(&operation, thread, hook, arguments, &object);

@@ -19,17 +19,28 @@ struct object *object_add(struct library *library, hdf5_id id)
     return object;
 }
 
-static bool is_valid_id(const void *library, uint64_t id)
+bool is_valid_id(const struct library *library, hdf5_id id, bool otherwise)
 {
-    return CALL_HELPER((const struct library *)library, H5Iis_valid, (hdf5_id)id) > 0;
+    return HAS(library, H5Iis_valid) ? CALL_HELPER(library, H5Iis_valid, id) > 0 : otherwise;
+}
+
+/* Under a connector an id may be a future, and any question about it would wait for it. Where HDF5
+ * cannot be asked, an id is known to have ended only if its file has been closed strongly. */
+static bool may_be_open(const void *data, uint64_t id)
+{
+    const struct library *library = data;
+    const struct object *object = object_known(library, (hdf5_id)id);
+    bool has_ended_with_file = object && object->access.closes_strongly && object->file_id &&
+                               !object_known(library, object->file_id);
+    if (hdf5_of(library)->has_had_connector)
+        return !has_ended_with_file;
+    return is_valid_id(library, (hdf5_id)id, !has_ended_with_file);
 }
 
 void object_closed(const struct library *library, hdf5_id id)
 {
     handle_remove_key(&hdf5_of(library)->objects, (uint64_t)id);
-    /* Under a connector an id may be a future, and any question about it would wait for it. */
-    if (HAS(library, H5Iis_valid) && !hdf5_of(library)->has_had_connector)
-        handles_sweep_if_due(&hdf5_of(library)->objects, is_valid_id, library);
+    handles_prune_if_due(&hdf5_of(library)->objects, may_be_open, library);
 }
 
 static uint64_t hash_file_name(const char *name)
@@ -46,6 +57,7 @@ void file_opened(struct library *library, hdf5_id id, const char *name, struct f
     object->type = OBJECT_FILE;
     object->is_named = true;
     object->access = access;
+    object->file_id = id;
     object->path = "";
     object->file_name = hash_file_name(name);
     object->file = file;
@@ -123,8 +135,10 @@ static struct object *note_object(struct library *library, hdf5_id id, const str
     object->path = object->type == OBJECT_FILE ? "" : naming.path;
     object->links_version = hdf5_of(library)->links_version;
     find_file(library, object, parent);
-    if (parent && parent->file == object->file)
+    if (parent && parent->file == object->file) {
         object->access = parent->access;
+        object->file_id = object->type == OBJECT_FILE ? id : parent->file_id;
+    }
     if (object->type == OBJECT_DATASET)
         object->dataset = dataset_for(library, object, lookup);
     if (object->type == OBJECT_GROUP && !naming.is_named)
@@ -170,8 +184,7 @@ struct object *object_discover(struct library *library, hdf5_id id)
     int attribute = OBJECT_LAST_ATTRIBUTE - starts_with(library->presence.version, "1.10.");
     if (type != OBJECT_FILE && type != OBJECT_GROUP && type != OBJECT_DATASET && type != attribute)
         return NULL;
-    bool is_valid = HAS(library, H5Iis_valid) ? CALL_HELPER(library, H5Iis_valid, id) > 0
-                                              : object_known(library, id) != NULL;
+    bool is_valid = is_valid_id(library, id, object_known(library, id) != NULL);
     return is_valid ? object_opened(library, id, NULL, (struct lookup){0}) : NULL;
 }
 

@@ -120,6 +120,7 @@ struct file_access {
     bool reads_metadata_independently; /* collective metadata reads are off */
     bool may_start_swmr;               /* it is writable, and in a format that SWMR needs */
     bool has_connector;                /* a VOL connector other than the native one */
+    bool closes_strongly;              /* closing the file's id closes the ids of its objects too */
 };
 
 /* What one id stands for. */
@@ -133,6 +134,7 @@ struct object {
     unsigned generation;    /* runtime.generation; differs if the record predates a fork */
     unsigned links_version; /* that of struct hdf5 when the object was opened */
     struct file *file;
+    hdf5_id file_id;    /* the id of the file that it was reached from, or 0 if that is not known */
     uint64_t file_name; /* a hash of what HDF5 calls the file */
     struct dataset *dataset;
     uint64_t stored_size;     /* of a dataset's type; 0 until its first transfer */
@@ -184,6 +186,9 @@ static inline struct object *object_known(const struct library *library, hdf5_id
 
 /* Adds an empty record for the id. Returns NULL if there is no memory. */
 struct object *object_add(struct library *library, hdf5_id id);
+
+/* Asks HDF5 whether the id is open. Returns `otherwise` if the program lacks H5Iis_valid. */
+bool is_valid_id(const struct library *library, hdf5_id id, bool otherwise);
 
 /* Forgets an id whose last reference the program has just closed. Now and then this also forgets
  * the ids that ended without such a call, as those do that are open at a strong H5Fclose. */

@@ -8,6 +8,7 @@
 enum {
     DEFAULT_SIEVE_BUFFER = 64 << 10,
     DEFAULT_METADATA_BLOCK = 2 << 10,
+    CLOSE_STRONG = 3, /* H5F_CLOSE_STRONG */
 };
 
 /* Calls a getter on `list`, unless that is the default list or the program lacks the getter. */
@@ -60,9 +61,12 @@ struct file_access note_file_settings(const struct library *library, hdf5_id lis
         row->settings |= SETTING_COLLECTIVE_METADATA_WRITES;
     if (is_read_only)
         row->settings |= SETTING_READ_ONLY;
+    int close_degree = 0;
+    ASK(H5Pget_fclose_degree, &close_degree);
     /* A static program may have the setter for collective metadata reads, but not the getter. */
     bool is_known = !list || HAS(library, H5Pget_all_coll_metadata_ops) ||
                     !HAS(library, H5Pset_all_coll_metadata_ops);
     return (struct file_access){is_read_only, is_known && !collective_reads,
-                                !is_read_only && allows_swmr(library, list)};
+                                !is_read_only && allows_swmr(library, list),
+                                .closes_strongly = close_degree == CLOSE_STRONG};
 }
