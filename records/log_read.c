@@ -1,9 +1,9 @@
 /* Reading a log file, which may be damaged, of an older format, or no log at all.
  *
- * The header and the checksums are checked first. The body is then inflated a piece at a time, so
- * that nonsense is refused before it can fill memory. Rows of another layout are translated to
- * ours, and every row is checked once, so that no later code has to. If anything fails, the log
- * that was being added to is left as it was. */
+ * The header is checked first. The body is then read and inflated a piece at a time, so that the
+ * file is never in memory whole, and nonsense is refused before it can fill memory. Rows of another
+ * layout are translated to ours, and every row is checked once, so that no later code has to. If
+ * anything fails, the log that was being added to is left as it was. */
 #include "base/sys.h"
 #include "records/layout.h"
 #include "records/log.h"
@@ -20,6 +20,7 @@
 
 enum {
     CHUNK = 1 << 20,
+    FILE_PIECE = 64 << 10,
     LARGEST_LAYOUT = 1 << 20,
     LARGEST_ROW = 1 << 20,
 };
@@ -60,21 +61,54 @@ static bool check_header(const uint8_t *bytes, size_t size, struct error *error)
     return true;
 }
 
-/* Checks a log of `size` bytes as far as its first `count` allow. */
-static bool check_whole(const uint8_t *bytes, size_t count, uint64_t size, struct error *error)
+static bool check_size(const uint8_t *header, uint64_t size, struct error *error)
 {
-    if (!check_header(bytes, count, error))
-        return false;
-    uint64_t expected = HEADER_SIZE + load_little_endian(bytes + HEADER_COMPRESSED_SIZE, 8);
+    uint64_t expected = HEADER_SIZE + load_little_endian(header + HEADER_COMPRESSED_SIZE, 8);
     if (size < expected)
         return FAIL(error, "it is truncated: %" PRIu64 " of its %" PRIu64 " bytes are there", size,
                     expected);
     if (size > expected)
         return FAIL(error, "it is corrupt: other data follows its end");
-    if (count < size)
-        return true;
-    if (load_little_endian(bytes + HEADER_BODY_CHECKSUM, 4) !=
-        crc32_z(0, bytes + HEADER_SIZE, count - HEADER_SIZE))
+    return true;
+}
+
+/* Where the compressed body comes from: a file, or else bytes in memory. */
+struct source {
+    FILE *file;
+    uint8_t *buffer;    /* of FILE_PIECE bytes, if there is a file */
+    struct reader rest; /* of the bytes in memory */
+    uint64_t size;      /* this and the checksum are of the pieces so far */
+    uLong checksum;
+};
+
+/* The piece is empty at the end. */
+static struct reader next_piece(struct source *source)
+{
+    const uint8_t *start = source->file ? source->buffer : source->rest.at;
+    size_t size = 0;
+    if (source->file) {
+        size = fread(source->buffer, 1, FILE_PIECE, source->file);
+    } else {
+        size = LESSER((size_t)(source->rest.end - start), CHUNK);
+        source->rest.at += size;
+    }
+    source->size += size;
+    source->checksum = crc32_z(source->checksum, start, size);
+    return (struct reader){start, start + size};
+}
+
+/* Reads the rest of the body, and checks its size and checksum. It stops soon after the size that
+ * the header promises. */
+static bool check_whole(const uint8_t *header, struct source *source, struct error *error)
+{
+    uint64_t promised = load_little_endian(header + HEADER_COMPRESSED_SIZE, 8);
+    for (bool has_more = true; has_more && source->size <= promised;) {
+        struct reader piece = next_piece(source);
+        has_more = piece.at != piece.end;
+    }
+    if (!check_size(header, HEADER_SIZE + source->size, error))
+        return false;
+    if (load_little_endian(header + HEADER_BODY_CHECKSUM, 4) != source->checksum)
         return FAIL(error, "it is corrupt: it fails its checksum");
     return true;
 }
@@ -82,7 +116,7 @@ static bool check_whole(const uint8_t *bytes, size_t count, uint64_t size, struc
 /* The decompressed body, taken piece by piece so that nonsense is refused before it is inflated. */
 struct body {
     z_stream stream;
-    const uint8_t *end;
+    struct source source;
     uint64_t size;
     uint64_t taken;
     uInt stride; /* how much to inflate at a time */
@@ -93,7 +127,11 @@ struct body {
 static bool refill(struct body *body)
 {
     z_stream *stream = &body->stream;
-    stream->avail_in = (uInt)LESSER((size_t)(body->end - stream->next_in), CHUNK);
+    if (!stream->avail_in) {
+        struct reader piece = next_piece(&body->source);
+        stream->next_in = piece.at;
+        stream->avail_in = (uInt)(piece.end - piece.at);
+    }
     stream->next_out = body->window;
     stream->avail_out = body->stride;
     int result = inflate(stream, Z_NO_FLUSH);
@@ -272,22 +310,23 @@ static void inflate_and_take(void *data)
     struct reading *reading = data;
     reading->body.stream.zalloc = allocate_for_zlib;
     inflateInit(&reading->body.stream);
-    inflateValidate(&reading->body.stream, false); /* the header's checksum has covered it */
+    inflateValidate(&reading->body.stream, false); /* the header's checksum covers it */
     reading->is_sound = take_body(reading);
 }
 
-bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error *error)
+/* The header must have been checked. */
+static bool decode_body(struct log *log, const uint8_t *header, struct source source,
+                        struct error *error)
 {
-    if (!check_whole(bytes, size, size, error))
-        return false;
-    struct reading reading = {log, error, .version = load_little_endian(bytes + HEADER_VERSION, 4),
-                              .body = {.stream.next_in = bytes + HEADER_SIZE,
-                                       .end = bytes + size,
-                                       .size = load_little_endian(bytes + HEADER_PLAIN_SIZE, 8),
+    struct reading reading = {log, error, .version = load_little_endian(header + HEADER_VERSION, 4),
+                              .body = {.source = source,
+                                       .size = load_little_endian(header + HEADER_PLAIN_SIZE, 8),
                                        .stride = sizeof reading.body.window}};
     struct log_mark before = log_mark(log);
     if (!within_memory(inflate_and_take, &reading))
         describe_error(error, LOG_NO_MEMORY);
+    /* Damage to the file is the cause of whatever else was wrong, so its message comes last. */
+    reading.is_sound &= check_whole(header, &reading.body.source, error);
     inflateEnd(&reading.body.stream);
     translation_free(&reading.translation);
     free(reading.rows.items);
@@ -297,44 +336,47 @@ bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error
     return reading.is_sound;
 }
 
+bool log_decode(struct log *log, const uint8_t *bytes, size_t size, struct error *error)
+{
+    return check_header(bytes, size, error) &&
+           decode_body(log, bytes, (struct source){.rest = {bytes + HEADER_SIZE, bytes + size}},
+                       error);
+}
+
 struct loading {
+    struct log *log;
     FILE *stream;
-    const struct other_format *other; /* becomes NULL unless the file is in that format */
+    const struct other_format *other; /* may be NULL */
     byte_array bytes;
     struct error cause;
-    bool is_loaded;
+    bool is_sound;
 };
 
-/* Reads as much as the header promises and one byte more, so a huge file that is no log costs
- * nothing. */
-static bool read_bytes(struct loading *loading)
+/* Another tool's log is read whole, and then decoded. */
+static bool load_other(struct loading *loading)
 {
-    FILE *stream = loading->stream;
     byte_array *bytes = &loading->bytes;
-    RESERVE(*bytes, HEADER_SIZE);
-    bytes->count = fread(bytes->items, 1, HEADER_SIZE, stream);
-    if (ferror(stream))
-        return FAIL(&loading->cause, "%s", strerror(errno));
-    if (loading->other && !loading->other->begins(bytes->items, bytes->count))
-        loading->other = NULL;
-    if (!loading->other && !check_header(bytes->items, bytes->count, &loading->cause))
-        return false;
-    uint64_t most = loading->other ? LOG_MOST_BYTES
-                                   : load_little_endian(bytes->items + HEADER_COMPRESSED_SIZE, 8);
-    while (!feof(stream) && !ferror(stream) && bytes->count <= HEADER_SIZE + most) {
-        size_t piece = LESSER(most + 1, CHUNK);
-        RESERVE(*bytes, piece);
-        bytes->count += fread(bytes->items + bytes->count, 1, piece, stream);
+    while (!feof(loading->stream) && !ferror(loading->stream) && bytes->count <= LOG_MOST_BYTES) {
+        RESERVE(*bytes, CHUNK);
+        bytes->count += fread(bytes->items + bytes->count, 1, CHUNK, loading->stream);
     }
-    if (ferror(stream))
-        return FAIL(&loading->cause, "%s", strerror(errno));
-    return true;
+    return !ferror(loading->stream) &&
+           loading->other->decode(loading->log, bytes->items, bytes->count, &loading->cause);
 }
 
 static void load(void *data)
 {
     struct loading *loading = data;
-    loading->is_loaded = read_bytes(loading);
+    byte_array *bytes = &loading->bytes;
+    RESERVE(*bytes, HEADER_SIZE + FILE_PIECE);
+    bytes->count = fread(bytes->items, 1, HEADER_SIZE, loading->stream);
+    struct source source = {loading->stream, bytes->items + HEADER_SIZE};
+    if (loading->other && loading->other->begins(bytes->items, bytes->count))
+        loading->is_sound = load_other(loading);
+    else if (check_header(bytes->items, bytes->count, &loading->cause))
+        loading->is_sound = decode_body(loading->log, bytes->items, source, &loading->cause);
+    if (!loading->is_sound && ferror(loading->stream))
+        describe_error(&loading->cause, "%s", strerror(errno));
 }
 
 bool log_read(struct log *log, const char *path, struct error *error)
@@ -345,7 +387,7 @@ bool log_read(struct log *log, const char *path, struct error *error)
 bool log_read_either(struct log *log, const char *path, const struct other_format *other,
                      struct error *error)
 {
-    struct loading loading = {fopen(path, "re"), other, .cause = {LOG_NO_MEMORY}};
+    struct loading loading = {log, fopen(path, "re"), other, .cause = {LOG_NO_MEMORY}};
     int cause = errno;
     if (!loading.stream) {
         describe_error(error, "cannot read %s: %s", path, strerror(cause));
@@ -353,10 +395,6 @@ bool log_read_either(struct log *log, const char *path, const struct other_forma
         return false;
     }
     within_memory(load, &loading);
-    bool is_sound = false;
-    if (loading.is_loaded)
-        is_sound = (loading.other ? loading.other->decode : log_decode)(
-            log, loading.bytes.items, loading.bytes.count, &loading.cause);
     cause = 0;
     if (ferror(loading.stream))
         cause = EIO;
@@ -364,21 +402,25 @@ bool log_read_either(struct log *log, const char *path, const struct other_forma
         cause = ENOMEM;
     fclose(loading.stream);
     free(loading.bytes.items);
-    if (!is_sound)
+    if (!loading.is_sound)
         describe_error(error, "cannot read %s: %s", path, loading.cause.message);
     errno = cause;
-    return is_sound;
+    return loading.is_sound;
 }
 
 static bool decode_digest(byte_array *digest, const uint8_t *head, size_t count, uint64_t size,
                           struct error *error)
 {
-    if (!check_whole(head, count, size, error))
+    if (!check_header(head, count, error) || !check_size(head, size, error))
+        return false;
+    struct source source = {.rest = {head + HEADER_SIZE, head + count}};
+    struct source for_checking = source;
+    if (count == size && !check_whole(head, &for_checking, error))
         return false;
     if (load_little_endian(head + HEADER_VERSION, 4) < FIRST_VERSION_WITH_DIGEST)
         return true;
-    struct body body = {.stream = {.next_in = head + HEADER_SIZE, .zalloc = allocate_for_zlib},
-                        .end = head + count,
+    struct body body = {.stream.zalloc = allocate_for_zlib,
+                        .source = source,
                         .size = load_little_endian(head + HEADER_PLAIN_SIZE, 8),
                         .stride = 512};
     inflateInit(&body.stream);
