@@ -165,13 +165,8 @@ static void advise_on_files(struct adviser *adviser, struct subject subject)
 {
     file_list files = {0};
     EACH(file, subject.profile->files) {
-        if (!file_is_timed(file) || file_pools_data(file) || file->has_skipped_layer)
-            continue;
-        /* A file that was not wholly counted gets no advice, and so cannot stand for others. */
-        if (!file->batch || !layers_with_findings(&adviser->analysis->validation, file))
+        if (file_is_timed(file) && !file_pools_data(file) && !file->has_skipped_layer)
             APPEND(files, file);
-        else
-            advise_on_file(adviser, subject, file, APPLY_RULES | ADD_COSTS);
     }
     batch_list batches = take_batches(subject.profile, &files);
     EACH(file, files)

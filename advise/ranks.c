@@ -63,6 +63,9 @@ static void add_loads(struct load *loads, const struct profile *profile,
             load->bytes += both_ways(site.bytes);
             load->time += site.time;
             load->time_alone += is_alone ? site.time : 0;
+            /* A batch has a like file outside it, which can be named. */
+            if (file->batch)
+                continue;
             weigh(&load->by_bytes,
                   (struct heaviest){both_ways(site.bytes), file, site, use->process});
             if (is_alone)

@@ -60,12 +60,17 @@ bool within_memory(void (*work)(void *data), void *data)
     return true;
 }
 
+void *allocate_sparse(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size));
+}
+
 void *allocate(size_t count, size_t size)
 {
     enum {
         HUGE_PAGE = 2 << 20
     };
-    char *block = checked(calloc(count ? count : 1, size));
+    char *block = allocate_sparse(count, size);
     /* Faults on small pages would be a fifth of the time that a large job takes to merge. */
     size_t skipped = -(uintptr_t)block % HUGE_PAGE;
     if (count * size >= 2 * (size_t)HUGE_PAGE)

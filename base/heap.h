@@ -15,6 +15,9 @@
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+/* The same, for a large block of which most may never be touched, and should then take no memory.
+ */
+void *allocate_sparse(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *copy_text(const char *string) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));

@@ -3,15 +3,15 @@
  * item by item. The sums are then written back into a copy of one member's rows. */
 #include "model/batches.h"
 
-#include "base/parallel.h"
 #include "base/sys.h"
 #include "base/text.h"
+
+#include <string.h>
 
 enum {
     /* So many files of a kind stay on their own, since a batch of fewer would save nothing. */
     FILES_BEFORE_A_BATCH = 3,
     MOST_USES = 8, /* of a file in a batch */
-    FILES_IN_A_SLICE = 1 << 16,
 };
 
 typedef ARRAY(struct listed_cell) number_list;
@@ -19,19 +19,22 @@ typedef ARRAY(struct listed_cell) number_list;
 /* The files that have one hash. */
 struct kind {
     size_t files;
-    struct profile_file *costliest;
+    uint64_t most_time;
     uint32_t batch; /* as in a file */
 };
 
 struct unfinished_batch {
     size_t count;
-    const struct profile_file *member;
+    struct profile_file member; /* the first; its `uses` is stale */
+    /* The member's uses, with the times of all members. */
+    struct file_use uses[MOST_USES];
+    struct file_totals posix;
+    uint64_t directory_entries;
     number_list merged;
 };
 
-/* The batching of one slice of files. Until all are done, each numbers its batches from 1. */
 struct batcher {
-    ARRAY(struct profile_file) files; /* borrowed */
+    uint64_t largest[LARGEST_KEPT_APART]; /* the highest standings so far, from the top */
     struct map slots;
     ARRAY(struct kind) kinds;
     ARRAY(struct unfinished_batch) batches;
@@ -40,8 +43,10 @@ struct batcher {
 
 static bool may_be_batched(const struct profile_file *file)
 {
+    const uint64_t remarkable = FILE_BYPASSED | FILE_CLONED | FILE_SHORT_WRITE | FILE_UNFLUSHED;
     return file->role == ROLE_DATA && file->touched == ON(POSIX) && !file->callers &&
-           !file->is_imported && !file->has_skipped_layer && file->use_count <= MOST_USES;
+           !file->is_imported && !file->has_skipped_layer && file->use_count <= MOST_USES &&
+           !(file->row.flags & remarkable) && !unexplained_growth(file);
 }
 
 static uint64_t binary_digits(uint64_t number)
@@ -78,6 +83,7 @@ static uint64_t read_file(const struct profile_file *file, number_list *numbers)
 {
     const struct brief_file_row *row = &file->row;
     uint64_t hash = quick_hash_text(quick_hash(row->flags, row->kind), row->file_system.text);
+    hash = quick_hash_text(hash, row->mount_point.text);
     hash = quick_hash(quick_hash(hash, row->block_size), binary_digits(file_time(file)) / 2);
     hash = quick_hash(quick_hash(hash, row->signatures_sought), row->signatures_found);
     numbers->count = 0;
@@ -106,14 +112,17 @@ static uint64_t read_file(const struct profile_file *file, number_list *numbers)
 static void join_batch(struct batcher *batcher, struct kind *kind, struct profile_file *file)
 {
     if (!kind->batch) {
-        APPEND(batcher->batches, (struct unfinished_batch){.member = file});
+        APPEND(batcher->batches, (struct unfinished_batch){.member = *file});
         kind->batch = (uint32_t)batcher->batches.count;
     }
     struct unfinished_batch *batch = &batcher->batches.items[kind->batch - 1];
     if (!batch->count) {
         batch->merged = batcher->numbers;
         batcher->numbers = (number_list){0};
+        memcpy(batch->uses, file->uses, file->use_count * sizeof *file->uses);
     } else if (batch->merged.count == batcher->numbers.count) {
+        for (size_t i = 0; i < file->use_count; i++)
+            add_time(&batch->uses[i].time, file->uses[i].time);
         const struct listed_cell *more = batcher->numbers.items;
         EACH(total, batch->merged)
             total->cell.number =
@@ -122,24 +131,48 @@ static void join_batch(struct batcher *batcher, struct kind *kind, struct profil
         return; /* two kinds have one hash */
     }
     batch->count++;
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        batch->posix.bytes[direction] =
+            known_sum(batch->posix.bytes[direction], file->posix.bytes[direction]);
+    batch->posix.unsized += file->posix.unsized;
+    batch->posix.own_time += file->posix.own_time;
+    batch->directory_entries += file->directory_entries;
     file->batch = kind->batch;
 }
 
-static void add_file(struct batcher *batcher, struct profile_file *file)
+/* Whether the file is among the largest so far. Those that hold data come before all others, as in
+ * a report. */
+static bool is_among_largest(struct batcher *batcher, const struct profile_file *file)
 {
+    const uint64_t half = UINT64_MAX / 2;
+    uint64_t standing = 1 + LESSER(file_traffic(file), half - 1) + (file_matters(file) ? half : 0);
+    size_t place = LARGEST_KEPT_APART - 1;
+    if (standing <= batcher->largest[place])
+        return false;
+    for (; place && batcher->largest[place - 1] < standing; place--)
+        batcher->largest[place] = batcher->largest[place - 1];
+    batcher->largest[place] = standing;
+    return true;
+}
+
+struct batcher *batcher_new(void)
+{
+    return allocate(1, sizeof(struct batcher));
+}
+
+void batcher_offer(struct batcher *batcher, struct profile_file *file)
+{
+    if (!may_be_batched(file))
+        return;
     uint64_t hash = read_file(file, &batcher->numbers);
     struct kind *kind =
         ITEM_AT(batcher->kinds, map_intern(&batcher->slots, hash, "", batcher->kinds.count));
-    bool joins = ++kind->files > FILES_BEFORE_A_BATCH;
-    if (!kind->costliest || file_time(file) > file_time(kind->costliest)) {
-        struct profile_file *outdone = kind->costliest;
-        kind->costliest = file;
-        file = outdone;
-        if (joins)
-            read_file(file, &batcher->numbers);
-    }
-    if (joins)
+    kind->files++;
+    file->is_one_of_many = !is_among_largest(batcher, file);
+    if (file->is_one_of_many && kind->files > FILES_BEFORE_A_BATCH &&
+        file_time(file) <= kind->most_time)
         join_batch(batcher, kind, file);
+    kind->most_time = GREATER(kind->most_time, file_time(file));
 }
 
 /* Appends a use's rows, with the next of the merged numbers in the place of their own. If `mean_of`
@@ -171,13 +204,13 @@ static void rewrite_rows(byte_array *out, struct reader rows, const struct liste
 static struct profile_file rewrite_file(text_store *store, const struct unfinished_batch *batch,
                                         uint64_t mean_of)
 {
-    struct profile_file file = *batch->member;
+    struct profile_file file = batch->member;
     struct file_use *uses = keep_block(store, file.use_count * sizeof *uses);
     const struct listed_cell *merged = batch->merged.items;
     for (size_t i = 0; i < file.use_count; i++) {
         byte_array rows = {0};
-        rewrite_rows(&rows, file.uses[i].rows, &merged, mean_of);
-        uses[i] = file.uses[i];
+        rewrite_rows(&rows, batch->uses[i].rows, &merged, mean_of);
+        uses[i] = batch->uses[i];
         uses[i].rows = reader_of(rows);
         keep_text(store, (char *)rows.items);
     }
@@ -185,50 +218,24 @@ static struct profile_file rewrite_file(text_store *store, const struct unfinish
     return file;
 }
 
-static void batch_slice(void *batchers, size_t slice)
+void batcher_finish(struct batcher *batcher, struct profile *profile)
 {
-    /* Threads would contend for the cache lines of neighbours in the array. */
-    struct batcher batcher = ((struct batcher *)batchers)[slice];
-    EACH(file, batcher.files) {
-        if (may_be_batched(file))
-            add_file(&batcher, file);
-    }
-    ((struct batcher *)batchers)[slice] = batcher;
-}
-
-/* Adds a slice's batches to the profile's, and frees the batcher. */
-static void finish_slice(struct profile *profile, struct batcher *batcher)
-{
-    EACH(file, batcher->files)
-        file->batch += file->batch ? (uint32_t)profile->batches.count : 0;
     EACH(batch, batcher->batches) {
-        APPEND(profile->batches,
-               (struct batch){batch->count, rewrite_file(&profile->texts, batch, 0),
-                              rewrite_file(&profile->texts, batch, batch->count)});
+        struct profile_file sum = rewrite_file(&profile->texts, batch, 0);
+        sum.posix = batch->posix;
+        sum.directory_entries = batch->directory_entries;
+        sum.summed_files = (uint32_t)batch->count;
+        sum.batch = (uint32_t)profile->batches.count + 1;
+        APPEND(
+            profile->batches,
+            (struct batch){batch->count, sum, rewrite_file(&profile->texts, batch, batch->count)});
         free(batch->merged.items);
     }
     map_free(&batcher->slots);
     free(batcher->kinds.items);
     free(batcher->batches.items);
     free(batcher->numbers.items);
-}
-
-void find_batches(struct profile *profile)
-{
-    if (profile->files.count < FEWEST_FILES_BATCHED)
-        return;
-    size_t slices = (profile->files.count + FILES_IN_A_SLICE - 1) / FILES_IN_A_SLICE;
-    struct batcher *batchers = allocate(slices, sizeof *batchers);
-    for (size_t slice = 0; slice < slices; slice++) {
-        size_t first = slice * FILES_IN_A_SLICE;
-        batchers[slice].files.items = profile->files.items + first;
-        batchers[slice].files.count =
-            LESSER(profile->files.count - first, (size_t)FILES_IN_A_SLICE);
-    }
-    in_parallel(slices, batch_slice, batchers);
-    for (size_t slice = 0; slice < slices; slice++)
-        finish_slice(profile, &batchers[slice]);
-    free(batchers);
+    free(batcher);
 }
 
 batch_list take_batches(const struct profile *profile, file_list *files)
@@ -237,7 +244,7 @@ batch_list take_batches(const struct profile *profile, file_list *files)
     const struct batch *batches = profile->batches.items;
     size_t *members = allocate(profile->batches.count + 1, sizeof *members);
     EACH(file, *files)
-        members[(*file)->batch]++;
+        members[(*file)->batch] += files_in(*file);
     for (size_t i = 0; i < profile->batches.count; i++) {
         if (members[i + 1] == batches[i].count)
             APPEND(whole, &batches[i]);

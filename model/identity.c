@@ -1,6 +1,5 @@
 #include "model/identity.h"
 
-#include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "model/renames.h"
@@ -8,7 +7,9 @@
 /* What is known of an observation's file. The observations of one file form a set, whose first
  * member is its representative and holds what is known from all of them. */
 struct evidence {
+    struct file_observation observation;
     uint32_t same; /* an earlier observation of the file, or this one's own index */
+    uint32_t file; /* an index into the identified files, once join_by_path() has run */
     bool is_gone;
     bool has_removal; /* this row has a time of removal, even if that is UNKNOWN */
     const char *path;
@@ -29,21 +30,53 @@ struct named_inode {
 };
 
 struct identifier {
-    const struct log *log;
     struct identification found;
-    ARRAY(struct evidence) evidence; /* for each observation */
+    ARRAY(struct evidence) evidence; /* for each observation that is not alone */
     ARRAY(struct named_inode) names;
     struct renames renames;
     struct map identities;
-    bool has_several_hosts;
     bool has_generations;
 };
 
+static const struct process_row *observer_of(const struct identification *found,
+                                             struct file_observation observation)
+{
+    return &found->log->processes.items[observation.process].row;
+}
+
 static const char *host_of(const struct identifier *identifier, size_t observation)
 {
-    return identifier->log->processes
-        .items[identifier->found.observations.items[observation].process]
-        .row.host.text;
+    return observer_of(&identifier->found, identifier->evidence.items[observation].observation)
+        ->host.text;
+}
+
+/* Finds the volumes that several hosts have. Containers on one machine have host names of their
+ * own, and may yet share a disk. */
+static void find_shared_volumes(struct identification *found)
+{
+    struct map users = {0};
+    const struct file_observation *all = found->observations.items;
+    for (size_t i = 0; i < found->observations.count; i++) {
+        uint64_t volume = observed_row(found->log, all[i]).volume;
+        size_t user = map_intern(&users, volume, "", i);
+        if (!same_text(observer_of(found, all[user])->host.text,
+                       observer_of(found, all[i])->host.text))
+            map_intern(&found->shared_volumes, volume, "", 0);
+    }
+    map_free(&users);
+}
+
+/* Returns the volume, or 0 if hosts share it or the job has only one host. */
+static uint64_t local_volume(const struct identification *found, uint64_t volume)
+{
+    return found->has_several_hosts && map_get(&found->shared_volumes, volume, "") == MAP_ABSENT
+               ? volume
+               : 0;
+}
+
+static bool is_gone(const struct file_row *row)
+{
+    return (row->flags & FILE_REMOVED) || row->kind == FILE_ABSENT;
 }
 
 static struct evidence *representative_of(const struct identifier *identifier, size_t observation)
@@ -76,7 +109,7 @@ static void join(const struct identifier *identifier, size_t one, size_t other)
 
 static bool needs_inode(const struct identifier *identifier, uint64_t identity)
 {
-    return identifier->has_several_hosts || !identity;
+    return identifier->found.has_several_hosts || !identity;
 }
 
 /* Adds a file row, and returns what it says. */
@@ -86,17 +119,17 @@ static struct evidence add_observation(struct identifier *identifier,
 {
     if (identifier->evidence.count == UINT32_MAX)
         out_of_memory();
-    uint64_t started = identifier->log->processes.items[observation.process].row.started;
-    struct evidence evidence = {.same = (uint32_t)identifier->evidence.count,
-                                .is_gone = (row->flags & FILE_REMOVED) || row->kind == FILE_ABSENT,
+    uint64_t started = observer_of(&identifier->found, observation)->started;
+    struct evidence evidence = {.observation = observation,
+                                .same = (uint32_t)identifier->evidence.count,
+                                .is_gone = is_gone(row),
                                 .has_removal = row->removed != 0,
                                 .path = row->path.text,
                                 .named = started + row->named,
                                 .removed = or_none(row->removed) ? started + row->removed : 0,
-                                .volume = row->volume,
+                                .volume = local_volume(&identifier->found, row->volume),
                                 .identity = row->identity,
                                 .inode = needs_inode(identifier, row->identity) ? row->inode : 0};
-    APPEND(identifier->found.observations, observation);
     APPEND(identifier->evidence, evidence);
     return evidence;
 }
@@ -128,36 +161,31 @@ static void join_all_by_identity(struct identifier *identifier)
     }
 }
 
-static void scan_process(struct identifier *identifier, size_t index)
+static void add_renames(struct renames *renames, const struct log_process *process)
 {
-    struct log_process process = identifier->log->processes.items[index];
-    struct file_observation *observation = NULL;
-    uint64_t inode = 0;
+    struct move_row move;
+    for (struct reader rows = rows_of_table(process, TABLE_MOVE);
+         next_process_row(&rows, TABLE_MOVE, &move);)
+        renames_add(renames,
+                    (struct directory_rename){process->row.started + move.time, move.from.text,
+                                              move.to.text, process->row.host.text});
+}
+
+static void add_with_aliases(struct identifier *identifier, struct file_observation observation)
+{
+    const struct identification *found = &identifier->found;
+    struct file_row file = observed_row(found->log, observation);
+    struct evidence own = add_observation(identifier, observation, &file);
     enum table table;
     struct reader body;
-    union row row;
-    for (struct reader rows = rows_of_table(&process, TABLE_MOVE);
-         next_process_row(&rows, TABLE_MOVE, &row);)
-        renames_add(&identifier->renames,
-                    (struct directory_rename){process.row.started + row.move.time,
-                                              row.move.from.text, row.move.to.text,
-                                              process.row.host.text});
-    struct reader rows = rows_of_files(&process);
-    for (const uint8_t *start = rows.at; next_row(&rows, &table, &body); start = rows.at) {
-        size_t count = identifier->found.observations.count;
-        if (table == TABLE_FILE) {
-            struct file_observation added = {(uint32_t)index, .start = start};
-            decode_row(body, table, &row);
-            inode = add_observation(identifier, added, &row.file).inode;
-            observation = &identifier->found.observations.items[count];
-        }
-        if (observation)
-            observation->end = rows.at;
+    struct alias_row alias;
+    for (struct reader rows = observed_rows(found->log, observation);
+         next_row(&rows, &table, &body);) {
         identifier->has_generations |= table == TABLE_GENERATION;
-        if (table == TABLE_ALIAS && inode && decode_row(body, table, &row))
+        if (table == TABLE_ALIAS && own.inode && decode_row(body, table, &alias))
             APPEND(identifier->names,
-                   (struct named_inode){process.row.started + row.alias.until, inode,
-                                        row.alias.path.text, count - 1, true});
+                   (struct named_inode){observer_of(found, observation)->started + alias.until,
+                                        own.inode, alias.path.text, own.same, true});
     }
 }
 
@@ -167,13 +195,11 @@ static void scan_process(struct identifier *identifier, size_t index)
 static void add_generations(struct identifier *identifier, struct file_observation observation,
                             const struct map *users)
 {
-    uint64_t started = identifier->log->processes.items[observation.process].row.started;
+    uint64_t started = observer_of(&identifier->found, observation)->started;
     enum table table;
     struct reader body;
     struct generation_row generation;
-    struct reader rows = {observation.start, observation.end};
-    struct reader file_row;
-    next_row(&rows, &table, &file_row);
+    struct reader rows = observed_rows(identifier->found.log, observation);
     while (next_row(&rows, &table, &body)) {
         if (table != TABLE_GENERATION || !decode_row(body, table, &generation))
             continue;
@@ -185,8 +211,7 @@ static void add_generations(struct identifier *identifier, struct file_observati
         if (!is_known_by_inode &&
             map_get(&identifier->identities, generation.identity, "") == MAP_ABSENT)
             continue;
-        struct file_row row;
-        decode_row(file_row, TABLE_FILE, &row);
+        struct file_row row = observed_row(identifier->found.log, observation);
         row.named = generation.named;
         row.removed = generation.removed;
         row.identity = generation.identity;
@@ -205,34 +230,14 @@ static void add_all_generations(struct identifier *identifier)
 {
     struct map users = {0};
     EACH(name, identifier->names) {
-        size_t process = identifier->found.observations.items[name->observation].process;
+        size_t process = identifier->evidence.items[name->observation].observation.process;
         if (map_intern(&users, name->inode, "", process) != process)
             map_intern(&users, name->inode, "shared", 0);
     }
-    size_t count = identifier->found.observations.count;
+    size_t count = identifier->evidence.count;
     for (size_t i = 0; i < count; i++)
-        add_generations(identifier, identifier->found.observations.items[i], &users);
+        add_generations(identifier, identifier->evidence.items[i].observation, &users);
     map_free(&users);
-}
-
-/* Marks a volume as shared if several hosts have it, or the job has only one host. Containers on
- * one machine have host names of their own, and may yet share a disk. */
-static void find_shared_volumes(const struct identifier *identifier)
-{
-    struct map users = {0};
-    struct map shared = {0};
-    struct evidence *all = identifier->evidence.items;
-    for (size_t i = 0; identifier->has_several_hosts && i < identifier->evidence.count; i++) {
-        size_t user = map_intern(&users, all[i].volume, "", i);
-        if (!same_text(host_of(identifier, user), host_of(identifier, i)))
-            map_intern(&shared, all[i].volume, "", 0);
-    }
-    EACH(evidence, identifier->evidence) {
-        if (!identifier->has_several_hosts || map_get(&shared, evidence->volume, "") != MAP_ABSENT)
-            evidence->volume = 0;
-    }
-    map_free(&users);
-    map_free(&shared);
 }
 
 /* Orders named inodes by their time, and equal times as they are in the log. */
@@ -296,58 +301,104 @@ static void join_by_inode(struct identifier *identifier)
 static void join_by_path(struct identifier *identifier, text_store *texts)
 {
     struct identification *found = &identifier->found;
+    struct evidence *all = identifier->evidence.items;
+    size_t count = identifier->evidence.count;
     struct map paths = {0};
-    map_reserve(&paths, found->observations.count);
-    for (size_t i = 0; i < found->observations.count; i++) {
+    map_reserve(&paths, count);
+    for (size_t i = 0; i < count; i++) {
         /* This guesses that the path is final, and on a shared file system. */
         size_t ahead = i + MAP_PREFETCH_DISTANCE;
-        if (ahead < found->observations.count)
-            map_prefetch(&paths, 0, identifier->evidence.items[ahead].path);
+        if (ahead < count)
+            map_prefetch(&paths, 0, all[ahead].path);
         /* A path is read to be hashed, so its text is fetched earlier still. */
-        if (ahead + MAP_PREFETCH_DISTANCE < found->observations.count)
-            __builtin_prefetch(identifier->evidence.items[ahead + MAP_PREFETCH_DISTANCE].path);
+        if (ahead + MAP_PREFETCH_DISTANCE < count)
+            __builtin_prefetch(all[ahead + MAP_PREFETCH_DISTANCE].path);
         const struct evidence *first = representative_of(identifier, i);
         if (first->same != i) {
-            found->observations.items[i].file = found->observations.items[first->same].file;
+            all[i].file = first->file;
             continue;
         }
         const char *host = first->volume ? host_of(identifier, i) : NULL;
         const char *path =
             renames_follow(&identifier->renames, texts, first->path, first->named, host);
-        size_t file = map_intern(&paths, host ? hash_text(0, host) : 0, path, found->files.count);
-        if (file == found->files.count)
-            APPEND(found->files, (struct identified_file){path, host});
-        found->files.items[file].is_there |= !first->is_gone;
-        found->observations.items[i].file = (uint32_t)file;
+        size_t file = map_intern(&paths, host ? hash_text(0, host) : 0, path, found->joined.count);
+        if (file == found->joined.count)
+            APPEND(found->joined, (struct identified_file){path, host});
+        found->joined.items[file].is_there |= !first->is_gone;
+        all[i].file = (uint32_t)file;
     }
     map_free(&paths);
 }
 
+/* Puts the observations in the order of their files. The first `file_rows` of the evidence are of
+ * those that are not alone, and the rest is of generations. */
+static void group_observations(struct identifier *identifier, size_t file_rows)
+{
+    struct identification *found = &identifier->found;
+    struct file_observation *all = found->observations.items;
+    for (size_t from = found->observations.count, to = from; from-- > 0;) {
+        if (all[from].is_alone)
+            all[--to] = all[from];
+    }
+    for (size_t i = 0; i < file_rows; i++)
+        found->joined.items[identifier->evidence.items[i].file].count++;
+    uint32_t first = 0;
+    EACH(file, found->joined) {
+        file->first = first;
+        first += file->count;
+        file->count = 0;
+    }
+    for (size_t i = 0; i < file_rows; i++) {
+        struct identified_file *file = &found->joined.items[identifier->evidence.items[i].file];
+        all[file->first + file->count++] = identifier->evidence.items[i].observation;
+    }
+    found->count = found->joined.count + found->observations.count - file_rows;
+}
+
 struct identification identify_files(const struct log *log, text_store *texts)
 {
-    struct identifier identifier = {log};
-    EACH(process, log->processes)
-        identifier.has_several_hosts |=
+    struct identifier identifier = {{log, .observations = observe_files(log)}};
+    struct identification *found = &identifier.found;
+    EACH(process, log->processes) {
+        found->has_several_hosts |=
             !same_text(process->row.host.text, log->processes.items->row.host.text);
-    for (size_t i = 0; i < log->processes.count; i++)
-        scan_process(&identifier, i);
+        add_renames(&identifier.renames, process);
+    }
+    if (found->has_several_hosts)
+        find_shared_volumes(found);
+    EACH(observation, found->observations) {
+        if (!observation->is_alone)
+            add_with_aliases(&identifier, *observation);
+    }
     join_all_by_identity(&identifier);
-    size_t file_rows = identifier.found.observations.count;
+    size_t file_rows = identifier.evidence.count;
     if (identifier.has_generations)
         add_all_generations(&identifier);
     map_free(&identifier.identities);
-    find_shared_volumes(&identifier);
     join_by_inode(&identifier);
     free(identifier.names.items);
     join_by_path(&identifier, texts);
-    identifier.found.observations.count = file_rows;
+    group_observations(&identifier, file_rows);
     free(identifier.evidence.items);
     renames_free(&identifier.renames);
-    return identifier.found;
+    return *found;
 }
 
-void identification_free(struct identification *identification)
+struct identified_file identified_file_at(const struct identification *found, size_t index)
 {
-    free(identification->observations.items);
-    free(identification->files.items);
+    if (index < found->joined.count)
+        return found->joined.items[index];
+    size_t place = found->observations.count - (found->count - index);
+    struct file_observation observation = found->observations.items[place];
+    struct file_row row = observed_row(found->log, observation);
+    const char *host =
+        local_volume(found, row.volume) ? observer_of(found, observation)->host.text : NULL;
+    return (struct identified_file){row.path.text, host, (uint32_t)place, 1, !is_gone(&row)};
+}
+
+void identification_free(struct identification *found)
+{
+    free(found->observations.items);
+    free(found->joined.items);
+    map_free(&found->shared_volumes);
 }

@@ -13,30 +13,31 @@
 #ifndef IOLEDGER_MODEL_IDENTITY_H
 #define IOLEDGER_MODEL_IDENTITY_H
 
-#include "records/log.h"
-
-/* One process's file row. */
-struct file_observation {
-    uint32_t process;
-    uint32_t file;        /* an index into the identified files */
-    const uint8_t *start; /* of the file row */
-    const uint8_t *end;   /* of the rows that belong to it */
-};
+#include "base/map.h"
+#include "model/observations.h"
 
 struct identified_file {
     const char *path; /* the last path that the file had */
     const char *host; /* NULL unless the file is local to one of several hosts */
+    uint32_t first;   /* the index of its first observation */
+    uint32_t count;   /* of its observations; 0 if only a generation names it */
     bool is_there;    /* some file that had the path was not removed */
 };
 
 struct identification {
-    ARRAY(struct file_observation) observations; /* in the order of the log */
-    ARRAY(struct identified_file) files;
+    const struct log *log;
+    size_t count;                  /* of the files */
+    observation_list observations; /* file by file, and for each in the order of the log */
+    /* The first files. Each of the others is an observation that is alone, and takes no memory. */
+    ARRAY(struct identified_file) joined;
+    bool has_several_hosts;
+    struct map shared_volumes;
 };
 
-/* A path in the result points into the log, or into `texts` if it had to be built from a
- * directory's rename. */
+/* A file's path points into the log, or into `texts` if it had to be built from a directory's
+ * rename. */
 struct identification identify_files(const struct log *log, text_store *texts);
-void identification_free(struct identification *identification);
+struct identified_file identified_file_at(const struct identification *found, size_t index);
+void identification_free(struct identification *found);
 
 #endif

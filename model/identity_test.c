@@ -137,6 +137,49 @@ START_TEST(a_directorys_rename_takes_only_the_files_that_were_in_it)
 }
 END_TEST
 
+/* Makes up a job whose processes have a few paths, identities and inodes in common. A directory's
+ * rename that moves nothing keeps any row from being taken as alone. */
+static const char *files_of_random_job(unsigned seed, bool has_idle_rename)
+{
+    static const char *const paths[] = {"/a", "/b", "/c", "/d", "/e", "/f",
+                                        "/g", "/h", "/i", "/j", "/k", "/l"};
+#define BELOW(limit) ((uint64_t)rand_r(&seed) % (limit))
+    made_up_afresh();
+    uint64_t bytes = 1;
+    bool has_identities = BELOW(2); /* without which no process keeps generations */
+    for (int process = 0; process < 3; process++) {
+        uint64_t host = BELOW(2);
+        PROCESS(.host.text = host ? "b" : "a");
+        if (has_idle_rename)
+            ROW(MOVE, move, SECOND, {.text = "/old"}, {.text = "/new"});
+        for (int file = 0; file < 3; file++, bytes *= 2) {
+            bool is_removed = !BELOW(3);
+            WROTE(bytes, paths[BELOW(COUNT_OF(paths))],
+                  .identity = has_identities * (1 + BELOW(16)), .inode = 1 + BELOW(3),
+                  .named = BELOW(5) * SECOND, .volume = BELOW(2) ? 1 + host * BELOW(2) : 0,
+                  .flags = is_removed ? FILE_REMOVED : 0);
+            if (!BELOW(4))
+                ROW(ALIAS, alias, .path.text = paths[BELOW(COUNT_OF(paths))], .until = SECOND);
+            if (has_identities && is_removed && BELOW(2))
+                ROW(GENERATION, generation, .removed = 9 * SECOND, .identity = 1 + BELOW(16),
+                    .inode = 1 + BELOW(3), .named = 6 * SECOND,
+                    .first_path.text = paths[BELOW(COUNT_OF(paths))]);
+        }
+    }
+    return files_of(NULL);
+}
+
+START_TEST(passing_over_the_rows_that_are_alone_changes_no_file)
+{
+    for (unsigned seed = 0; seed < 2000; seed++) {
+        const char *quickly = files_of_random_job(seed, false);
+        const char *in_full = files_of_random_job(seed, true);
+        ck_assert_msg(same_text(quickly, in_full), "seed %u: '%s', and not '%s'", seed, quickly,
+                      in_full);
+    }
+}
+END_TEST
+
 int main(void)
 {
     return RUN_TESTS(a_file_is_known_by_its_identity_or_its_last_path,
@@ -145,5 +188,6 @@ int main(void)
                      an_inode_that_comes_round_again_is_another_file,
                      a_generation_without_a_row_of_its_own_is_recognised_on_any_host,
                      a_generation_that_joins_no_row_is_no_file,
-                     a_directorys_rename_takes_only_the_files_that_were_in_it);
+                     a_directorys_rename_takes_only_the_files_that_were_in_it,
+                     passing_over_the_rows_that_are_alone_changes_no_file);
 }

@@ -70,13 +70,24 @@ struct profile_file {
     bool has_syncs;
     bool has_skipped_layer; /* a layer that this release does not know used the file too */
     bool is_imported;
+    /* It could be in a batch, as it is not among the largest files. If it is in none, that may be
+     * because it is rare or slow, so it is no fair sample. */
+    bool is_one_of_many;
     /* Set if `uses` covers only one step, or only the processes without a rank. */
     bool is_of_one_step;
     struct file_totals posix;
     struct file_totals *upper; /* for file_totals_at(); NULL if only POSIX has rows */
     const struct file_use *uses;
-    size_t use_count;
+    uint32_t use_count;
+    /* If not 0, this is no file, but the sum of a batch of so many. It has the path of one. */
+    uint32_t summed_files;
 };
+
+/* How many of the job's files this one of the profile's counts as. */
+static inline uint64_t files_in(const struct profile_file *file)
+{
+    return GREATER(file->summed_files, 1);
+}
 
 static inline const struct file_totals *file_totals_at(const struct profile_file *file,
                                                        enum layer layer)
@@ -157,6 +168,15 @@ struct profile {
  * outlive the profile. */
 void profile_build(struct profile *profile, const struct log *log,
                    const struct selection *selection);
+
+enum detail {
+    EVERY_FILE,
+    /* Each batch's sum is among the files, and its members are not. That suits a reader who adds up
+     * all files and names only the first few, and saves most of a large job's memory. */
+    BATCHES_SUMMED,
+};
+void profile_build_whole(struct profile *profile, const struct log *log, enum detail detail);
+
 void profile_free(struct profile *profile);
 
 static inline const struct process_row *process_of(const struct profile *profile,
@@ -194,6 +214,13 @@ static inline bool file_is_timed(const struct profile_file *file)
 /* Returns the time of the file's calls, summed over layers, threads and processes. Nested calls
  * count once. */
 uint64_t file_time(const struct profile_file *file);
+
+/* Returns the most bytes that any layer moved in the file, or the entries that were listed in a
+ * directory. Files are ranked by this. */
+uint64_t file_traffic(const struct profile_file *file);
+
+/* How much the file grew past every write that was seen. 0 where writes' offsets are unsure. */
+uint64_t unexplained_growth(const struct profile_file *file);
 
 /* Returns the path of the process's file with this id, or "". It takes a linear search of the
  * process's rows. */

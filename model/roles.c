@@ -1,20 +1,11 @@
 #include "model/roles.h"
 
-#include "base/map.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "records/system_paths.h"
 
-struct evidence {
-    const struct profile *profile;
-    bool *is_python;     /* for each process */
-    text_store prefixes; /* where the layers' libraries and the Python interpreters are installed */
-    struct map known_prefixes;
-    struct map sqlite_logs; /* the paths that end in -wal, by a hash of what is before that */
-};
-
 /* Notes the installation prefix of a file in a lib or lib64 directory. */
-static void note_prefix(struct evidence *evidence, const char *path)
+static void note_prefix(struct role_evidence *evidence, const char *path)
 {
     const char *end = strstr(path, "/lib/");
     if (!end)
@@ -41,23 +32,28 @@ static uint64_t hash_of_stem(const char *path)
     return hash_bytes(0, path, strlen(path) - strlen("-wal"));
 }
 
+struct search {
+    struct role_evidence *evidence;
+    const struct identification *found;
+};
+
 /* Notes the files that say something of others: Python's codecs, and SQLite's logs. */
 static void find_evidence_in_run(void *data, size_t first, size_t end)
 {
-    struct evidence *evidence = data;
-    const struct profile_file *files = evidence->profile->files.items;
-    for (const struct profile_file *file = files + first; file < files + end; file++) {
-        const char *path = file->row.path.text;
-        if (ends_with(path, "-wal")) {
+    const struct search *search = data;
+    struct role_evidence *evidence = search->evidence;
+    for (size_t index = first; index < end; index++) {
+        struct identified_file file = identified_file_at(search->found, index);
+        if (ends_with(file.path, "-wal")) {
             parallel_lock();
-            map_intern(&evidence->sqlite_logs, hash_of_stem(path), "", 0);
+            map_intern(&evidence->sqlite_logs, hash_of_stem(file.path), "", 0);
             parallel_unlock();
         }
-        if (is_pythons_codecs(path)) {
+        if (is_pythons_codecs(file.path)) {
             parallel_lock();
-            note_prefix(evidence, path);
-            for (size_t i = 0; i < file->use_count; i++)
-                evidence->is_python[file->uses[i].process] = true;
+            note_prefix(evidence, file.path);
+            for (size_t i = file.first; i < file.first + file.count; i++)
+                evidence->is_python[search->found->observations.items[i].process] = true;
             parallel_unlock();
         }
     }
@@ -65,7 +61,7 @@ static void find_evidence_in_run(void *data, size_t first, size_t end)
 
 /* Notes the forked copies of a Python, and the prefixes where the layers' libraries are installed.
  */
-static void find_evidence_in_processes(struct evidence *evidence)
+static void find_evidence_in_processes(struct role_evidence *evidence)
 {
     const struct profile *profile = evidence->profile;
     for (size_t i = 0; i < profile->log->processes.count; i++) {
@@ -83,7 +79,7 @@ static void find_evidence_in_processes(struct evidence *evidence)
     }
 }
 
-static bool is_in_a_prefix(const struct evidence *evidence, const char *path)
+static bool is_in_a_prefix(const struct role_evidence *evidence, const char *path)
 {
     EACH(prefix, evidence->prefixes) {
         if (starts_with(path, *prefix) &&
@@ -93,7 +89,7 @@ static bool is_in_a_prefix(const struct evidence *evidence, const char *path)
     return false;
 }
 
-static bool is_python_module(const struct evidence *evidence, const struct profile_file *file)
+static bool is_python_module(const struct role_evidence *evidence, const struct profile_file *file)
 {
     for (size_t i = 0; i < file->use_count; i++) {
         /* Darshan begins too late to see the interpreter start. */
@@ -104,14 +100,15 @@ static bool is_python_module(const struct evidence *evidence, const struct profi
 }
 
 /* SQLite maps NAME-shm beside NAME-wal. It holds an index of that log, and none of the data. */
-static bool is_index_of_sqlite(const struct evidence *evidence, const struct profile_file *file)
+static bool is_index_of_sqlite(const struct role_evidence *evidence,
+                               const struct profile_file *file)
 {
     const char *path = file->row.path.text;
     return (file->row.flags & FILE_MAPPED) && ends_with(path, "-shm") &&
            map_get(&evidence->sqlite_logs, hash_of_stem(path), "") != MAP_ABSENT;
 }
 
-static bool is_system_file(const struct evidence *evidence, const struct profile_file *file)
+static bool is_system_file(const struct role_evidence *evidence, const struct profile_file *file)
 {
     const char *path = file->row.path.text;
     const struct file_totals *posix = &file->posix;
@@ -217,7 +214,7 @@ static bool is_busy_standard_stream(const struct profile *profile, const struct 
             (bytes[WRITING] && file_time(file) / GREATER(job->ranks, 1) > job->duration / 20));
 }
 
-static enum file_role role_of(const struct evidence *evidence, const struct profile_file *file)
+enum file_role decide_role(const struct role_evidence *evidence, const struct profile_file *file)
 {
     if (file->row.kind == FILE_POOL)
         return ROLE_POOL;
@@ -234,24 +231,22 @@ static enum file_role role_of(const struct evidence *evidence, const struct prof
     return is_system_file(evidence, file) ? ROLE_SYSTEM : ROLE_DATA;
 }
 
-static void assign_run(void *data, size_t first, size_t end)
+struct role_evidence role_evidence_of(const struct profile *profile,
+                                      const struct identification *found)
 {
-    const struct evidence *evidence = data;
-    struct profile_file *files = evidence->profile->files.items;
-    for (size_t i = first; i < end; i++)
-        files[i].role = role_of(evidence, &files[i]);
+    struct role_evidence evidence = {profile,
+                                     allocate(profile->log->processes.count, sizeof(bool))};
+    in_parallel_runs(found->count, find_evidence_in_run, &(struct search){&evidence, found});
+    find_evidence_in_processes(&evidence);
+    return evidence;
 }
 
-void assign_roles(struct profile *profile)
+void role_evidence_free(struct role_evidence *evidence)
 {
-    struct evidence evidence = {profile, allocate(profile->log->processes.count, sizeof(bool))};
-    in_parallel_runs(profile->files.count, find_evidence_in_run, &evidence);
-    find_evidence_in_processes(&evidence);
-    in_parallel_runs(profile->files.count, assign_run, &evidence);
-    free(evidence.is_python);
-    text_store_free(&evidence.prefixes);
-    map_free(&evidence.known_prefixes);
-    map_free(&evidence.sqlite_logs);
+    free(evidence->is_python);
+    text_store_free(&evidence->prefixes);
+    map_free(&evidence->known_prefixes);
+    map_free(&evidence->sqlite_logs);
 }
 
 /* Whether any layer moved bytes in the file. A file in memory or behind a URL is FILE_ABSENT too,

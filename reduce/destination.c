@@ -257,7 +257,7 @@ static bool moved_less_than(const struct log *log, uint64_t bytes)
 {
     struct profile profile;
     uint64_t moved = 0;
-    profile_build(&profile, log, NULL);
+    profile_build_whole(&profile, log, BATCHES_SUMMED);
     EACH(file, profile.files) {
         const struct file_totals *posix = &file->posix;
         if (file->role != ROLE_DATA && !file_pools_data(file))

@@ -52,10 +52,11 @@ bool step_option(const struct invocation *invocation, const struct analysis *ana
     return true;
 }
 
-bool open_logs(struct analysis *analysis, const char *const *paths, size_t count)
+bool open_logs(struct analysis *analysis, const char *const *paths, size_t count,
+               enum detail detail)
 {
     struct error error;
-    if (!analysis_open_all(analysis, paths, count, &error)) {
+    if (!analysis_open_all(analysis, paths, count, detail, &error)) {
         complain("%s", error.message);
         return false;
     }
@@ -64,7 +65,7 @@ bool open_logs(struct analysis *analysis, const char *const *paths, size_t count
 
 bool open_log(struct analysis *analysis, const char *path)
 {
-    return open_logs(analysis, &path, 1);
+    return open_logs(analysis, &path, 1, EVERY_FILE);
 }
 
 const char *option(const struct invocation *invocation, const char *name)

@@ -80,7 +80,8 @@ int complain(const char *format, ...) PRINTF_LIKE(1);
 
 /* These read and analyse a log, or several logs as one job. They return false after a complaint. */
 bool open_log(struct analysis *analysis, const char *path);
-bool open_logs(struct analysis *analysis, const char *const *paths, size_t count);
+bool open_logs(struct analysis *analysis, const char *const *paths, size_t count,
+               enum detail detail);
 
 /* Checks that an output other than a log may be written to `path`, which must be neither a log nor
  * one of the command's arguments. Returns false after a complaint. */

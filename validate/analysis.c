@@ -7,21 +7,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+struct request {
+    struct analysis *analysis;
+    enum detail detail;
+};
+
 static void analyse(void *data)
 {
-    struct analysis *analysis = data;
+    const struct request *request = data;
+    struct analysis *analysis = request->analysis;
     merge_processes(&analysis->log);
-    profile_build(&analysis->profile, &analysis->log, NULL);
+    profile_build_whole(&analysis->profile, &analysis->log, request->detail);
     validate_job(&analysis->validation, &analysis->profile);
+}
+
+static bool take_over(struct analysis *analysis, struct log log, enum detail detail)
+{
+    *analysis = (struct analysis){log};
+    bool is_open = within_memory(analyse, &(struct request){analysis, detail});
+    if (!is_open)
+        analysis_close(analysis);
+    return is_open;
 }
 
 bool analysis_of(struct analysis *analysis, struct log log)
 {
-    *analysis = (struct analysis){log};
-    bool is_open = within_memory(analyse, analysis);
-    if (!is_open)
-        analysis_close(analysis);
-    return is_open;
+    return take_over(analysis, log, EVERY_FILE);
 }
 
 bool analysis_borrowing(struct analysis *analysis, const struct log *log)
@@ -30,16 +41,16 @@ bool analysis_borrowing(struct analysis *analysis, const struct log *log)
     RESERVE(overview.processes, log->processes.count);
     EACH(process, log->processes)
         APPEND(overview.processes, *process);
-    return analysis_of(analysis, overview);
+    return take_over(analysis, overview, BATCHES_SUMMED);
 }
 
 bool analysis_open(struct analysis *analysis, const char *path, struct error *error)
 {
-    return analysis_open_all(analysis, &path, 1, error);
+    return analysis_open_all(analysis, &path, 1, EVERY_FILE, error);
 }
 
 bool analysis_open_all(struct analysis *analysis, const char *const *paths, size_t count,
-                       struct error *error)
+                       enum detail detail, struct error *error)
 {
     struct log log = {0};
     bool is_read = true;
@@ -56,7 +67,7 @@ bool analysis_open_all(struct analysis *analysis, const char *const *paths, size
         errno = cause;
         return false;
     }
-    if (!analysis_of(analysis, log)) {
+    if (!take_over(analysis, log, detail)) {
         describe_error(error, "cannot read %s: there is not enough memory to sum it up", paths[0]);
         errno = ENOMEM;
         return false;

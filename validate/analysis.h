@@ -17,10 +17,10 @@ struct analysis {
 bool analysis_open(struct analysis *analysis, const char *path, struct error *error);
 /* The same for several logs, as if their jobs were one. */
 bool analysis_open_all(struct analysis *analysis, const char *const *paths, size_t count,
-                       struct error *error);
+                       enum detail detail, struct error *error);
 /* Analyses a log in memory, and takes it over. False if memory runs out. */
 bool analysis_of(struct analysis *analysis, struct log log);
-/* Analyses a log in memory that stays the caller's. */
+/* Analyses a log in memory that stays the caller's, with its batches summed. */
 bool analysis_borrowing(struct analysis *analysis, const struct log *log);
 void analysis_close(struct analysis *analysis);
 

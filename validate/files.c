@@ -25,17 +25,6 @@ static void add_file_finding(struct validation *validation, const struct profile
     add_finding(validation, finding);
 }
 
-/* How much the file grew past every write that was seen. 0 where writes' offsets are unsure. */
-static uint64_t unexplained_growth(const struct profile_file *file)
-{
-    uint64_t unsure = FILE_APPENDED | FILE_INHERITED | FILE_CLONED | FILE_REMOVED;
-    uint64_t needed = FILE_CHECKED | FILE_WRITABLE;
-    uint64_t explained = GREATER(file->extent, file->row.size_explained);
-    if ((file->row.flags & (needed | unsure)) != needed || file->row.final_size <= explained)
-        return 0;
-    return file->row.final_size - explained;
-}
-
 static void examine_bypasses(struct validation *validation, const struct profile *profile,
                              const struct profile_file *file)
 {

@@ -167,7 +167,7 @@ static const struct profile_file *likeliest_file(const struct profile *profile, 
 {
     const struct profile_file *first = NULL;
     EACH(file, profile->files) {
-        if (!file_matters(file) || !has_layer(layers_out_of_sight(file), layer))
+        if (!file_matters(file) || file->batch || !has_layer(layers_out_of_sight(file), layer))
             continue;
         /* Another copy of the layer may explain this file. */
         if (layer != LAYER_POSIX && has_layer(file->touched, layer))

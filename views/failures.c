@@ -48,21 +48,22 @@ static void add_failure(failure_list *failures, struct map *slots, struct failur
 {
     size_t slot = map_intern(slots, hash_text(failure.layer, failure.message), failure.function,
                              failures->count);
-    failure.files = 1;
-    failure.calls_in_file = failure.calls;
+    failure.files = files_in(failure.file);
+    /* A batch has a like file outside it, which can be named. */
+    failure.calls_in_file = failure.file->batch ? 0 : failure.calls;
     if (slot >= failures->count) {
         APPEND(*failures, failure);
         return;
     }
     struct failure *same = &failures->items[slot];
-    if (failure.calls > same->calls_in_file) {
+    if (failure.calls_in_file > same->calls_in_file) {
         same->file = failure.file;
         same->site = failure.site;
-        same->calls_in_file = failure.calls;
+        same->calls_in_file = failure.calls_in_file;
     }
     same->calls = known_sum(same->calls, failure.calls);
     same->successes = known_sum(same->successes, failure.successes);
-    same->files++;
+    same->files += failure.files;
 }
 
 static void add_file(failure_list *failures, struct map *slots, const struct summary *summary,

@@ -86,7 +86,7 @@ static void add_to(struct group *group, const struct addition *addition)
     group->touched |= 1U << addition->layer;
     group->incomplete |= addition->incomplete;
     if (group->last_file != addition->file && file_matters(addition->file))
-        group->files++;
+        group->files += files_in(addition->file);
     group->last_file = addition->file;
 }
 

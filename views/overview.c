@@ -41,10 +41,12 @@ static file_list choose_files(struct overview *overview)
         bool is_listed = report->shows_all || report->path_pattern || file_matters(file) ||
                          is_walked || file_pools_data(file) ||
                          is_time_on_no_file(report->profile, file);
-        if (is_listed)
-            APPEND(overview->files, file);
+        if (!is_listed)
+            overview->hidden += files_in(file);
+        else if (file->summed_files)
+            overview->summed += file->summed_files;
         else
-            overview->hidden++;
+            APPEND(overview->files, file);
         if (file_is_timed(file)) {
             APPEND(counted, file);
             if (!is_listed)

@@ -39,8 +39,9 @@ typedef ARRAY(struct rank_time) rank_times;
 
 struct overview {
     const struct report *report;
-    file_list files;              /* the files that are listed, the most important first */
-    uint64_t hidden;              /* the number of chosen files that are not listed */
+    file_list files; /* the files that are listed, the most important first */
+    uint64_t hidden; /* the number of chosen files that are not listed */
+    uint64_t summed; /* the files that would be listed, but are only in the sums of batches */
     uint64_t time_without_data;   /* in the totals, but on hidden files in which no data moved */
     bool is_mostly_without_data;  /* most of the time went to names; directories are then listed */
     struct layer_totals non_data; /* POSIX totals of the chosen files that are not data */

@@ -173,7 +173,8 @@ static int print_table(const struct invocation *invocation)
         return complain("--table does not go with --%s", other);
     struct ioledger_error error;
     struct ioledger_log log;
-    if (!open_logs(&log.analysis, (const char *const *)invocation->words, invocation->count))
+    if (!open_logs(&log.analysis, (const char *const *)invocation->words, invocation->count,
+                   EVERY_FILE))
         return STATUS_ERROR;
     struct ioledger_table *table = ioledger_read_table(&log, option(invocation, "table"),
                                                        option(invocation, "columns"), &error);
@@ -205,8 +206,10 @@ static int run(struct invocation *invocation)
     struct error error;
     if (layers && !parse_layers(layers, &report.layers, &error))
         return complain("%s", error.message);
+    /* Without options, a report names only the first few files. */
+    enum detail detail = option_besides(invocation, "") ? EVERY_FILE : BATCHES_SUMMED;
     if (!whole_option(invocation, "top", &report.most_files) ||
-        !open_logs(&analysis, (const char *const *)invocation->words, invocation->count))
+        !open_logs(&analysis, (const char *const *)invocation->words, invocation->count, detail))
         return STATUS_ERROR;
 
     struct selection selection = {0};

@@ -6,6 +6,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "findings/wording/wording.h"
+#include "model/batches.h"
 #include "tools/render/answer.h"
 #include "tools/render/call_sites.h"
 #include "tools/render/file_text.h"
@@ -105,7 +106,11 @@ static void print_answer(FILE *stream, const struct overview *overview)
     print_steps(stream, report->analysis, report->shows_all ? SIZE_MAX : STEPS_IN_TEXT);
 }
 
-static void print_briefly(FILE *stream, const struct report *report, file_list files)
+_Static_assert(FILES_IN_FULL + FILES_IN_BRIEF <= LARGEST_KEPT_APART,
+               "a report without options names no file of a batch");
+
+static void print_briefly(FILE *stream, const struct report *report, file_list files,
+                          uint64_t unlisted)
 {
     LOCAL_TEXTS(texts);
     struct summary summary = SUMMARY_OF_LAYERS;
@@ -134,9 +139,10 @@ static void print_briefly(FILE *stream, const struct report *report, file_list f
     if (has_sums)
         fprintf(stream, "Each time is summed over the %s and threads that used the file.\n",
                 ranks_or_processes(&report->profile->participants));
-    if (files.count > limit)
+    uint64_t left_out = files.count - limit + unlisted;
+    if (left_out)
         fprintf(stream, "\n%s not shown: use --top, --path or --all.\n",
-                counted(texts, files.count - limit, "more data file is", "more data files are"));
+                counted(texts, left_out, "more data file is", "more data files are"));
     else if (limit)
         fputs("For one of these in full, use --path.\n", stream);
 }
@@ -161,6 +167,7 @@ static void print_files(FILE *stream, const struct overview *overview)
     struct summary summary = {0};
     struct map families = {0};
     file_list others = {0};
+    uint64_t unlisted = overview->summed;
     uint64_t shown = 0;
     const char *without_lines = NULL;
     EACH(each, overview->files) {
@@ -173,7 +180,10 @@ static void print_files(FILE *stream, const struct overview *overview)
                         map_intern(&families, 0, without_numbers(texts, file->row.path.text),
                                    shown) == shown;
         if (!is_wanted && file->role != ROLE_POOL && !(is_short && is_chief_file(overview, file))) {
-            APPEND(others, file);
+            if (is_short && file->is_one_of_many)
+                unlisted++;
+            else
+                APPEND(others, file);
             continue;
         }
         summarise(&summary, report->profile, file);
@@ -182,7 +192,7 @@ static void print_files(FILE *stream, const struct overview *overview)
             without_lines = advice_on_lines(texts, report->profile, &summary);
         shown++;
     }
-    print_briefly(stream, report, others);
+    print_briefly(stream, report, others, unlisted);
     if (without_lines)
         print_wrapped(stream, "\n", 0, without_lines);
     free(others.items);
