@@ -9,9 +9,6 @@
 /* A process is sampled only after it has been busy for about this long. */
 #define UNSAMPLED_START (NANOSECONDS / 10)
 
-/* This is about ten samples. Less may be chance, or a library's start, which is paid only once. */
-#define LEAST_TELLING_TIME (NANOSECONDS / 25)
-
 const enum activity around_activities[AROUND_ACTIVITIES] = {ACTIVITY_FORMATTING,
                                                             ACTIVITY_COMPRESSION, ACTIVITY_BINDING};
 
@@ -159,16 +156,6 @@ static bool moved_too_little(const struct process_row *process, uint64_t time)
            both_ways(process->counted_bytes) < time / (NANOSECONDS / slowest_rate);
 }
 
-/* Whether the run is so short that a few samples would pass for a notable part of it. */
-static bool rests_on_few_samples(const struct around_io *around, uint64_t duration)
-{
-    uint64_t total = 0;
-    for (size_t each = 0; each < AROUND_ACTIVITIES; each++)
-        total += around->times[each];
-    return LESSER(total, around->longest) < LEAST_TELLING_TIME &&
-           around->longest >= duration / NOTABLE_SHARE_AROUND;
-}
-
 struct around_io around_io_of(const struct profile *profile, const struct selection *selection)
 {
     const struct participants *participants = &profile->participants;
@@ -217,13 +204,6 @@ struct around_io around_io_of(const struct profile *profile, const struct select
             why_none = GREATER(why_none, (enum sampling)process->row.sampling);
     }
 
-    around.longest = sum_of_longest(participants, by_process, count);
-    if (rests_on_few_samples(&around, participants->duration)) {
-        around.longest = 0;
-        around.lines.count = 0;
-        if (around.obstacle == SAMPLING_DONE || around.obstacle == SAMPLING_WITHOUT_PYTHON)
-            around.obstacle = SAMPLING_TOO_SHORT;
-    }
     if (!sampled_processes)
         around.obstacle = why_none;
     else if (around.obstacle == SAMPLING_DONE &&
@@ -235,6 +215,7 @@ struct around_io around_io_of(const struct profile *profile, const struct select
             around_activities[each] != ACTIVITY_COMPRESSION)
             around.times[each] = UNKNOWN;
     }
+    around.longest = sum_of_longest(participants, by_process, count);
     around.longest_in_faults = sum_of_longest(participants, in_faults, count);
     if (has_unmeasured)
         around.unsampled = UNKNOWN;

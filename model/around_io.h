@@ -9,8 +9,7 @@
 #include "model/profile.h"
 
 enum {
-    AROUND_ACTIVITIES = 3,
-    NOTABLE_SHARE_AROUND = 50, /* from a fiftieth of the run, the time around calls is reported */
+    AROUND_ACTIVITIES = 3
 };
 
 extern const enum activity around_activities[AROUND_ACTIVITIES];

@@ -9,6 +9,7 @@ enum {
     /* Parts of the run: a fifth is large, and under a twentieth is nothing to speak of. */
     LARGE_SHARE = 5,
     SMALL_SHARE = 20,
+    NOTABLE_SHARE = 50, /* from a fiftieth, the time around the calls is mentioned */
 };
 
 static uint64_t duration_of(const struct overview *overview)
@@ -22,11 +23,25 @@ static bool is_of_all_files(const struct overview *overview)
     return !overview->report->path_pattern && overview->report->layers == ALL_LAYERS;
 }
 
+/* Whether the time around the calls is under about ten samples. So little may be chance, or a
+ * library's start, which is paid only once. It is no ground for naming a culprit. */
+static bool rests_on_few_samples(const struct around_io *around)
+{
+    return LESSER(costs_around_calls(around).total, around->longest) < NANOSECONDS / 25;
+}
+
+static uint64_t delay_around_calls(const struct overview *overview)
+{
+    return is_of_all_files(overview) && !rests_on_few_samples(&overview->around)
+               ? overview->around.longest
+               : 0;
+}
+
 static uint64_t whole_cost(const struct overview *overview)
 {
-    uint64_t around = is_of_all_files(overview) ? overview->around.longest : 0;
-    return LESSER(known_sum(overview->io.held_up, around + time_in_faults(overview)),
-                  duration_of(overview));
+    return LESSER(
+        known_sum(overview->io.held_up, delay_around_calls(overview) + time_in_faults(overview)),
+        duration_of(overview));
 }
 
 static bool is_hidden_by_work(const struct overview *overview)
@@ -62,7 +77,8 @@ const char *hold_up_sentence(text_store *texts, const struct overview *overview)
      * second may be spending its time on one, unless other work is known to hide its I/O. */
     bool may_prepare_data =
         overview->io.bytes / 1000 > duration / (NANOSECONDS / 1000) && !is_hidden_by_work(overview);
-    if (overview->around.obstacle != SAMPLING_DONE ||
+    uint64_t doubtful = overview->around.longest - delay_around_calls(overview);
+    if (overview->around.obstacle != SAMPLING_DONE || cost + doubtful >= duration / SMALL_SHARE ||
         overview->around.not_for_io >= duration / SMALL_SHARE || may_prepare_data)
         return "The I/O calls themselves do not hold this program up.";
     return "I/O does not hold this program up.";
@@ -205,8 +221,9 @@ const char *around_sentence(text_store *texts, const struct overview *overview)
         return "";
     struct costs costs = costs_around_calls(around);
     uint64_t ranks = GREATER(overview->report->profile->participants.ranks, 1);
-    bool is_notable =
-        GREATER(around->longest, costs.total / ranks) >= duration / NOTABLE_SHARE_AROUND;
+    bool is_notable = GREATER(around->longest, costs.total / ranks) >= duration / NOTABLE_SHARE;
+    if (around->not_for_io <= costs.total / 2 && rests_on_few_samples(around))
+        is_notable = false;
     const char *text = "";
     for (size_t i = 0; is_notable && i < costs.count; i++) {
         if (costs.items[i].time >= costs.total / 20)
@@ -257,8 +274,9 @@ const char *next_step_sentence(text_store *texts, const struct overview *overvie
     if (!inside.count)
         return "";
     uint64_t largest_inside = part_of(overview->io.held_up, inside.items->time, inside.total);
-    uint64_t largest_around = part_of(overview->around.longest, around.items->time, around.total);
-    if (is_of_all_files(overview) && largest_around > largest_inside)
+    uint64_t largest_around =
+        part_of(delay_around_calls(overview), around.items->time, around.total);
+    if (largest_around > largest_inside)
         return format_in(texts, "The largest cost is %s. %s", around.items->kind->label,
                          around.items->kind->next_step);
     if (inside.items->kind == &state_kinds[TIME_UNKNOWN])

@@ -73,7 +73,6 @@ START_TEST(a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear)
                      "The I/O calls themselves do not hold this program up.");
     ck_assert_str_eq(SAID(around_sentence), "");
     ck_assert_str_eq(SAID(next_step_sentence), "");
-    ck_assert_uint_eq(viewed()->around.times[2], UNKNOWN);
     short_job_with_samples_in_a_binding(40);
     ASSERT_HAS(SAID(next_step_sentence), "move more data in each");
 }
