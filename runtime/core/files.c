@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "records/system_paths.h"
+#include "runtime/core/directories.h"
 #include "runtime/core/index.h"
 #include "runtime/core/paths.h"
 #include "runtime/core/settings.h"
@@ -206,26 +207,17 @@ static struct file *file_at_path(const struct stat *status, uint64_t generation,
     return file_claim(index_replace(&files.known, key, indexed, file));
 }
 
-/* Whether the path, without following a link at its end, leads to the file with this status. */
-static bool leads_to(const char *path, const struct stat *status)
-{
-    struct stat found = {0};
-    if (SYS(newfstatat, AT_FDCWD, path, &found, AT_SYMLINK_NOFOLLOW) != 0)
-        return false;
-    return found.st_dev == status->st_dev && found.st_ino == status->st_ino;
-}
-
-/* Identifies a file of installed software cheaply, because an interpreter looks at a thousand such
- * files as it starts. The path is a guess, which is accepted if it leads to the same file and does
- * not end in a link. Returns NULL otherwise. */
-static struct file *identify_installed(const char *name, const struct stat *status)
+/* Identifies a file cheaply, by a guess at its path. NULL if that fails. `fd` is open on the file,
+ * or is -1. */
+static struct file *identify_by_guess(struct given_name given, const struct stat *status, int fd,
+                                      bool is_renamed)
 {
     char *path = path_borrow();
-    if (!path)
-        return NULL;
     struct file *file = NULL;
-    if (path_of_installed(name, path) && leads_to(path, status))
-        file = file_at_path(status, inode_generation(AT_FDCWD, path), path, false);
+    if (path && directories_find_path(given, status, path)) {
+        uint64_t generation = fd >= 0 ? inode_generation(fd, "") : inode_generation(AT_FDCWD, path);
+        file = file_at_path(status, generation, path, is_renamed);
+    }
     path_return(path);
     return file;
 }
@@ -276,7 +268,7 @@ struct file *file_of_descriptor(int fd, const struct stat *status,
         file = NULL;
     if (file)
         return file;
-    file = identify_installed(opened_as->name, status);
+    file = identify_by_guess(*opened_as, status, fd, false);
     if (!file)
         file = identify(fd, status, opened_as, false);
     return remember(alias, file);
@@ -285,22 +277,21 @@ struct file *file_of_descriptor(int fd, const struct stat *status,
 static struct file *identify_by_name(struct given_name given, const struct stat *status,
                                      bool is_renamed)
 {
-    int flags = O_PATH | O_CLOEXEC | (S_ISLNK(status->st_mode) ? O_NOFOLLOW : 0);
-    int fd = (int)SYS(openat, given.directory, given.name, flags);
-    struct file *file = identify(fd, status, &given, is_renamed);
-    if (fd >= 0)
-        SYS(close, fd);
+    struct file *file = identify_by_guess(given, status, -1, is_renamed);
+    if (!file) {
+        int flags = O_PATH | O_CLOEXEC | (S_ISLNK(status->st_mode) ? O_NOFOLLOW : 0);
+        int fd = (int)SYS(openat, given.directory, given.name, flags);
+        file = identify(fd, status, &given, is_renamed);
+        if (fd >= 0)
+            SYS(close, fd);
+    }
     return remember(alias_of(&given, status), file);
 }
 
 struct file *file_with_status(struct given_name given, const struct stat *status)
 {
-    uint64_t alias = alias_of(&given, status);
-    struct file *file = known_as(alias);
-    if (file)
-        return file;
-    file = identify_installed(given.name, status);
-    return file ? remember(alias, file) : identify_by_name(given, status, false);
+    struct file *file = known_as(alias_of(&given, status));
+    return file ? file : identify_by_name(given, status, false);
 }
 
 struct file *file_absent(struct given_name given)
@@ -313,7 +304,9 @@ struct file *file_absent(struct given_name given)
     char *path = path_borrow();
     bool has_path = false;
     if (path && given.name[0]) {
-        has_path = path_of_installed(given.name, path);
+        /* There is nothing to check a guess against, but installed software stays where it is. */
+        has_path =
+            given.name[0] == '/' && is_installed(given.name) && directories_guess_path(given, path);
         if (!has_path)
             has_path = path_of_absent(given.directory, given.name, path);
     }

@@ -2,8 +2,6 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "records/system_paths.h"
-#include "runtime/core/index.h"
 #include "runtime/core/runtime.h"
 
 #include <limits.h>
@@ -97,27 +95,6 @@ bool path_of_absent(int directory, const char *name, char *path)
     if (fd >= 0)
         SYS(close, fd);
     return is_resolved ? path_join(path, base_name(name)) : path_by_spelling(directory, name, path);
-}
-
-bool path_of_installed(const char *name, char *path)
-{
-    static struct index directories;
-    const char *last = base_name(name);
-    if (name[0] != '/' || !last[0] || last[0] == '.' || !is_installed(name))
-        return false;
-    uint64_t key = hash_bytes(0, name, (size_t)(last - name));
-    const char *directory = index_get(&directories, key);
-    if (directory) {
-        memcpy(path, directory, strlen(directory) + 1);
-        return path_join(path, last);
-    }
-    if (!path_of_absent(AT_FDCWD, name, path))
-        return false;
-    size_t length = GREATER((size_t)(base_name(path) - path), (size_t)2) - 1;
-    char *copy = runtime_has_room() ? runtime_allocate(length + 1) : NULL;
-    if (copy)
-        index_set(&directories, key, memcpy(copy, path, length));
-    return true;
 }
 
 bool path_placeholder(uint64_t inode, const char *name, char *path)

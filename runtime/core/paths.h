@@ -22,10 +22,6 @@ bool path_of_descriptor(int fd, bool is_deleted, char *path);
  * directory exists. A URL stays a URL. */
 bool path_of_absent(int directory, const char *name, char *path);
 
-/* As path_of_absent(), but only for a name among installed software. Makes no system call once the
- * name's directory is known. */
-bool path_of_installed(const char *name, char *path);
-
 /* The name joined to its directory's path, and nothing resolved. */
 bool path_by_spelling(int directory, const char *name, char *path);
 
