@@ -17,7 +17,7 @@ add_library(runtime OBJECT ${shared_sources} ${wrappers} ${hints} ${processor}/t
   attach/attach.c attach/entries.c attach/plans.c attach/gates.S attach/hooks.c attach/imports.c attach/libraries.c attach/module.c
   attach/loader_lock.c attach/unwind.c ../base/runtime_strings.c
   core/counters.c core/collectives.c core/directories.c core/files.c core/generations.c core/handles.c core/index.c
-  core/live_totals.c core/merge_rules.c core/thread.c core/page_faults.c core/paths.c core/recent_datasets.c core/recorder.c
+  core/inodes.c core/live_totals.c core/merge_rules.c core/thread.c core/page_faults.c core/paths.c core/recent_datasets.c core/recorder.c
   core/regions.c core/requests.c core/runtime.c core/python.c core/settings.c core/sites.c core/stacks.c
   core/thread_stack.c core/waits.c
   process/attachments.c process/calls.c process/children.c process/end.c process/slurm.c

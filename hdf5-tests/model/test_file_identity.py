@@ -4,7 +4,10 @@ import os
 import sys
 from pathlib import Path
 
-from support.profiles import data_files, profile, profile_script
+import pytest
+
+from support.harness import IOLEDGER, execute
+from support.profiles import Profile, data_files, profile, profile_script
 
 
 def test_a_rename_by_another_process_leaves_one_file():
@@ -36,6 +39,46 @@ def test_installed_files_have_their_links_resolved_too():
     assert {path: result.bytes(path)[0] for path in result.files if "python3.11" in path} == {
         str(real.absolute() / name): size
         for name, size in [("plain", 20), ("target", 20), ("other", 40)]}
+
+
+@pytest.mark.parametrize("change, written", [
+    # Another process moves the directory, and makes a new one in its place.
+    ("os.system('mv d old; mkdir d')", {"old/first", "d/second"}),
+    ("os.rename('d', 'old'); os.symlink('old', 'd')", {"old/first", "old/second"}),
+    ("os.mkdir('e'); os.symlink('../e/other', 'd/second')", {"d/first", "e/other"}),
+    ("os.mkdir('e'); os.chdir('e'); os.mkdir('d')", {"d/first", "e/d/second"}),
+])
+def test_a_second_file_has_its_own_path_whatever_became_of_the_firsts_directory(change, written):
+    os.mkdir("d")
+    result = profile_script(f"import os\nopen('d/first', 'w').write('1')\n{change}\n"
+                            "open('d/second', 'w').write('2')")
+    assert {os.path.relpath(path) for path in result.files
+            if path.startswith(os.getcwd()) and result.bytes(path)[1]} == written
+
+
+def test_a_file_with_two_names_has_the_one_that_was_used():
+    for snapshot in "monday", "tuesday":
+        os.mkdir(snapshot)
+    Path("monday/first").write_text("1")
+    Path("monday/same").write_text("22")
+    os.link("monday/same", "tuesday/same")
+    os.symlink("monday", "latest")
+    result = profile_script("import os\nopen('latest/first').read()\n"
+                            "os.system('ln -sfn tuesday latest')\nopen('latest/same').read()")
+    assert result.bytes("tuesday/same") == (2, 0)
+
+
+def test_the_kernel_is_asked_for_a_directorys_path_and_not_for_each_files():
+    device = os.stat(".").st_dev
+    if not os.path.exists(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}"):
+        pytest.skip("the working directory is not on a local disk")
+    for number in range(500):
+        Path(f"file-{number}").touch()
+    trace = execute("strace", "-f", "-ereadlinkat", IOLEDGER, "run", "-q", "-o",
+                    "job.iol", "du", "-s", ".").stderr
+    assert trace.count("/proc/self/fd/") < 50
+    assert {os.path.abspath(f"file-{number}") for number in range(500)} <= set(
+        Profile("job.iol").files)
 
 
 def test_a_file_is_followed_into_and_out_of_an_installation():

@@ -3,17 +3,22 @@
 #include "base/text.h"
 #include "records/system_paths.h"
 #include "runtime/core/index.h"
+#include "runtime/core/inodes.h"
 #include "runtime/core/paths.h"
 
 #include <limits.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+struct device {
+    bool is_a_disk; /* of this host's */
+    int mount;      /* one through which its files have been reached, or 0 */
+};
+
 static struct {
     struct index paths;   /* by the directory's part of a name, as the program spelt it */
     uint64_t moves;       /* is part of those keys, so that a rise leaves them all behind */
-    struct index devices; /* by their numbers: one of the next two */
-    char on_a_disk, elsewhere;
+    struct index devices; /* by their numbers */
 } known;
 
 /* Asks the kernel for the path of the directory that the name is in. */
@@ -50,39 +55,54 @@ bool directories_guess_path(struct given_name given, char *path)
     return path_join(path, last);
 }
 
-/* Whether the device is a disk of this host's. statfs() would tell more, but may ask servers. */
-static bool is_a_disk(uint64_t device)
+/* NULL if there is no memory. statfs() would tell more of a device, but may ask servers. */
+static struct device *device_numbered(uint64_t number)
 {
-    uint64_t key = hash_pair(device, 0);
-    char *kind = index_get(&known.devices, key);
-    if (!kind) {
-        char buffer[64];
-        struct text name = TEXT_IN(buffer);
-        TEXT_ADD(&name, "/sys/dev/block/");
-        text_add_number(&name, major(device));
-        TEXT_ADD(&name, ":");
-        text_add_number(&name, minor(device));
-        kind = SYS(faccessat, AT_FDCWD, buffer, F_OK) == 0 ? &known.on_a_disk : &known.elsewhere;
-        index_set(&known.devices, key, kind);
-    }
-    return kind == &known.on_a_disk;
+    uint64_t key = hash_pair(number, 0);
+    struct device *device = index_get(&known.devices, key);
+    if (device)
+        return device;
+    device = runtime_allocate(sizeof *device);
+    if (!device)
+        return NULL;
+    char buffer[64];
+    struct text name = TEXT_IN(buffer);
+    TEXT_ADD(&name, "/sys/dev/block/");
+    text_add_number(&name, major(number));
+    TEXT_ADD(&name, ":");
+    text_add_number(&name, minor(number));
+    device->is_a_disk = SYS(faccessat, AT_FDCWD, buffer, F_OK) == 0;
+    return index_replace(&known.devices, key, NULL, device);
 }
 
 /* A file with several names could be found under another one than the program used. That does not
  * matter for installed software, of which an interpreter looks at a thousand files as it starts. */
-static bool is_worth_a_guess(struct given_name given, const struct stat *status)
+static bool is_worth_a_guess(const char *name, const struct stat *status,
+                             const struct device *device)
 {
     bool has_one_name = status->st_nlink == 1 || S_ISDIR(status->st_mode);
-    return (given.name[0] == '/' && is_installed(given.name)) ||
-           (has_one_name && is_a_disk(status->st_dev));
+    return (has_one_name && device->is_a_disk) || (name[0] == '/' && is_installed(name));
 }
 
-bool directories_find_path(struct given_name given, const struct stat *status, char *path)
+bool directories_find_path(struct given_name given, const struct stat *status, char *path,
+                           uint64_t *generation)
 {
+    struct device *device = device_numbered(status->st_dev);
+    if (!device || !is_worth_a_guess(given.name, status, device) ||
+        !directories_guess_path(given, path))
+        return false;
+    /* The handle is needed anyway, and mostly shows which file the path leads to. */
+    struct inode_handle handle = inode_handle_of(AT_FDCWD, path);
+    *generation = handle.generation;
+    if (handle.inode && handle.inode == status->st_ino &&
+        handle.mount == __atomic_load_n(&device->mount, __ATOMIC_RELAXED))
+        return true;
     struct stat found = {0};
-    return is_worth_a_guess(given, status) && directories_guess_path(given, path) &&
-           SYS(newfstatat, AT_FDCWD, path, &found, AT_SYMLINK_NOFOLLOW) == 0 &&
-           found.st_dev == status->st_dev && found.st_ino == status->st_ino;
+    if (SYS(newfstatat, AT_FDCWD, path, &found, AT_SYMLINK_NOFOLLOW) != 0 ||
+        found.st_dev != status->st_dev || found.st_ino != status->st_ino)
+        return false;
+    __atomic_store_n(&device->mount, handle.mount, __ATOMIC_RELAXED);
+    return true;
 }
 
 void directories_forget(void)

@@ -13,8 +13,9 @@
 bool directories_guess_path(struct given_name given, char *path);
 
 /* The same, but false unless the path is found to be that of the file with this status. No guess is
- * made where checking it might ask a file server. */
-bool directories_find_path(struct given_name given, const struct stat *status, char *path);
+ * made where checking it might ask a file server. `generation` receives that of inodes.h. */
+bool directories_find_path(struct given_name given, const struct stat *status, char *path,
+                           uint64_t *generation);
 
 /* Call this when the process has moved a directory. A link may take its place, through which an old
  * guess would still lead to the right file. */

@@ -4,13 +4,10 @@
 #include "records/system_paths.h"
 #include "runtime/core/directories.h"
 #include "runtime/core/index.h"
+#include "runtime/core/inodes.h"
 #include "runtime/core/paths.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/thread.h"
-
-enum {
-    ONLY_TO_IDENTIFY = 0x200, /* AT_HANDLE_FID, from Linux 6.5 */
-};
 
 static struct {
     /* Files by their identity, and by each name together with the inode that the name led to. */
@@ -93,22 +90,6 @@ static struct file *remember(uint64_t alias, struct file *file)
     if (file->id != POOL_OVERFLOW && file->id != POOL_NO_FILE && runtime_has_room())
         index_set(&files.known, alias, file);
     return file;
-}
-
-uint64_t inode_generation(int fd, const char *name)
-{
-    struct {
-        unsigned size;
-        int type;
-        uint8_t bytes[MAX_HANDLE_SZ];
-    } handle;
-    int mount = 0;
-    for (int flags = 0; flags <= ONLY_TO_IDENTIFY; flags += ONLY_TO_IDENTIFY) {
-        handle.size = sizeof handle.bytes;
-        if (SYS(name_to_handle_at, fd, name, &handle, &mount, AT_EMPTY_PATH | flags) == 0)
-            return hash_bytes(0, handle.bytes, handle.size);
-    }
-    return 0;
 }
 
 static enum file_kind kind_of(mode_t mode)
@@ -207,17 +188,15 @@ static struct file *file_at_path(const struct stat *status, uint64_t generation,
     return file_claim(index_replace(&files.known, key, indexed, file));
 }
 
-/* Identifies a file cheaply, by a guess at its path. NULL if that fails. `fd` is open on the file,
- * or is -1. */
-static struct file *identify_by_guess(struct given_name given, const struct stat *status, int fd,
+/* Identifies a file cheaply, by a guess at its path. NULL if that fails. */
+static struct file *identify_by_guess(struct given_name given, const struct stat *status,
                                       bool is_renamed)
 {
     char *path = path_borrow();
     struct file *file = NULL;
-    if (path && directories_find_path(given, status, path)) {
-        uint64_t generation = fd >= 0 ? inode_generation(fd, "") : inode_generation(AT_FDCWD, path);
+    uint64_t generation = 0;
+    if (path && directories_find_path(given, status, path, &generation))
         file = file_at_path(status, generation, path, is_renamed);
-    }
     path_return(path);
     return file;
 }
@@ -247,7 +226,7 @@ static struct file *identify(int fd, const struct stat *status, const struct giv
     else if (path[0] != '/')
         file = file_pool(POOL_PIPES);
     else
-        file = file_at_path(status, inode_generation(fd, ""), path, is_renamed);
+        file = file_at_path(status, inode_handle_of(fd, "").generation, path, is_renamed);
     path_return(path);
     return file;
 }
@@ -264,11 +243,11 @@ struct file *file_of_descriptor(int fd, const struct stat *status,
     /* Another process may have removed the file that had this name, and a new file reused its
      * inode. */
     if (file && may_be_new && file->row->identity &&
-        file->row->identity != key_of(status, inode_generation(fd, "")))
+        file->row->identity != key_of(status, inode_handle_of(fd, "").generation))
         file = NULL;
     if (file)
         return file;
-    file = identify_by_guess(*opened_as, status, fd, false);
+    file = identify_by_guess(*opened_as, status, false);
     if (!file)
         file = identify(fd, status, opened_as, false);
     return remember(alias, file);
@@ -277,7 +256,7 @@ struct file *file_of_descriptor(int fd, const struct stat *status,
 static struct file *identify_by_name(struct given_name given, const struct stat *status,
                                      bool is_renamed)
 {
-    struct file *file = identify_by_guess(given, status, -1, is_renamed);
+    struct file *file = identify_by_guess(given, status, is_renamed);
     if (!file) {
         int flags = O_PATH | O_CLOEXEC | (S_ISLNK(status->st_mode) ? O_NOFOLLOW : 0);
         int fd = (int)SYS(openat, given.directory, given.name, flags);

@@ -88,10 +88,6 @@ bool file_give_way(struct file *file);
  * Only what identifies the file is kept. Nothing changes if that cannot be done. */
 void file_share_row(struct file *file);
 
-/* A hash of a file's handle, which tells it from other files that have had or will have its inode.
- * 0 if the file system gives no handle. An empty name means the descriptor itself. */
-uint64_t inode_generation(int fd, const char *name);
-
 /* Notes a size that the file had for a reason other than this process's writes. */
 static inline void file_explain_size(struct file *file, uint64_t size)
 {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runtime/core/index.h"
+#include "runtime/core/inodes.h"
 #include "runtime/core/merge_rules.h"
 #include "runtime/core/paths.h"
 
@@ -97,7 +98,7 @@ static uint64_t directory_of(const char *path)
         return 0;
     struct text text = text_in(directory, PATH_MAX);
     text_add_bytes(&text, path, (size_t)(base_name(path) - path));
-    uint64_t generation = inode_generation(AT_FDCWD, directory);
+    uint64_t generation = inode_handle_of(AT_FDCWD, directory).generation;
     path_return(directory);
     return generation;
 }
