@@ -89,7 +89,6 @@ static struct dataset_use use_of(const struct subject *subject, const struct hdf
         subject,
         row,
         dataset->name.text,
-        data_site(subject, dataset->name.text, direction),
         direction,
         dataset->calls[direction],
         dataset->stored_bytes[direction],

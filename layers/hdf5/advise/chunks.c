@@ -174,7 +174,7 @@ static void offer_cache_or_shape(const struct dataset_use *use, const struct chu
              hint_key(HINT_CHUNK_CACHE_SLOTS), number_text(texts, cache.slots)}};
     else
         advice.forecast.counter = NULL;
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
 }
 
 /* The same chunks were loaded again and again. This and the next rules are true if they apply. */
@@ -204,7 +204,7 @@ static bool check_reloads(const struct dataset_use *use, const struct chunking *
                             AS_COUNT("opens", row->dataset.opens),
                             AS_FLAG("is_file_reopened", is_file_reopened)));
         advice.explains = EXPLAINED " too-many-opens";
-        add_advice(subject, use->site, advice);
+        add_advice(subject, site_of_use(use), advice);
         return true;
     }
 
@@ -281,7 +281,7 @@ static bool check_waste(const struct dataset_use *use, const struct chunking *ch
     if (chunking->per_call > 1)
         add_figures(use->subject->texts, &advice,
                     FIGURES(AS_COUNT("chunks_cut", chunking->per_call)));
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
     return true;
 }
 
@@ -320,7 +320,7 @@ static bool check_small_chunks(const struct dataset_use *use, const struct chunk
     } else {
         advice.time = less(use->time, chunking->bytes > WORTH_FILTERING ? use->filter_time : 0);
     }
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
     return true;
 }
 
@@ -342,7 +342,7 @@ static void check_narrow_chunks(const struct dataset_use *use, const struct chun
     advice.time = time;
     add_figures(use->subject->texts, &advice,
                 FIGURES(AS_BYTES("piece_size", width * use->element)));
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
 }
 
 /* In a collective write, one rank gathers and filters each chunk, while the others wait. */
@@ -359,7 +359,7 @@ static bool check_shared_chunks(const struct dataset_use *use, const struct chun
     struct finding advice = finding_on_shape(use, chunking, "shared", &chunking->better);
     advice.time = use->time - use->time / sharers;
     add_figures(use->subject->texts, &advice, FIGURES(AS_COUNT("ranks", sharers)));
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
     return true;
 }
 
@@ -374,7 +374,7 @@ static void check_loads_of_unknown_cause(const struct dataset_use *use,
     advice.time = part_of(use->time, chunking->moved - use->asked, chunking->moved);
     add_figures(use->subject->texts, &advice,
                 FIGURES(AS_BYTES("asked", use->asked), AS_BYTES("moved", chunking->moved)));
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
 }
 
 void check_chunks(const struct dataset_use *use)

@@ -56,7 +56,7 @@ static void check_contiguous(const struct dataset_use *use)
                             AS_TEXT("selection", row->selection[use->direction].text),
                             AS_COUNT("pieces", runs), DIRECTION_FIGURE(use->direction)));
         add_new_chunk(use, &advice, &better);
-        add_advice(subject, use->site, advice);
+        add_advice(subject, site_of_use(use), advice);
         return;
     }
 
@@ -74,7 +74,7 @@ static void check_contiguous(const struct dataset_use *use)
     advice.forecast =
         (struct forecast){"bytes_read", LAYER_POSIX, read,
                           less(read, row->raw_bytes[READING]) + row->raw_calls[READING] * piece};
-    add_advice(subject, use->site, advice);
+    add_advice(subject, site_of_use(use), advice);
 }
 
 void check_layout(const struct dataset_use *use)

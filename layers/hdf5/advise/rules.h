@@ -12,7 +12,6 @@ struct dataset_use {
     const struct subject *subject;
     const struct hdf5_dataset_row *row;
     const char *name;
-    const struct site *site;
     enum direction direction;
     uint64_t calls;
     uint64_t asked;      /* bytes, at the size of the file's type */
@@ -25,6 +24,13 @@ struct dataset_use {
     uint64_t filter_time;
     uint64_t packed; /* the bytes that went below */
 };
+
+/* The most expensive site of the use. It is looked up only for a finding, since a file may have a
+ * million datasets. */
+static inline const struct site *site_of_use(const struct dataset_use *use)
+{
+    return data_site(use->subject, use->name, use->direction);
+}
 
 /* The time of its data calls that went neither below nor to filters and conversion, or 0. */
 uint64_t time_on_selections(const struct dataset_use *use);

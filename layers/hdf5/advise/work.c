@@ -45,7 +45,7 @@ static void check_fill(const struct dataset_use *use)
     const struct site *making =
         call_site(subject, "H5Dcreate* H5Dset_extent* H5Dextend", use->name);
     bool is_filled_early = is_in_parallel || (row->flags & DATASET_ALLOCATED_EARLY) || !written;
-    add_advice(subject, making && is_filled_early ? making : use->site, advice);
+    add_advice(subject, making && is_filled_early ? making : site_of_use(use), advice);
 }
 
 /* A finding on a part of the dataset's time. */
@@ -88,7 +88,7 @@ static void check_filters(const struct dataset_use *use)
         advice.least_time = MILLISECONDS(10);
     else
         advice.least_time = GREATER(MILLISECONDS(250), subject->profile->participants.duration / 3);
-    add_advice(subject, use->site, advice);
+    add_advice(subject, site_of_use(use), advice);
 }
 
 static void check_conversion(const struct dataset_use *use)
@@ -110,7 +110,7 @@ static void check_conversion(const struct dataset_use *use)
                     FIGURES(AS_TEXT("memory_type", memory_type), AS_TEXT("file_type", file_type),
                             AS_FLAG("look_alike", same_text(memory_type, file_type))));
     }
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
 }
 
 /* HDF5 spent its time picking single elements out of a selection. */
@@ -153,7 +153,7 @@ static void check_picking(const struct dataset_use *use)
                         AS_TEXT("box", shape_text(texts, &use->box)),
                         AS_FLAG("is_reshaped", is_reshaped),
                         AS_FLAG("has_large_slices", has_large_slices)));
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
 }
 
 /* A selection that spans a virtual dataset's sources is mapped onto them element by element. Only
@@ -170,7 +170,7 @@ static void check_virtual(const struct dataset_use *use)
     add_figures(use->subject->texts, &advice,
                 FIGURES(AS_TEXT("selection", shape_text(use->subject->texts, &use->box)),
                         DIRECTION_FIGURE(use->direction)));
-    add_advice(use->subject, use->site, advice);
+    add_advice(use->subject, site_of_use(use), advice);
 }
 
 void check_work(const struct dataset_use *use)
