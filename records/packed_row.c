@@ -39,9 +39,11 @@ void unpack_cells(union cell *cells, size_t count, const uint8_t *packed, size_t
         if (!index || index >= count)
             return;
         uint8_t byte = 0x80;
+        uint64_t value = 0;
         for (unsigned shift = 0; byte >= 0x80 && shift < 64 && at < size; shift += 7) {
             byte = packed[at++];
-            cells[index].number |= (uint64_t)(byte & 0x7f) << shift;
+            value |= (uint64_t)(byte & 0x7f) << shift;
         }
+        cells[index].number = value;
     }
 }

@@ -1,6 +1,7 @@
 #include "reduce/harvest.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "model/source_files.h"
 #include "records/system_paths.h"
@@ -19,6 +20,11 @@ enum {
     ROWS_PREFETCHED = 12,
 };
 
+struct group_row {
+    union row *row;
+    enum table table;
+};
+
 struct harvester {
     const struct spool_reader *spool;
     enum harvest_depth depth;
@@ -26,9 +32,9 @@ struct harvester {
     struct mount_table mounts;
     byte_array rows;  /* the result so far, without the process row */
     byte_array group; /* the decoded rows of the current file and table, one after another */
-    ARRAY(union row *) order; /* room for sorting those */
-    layer_set blocked;        /* the process's layers that could not be hooked */
-    bool names_sites;         /* whether the current file's call sites are worth naming */
+    ARRAY(struct group_row) order; /* room for sorting those */
+    layer_set blocked;             /* the process's layers that could not be hooked */
+    bool names_sites;              /* whether the current file's call sites are worth naming */
     size_t files_checked;
     struct file_row file;      /* the current one; its id is 0 if there is none */
     struct thread_row threads; /* the sums of their undivided times and wake-up delays */
@@ -78,13 +84,25 @@ static void sort_by_file_and_table(spool_items *items)
     free(spare);
 }
 
-/* Equal keys keep their order in the spool, so that MERGE_LAST takes the later row. */
-static int by_key(const void *a, const void *b, void *table)
+/* The first of a row's keys that is a name of the user's, such as a dataset's; or NULL. */
+static struct sort_key name_of(const void *item, const void *unused)
 {
-    const union row *const *left = a;
-    const union row *const *right = b;
-    int order = row_compare(*(enum table *)table, *left, *right);
-    return order ? order : order_of((uintptr_t)*left, (uintptr_t)*right);
+    (void)unused;
+    const struct group_row *each = item;
+    const struct table_schema *schema = schema_of(each->table);
+    for (size_t i = 0; i < schema->text_count; i++) {
+        const struct column *column = &schema->columns[schema->texts[i]];
+        if (column->rule == MERGE_KEY && column->privacy == PRIVACY_NAME)
+            return (struct sort_key){.text = each->row->cells[schema->texts[i]].text};
+    }
+    return (struct sort_key){0};
+}
+
+static int by_key(const void *a, const void *b)
+{
+    const struct group_row *left = a;
+    const struct group_row *right = b;
+    return row_compare(left->table, left->row, right->row);
 }
 
 static frame_namer *namer_of(const struct harvester *harvester)
@@ -192,16 +210,18 @@ static void add_outer_samples(struct harvester *harvester)
 static void merge_group(struct harvester *harvester, enum table table)
 {
     size_t count = harvester->group.count / row_size(table);
-    RESERVE(harvester->order, count);
-    union row **order = harvester->order.items;
+    harvester->order.count = 0;
     for (size_t i = 0; i < count; i++)
-        order[i] = (union row *)&harvester->group.items[i * row_size(table)];
-    if (count > 1)
-        qsort_r(order, count, sizeof(union row *), by_key, &table);
+        APPEND(
+            harvester->order,
+            (struct group_row){(union row *)&harvester->group.items[i * row_size(table)], table});
+    /* Equal keys keep their order in the spool, so that MERGE_LAST takes the later row. */
+    SORT_BY_KEY(harvester->order, name_of, by_key);
+    const struct group_row *order = harvester->order.items;
     for (size_t i = 0; i < count;) {
-        union row *total = order[i];
-        for (i++; i < count && row_compare(table, total, order[i]) == 0; i++)
-            row_merge(table, total, order[i]);
+        union row *total = order[i].row;
+        for (i++; i < count && row_compare(table, total, order[i].row) == 0; i++)
+            row_merge(table, total, order[i].row);
         complete_row(harvester, table, total);
         put_row(&harvester->rows, table, total);
         if (table == TABLE_FILE) {
