@@ -107,8 +107,7 @@ static word call_wrapper(struct hook *hook, struct arguments *arguments)
     const word *a = arguments->registers;
     double bits = 0;
     __builtin_memcpy(&bits, &hook, sizeof bits);
-    return ((direct_wrapper *)(void (*)(void))hook->wrapper)(a[0], a[1], a[2], a[3], a[4], a[5],
-                                                             bits);
+    return AS_DIRECT(hook->wrapper)(a[0], a[1], a[2], a[3], a[4], a[5], bits);
 }
 
 /* Stands in for the real function, under a wrapper that is being deceived. */

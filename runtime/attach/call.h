@@ -34,8 +34,9 @@ typedef word wrapper(struct hook *hook, struct arguments *arguments);
  * the hook as the bits of a double. */
 typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, double hook);
 
-/* A direct wrapper, as a row holds it. */
+/* A direct wrapper as a row holds it, and the reverse. */
 #define AS_WRAPPER(direct) ((wrapper *)(void (*)(void))(direct))
+#define AS_DIRECT(held) ((direct_wrapper *)(void (*)(void))(held))
 
 /* Defines the direct wrapper body_directly(), with the wrapper `body` inlined. */
 #define DIRECT_WRAPPER(body) DIRECT_WRAPPER_RETURNING(body, body(hook, &arguments))

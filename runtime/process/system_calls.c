@@ -135,7 +135,7 @@ static __attribute__((noinline)) word call_wrapper(struct own_hook *own, const w
     if (own->flags & IS_DIRECT) {
         double bits;
         memcpy(&bits, &hook, sizeof bits);
-        direct_wrapper *direct = (direct_wrapper *)(void (*)(void))hook->wrapper;
+        direct_wrapper *direct = AS_DIRECT(hook->wrapper);
         result = direct(words[0], words[1], words[2], words[3], words[4], words[5], bits);
     } else {
         memcpy(arguments.registers, words, 6 * sizeof *words);

@@ -86,12 +86,22 @@ void record_transfer(const struct timed_call *timed, enum direction direction, u
         (struct record){POSIX_INTERFACE, RECORD_READ + direction, 0, FIELDS_IN(transfer)});
 }
 
+static bool is_seek(const struct posix_call *call)
+{
+    return AS_DIRECT(call->wrapper) == posix_seek_directly;
+}
+
+static bool is_stat(const struct posix_call *call)
+{
+    return AS_DIRECT(call->wrapper) == posix_stat_directly;
+}
+
 /* Sets the kind and the one field of a call on a descriptor. False if it cannot be replayed. */
 static bool describe_call(const struct hook *hook, struct arguments *arguments, word result,
                           struct record *record)
 {
     const struct posix_call *call = posix_call_of(hook);
-    if (call->wrapper == AS_WRAPPER(posix_seek_directly)) {
+    if (is_seek(call)) {
         record->kind = POSIX_SEEK;
         *record->fields = result;
     } else if (hook->name == NAME_fsync || hook->name == NAME_fdatasync) {
@@ -102,7 +112,7 @@ static bool describe_call(const struct hook *hook, struct arguments *arguments, 
         *record->fields = argument(arguments, call->size);
         if (call->offset)
             *record->fields += argument(arguments, call->offset);
-    } else if (call->wrapper == AS_WRAPPER(posix_stat_directly)) {
+    } else if (is_stat(call)) {
         record->kind = POSIX_STATUS;
     }
     return record->kind != 0;
@@ -116,18 +126,15 @@ void record_other_call(const struct timed_call *timed, word result)
         return;
     /* From glibc 2.33 on, fstat is fstatat with an empty name. */
     const char *name = call->path ? pointer_argument(arguments, call->path) : NULL;
-    bool has_failed =
-        call->wrapper == AS_WRAPPER(posix_seek_directly) ? (off_t)result < 0 : (int)result != 0;
+    bool has_failed = is_seek(call) ? (off_t)result < 0 : (int)result != 0;
     bool is_by_name = has_failed || (name && name[0]);
     uint64_t field = 0;
     struct record record = {POSIX_INTERFACE, 0, 0, FIELDS_IN(field)};
     if (!is_by_name && describe_call(timed->hook, arguments, result, &record)) {
         record_on_descriptor(timed, GREATER(GREATER(call->descriptor, call->directory), 1), record);
-    } else if (!has_failed && (call->wrapper == AS_WRAPPER(posix_stat_directly) ||
-                               call->wrapper == posix_remove)) {
+    } else if (!has_failed && (is_stat(call) || call->wrapper == posix_remove)) {
         struct file_event event = recorded_event(timed);
-        unsigned kind =
-            call->wrapper == AS_WRAPPER(posix_stat_directly) ? RECORD_STAT : RECORD_REMOVE;
+        unsigned kind = is_stat(call) ? RECORD_STAT : RECORD_REMOVE;
         record_call(timed, (struct record){POSIX_INTERFACE, kind, 0, FIELDS_IN(event)});
     } else {
         record_omission(timed);
