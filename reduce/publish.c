@@ -1,407 +1,26 @@
 #include "reduce/publish.h"
 
-#include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "model/participants.h"
 #include "reduce/journal_flusher.h"
 #include "reduce/merge.h"
 #include "reduce/ownership.h"
-#include "reduce/replacement.h"
-#include "reduce/staging.h"
 #include "reduce/stream_output.h"
+#include "reduce/turn.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum {
     SHORTEST_PAUSE = 2000, /* microseconds */
     LONGEST_PAUSE = 200000,
-    /* How long the holder waits for missing hosts. Hosts mostly end together, and one writing of
-     * the log then serves them all. */
-    WAIT_FOR_HOSTS_MILLISECONDS = 40,
-    READ_ATTEMPTS = 3,
-    GATHERINGS_IN_A_LEASE = 3,  /* PUBLISH_FROM_ALL_HOSTS waits for a third of a lease */
     SHORT_WAITS_IN_A_LEASE = 4, /* a lock that is suspect is broken after a quarter of one */
 };
-
-/* The state of one turn: one merge and one writing of the log. The lock is held, unless the job has
- * no other host. */
-struct turn {
-    const struct publisher *publisher;
-    enum publish_mode mode;
-    struct staging *staging;
-    struct log *log;
-    bool is_locked;
-    text_store texts;
-    struct map is_read;         /* the paths of the parts and logs that this turn has tried */
-    ARRAY(const char *) parts;  /* the staged parts to remove once the log is written */
-    ARRAY(const char *) noted;  /* the logs that the staging directory names */
-    ARRAY(const char *) joined; /* the job's logs with default names, which ours replaces */
-    struct error read_error;    /* set if one of the job's files could not be read just now */
-    const char *name_lock;      /* the path of the lock that lock_name() took, or NULL */
-};
-
-/* Returns a copy of the path that lasts for the turn, or NULL if this turn has had the path
- * before. */
-static const char *remember_if_new(struct turn *turn, const char *path)
-{
-    if (map_get(&turn->is_read, 0, path) != MAP_ABSENT)
-        return NULL;
-    path = format_in(&turn->texts, "%s", path);
-    map_intern(&turn->is_read, 0, path, 0);
-    return path;
-}
-
-/* Adds a part or a log to ours. False if the file is gone, damaged or another user's. Also false if
- * it cannot be read just now; then `read_error` is set, and this turn replaces and removes
- * nothing. */
-static bool read_into_log(struct turn *turn, const char *path)
-{
-    struct error error;
-    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        if (log_read(turn->log, path, &error))
-            return true;
-        /* Another user's file is not the job's. */
-        if (!errno || errno == ENOENT || errno == EACCES)
-            return false;
-    }
-    turn->read_error = error;
-    return false;
-}
-
-/* Reads the staged parts that this turn has not yet read, and returns how many there were. */
-static size_t read_new_parts(struct turn *turn)
-{
-    size_t before = turn->parts.count;
-    struct staged staged = staging_list(turn->staging);
-    EACH(each, staged.parts) {
-        const char *part = remember_if_new(turn, *each);
-        if (!part)
-            continue;
-        if (!staging_renew(turn->staging))
-            continue;
-        bool is_read = read_into_log(turn, part);
-        if (!is_read && !turn->read_error.message[0])
-            merge_note_loss(turn->log, part);
-        APPEND(turn->parts, part);
-    }
-    for (size_t i = turn->noted.count; i < staged.logs.count; i++)
-        APPEND(turn->noted, format_in(&turn->texts, "%s", staged.logs.items[i]));
-    staged_free(&staged);
-    return turn->parts.count - before;
-}
-
-/* Whether the file is worth reading to see whose log it is. `first` is our first process.
- *
- * A file that was last written before this job began cannot be its log. A requeued job may wait for
- * weeks to start again, though, and must still recognise the log of its earlier start. */
-static bool may_be_log_of_job(const char *path, const struct process_row *first)
-{
-    const uint64_t clock_skew = 86400 * NANOSECONDS;
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno != ENOENT;
-    if (!S_ISREG(status.st_mode))
-        return false;
-    bool is_older = (uint64_t)status.st_mtime * NANOSECONDS + clock_skew < first->started;
-    return !is_older || submission_of(first).restarts;
-}
-
-/* A job that is run again finds its last log, which may be large. The head of that is enough. */
-static bool has_digest_of_earlier_job(const char *path, const struct log *ours)
-{
-    byte_array digest = {0};
-    bool is_earlier = log_read_digest(&digest, path, &(struct error){{0}}) &&
-                      is_digest_of_earlier_job(ours, digest);
-    free(digest.items);
-    return is_earlier;
-}
-
-/* The path of a log that is named after its job. */
-static const char *default_path(struct turn *turn, const struct log *log)
-{
-    return format_in(&turn->texts, "%s%s", turn->staging->base,
-                     destination_name(&turn->publisher->destination, &turn->texts, log));
-}
-
-/* Adds the log at this path to ours if it is the same job's, and returns whose it is. A log that is
- * absent or unreadable counts as an earlier job's. */
-static enum log_owner join_if_same_job(struct turn *turn, const char *path)
-{
-    struct log *log = turn->log;
-    size_t own = log->processes.count;
-    if (!may_be_log_of_job(path, &log->processes.items[0].row) ||
-        has_digest_of_earlier_job(path, log))
-        return OWNER_EARLIER_JOB;
-    bool is_read = read_into_log(turn, path);
-    if (!is_read || log->processes.count == own)
-        return OWNER_EARLIER_JOB;
-    struct log ours = {.processes = {log->processes.items, own}};
-    struct log theirs = {.processes = {log->processes.items + own, log->processes.count - own}};
-    enum log_owner owner = owner_of(&ours, &theirs);
-    if (owner == OWNER_EARLIER_START) {
-        /* The earlier run's log is kept under its default name. If it cannot be moved, ours must
-         * take another name. */
-        if (rename(path, default_path(turn, &theirs)) != 0)
-            owner = OWNER_CONCURRENT_JOB;
-    }
-    if (owner != OWNER_SAME_JOB)
-        log->processes.count = own;
-    return owner;
-}
-
-static void join_default_named(struct turn *turn, const char *candidate)
-{
-    const char *path = remember_if_new(turn, candidate);
-    if (!path)
-        return;
-    if (join_if_same_job(turn, path) == OWNER_SAME_JOB) {
-        APPEND(turn->joined, path);
-        merge_processes(turn->log);
-    }
-}
-
-/* Takes a second lock, on the name that the user chose. Two jobs may choose the same name, and the
- * lock in the staging directory excludes only the hosts of one job. The name is locked only for a
- * moment, so a lock that stays for a whole lease is taken to be a dead job's. */
-static void lock_name(struct turn *turn, const char *target)
-{
-    turn->name_lock = format_in(&turn->texts, "%s.ioledger-%016" PRIx64 ".lock",
-                                turn->staging->base, hash_text(0, base_name(target)));
-    uint64_t deadline = sys_clock(CLOCK_MONOTONIC) + turn->staging->lease;
-    for (;;) {
-        int fd = open(turn->name_lock, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        if (fd >= 0) {
-            close(fd);
-            return;
-        }
-        if (errno != EEXIST || sys_clock(CLOCK_MONOTONIC) >= deadline)
-            return;
-        staging_renew(turn->staging);
-        usleep(SHORTEST_PAUSE);
-    }
-}
-
-/* Lists the log's directory, and adds every log whose name ends with the job's key. Nothing else
- * here has a cost that grows with the size of that directory. */
-static void search_for_log(struct turn *turn)
-{
-    const char *likely = default_path(turn, turn->log);
-    const char *ending = destination_ending(&turn->texts, turn->log);
-    path_list paths =
-        list_directory(format_in(&turn->texts, "%.*s", (int)(base_name(likely) - likely), likely));
-    EACH(path, paths) {
-        if (ends_with(*path, ending))
-            join_default_named(turn, *path);
-    }
-    path_list_free(&paths);
-}
-
-/* Whether the name that was meant for the log is taken by a file that must stay: one that is no
- * log, or that the job itself has written. */
-static bool is_taken_by_job(const struct turn *turn, const char *target)
-{
-    struct stat status;
-    if (stat(target, &status) != 0)
-        return false;
-    return !S_ISREG(status.st_mode) || !spares_other_files(target, &(struct error){{0}}) ||
-           is_written_by_job(target, turn->log);
-}
-
-/* Adds what the job has published so far. True if the log is to have the name that the user chose.
- */
-static bool join_published(struct turn *turn)
-{
-    const struct destination *destination = &turn->publisher->destination;
-    merge_processes(turn->log);
-    EACH(path, turn->noted)
-        join_default_named(turn, *path);
-    bool has_default_name = turn->joined.count || destination_is_directory(destination);
-    if (!has_default_name && !is_taken_by_job(turn, destination->target)) {
-        lock_name(turn, destination->target);
-        enum log_owner owner = join_if_same_job(turn, destination->target);
-        merge_processes(turn->log);
-        if (owner != OWNER_CONCURRENT_JOB)
-            return true;
-    }
-    /* A host that was killed may have left a log without a note, beside one that has a note. */
-    if (turn->mode == PUBLISH_RECOVER ||
-        (!turn->joined.count && completeness_of(turn->log).may_be_split))
-        search_for_log(turn);
-    return false;
-}
-
-/* Keeps the lock and reads parts as they come, until `is_enough` or the timeout. The other hosts
- * find the lock taken, and so stage their parts. */
-static void await_parts(struct turn *turn, uint64_t timeout,
-                        bool (*is_enough)(const struct log *log, uint64_t step_key),
-                        uint64_t step_key)
-{
-    uint64_t deadline = sys_clock(CLOCK_MONOTONIC) + timeout;
-    while (sys_clock(CLOCK_MONOTONIC) < deadline) {
-        if (!staging_renew(turn->staging))
-            break;
-        usleep(2 * SHORTEST_PAUSE);
-        if (!read_new_parts(turn))
-            continue;
-        merge_processes(turn->log);
-        if (is_enough(turn->log, step_key))
-            break;
-    }
-}
-
-static bool has_all_hosts(const struct log *log, uint64_t step_key)
-{
-    (void)step_key;
-    return !completeness_of(log).awaits_hosts;
-}
-
-static void gather_all_hosts(struct turn *turn, uint64_t step_key)
-{
-    if (has_final_counts_of_step(turn->log, step_key))
-        return;
-    if (!turn->publisher->raise_alarm(turn->publisher->destination.settings))
-        return;
-    await_parts(turn, turn->staging->lease / GATHERINGS_IN_A_LEASE, has_final_counts_of_step,
-                step_key);
-}
-
-static bool write_log(struct turn *turn, const char *path, const struct compressed *packed,
-                      struct error *error)
-{
-    byte_array bytes = log_encode_packed(packed, (byte_array){0});
-    staging_renew(turn->staging);
-    bool has_lost_lock = turn->is_locked && !staging_has_lock(turn->staging);
-    bool is_written = false;
-    if (has_lost_lock)
-        describe_error(error, "cannot write %s: another host took this one for dead", path);
-    else
-        is_written = destination_write(&turn->publisher->destination, turn->staging->draft_path,
-                                       path, bytes, error);
-    free(bytes.items);
-    return is_written;
-}
-
-/* Removes the parts and the logs that this turn has merged, and the notes that are no longer
- * needed. `kept` is the log that stays, or "". */
-static void remove_merged_files(struct turn *turn, const char *kept, bool is_settled)
-{
-    EACH(old, turn->joined) {
-        if (!same_text(*old, kept))
-            unlink(*old);
-    }
-    EACH(part, turn->parts)
-        unlink(*part);
-    EACH(old, turn->noted) {
-        if (is_settled || !same_text(*old, kept))
-            staging_forget_log(turn->staging, *old);
-    }
-    if (is_settled && turn->mode == PUBLISH_RECOVER) {
-        struct staged staged = staging_list(turn->staging);
-        EACH(path, staged.leftovers)
-            unlink(*path);
-        staged_free(&staged);
-    }
-}
-
-/* Returns a hash that changes when the file is replaced. */
-static uint64_t version_of(const char *path)
-{
-    struct stat status = {0};
-    stat(path, &status);
-    return hash_pair(hash_pair(status.st_ino, (uint64_t)status.st_size),
-                     nanoseconds_of(status.st_mtim));
-}
 
 void publication_free(struct publication *publication)
 {
     free(publication->path);
     free(publication->packed.bytes.items);
     *publication = (struct publication){0};
-}
-
-/* Chooses the log's path, writes the log, and removes what went into it. */
-static struct publication finish_turn(struct turn *turn, bool has_chosen_name, struct error *error)
-{
-    const struct destination *destination = &turn->publisher->destination;
-    const char *path = has_chosen_name ? destination->target : default_path(turn, turn->log);
-    size_t joined = turn->joined.count;
-    if (!has_chosen_name)
-        join_default_named(turn, path);
-    /* A default name depends on the job's program and start, which that log may have changed. */
-    if (turn->joined.count > joined)
-        path = default_path(turn, turn->log);
-    if (turn->read_error.message[0]) {
-        *error = turn->read_error;
-        return (struct publication){false};
-    }
-    struct completeness completeness = completeness_of(turn->log);
-    /* `ioledger run` is kept even if it is alone, because ranks that are recovered later await it.
-     */
-    bool has_nothing_to_report = turn->mode == PUBLISH_RECOVER && completeness.is_empty &&
-                                 !has_run_command(turn->log) && !has_chosen_name &&
-                                 !turn->joined.count;
-    /* If what this host added before is gone, another host had the whole job and skipped it. */
-    bool was_skipped = turn->publisher->has_published && !turn->joined.count && !turn->parts.count;
-    if (has_nothing_to_report || ((completeness.is_settled || was_skipped) && !has_chosen_name &&
-                                  destination_skips(destination, turn->log, was_skipped))) {
-        remove_merged_files(turn, "", true);
-        return (struct publication){true};
-    }
-    /* The name is noted before the log is written, so that a kill leaves no log that cannot be
-     * found. */
-    bool is_noted = turn->noted.count == 1 && same_text(turn->noted.items[0], path);
-    if (!has_chosen_name && !completeness.is_settled && !is_noted)
-        staging_note_log(turn->staging, path);
-    struct publication outcome = {true, copy_text(path), log_pack(turn->log)};
-    if (!write_log(turn, path, &outcome.packed, error)) {
-        publication_free(&outcome);
-        /* A host that has broken our lock is the one to merge, so it gets our records as a part. */
-        bool has_lost_lock = turn->is_locked && turn->staging->lock < 0;
-        if (has_lost_lock)
-            outcome.is_safe = staging_add_part(turn->staging, turn->log, error) != NULL;
-        return outcome;
-    }
-    outcome.is_final = completeness.is_settled && !completeness.may_be_split;
-    outcome.version = version_of(path);
-    remove_merged_files(turn, path, completeness.is_settled);
-    return outcome;
-}
-
-static uint64_t step_key_of(const struct log *log)
-{
-    EACH(process, log->processes) {
-        if (process->row.step)
-            return process->row.step;
-    }
-    return 0;
-}
-
-static struct publication take_turn(struct turn turn, struct error *error)
-{
-    uint64_t step_key = step_key_of(turn.log);
-    if (turn.is_locked) {
-        /* Several new parts mean that other hosts are ending now, and more may have come since. */
-        while (read_new_parts(&turn) > 1)
-            continue;
-    }
-    bool has_chosen_name = join_published(&turn);
-    if (turn.mode == PUBLISH_FROM_ALL_HOSTS)
-        gather_all_hosts(&turn, step_key);
-    else if ((turn.mode == PUBLISH_NO_WAIT || turn.mode == PUBLISH_WAIT_FOR_MERGE) &&
-             !has_all_hosts(turn.log, 0))
-        await_parts(&turn, WAIT_FOR_HOSTS_MILLISECONDS * (NANOSECONDS / 1000), has_all_hosts, 0);
-    struct publication outcome = finish_turn(&turn, has_chosen_name, error);
-    if (turn.name_lock)
-        remove(turn.name_lock);
-    map_free(&turn.is_read);
-    free(turn.parts.items);
-    free(turn.noted.items);
-    free(turn.joined.items);
-    text_store_free(&turn.texts);
-    return outcome;
 }
 
 static bool has_parts(const struct staging *staging)
@@ -414,7 +33,7 @@ static bool has_parts(const struct staging *staging)
 
 /* Call this with the lock held. It takes turns until no part is left, a turn fails, or another host
  * has taken over. */
-static struct publication merge_in_turns(struct turn turn, struct error *error)
+static struct publication merge_in_turns(struct turn_request turn, struct error *error)
 {
     turn.is_locked = true;
     struct publication outcome = take_turn(turn, error);
@@ -439,7 +58,7 @@ static struct publication merge_in_turns(struct turn turn, struct error *error)
 }
 
 /* Follows the protocol in publish.h from its beginning. */
-static struct publication lock_or_stage(struct turn turn, struct error *error)
+static struct publication lock_or_stage(struct turn_request turn, struct error *error)
 {
     struct staging *staging = turn.staging;
     const char *part = NULL;
@@ -496,7 +115,7 @@ struct publication publish(const struct publisher *publisher, struct log *log,
     if (!base)
         return (struct publication){false};
     struct staging staging = staging_for(base, log, destination_is_private(destination));
-    struct turn turn = {publisher, mode, &staging, log};
+    struct turn_request turn = {publisher, mode, &staging, log};
     struct journal_flusher journal_flusher;
     if (mode == PUBLISH_RECOVER)
         unlink(staging.draft_path);
@@ -523,16 +142,7 @@ void publish_digest(const struct publisher *publisher, const struct publication 
     if (!base || !publication->is_final || !starts_with(publication->path, base))
         return;
     struct staging staging = staging_for(base, log, destination_is_private(destination));
-    struct turn turn = {publisher, PUBLISH_NO_WAIT, &staging, log};
-    if (same_text(publication->path, destination->target))
-        lock_name(&turn, destination->target);
-    if (!staging_exists(&staging) && version_of(publication->path) == publication->version) {
-        byte_array bytes = log_encode_packed(&publication->packed, log->digest);
-        destination_write(destination, staging.draft_path, publication->path, bytes, &error);
-        free(bytes.items);
-    }
-    if (turn.name_lock)
-        remove(turn.name_lock);
-    text_store_free(&turn.texts);
+    rewrite_with_digest((struct turn_request){publisher, PUBLISH_NO_WAIT, &staging, log},
+                        publication);
     staging_free(&staging);
 }
