@@ -1,6 +1,7 @@
 """A file stays one file through renames and links, and two files stay apart."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -45,6 +46,9 @@ def test_installed_files_have_their_links_resolved_too():
     # Another process moves the directory, and makes a new one in its place.
     ("os.system('mv d old; mkdir d')", {"old/first", "d/second"}),
     ("os.rename('d', 'old'); os.symlink('old', 'd')", {"old/first", "old/second"}),
+    ("os.system('mv d old; ln -s old d')", {"old/first", "old/second"}),
+    ("os.mkdir('e'); os.remove('d/first'); os.rmdir('d'); os.symlink('e', 'd')",
+     {"d/first", "e/second"}),
     ("os.mkdir('e'); os.symlink('../e/other', 'd/second')", {"d/first", "e/other"}),
     ("os.mkdir('e'); os.chdir('e'); os.mkdir('d')", {"d/first", "e/d/second"}),
 ])
@@ -68,8 +72,24 @@ def test_a_file_with_two_names_has_the_one_that_was_used():
     assert result.bytes("tuesday/same") == (2, 0)
 
 
+def test_names_in_an_excluded_directory_take_no_memory():
+    Path("x").touch()
+    result = profile_script("""
+import os, resource
+directory = os.open(".", os.O_RDONLY)
+peaks = []
+for calls in 10, 100000:
+    for _ in range(calls):
+        os.stat("x", dir_fd=directory)
+    peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(peaks[1] - peaks[0])""", env={"IOLEDGER_INCLUDE": "*.dat"})
+    assert int(result.result.stdout) < 1000
+
+
 def test_the_kernel_is_asked_for_a_directorys_path_and_not_for_each_files():
     device = os.stat(".").st_dev
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (5, 6):
+        pytest.skip("this kernel has no openat2")
     if not os.path.exists(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}"):
         pytest.skip("the working directory is not on a local disk")
     for number in range(500):

@@ -5,6 +5,7 @@
 #include "runtime/core/index.h"
 #include "runtime/core/inodes.h"
 #include "runtime/core/paths.h"
+#include "runtime/core/settings.h"
 
 #include <limits.h>
 #include <sys/sysmacros.h>
@@ -17,8 +18,8 @@ struct device {
 
 static struct {
     struct index paths;   /* by the directory's part of a name, as the program spelt it */
-    uint64_t moves;       /* is part of those keys, so that a rise leaves them all behind */
     struct index devices; /* by their numbers */
+    bool lacks_openat2;
 } known;
 
 /* Asks the kernel for the path of the directory that the name is in. */
@@ -34,13 +35,18 @@ static bool resolve_directory(struct given_name given, char *path)
     return is_resolved;
 }
 
+static uint64_t key_of(struct given_name given)
+{
+    return quick_hash_bytes(given.name[0] == '/' ? 0 : given.base, given.name,
+                            (size_t)(base_name(given.name) - given.name));
+}
+
 bool directories_guess_path(struct given_name given, char *path)
 {
     const char *last = base_name(given.name);
-    if (!last[0] || last[0] == '.')
+    if (!last[0] || last[0] == '.' || !name_may_recur(given))
         return false;
-    uint64_t start = hash_pair(known.moves, given.name[0] == '/' ? 0 : given.base);
-    uint64_t key = quick_hash_bytes(start, given.name, (size_t)(last - given.name));
+    uint64_t key = key_of(given);
     const char *directory = index_get(&known.paths, key);
     if (directory) {
         memcpy(path, directory, strlen(directory) + 1);
@@ -75,37 +81,68 @@ static struct device *device_numbered(uint64_t number)
     return index_replace(&known.devices, key, NULL, device);
 }
 
-/* A file with several names could be found under another one than the program used. That does not
- * matter for installed software, of which an interpreter looks at a thousand files as it starts. */
-static bool is_worth_a_guess(const char *name, const struct stat *status,
-                             const struct device *device)
+/* Opens the directory that the path is in, and fails if there is a link on the way. The file itself
+ * is not opened, since before Linux 6.10 inotify would tell others that it had been closed. */
+static int open_parent_without_links(char *path)
 {
-    bool has_one_name = status->st_nlink == 1 || S_ISDIR(status->st_mode);
-    return (has_one_name && device->is_a_disk) || (name[0] == '/' && is_installed(name));
+    enum {
+        OPENAT2 = 437,   /* from Linux 5.6, on every processor */
+        NO_SYMLINKS = 4, /* RESOLVE_NO_SYMLINKS */
+    };
+    const struct {
+        uint64_t flags, mode, resolve;
+    } how = {O_PATH | O_CLOEXEC, 0, NO_SYMLINKS};
+    char *last = (char *)base_name(path);
+    char first_letter = *last;
+    *last = '\0';
+    int fd = (int)sys_call(OPENAT2, AT_FDCWD, (long)path, (long)&how, sizeof how, 0, 0);
+    *last = first_letter;
+    if (fd == -ENOSYS || fd == -EPERM)
+        known.lacks_openat2 = true;
+    return fd;
 }
 
-bool directories_find_path(struct given_name given, const struct stat *status, char *path,
-                           uint64_t *generation)
+/* Whether the name leads to the file with this status. The
+ * file's handle is needed anyway, and mostly shows that. */
+static bool leads_to(int directory, const char *name, const struct stat *status,
+                     struct device *device, uint64_t *generation)
 {
-    struct device *device = device_numbered(status->st_dev);
-    if (!device || !is_worth_a_guess(given.name, status, device) ||
-        !directories_guess_path(given, path))
-        return false;
-    /* The handle is needed anyway, and mostly shows which file the path leads to. */
-    struct inode_handle handle = inode_handle_of(AT_FDCWD, path);
+    struct inode_handle handle = inode_handle_of(directory, name);
     *generation = handle.generation;
     if (handle.inode && handle.inode == status->st_ino &&
         handle.mount == __atomic_load_n(&device->mount, __ATOMIC_RELAXED))
         return true;
     struct stat found = {0};
-    if (SYS(newfstatat, AT_FDCWD, path, &found, AT_SYMLINK_NOFOLLOW) != 0 ||
+    if (SYS(newfstatat, directory, name, &found, AT_SYMLINK_NOFOLLOW) != 0 ||
         found.st_dev != status->st_dev || found.st_ino != status->st_ino)
         return false;
     __atomic_store_n(&device->mount, handle.mount, __ATOMIC_RELAXED);
     return true;
 }
 
-void directories_forget(void)
+bool directories_find_path(struct given_name given, const struct stat *status, char *path,
+                           uint64_t *generation)
 {
-    __atomic_add_fetch(&known.moves, 1, __ATOMIC_RELAXED);
+    struct device *device = device_numbered(status->st_dev);
+    if (!device)
+        return false;
+    /* An interpreter looks at a thousand installed files as it starts, and those stay where they
+     * are. */
+    if (given.name[0] == '/' && is_installed(given.name))
+        return directories_guess_path(given, path) &&
+               leads_to(AT_FDCWD, path, status, device, generation);
+
+    /* A file with several names could be found under another than the one that the program used.
+     * Before version 3.23, valgrind would print a warning of openat2. */
+    bool has_one_name = status->st_nlink == 1 || S_ISDIR(status->st_mode);
+    if (!has_one_name || !device->is_a_disk || known.lacks_openat2 || settings.is_under_valgrind ||
+        !directories_guess_path(given, path))
+        return false;
+    int fd = open_parent_without_links(path);
+    bool is_right = fd >= 0 && leads_to(fd, base_name(path), status, device, generation);
+    if (fd >= 0)
+        SYS(close, fd);
+    if (!is_right)
+        index_set(&known.paths, key_of(given), NULL);
+    return is_right;
 }

@@ -12,13 +12,10 @@
 /* Fills a buffer of PATH_MAX bytes with the guess. False if there is none. */
 bool directories_guess_path(struct given_name given, char *path);
 
-/* The same, but false unless the path is found to be that of the file with this status. No guess is
- * made where checking it might ask a file server. `generation` receives that of inodes.h. */
+/* The same, but false unless the path is found to be that of the file with this status. Apart from
+ * installed software, only files on the host's own disks are guessed at, since checking any other
+ * might ask a file server. `generation` receives that of inodes.h. */
 bool directories_find_path(struct given_name given, const struct stat *status, char *path,
                            uint64_t *generation);
-
-/* Call this when the process has moved a directory. A link may take its place, through which an old
- * guess would still lead to the right file. */
-void directories_forget(void);
 
 #endif

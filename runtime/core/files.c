@@ -55,9 +55,12 @@ struct file *file_pool(enum pool pool)
     return &files.pools[pool];
 }
 
-/* The key in `files.known` for a name together with the inode that it led to. */
+/* The key in `files.known` for a name together with the inode that it led to. 0 for a name that is
+ * not to be remembered. */
 static uint64_t alias_of(const struct given_name *given, const struct stat *status)
 {
+    if (!name_may_recur(*given))
+        return 0;
     uint64_t inode = hash_pair(status->st_dev, status->st_ino);
     return quick_hash_text(given->name[0] == '/' ? inode : inode + given->base, given->name);
 }
@@ -87,7 +90,7 @@ static struct file *known_as(uint64_t alias)
 
 static struct file *remember(uint64_t alias, struct file *file)
 {
-    if (file->id != POOL_OVERFLOW && file->id != POOL_NO_FILE && runtime_has_room())
+    if (alias && file->id != POOL_OVERFLOW && file->id != POOL_NO_FILE && runtime_has_room())
         index_set(&files.known, alias, file);
     return file;
 }

@@ -43,10 +43,17 @@ struct file {
 
 /* A file's name as the program gave it to a call. */
 struct given_name {
-    uint64_t base; /* tells apart the directories that relative names start from */
+    uint64_t
+        base; /* tells apart the directories that relative names start from; 0 if nothing does */
     int directory; /* a descriptor, or AT_FDCWD */
     const char *name;
 };
+
+/* Whether the same name, given again, can be taken to start from the same place. */
+static inline bool name_may_recur(struct given_name given)
+{
+    return given.base || given.name[0] == '/';
+}
 
 struct given_name name_from_here(const char *name);
 

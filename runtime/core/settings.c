@@ -59,6 +59,8 @@ void settings_read(char *const *environment)
         settings.is_quiet = choice(environment, "IOLEDGER_QUIET", "0", "1");
     else
         settings.is_quiet = environment_value(environment, "IOLEDGER_LOG_PATTERN") != NULL;
+    const char *preload = environment_value(environment, "LD_PRELOAD");
+    settings.is_under_valgrind = preload && strstr(preload, "/vgpreload_core");
     settings.imports_chosen = choice(environment, "IOLEDGER_ATTACH", "entry", "imports");
     settings.system_clock_chosen = choice(environment, "IOLEDGER_CLOCK", "cycles", "system");
     settings.unwinds = choice(environment, "IOLEDGER_UNWIND", "0", "1");

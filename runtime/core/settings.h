@@ -13,6 +13,7 @@ struct settings {
     bool unwinds;
     bool searches;
     bool is_quiet;
+    bool is_under_valgrind;
     unsigned disabled; /* a bit for each layer */
     uint64_t memory_limit;
     uint64_t trace_limit;  /* the most events to record; 0 if there is no trace */

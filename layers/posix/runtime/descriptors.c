@@ -167,9 +167,8 @@ struct given_name name_in_directory(int directory, const char *name)
     if (directory == AT_FDCWD)
         return name_from_here(name);
     const struct file *file = descriptor_use(directory).file;
-    /* Directories in a pool cannot be told apart. The time serves as a base that does not recur, so
-     * that equal names in two of them are never taken for one file. */
-    return (struct given_name){file_is_pool(file) ? runtime_now() : file->id, directory, name};
+    /* Directories in a pool cannot be told apart. */
+    return (struct given_name){file_is_pool(file) ? 0 : file->id, directory, name};
 }
 
 struct given_name name_in_call(struct arguments *arguments, unsigned directory, unsigned name)

@@ -6,7 +6,6 @@
 #include "layers/posix/runtime/posix.h"
 #include "layers/posix/runtime/recording.h"
 #include "records/stripes.h"
-#include "runtime/core/directories.h"
 #include "runtime/core/generations.h"
 
 #include <stdio.h>
@@ -208,8 +207,6 @@ word posix_remove(struct hook *hook, struct arguments *arguments)
 static void follow_move(const struct file *file, struct given_name given, uint64_t time)
 {
     struct move_row move = {.time = time, .from = file->row->path};
-    if (file->row->kind == FILE_DIRECTORY)
-        directories_forget();
     move.to = file_renamed(given)->row->path;
     if (file->row->kind == FILE_DIRECTORY && move.to.offset != move.from.offset)
         spool_add(TABLE_MOVE, &move);
