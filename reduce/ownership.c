@@ -84,19 +84,18 @@ struct completeness completeness_of(const struct log *log)
     bool lacks_ranks = participants.missing_count || participants.unseen_spawned;
     bool lacks_run = awaits_run_command(log);
     bool is_running = false;
-    bool may_be_split = false;
+    /* `ioledger run` may have returned already, as it does if its launcher is killed. */
+    bool may_be_split = lacks_run;
     EACH(process, log->processes) {
         const struct process_row *row = &process->row;
         is_running |= row->ending == ENDING_RUNNING;
         may_be_split |= lacks_ranks && row->ranks && row->local_ranks == row->ranks;
         may_be_split |=
             (row->flags & (PROCESS_SIZE_GUESSED | PROCESS_WATCHED)) == PROCESS_SIZE_GUESSED;
-        /* A launcher does not wait for the collector of ranks that were killed, so the `run` around
-         * it may have returned. */
-        may_be_split |= lacks_run && row->ending == ENDING_CUT_SHORT;
     }
-    struct completeness completeness = {!lacks_ranks && !is_running && !lacks_run, may_be_split,
-                                        lacks_ranks || is_running, !participants.processes};
+    struct completeness completeness = {
+        !lacks_ranks && !is_running && !lacks_run, may_be_split, lacks_ranks || is_running,
+        !participants.processes, participants.cut_short || or_none(participants.exit_status)};
     participants_free(&participants);
     return completeness;
 }

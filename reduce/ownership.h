@@ -34,6 +34,7 @@ struct completeness {
     bool may_be_split;
     bool awaits_hosts; /* ranks are missing, or running */
     bool is_empty;     /* the log has only the launcher's processes */
+    bool has_failed;   /* a process was cut short, or the job's status is not 0 */
 };
 
 /* The log must have been through merge_processes(). */

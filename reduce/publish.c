@@ -94,13 +94,13 @@ static struct publication lock_or_stage(struct turn_request turn, struct error *
     }
 }
 
-/* A launcher's ranks may be publishing on other hosts just now. And a killed job may have left
- * records there of which this host knows nothing. */
+/* If a launcher is alone here, or anything has failed, ranks may be publishing on other hosts just
+ * now. And a killed job may have left records there of which this host knows nothing. */
 static bool is_surely_whole_job(const struct log *log, enum publish_mode mode)
 {
     struct completeness completeness = completeness_of(log);
     return completeness.is_settled && !completeness.may_be_split && !completeness.is_empty &&
-           mode != PUBLISH_RECOVER;
+           !completeness.has_failed && mode != PUBLISH_RECOVER;
 }
 
 struct publication publish(const struct publisher *publisher, struct log *log,
@@ -132,6 +132,25 @@ struct publication publish(const struct publisher *publisher, struct log *log,
     return outcome;
 }
 
+/* Without the lock, the rewriting could bring back a log that a late host has just renamed. */
+static void rewrite_under_lock(struct turn_request turn, const struct publication *publication)
+{
+    if (staging_try_lock(turn.staging) != 0)
+        return;
+    rewrite_with_digest(turn, publication);
+    staging_unlock(turn.staging);
+    /* A host that found the lock taken has left its part to us. */
+    if (!staging_remove(turn.staging) && has_parts(turn.staging)) {
+        struct log copy = {0};
+        EACH(process, turn.log->processes)
+            APPEND(copy.processes, *process);
+        turn.log = &copy;
+        struct publication later = lock_or_stage(turn, &(struct error){{0}});
+        publication_free(&later);
+        log_free(&copy);
+    }
+}
+
 void publish_digest(const struct publisher *publisher, const struct publication *publication,
                     struct log *log)
 {
@@ -142,7 +161,12 @@ void publish_digest(const struct publisher *publisher, const struct publication 
     if (!base || !publication->is_final || !starts_with(publication->path, base))
         return;
     struct staging staging = staging_for(base, log, destination_is_private(destination));
-    rewrite_with_digest((struct turn_request){publisher, PUBLISH_NO_WAIT, &staging, log},
-                        publication);
+    struct turn_request turn = {publisher, PUBLISH_NO_WAIT, &staging, log};
+    if (!staging_exists(&staging)) {
+        if (is_surely_whole_job(log, turn.mode))
+            rewrite_with_digest(turn, publication);
+        else
+            rewrite_under_lock(turn, publication);
+    }
     staging_free(&staging);
 }

@@ -63,6 +63,8 @@ enum part {
     RANK_1
 };
 
+static enum ending ranks_ending = ENDING_CUT_SHORT;
+
 static void make_up_part(enum part part)
 {
     log_free(made_up_log());
@@ -71,7 +73,7 @@ static void make_up_part(enum part part)
         PROCESS(.job = 1, .flags = PROCESS_LAUNCHER | PROCESS_WRAPPER, .ending = ENDING_CUT_SHORT);
     else
         PROCESS(.job = 1, .step = 2, .rank = part - RANK_0, .ranks = 2, .flags = PROCESS_WATCHED,
-                .host.text = part == RANK_0 ? "a" : "b", .ending = ENDING_CUT_SHORT);
+                .host.text = part == RANK_0 ? "a" : "b", .ending = ranks_ending);
 }
 
 static void publish_part(enum part part, enum publish_mode mode, const char *directory)
@@ -106,6 +108,17 @@ START_TEST(recovery_makes_one_whole_log_in_any_order)
             publish_part((order + i * (1 + order / 3)) % 3, PUBLISH_RECOVER, logs);
         assert_one_whole_log(logs);
     }
+}
+END_TEST
+
+START_TEST(ranks_that_end_well_find_the_log_of_a_run_that_has_returned)
+{
+    const char *logs = new_directory("logs/");
+    publish_part(RUN, PUBLISH_WAIT_FOR_LOCK, logs);
+    ranks_ending = ENDING_EXITED;
+    publish_part(RANK_0, PUBLISH_NO_WAIT, logs);
+    publish_part(RANK_1, PUBLISH_NO_WAIT, logs);
+    assert_one_whole_log(logs);
 }
 END_TEST
 
@@ -163,7 +176,14 @@ START_TEST(only_a_host_that_is_sure_to_have_the_whole_job_goes_without_the_lock)
     PROCESS(.job = 2);
     ck_assert(!takes_the_lock(PUBLISH_WAIT_FOR_LOCK));
     ck_assert(takes_the_lock(PUBLISH_RECOVER));
-    make_up_part(RUN);
+    made_up_afresh();
+    PROCESS(.job = 3, .ending = ENDING_CUT_SHORT);
+    ck_assert(takes_the_lock(PUBLISH_WAIT_FOR_LOCK));
+    made_up_afresh();
+    PROCESS(.job = 4, .flags = PROCESS_HAS_STATUS, .exit_status = 1);
+    ck_assert(takes_the_lock(PUBLISH_WAIT_FOR_LOCK));
+    made_up_afresh();
+    PROCESS(.job = 5, .flags = PROCESS_LAUNCHER | PROCESS_WRAPPER);
     ck_assert(takes_the_lock(PUBLISH_WAIT_FOR_LOCK));
 }
 END_TEST
@@ -187,6 +207,7 @@ int main(void)
     return RUN_TESTS(hosts_add_to_their_jobs_log_and_replace_anothers,
                      a_job_that_another_host_has_skipped_stays_skipped,
                      recovery_makes_one_whole_log_in_any_order,
+                     ranks_that_end_well_find_the_log_of_a_run_that_has_returned,
                      killed_ranks_find_the_log_of_a_run_that_has_returned,
                      recovery_joins_a_log_that_has_no_note_to_one_that_has,
                      only_a_host_that_is_sure_to_have_the_whole_job_goes_without_the_lock,

@@ -399,7 +399,7 @@ void rewrite_with_digest(struct turn_request request, const struct publication *
     struct turn turn = {request.publisher, request.mode, request.staging, request.log};
     if (same_text(publication->path, destination->target))
         lock_name(&turn, destination->target);
-    if (!staging_exists(turn.staging) && version_of(publication->path) == publication->version) {
+    if (version_of(publication->path) == publication->version) {
         byte_array bytes = log_encode_packed(&publication->packed, turn.log->digest);
         destination_write(destination, turn.staging->draft_path, publication->path, bytes,
                           &(struct error){{0}});
