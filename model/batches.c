@@ -34,7 +34,9 @@ struct unfinished_batch {
 };
 
 struct batcher {
-    uint64_t largest[LARGEST_KEPT_APART]; /* the highest standings so far, from the top */
+    /* The highest figures so far, from the top, each plus one. */
+    uint64_t largest[LARGEST_KEPT_APART];
+    uint64_t slowest[LARGEST_KEPT_APART];
     struct map slots;
     ARRAY(struct kind) kinds;
     ARRAY(struct unfinished_batch) batches;
@@ -140,19 +142,23 @@ static void join_batch(struct batcher *batcher, struct kind *kind, struct profil
     file->batch = kind->batch;
 }
 
-/* Whether the file is among the largest so far. Those that hold data come before all others, as in
- * a report. */
-static bool is_among_largest(struct batcher *batcher, const struct profile_file *file)
+/* Enters a figure among the highest so far. False if it is not high enough. */
+static bool enter(uint64_t highest[LARGEST_KEPT_APART], uint64_t figure)
+{
+    size_t place = LARGEST_KEPT_APART - 1;
+    if (figure + 1 <= highest[place])
+        return false;
+    for (; place && highest[place - 1] <= figure; place--)
+        highest[place] = highest[place - 1];
+    highest[place] = figure + 1;
+    return true;
+}
+
+/* The files that hold data come before all others, as in a report. */
+static uint64_t standing_of(const struct profile_file *file)
 {
     const uint64_t half = UINT64_MAX / 2;
-    uint64_t standing = 1 + LESSER(file_traffic(file), half - 1) + (file_matters(file) ? half : 0);
-    size_t place = LARGEST_KEPT_APART - 1;
-    if (standing <= batcher->largest[place])
-        return false;
-    for (; place && batcher->largest[place - 1] < standing; place--)
-        batcher->largest[place] = batcher->largest[place - 1];
-    batcher->largest[place] = standing;
-    return true;
+    return LESSER(file_traffic(file), half - 1) + (file_matters(file) ? half : 0);
 }
 
 struct batcher *batcher_new(void)
@@ -168,8 +174,9 @@ void batcher_offer(struct batcher *batcher, struct profile_file *file)
     struct kind *kind =
         ITEM_AT(batcher->kinds, map_intern(&batcher->slots, hash, "", batcher->kinds.count));
     kind->files++;
-    file->is_one_of_many = !is_among_largest(batcher, file);
-    if (file->is_one_of_many && kind->files > FILES_BEFORE_A_BATCH &&
+    file->is_one_of_many = !enter(batcher->largest, standing_of(file));
+    bool is_among_slowest = enter(batcher->slowest, file_matters(file) ? file_time(file) : 0);
+    if (file->is_one_of_many && !is_among_slowest && kind->files > FILES_BEFORE_A_BATCH &&
         file_time(file) <= kind->most_time)
         join_batch(batcher, kind, file);
     kind->most_time = GREATER(kind->most_time, file_time(file));

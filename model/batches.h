@@ -7,8 +7,8 @@
  * slices.
  *
  * A file that a report may have to name is in no batch. That goes for the first and the most
- * expensive of each kind, the largest of all, and each one of which something is to be said, such
- * as that a write to it stopped short. */
+ * expensive of each kind, the largest and the slowest of all, and each one of which something is to
+ * be said, such as that a write to it stopped short. */
 #ifndef IOLEDGER_MODEL_BATCHES_H
 #define IOLEDGER_MODEL_BATCHES_H
 
@@ -16,7 +16,8 @@
 
 enum {
     FEWEST_FILES_BATCHED = 1000, /* a smaller job has no batches */
-    LARGEST_KEPT_APART = 16,     /* so many files with the most traffic are in no batch */
+    LARGEST_KEPT_APART =
+        16, /* so many files with the most traffic, and with the most time, are in no batch */
 };
 
 /* Both files have the path of a member. */

@@ -110,13 +110,18 @@ uint64_t file_traffic(const struct profile_file *file)
     return most;
 }
 
-/* `time` is that of all the files that matter. */
+/* Here and in weight_of(), `time` is that of all the files that matter. */
+static bool has_much_of_the_time(const struct profile_file *file, uint64_t time)
+{
+    return file_matters(file) && file_time(file) > time / 10;
+}
+
 static struct sort_key weight_of(const void *item, const void *time)
 {
     const struct profile_file *file = item;
     uint64_t tier = file->summed_files ? 0 : 1;
     if (tier && file_matters(file))
-        tier = file_time(file) > *(const uint64_t *)time / 10 ? 3 : 2;
+        tier = has_much_of_the_time(file, *(const uint64_t *)time) ? 3 : 2;
     return (struct sort_key){{tier, file_traffic(file)}, file->row.path.text};
 }
 
@@ -135,6 +140,8 @@ static void put_in_order(struct profile *profile)
     uint64_t time = 0;
     EACH(file, profile->files)
         time += file_matters(file) ? file_time(file) : 0;
+    EACH(file, profile->files)
+        file->is_one_of_many &= !has_much_of_the_time(file, time);
     SORT_BY_KEY(profile->files, weight_of, by_host, &time);
 }
 

@@ -140,7 +140,28 @@ START_TEST(summing_batches_changes_neither_report_nor_digest)
 }
 END_TEST
 
+START_TEST(small_files_with_much_of_the_time_are_named_among_many_larger_ones)
+{
+    static const char *const slow[] = {"/index", "/journal", "/lock",
+                                       "/state", "/trace",   "/version"};
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    for (size_t i = 0; i < 1500; i++)
+        use_file(WRITTEN, format_in(&found.texts, "/out-%zu", i), 4096, 1000);
+    for (size_t i = 0; i < 3 * COUNT_OF(slow); i++) {
+        /* Their kind has had its first files, which took less than a tenth each. */
+        bool is_late = i >= 2 * COUNT_OF(slow);
+        use_file(WRITTEN,
+                 is_late ? slow[i % COUNT_OF(slow)] : format_in(&found.texts, "/early-%zu", i), 100,
+                 is_late ? 8300000 - i : 2100000);
+    }
+    const char *report = outputs_with(BATCHES_SUMMED).report;
+    for (size_t i = 0; i < COUNT_OF(slow); i++)
+        ASSERT_HAS(report, slow[i]);
+}
+END_TEST
+
 int main(void)
 {
-    return RUN_TESTS(summing_batches_changes_neither_report_nor_digest);
+    return RUN_TESTS(summing_batches_changes_neither_report_nor_digest,
+                     small_files_with_much_of_the_time_are_named_among_many_larger_ones);
 }
