@@ -23,8 +23,9 @@ static bool is_of_all_files(const struct overview *overview)
     return !overview->report->path_pattern && overview->report->layers == ALL_LAYERS;
 }
 
-/* Whether the time around the calls is under about ten samples. So little may be chance, or a
- * library's start, which is paid only once. It is no ground for naming a culprit. */
+/* Whether the time around the calls adds less to the run than ten samples of one thread. So little
+ * may be chance, or a library's start, which is paid only once. It is no ground for naming a
+ * culprit. */
 static bool rests_on_few_samples(const struct around_io *around)
 {
     return LESSER(costs_around_calls(around).total, around->longest) < NANOSECONDS / 25;
