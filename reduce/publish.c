@@ -31,16 +31,15 @@ static bool has_parts(const struct staging *staging)
     return has_any;
 }
 
-/* Call this with the lock held. It takes turns until no part is left, a turn fails, or another host
- * has taken over. */
-static struct publication merge_in_turns(struct turn_request turn, struct error *error)
+/* Releases the lock, and takes further turns until no part is left, a turn fails, or another host
+ * has taken over. `outcome` is that of the work under the lock so far. */
+static struct publication release_lock(struct turn_request turn, struct publication outcome,
+                                       struct error *error)
 {
     turn.is_locked = true;
-    struct publication outcome = take_turn(turn, error);
-    bool has_succeeded = outcome.is_safe;
     if (turn.mode == PUBLISH_FROM_ALL_HOSTS)
         turn.mode = PUBLISH_NO_WAIT; /* the other hosts are signalled only once */
-    for (;;) {
+    for (bool has_succeeded = outcome.is_safe;;) {
         staging_unlock(turn.staging);
         if (staging_remove(turn.staging))
             return outcome;
@@ -48,6 +47,9 @@ static struct publication merge_in_turns(struct turn_request turn, struct error 
             return outcome;
         if (staging_try_lock(turn.staging) != 0)
             return outcome;
+        /* A log that seemed complete has no note, and the new parts may change its name. */
+        if (outcome.path && !same_text(outcome.path, turn.publisher->destination.target))
+            staging_note_log(turn.staging, outcome.path);
         struct publication next = take_turn(turn, error);
         has_succeeded = next.is_safe;
         if (has_succeeded) {
@@ -64,8 +66,9 @@ static struct publication lock_or_stage(struct turn_request turn, struct error *
     const char *part = NULL;
     for (useconds_t pause = SHORTEST_PAUSE;;) {
         int result = staging_try_lock(staging);
-        if (result == 0)
-            return merge_in_turns(turn, error);
+        turn.is_locked = result == 0;
+        if (turn.is_locked)
+            return release_lock(turn, take_turn(turn, error), error);
         if (result != EEXIST) {
             describe_error(error, "cannot write the log in %s: %s", staging->base,
                            strerror(result));
@@ -138,17 +141,15 @@ static void rewrite_under_lock(struct turn_request turn, const struct publicatio
     if (staging_try_lock(turn.staging) != 0)
         return;
     rewrite_with_digest(turn, publication);
-    staging_unlock(turn.staging);
-    /* A host that found the lock taken has left its part to us. */
-    if (!staging_remove(turn.staging) && has_parts(turn.staging)) {
-        struct log copy = {0};
-        EACH(process, turn.log->processes)
-            APPEND(copy.processes, *process);
-        turn.log = &copy;
-        struct publication later = lock_or_stage(turn, &(struct error){{0}});
-        publication_free(&later);
-        log_free(&copy);
-    }
+    /* The caller goes on using its log, so any further turn adds to a copy. */
+    struct log copy = {0};
+    EACH(process, turn.log->processes)
+        APPEND(copy.processes, *process);
+    turn.log = &copy;
+    struct publication latest = {true, copy_text(publication->path)};
+    latest = release_lock(turn, latest, &(struct error){{0}});
+    publication_free(&latest);
+    log_free(&copy);
 }
 
 void publish_digest(const struct publisher *publisher, const struct publication *publication,

@@ -132,6 +132,29 @@ START_TEST(killed_ranks_find_the_log_of_a_run_that_has_returned)
 }
 END_TEST
 
+/* Stands in for log_progress, and so runs while another turn holds the lock and writes its log. */
+static void publish_ranks_meanwhile(const char *activity, uint64_t done, uint64_t total)
+{
+    (void)activity, (void)done, (void)total;
+    log_progress = NULL;
+    publish_part(RANK_0, PUBLISH_NO_WAIT, scratch_path("logs/"));
+    publish_part(RANK_1, PUBLISH_NO_WAIT, scratch_path("logs/"));
+}
+
+START_TEST(a_second_turn_replaces_the_log_of_the_first_under_its_new_name)
+{
+    const char *logs = new_directory("logs/");
+    struct log run = {0};
+    make_up_part(RUN);
+    log_take_over(&run, made_up_log());
+    log_progress = publish_ranks_meanwhile;
+    ck_assert(
+        publish(&(struct publisher){{logs}}, &run, PUBLISH_WAIT_FOR_LOCK, &(struct error){{0}})
+            .is_safe);
+    assert_one_whole_log(logs);
+}
+END_TEST
+
 /* A host that is killed between writing the log under a new name and removing the old one leaves
  * two logs, and the new one may have no note. */
 START_TEST(recovery_joins_a_log_that_has_no_note_to_one_that_has)
@@ -207,6 +230,7 @@ int main(void)
     return RUN_TESTS(hosts_add_to_their_jobs_log_and_replace_anothers,
                      a_job_that_another_host_has_skipped_stays_skipped,
                      recovery_makes_one_whole_log_in_any_order,
+                     a_second_turn_replaces_the_log_of_the_first_under_its_new_name,
                      ranks_that_end_well_find_the_log_of_a_run_that_has_returned,
                      killed_ranks_find_the_log_of_a_run_that_has_returned,
                      recovery_joins_a_log_that_has_no_note_to_one_that_has,
