@@ -25,12 +25,6 @@ enum {
     SHORTEST_PAUSE = 25,
     LONGEST_PAUSE = 1000,
 
-    /* In nanoseconds, and not round, so that the samples do not keep step with a program's timer.
-     */
-    SHORTEST_PERIOD = 4030000,
-    LONGEST_PERIOD = 64 * SHORTEST_PERIOD,
-    SAMPLES_TO_A_DOUBLING = 500,
-    THREADS_AT_FULL_RATE = 2,
     /* Looking for new processes and threads takes at most this small a part of the sampler's time.
      */
     PAUSE_OVER_SEARCH = 200,
@@ -85,12 +79,9 @@ static bool survives_the_calls(void)
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-/* The rate falls as a thread's samples add up, and as more threads share the sampler. */
 static uint64_t period_for(const struct sampler *sampler, const struct watched_thread *thread)
 {
-    uint64_t by_age = UINT64_C(1) << LESSER(thread->samples / SAMPLES_TO_A_DOUBLING, 16);
-    uint64_t by_number = sampler->events / THREADS_AT_FULL_RATE;
-    return LESSER(SHORTEST_PERIOD * GREATER(by_age, by_number), LONGEST_PERIOD);
+    return pace_period(&thread->pace, thread->samples, sampler->events);
 }
 
 static void close_entry(struct sampler *sampler, struct entry *entry)
@@ -112,7 +103,8 @@ static bool open_process(struct watched *process)
 }
 
 /* Returns what to record of the process, or SAMPLING_TOO_SHORT if the thread has just ended. */
-static enum sampling begin_thread(struct sampler *sampler, struct watched *process, uint64_t id)
+static enum sampling begin_thread(struct sampler *sampler, struct watched *process, uint64_t id,
+                                  struct thread_totals totals)
 {
     if (!sampler->has_probed && !survives_the_calls())
         set_sampling(sampler, &sampler->obstacle, SAMPLING_FORBIDDEN);
@@ -122,7 +114,7 @@ static enum sampling begin_thread(struct sampler *sampler, struct watched *proce
     if (sampler->events >= sampler->most_events)
         return SAMPLING_NO_MEMORY;
 
-    struct watched_thread thread = {id};
+    struct watched_thread thread = {id, .pace = pace_begin(totals)};
     int error = event_open(&thread.event, id, period_for(sampler, &thread));
     if (error == ESRCH)
         return SAMPLING_TOO_SHORT;
@@ -135,20 +127,30 @@ static enum sampling begin_thread(struct sampler *sampler, struct watched *proce
     return SAMPLING_DONE;
 }
 
-static bool is_new_and_busy(const struct watched *process, uint64_t id)
+static struct watched_thread *thread_with_id(const struct watched *process, uint64_t id)
 {
-    LOCAL_TEXTS(texts);
     EACH(thread, process->threads) {
         if (thread->id == id)
-            return false;
+            return thread;
     }
-    /* The file begins with the nanoseconds on a processor. Without it, every thread counts as busy.
-     */
+    return NULL;
+}
+
+/* The kernel's line has the nanoseconds on a processor, those of waiting for one, and the turns on
+ * one. Without it, every thread counts as busy. */
+static struct thread_totals totals_of(const struct watched *process, uint64_t id)
+{
+    LOCAL_TEXTS(texts);
     char line[80];
-    return !sys_read_file(format_in(texts, "/proc/%" PRIu64 "/task/%" PRIu64 "/schedstat",
-                                    process->space.pid, id),
-                          line, sizeof line) ||
-           number_after(line, "") >= BUSY_THREAD * MILLISECOND;
+    struct thread_totals totals = {sys_clock(CLOCK_MONOTONIC), BUSY_THREAD * MILLISECOND};
+    if (sys_read_file(format_in(texts, "/proc/%" PRIu64 "/task/%" PRIu64 "/schedstat",
+                                process->space.pid, id),
+                      line, sizeof line) &&
+        strchr(line, ' ')) {
+        totals.cpu = number_after(line, "");
+        totals.switches = number_after(strrchr(line, ' '), " ");
+    }
+    return totals;
 }
 
 static void find_threads(struct sampler *sampler, struct entry *entry)
@@ -158,9 +160,17 @@ static void find_threads(struct sampler *sampler, struct entry *entry)
     DIR *tasks = opendir(format_in(texts, "/proc/%" PRIu64 "/task", process->space.pid));
     for (const struct dirent *task; tasks && (task = readdir(tasks));) {
         uint64_t id = number_after(task->d_name, "");
-        if (!id || !is_new_and_busy(process, id))
+        if (!id)
             continue;
-        enum sampling outcome = begin_thread(sampler, process, id);
+        struct thread_totals totals = totals_of(process, id);
+        struct watched_thread *known = thread_with_id(process, id);
+        if (known && known->event.ring) {
+            pace_update(&known->pace, totals);
+            event_set_period(&known->event, period_for(sampler, known));
+        }
+        if (known || totals.cpu < BUSY_THREAD * MILLISECOND)
+            continue;
+        enum sampling outcome = begin_thread(sampler, process, id, totals);
         /* A process counts as sampled from its first sampled thread on. */
         if (process->threads.count == (outcome == SAMPLING_DONE))
             set_sampling(sampler, &entry->results.sampling, outcome);

@@ -10,6 +10,7 @@
 
 #include "records/spool_reader.h"
 #include "sampler/address_space.h"
+#include "sampler/pace.h"
 #include "sampler/python_frames.h"
 
 /* The samples since a thread's last call, which had this stack. */
@@ -20,6 +21,7 @@ struct gap {
 
 struct watched_thread {
     uint64_t id;
+    struct pace pace;
     struct event event; /* all zeros until the thread has been busy, and after it has ended */
     /* The offsets of its rows in the spool, which it has from its first counted call; else 0. */
     size_t own_row;
