@@ -288,6 +288,12 @@ def programs() -> None:
                    settings.ior / "ior", *"-a HDF5 -t 1m -b 256m -o ior.h5".split(), has_floor=True)
         whole_runs("mdtest, 10,000 files", DEBIAN.mpiexec(2), peer(KEEP_ALL),
                    settings.ior / "mdtest", *"-F -n 5000 -d md".split(), has_floor=True)
+    for number in range(20_000):
+        os.makedirs(f"tree/{number // 1000}", exist_ok=True)
+        os.mknod(f"tree/{number // 1000}/{number}")
+    whole_runs("`du`, 20,000 files", [], peer(ALONE, KEEP_ALL), "du", "-s", "tree")
+    whole_runs("`dd`, 32,000 direct writes of 4 KiB", [], peer(ALONE), "dd", "if=/dev/zero",
+               "of=direct", *"bs=4k count=32000 oflag=direct conv=notrunc status=none".split())
     if settings.e3sm:
         whole_runs("E3SM-IO, F case, PnetCDF, 100 records", OPEN_MPI + DEBIAN_OPEN_MPI.mpiexec(2),
                    peer(build="darshan_pnetcdf"), settings.e3sm / "src/e3sm_io",
