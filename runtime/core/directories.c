@@ -8,7 +8,6 @@
 #include "runtime/core/settings.h"
 
 #include <limits.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 struct device {
@@ -71,12 +70,15 @@ static struct device *device_numbered(uint64_t number)
     device = runtime_allocate(sizeof *device);
     if (!device)
         return NULL;
+    /* The kernel's numbers have 32 bits. major() and minor() may be calls into libc. */
+    uint64_t major_number = number >> 8 & 0xfff;
+    uint64_t minor_number = (number & 0xff) | (number >> 12 & 0xfff00);
     char buffer[64];
     struct text name = TEXT_IN(buffer);
     TEXT_ADD(&name, "/sys/dev/block/");
-    text_add_number(&name, major(number));
+    text_add_number(&name, major_number);
     TEXT_ADD(&name, ":");
-    text_add_number(&name, minor(number));
+    text_add_number(&name, minor_number);
     device->is_a_disk = SYS(faccessat, AT_FDCWD, buffer, F_OK) == 0;
     return index_replace(&known.devices, key, NULL, device);
 }
