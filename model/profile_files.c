@@ -155,11 +155,11 @@ static void make_slice(void *data, size_t index)
     struct profile *profile = making->profile;
     /* Threads would contend for the cache lines of neighbours in the array. */
     struct slice slice = making->slices[index];
-    struct file_use *uses = NULL;
+    struct file_use *uses = profile->uses;
     for (size_t i = slice.first; i < slice.end; i++) {
         struct identified_file identified = identified_file_at(&making->found, i);
-        if (!uses)
-            uses = profile->uses + identified.first;
+        if (i == slice.first)
+            uses += identified.first;
         struct profile_file *file = &profile->files.items[slice.first + slice.kept];
         *file = make_file(making, identified, uses);
         if (!file->use_count)

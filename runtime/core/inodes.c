@@ -20,6 +20,7 @@ struct inode_handle inode_handle_of(int fd, const char *name)
     struct inode_handle found = {0};
     for (int flags = 0; flags <= ONLY_TO_IDENTIFY; flags += ONLY_TO_IDENTIFY) {
         handle.size = sizeof handle.bytes;
+        handle.type = 0;
         if (SYS(name_to_handle_at, fd, name, &handle, &found.mount, AT_EMPTY_PATH | flags) != 0)
             continue;
         found.generation = hash_bytes(0, handle.bytes, handle.size);

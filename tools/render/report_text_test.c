@@ -73,7 +73,7 @@ static void make_up_job(void)
         if (!below(8))
             NOT_HOOKED(HDF5);
         for (size_t run = 0; run < 3; run++) {
-            enum usage usage = below(3) ? below(WRITTEN_IN_VAIN + 1) : below(USAGES);
+            enum usage usage = (enum usage)below(below(3) ? WRITTEN_IN_VAIN + 1 : USAGES);
             uint64_t bytes = UINT64_C(1) << below(22);
             uint64_t time = UINT64_C(1) << (10 + below(10));
             size_t owner = usage == READ_BY_ALL ? 0 : process + 1;
