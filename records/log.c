@@ -68,12 +68,17 @@ void log_add_copy(struct log *log, byte_array rows)
     add_borrowed(log, (struct reader){copy, copy + rows.count});
 }
 
-void log_take_over(struct log *log, struct log *other)
+void log_borrow(struct log *log, const struct log *other)
 {
     RESERVE(log->processes, other->processes.count);
-    RESERVE(log->buffers, other->buffers.count);
     EACH(process, other->processes)
         APPEND(log->processes, *process);
+}
+
+void log_take_over(struct log *log, struct log *other)
+{
+    RESERVE(log->buffers, other->buffers.count);
+    log_borrow(log, other);
     EACH(buffer, other->buffers)
         APPEND(log->buffers, *buffer);
     log->digest.count = 0;

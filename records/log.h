@@ -48,6 +48,8 @@ struct log {
 void log_add_process(struct log *log, byte_array rows);
 /* As log_add_process(), but the log keeps a copy, and the bytes stay the caller's. */
 void log_add_copy(struct log *log, byte_array rows);
+/* Adds all of another log's processes. Their rows stay that log's, so it must outlive this one. */
+void log_borrow(struct log *log, const struct log *other);
 /* Moves all of another log's processes to this one, and leaves that one empty. */
 void log_take_over(struct log *log, struct log *other);
 

@@ -274,8 +274,7 @@ bool collector_sweep(struct collector *collector)
  * there were any such copies, which are mostly of running processes. */
 static bool take_snapshot(struct collector *collector, struct log *log)
 {
-    EACH(process, collector->log.processes)
-        APPEND(log->processes, *process);
+    log_borrow(log, &collector->log);
     /* A process joins the process list after it has made its spool. The list is read first, so
      * every process on it that has a spool is in the listing below. */
     process_list_read_all(&collector->process_list, collector->directory);

@@ -143,8 +143,7 @@ static void rewrite_under_lock(struct turn_request turn, const struct publicatio
     rewrite_with_digest(turn, publication);
     /* The caller goes on using its log, so any further turn adds to a copy. */
     struct log copy = {0};
-    EACH(process, turn.log->processes)
-        APPEND(copy.processes, *process);
+    log_borrow(&copy, turn.log);
     turn.log = &copy;
     struct publication latest = {true, copy_text(publication->path)};
     latest = release_lock(turn, latest, &(struct error){{0}});

@@ -38,9 +38,7 @@ bool analysis_of(struct analysis *analysis, struct log log)
 bool analysis_borrowing(struct analysis *analysis, const struct log *log)
 {
     struct log overview = {0};
-    RESERVE(overview.processes, log->processes.count);
-    EACH(process, log->processes)
-        APPEND(overview.processes, *process);
+    log_borrow(&overview, log);
     return take_over(analysis, overview, BATCHES_SUMMED);
 }
 
