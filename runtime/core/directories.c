@@ -21,19 +21,6 @@ static struct {
     bool lacks_openat2;
 } known;
 
-/* Asks the kernel for the path of the directory that the name is in. */
-static bool resolve_directory(struct given_name given, char *path)
-{
-    struct text parent = text_in(path, PATH_MAX);
-    text_add_bytes(&parent, given.name, (size_t)(base_name(given.name) - given.name));
-    TEXT_ADD(&parent, ".");
-    int fd = parent.truncated ? -1 : (int)SYS(openat, given.directory, path, O_PATH | O_CLOEXEC);
-    bool is_resolved = path_of_descriptor(fd, false, path) && path[0] == '/';
-    if (fd >= 0)
-        SYS(close, fd);
-    return is_resolved;
-}
-
 static uint64_t key_of(struct given_name given)
 {
     return quick_hash_bytes(given.name[0] == '/' ? 0 : given.base, given.name,
@@ -50,7 +37,8 @@ bool directories_guess_path(struct given_name given, char *path)
     if (directory) {
         memcpy(path, directory, strlen(directory) + 1);
     } else {
-        if (!runtime_has_room() || !resolve_directory(given, path))
+        if (!runtime_has_room() || !path_of_parent(given.directory, given.name, path) ||
+            path[0] != '/')
             return false;
         size_t size = strlen(path) + 1;
         char *copy = runtime_allocate(size);

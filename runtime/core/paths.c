@@ -82,19 +82,28 @@ bool path_by_spelling(int directory, const char *name, char *path)
     return path[0] == '/';
 }
 
-bool path_of_absent(int directory, const char *name, char *path)
+bool path_of_parent(int directory, const char *name, char *path)
 {
     struct text parent = text_in(path, PATH_MAX);
-    if (name[0] != '/' && strstr(name, "://")) {
-        text_add_bytes(&parent, name, strcspn(name, "?#"));
-        return !parent.truncated;
-    }
     text_add_bytes(&parent, name, (size_t)(base_name(name) - name));
-    int fd = parent.length ? (int)SYS(openat, directory, path, O_PATH | O_CLOEXEC) : -1;
+    TEXT_ADD(&parent, parent.length ? "" : ".");
+    int fd = parent.truncated ? -1 : (int)SYS(openat, directory, path, O_PATH | O_CLOEXEC);
     bool is_resolved = path_of_descriptor(fd, false, path);
     if (fd >= 0)
         SYS(close, fd);
-    return is_resolved ? path_join(path, base_name(name)) : path_by_spelling(directory, name, path);
+    return is_resolved;
+}
+
+bool path_of_absent(int directory, const char *name, char *path)
+{
+    if (name[0] != '/' && strstr(name, "://")) {
+        struct text url = text_in(path, PATH_MAX);
+        text_add_bytes(&url, name, strcspn(name, "?#"));
+        return !url.truncated;
+    }
+    if (base_name(name) != name && path_of_parent(directory, name, path))
+        return path_join(path, base_name(name));
+    return path_by_spelling(directory, name, path);
 }
 
 bool path_placeholder(uint64_t inode, const char *name, char *path)

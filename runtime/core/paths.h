@@ -18,6 +18,9 @@ void path_return(char *path);
  * name for it, such as "pipe:[7]". */
 bool path_of_descriptor(int fd, bool is_deleted, char *path);
 
+/* The path of the directory that a name is in, with links resolved. */
+bool path_of_parent(int directory, const char *name, char *path);
+
 /* The path for a name that need not exist. The links in its directory are resolved, if the
  * directory exists. A URL stays a URL. */
 bool path_of_absent(int directory, const char *name, char *path);
