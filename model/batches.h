@@ -16,8 +16,8 @@
 
 enum {
     FEWEST_FILES_BATCHED = 1000, /* a smaller job has no batches */
-    LARGEST_KEPT_APART =
-        16, /* so many files with the most traffic, and with the most time, are in no batch */
+    /* So many files with the most traffic, and with the most time, are in no batch. */
+    LARGEST_KEPT_APART = 16,
 };
 
 /* Both files have the path of a member. */

@@ -72,7 +72,7 @@ static struct device *device_numbered(uint64_t number)
 }
 
 /* Opens the directory that the path is in, and fails if there is a link on the way. The file itself
- * is not opened, since before Linux 6.10 inotify would tell others that it had been closed. */
+ * is not opened, since on older kernels inotify would tell others that it had been closed. */
 static int open_parent_without_links(char *path)
 {
     enum {
@@ -92,8 +92,8 @@ static int open_parent_without_links(char *path)
     return fd;
 }
 
-/* Whether the name leads to the file with this status. The
- * file's handle is needed anyway, and mostly shows that. */
+/* Whether the name leads to the file with this status. The file's handle is needed anyway, and
+ * mostly shows that. */
 static bool leads_to(int directory, const char *name, const struct stat *status,
                      struct device *device, uint64_t *generation)
 {
@@ -123,7 +123,7 @@ bool directories_find_path(struct given_name given, const struct stat *status, c
                leads_to(AT_FDCWD, path, status, device, generation);
 
     /* A file with several names could be found under another than the one that the program used.
-     * Before version 3.23, valgrind would print a warning of openat2. */
+     * A valgrind that does not know openat2 would print a warning. */
     bool has_one_name = status->st_nlink == 1 || S_ISDIR(status->st_mode);
     if (!has_one_name || !device->is_a_disk || known.lacks_openat2 || settings.is_under_valgrind ||
         !directories_guess_path(given, path))

@@ -43,8 +43,8 @@ struct file {
 
 /* A file's name as the program gave it to a call. */
 struct given_name {
-    uint64_t
-        base; /* tells apart the directories that relative names start from; 0 if nothing does */
+    /* Tells apart the directories that relative names start from; 0 if nothing does. */
+    uint64_t base;
     int directory; /* a descriptor, or AT_FDCWD */
     const char *name;
 };
