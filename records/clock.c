@@ -4,7 +4,7 @@
 
 uint64_t clock_system_ticks(void)
 {
-    struct timespec now;
+    struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
 }
@@ -21,7 +21,7 @@ enum clock_kind clock_best_kind(void)
 struct clock_mark clock_mark(enum clock_kind kind)
 {
     if (kind == CLOCK_KIND_SYSTEM) {
-        uint64_t now = sys_clock(CLOCK_MONOTONIC);
+        uint64_t now = clock_system_ticks();
         return (struct clock_mark){now, now};
     }
     /* The system's clock is read between two readings of the counter. The closest pair of a few is
@@ -30,7 +30,7 @@ struct clock_mark clock_mark(enum clock_kind kind)
     uint64_t narrowest = UINT64_MAX;
     for (int attempt = 0; attempt < 3; attempt++) {
         uint64_t before = clock_ticks(kind);
-        uint64_t nanoseconds = sys_clock(CLOCK_MONOTONIC);
+        uint64_t nanoseconds = clock_system_ticks();
         uint64_t width = clock_ticks(kind) - before;
         if (width < narrowest) {
             narrowest = width;
