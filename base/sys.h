@@ -7,6 +7,7 @@
 #define IOLEDGER_BASE_SYS_H
 
 #include "base/processor.h"
+#include "base/seccomp.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,6 +42,13 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define NANOSECONDS UINT64_C(1000000000)
+
+static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (unlikely(seccomp_filters))
+        return seccomp_call(number, a, b, c, d, e, f);
+    return processor_system_call(number, a, b, c, d, e, f);
+}
 
 /* SYS(close, fd): a system call by name, with up to six arguments. */
 #define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

@@ -126,7 +126,10 @@ struct process_row *spool_create(struct spool_home home, enum clock_kind clock)
     spool.home = home;
     spool.new_file = home.create_file(home.owner, ARENA_GRAIN);
     spool.spilled = spool.new_file < 0;
-    if (spool.spilled)
+    bool is_sandboxed = seccomp_is_inherited() || seccomp_filters;
+    if (is_sandboxed && (spool.new_file == -EPERM || spool.new_file == -ENOSYS))
+        warn_once("a seccomp filter keeps this process from making a spool", 0);
+    else if (spool.spilled)
         warn_once("there is no place for a spool; set IOLEDGER_SPOOL_DIR to a writable directory",
                   -spool.new_file);
     spool.arena.provide = provide_segment;
@@ -368,8 +371,12 @@ void spool_mark_clock(void)
     if (atomic_flag_test_and_set(&spool.marking))
         return;
     struct spool_header *header = spool.header;
-    header->later[header->later_count % 2] = clock_mark((enum clock_kind)header->clock_kind);
-    __atomic_add_fetch(&header->later_count, 1, __ATOMIC_RELEASE);
+    struct clock_mark mark = clock_mark((enum clock_kind)header->clock_kind);
+    /* A static program's seccomp filter may forbid reading the system's clock. */
+    if (mark.nanoseconds) {
+        header->later[header->later_count % 2] = mark;
+        __atomic_add_fetch(&header->later_count, 1, __ATOMIC_RELEASE);
+    }
     atomic_flag_clear(&spool.marking);
 }
 
@@ -454,6 +461,19 @@ void spool_rescue(void)
         SYS(prlimit64, 0, resources[i], &limits[i], NULL);
     if (fd < 0)
         warn_once("the spool has vanished, and there is no place for another", -fd);
+}
+
+bool spool_is_in_a_file(void)
+{
+    return spool.header && !spool.spilled;
+}
+
+struct process_row *spool_share_process_row(void)
+{
+    long offset = (char *)spool.process - (char *)spool.header;
+    /* With an old size of 0, mremap maps the same pages a second time. */
+    long pages = SYS(mremap, spool.header, 0, offset + (long)sizeof *spool.process, MREMAP_MAYMOVE);
+    return pages < 0 ? NULL : (struct process_row *)(pages + offset);
 }
 
 void spool_disown(void)

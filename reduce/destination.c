@@ -269,7 +269,8 @@ static bool moved_less_than(const struct log *log, uint64_t bytes)
     for (size_t i = 0; i < log->processes.count; i++) {
         const struct process_row *process = &log->processes.items[i].row;
         if (profile.processes[i].blocked ||
-            (process->flags & (PROCESS_MPI_STARTED | PROCESS_LOST_CALLS | PROCESS_IO_URING)))
+            (process->flags &
+             (PROCESS_MPI_STARTED | PROCESS_LOST_CALLS | PROCESS_SANDBOXED | PROCESS_IO_URING)))
             moved = UNKNOWN;
     }
     profile_free(&profile);

@@ -21,7 +21,7 @@ add_library(runtime OBJECT ${shared_sources} ${wrappers} ${hints} ${processor}/t
   core/regions.c core/requests.c core/runtime.c core/python.c core/settings.c core/sites.c core/stacks.c
   core/thread_stack.c core/waits.c
   process/attachments.c process/calls.c process/children.c process/end.c process/slurm.c
-  process/kernel_counts.c process/system_calls.c)
+  process/kernel_counts.c process/sandbox.c process/system_calls.c)
 # The compiler must not turn their loops into calls of themselves.
 set_source_files_properties(../base/runtime_strings.c PROPERTIES COMPILE_OPTIONS
   "-ffreestanding;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")

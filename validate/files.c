@@ -101,7 +101,7 @@ static bool is_all_in_sight(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->log->processes.count; i++) {
         if (has_layer(profile->processes[i].blocked, LAYER_POSIX) ||
-            (profile->log->processes.items[i].row.flags & PROCESS_LOST_CALLS))
+            (profile->log->processes.items[i].row.flags & (PROCESS_LOST_CALLS | PROCESS_SANDBOXED)))
             return false;
     }
     return participants_is_complete(&profile->participants) && !profile->participants.source;

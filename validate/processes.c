@@ -26,6 +26,7 @@ enum fault_kind {
     FAULT_KERNEL_AIO,
     FAULT_IO_URING,
     FAULT_LOST_CALLS,
+    FAULT_SANDBOXED,
 };
 
 struct fault {
@@ -155,6 +156,8 @@ static void examine_process(struct examination *examination, size_t index)
         fault_of(examination, row, FAULT_IO_URING, 0, row->program.text);
     if (row->flags & PROCESS_LOST_CALLS)
         fault_of(examination, row, FAULT_LOST_CALLS, 0, row->program.text);
+    if (row->flags & PROCESS_SANDBOXED)
+        fault_of(examination, row, FAULT_SANDBOXED, 0, row->program.text);
     examination->searched |= known->searched;
     examination->has_unknown_python |= (row->flags & PROCESS_UNKNOWN_PYTHON) != 0;
     examination->memory_limit = GREATER(examination->memory_limit, row->memory_limit);
@@ -281,8 +284,10 @@ static void report_fault(const struct examination *examination, const struct fau
     case FAULT_IO_URING:
         report_kernel_transfers(validation, fault, "io-uring", "io_uring");
         break;
-    case FAULT_LOST_CALLS: {
-        struct finding finding = {"lost-records", .ranks = fault->ranks,
+    case FAULT_LOST_CALLS:
+    case FAULT_SANDBOXED: {
+        const char *id = fault->kind == FAULT_LOST_CALLS ? "lost-records" : "sandboxed";
+        struct finding finding = {id, .ranks = fault->ranks,
                                   .figures = FIGURES(AS_TEXT("program", fault->program))};
         add_finding_at_every_layer(validation, examination->profile, finding);
         break;

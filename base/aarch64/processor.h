@@ -17,7 +17,8 @@ enum {
     JUMP_REACH = 1 << 26, /* half a jump's range; the rest is for the module's own size */
 };
 
-static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
+static inline long processor_system_call(long number, long a, long b, long c, long d, long e,
+                                         long f)
 {
     register long x8 __asm__("x8") = number;
     register long x0 __asm__("x0") = a;

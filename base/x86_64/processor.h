@@ -17,7 +17,8 @@ enum {
     JUMP_REACH = 1 << 30, /* half a jump's range; the rest is for the module's own size */
 };
 
-static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
+static inline long processor_system_call(long number, long a, long b, long c, long d, long e,
+                                         long f)
 {
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;

@@ -94,6 +94,10 @@ static const struct wording findings[] = {
      .fix = "Set IOLEDGER_SPOOL_DIR to a local directory that has room and that nothing cleans. "
             "A new process also needs one free descriptor, and a `ulimit -f` that allows its "
             "spool."},
+    {"sandboxed",
+     .evidence = "{program} put itself under a seccomp filter that forbids system calls which "
+                 "the profiler needs. Some of its I/O, or its children's, is therefore not counted by file.",
+     .fix = "Turn the program's sandbox off while you profile it."},
 
     /* Evidence from the launcher. */
     {"missing-ranks",

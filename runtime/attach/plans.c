@@ -6,7 +6,6 @@
 #include "survey/plan.h"
 
 #include <sys/auxv.h>
-#include <sys/prctl.h>
 
 enum {
     /* Surveying a module below this size is quicker than starting the command, and most such
@@ -19,9 +18,6 @@ enum {
 static struct {
     char path[2048];
     uint64_t stamp;
-    /* The seccomp mode at the start. A filter that the program adds later may kill it for a
-     * clone. */
-    long seccomp_mode;
 } command;
 
 static bool ask_for_plan(struct survey *survey, const char *module, const char *kept,
@@ -58,7 +54,6 @@ static uint64_t locate_plan(struct text *kept, const struct attach_options *opti
         options->find_command(&path);
         SYS(newfstatat, AT_FDCWD, command.path, &status, 0);
         command.stamp = file_stamp(&status);
-        command.seccomp_mode = SYS(prctl, PR_GET_SECCOMP);
     }
     uint64_t name = hash_text(hash_pair(request->is_program, request->searches), request->path);
     name = hash_text(name, request->symbol_files ? request->symbol_files : "");
@@ -174,7 +169,8 @@ bool plans_survey(struct survey *survey, const struct module *module,
             return true;
         }
     }
-    bool may_ask = !is_command_broken && SYS(prctl, PR_GET_SECCOMP) == command.seccomp_mode;
+    /* A filter that the program has added may kill it for a clone. */
+    bool may_ask = !is_command_broken && !seccomp_is_added();
     if (may_ask && ask_for_plan(survey, path, kept, &request, stamp))
         return true;
     *to_patching = OBSTACLE_NO_PLAN;

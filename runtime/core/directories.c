@@ -71,6 +71,13 @@ static struct device *device_numbered(uint64_t number)
     return index_replace(&known.devices, key, NULL, device);
 }
 
+/* A valgrind that does not know openat2 would print a warning, and a seccomp filter from before
+ * that call might kill the program. */
+static bool may_call_openat2(void)
+{
+    return !known.lacks_openat2 && !settings.is_under_valgrind && !seccomp_is_inherited();
+}
+
 /* Opens the directory that the path is in, and fails if there is a link on the way. The file itself
  * is not opened, since on older kernels inotify would tell others that it had been closed. */
 static int open_parent_without_links(char *path)
@@ -122,10 +129,9 @@ bool directories_find_path(struct given_name given, const struct stat *status, c
         return directories_guess_path(given, path) &&
                leads_to(AT_FDCWD, path, status, device, generation);
 
-    /* A file with several names could be found under another than the one that the program used.
-     * A valgrind that does not know openat2 would print a warning. */
+    /* A file with several names could be found under another than the one that the program used. */
     bool has_one_name = status->st_nlink == 1 || S_ISDIR(status->st_mode);
-    if (!has_one_name || !device->is_a_disk || known.lacks_openat2 || settings.is_under_valgrind ||
+    if (!has_one_name || !device->is_a_disk || !may_call_openat2() ||
         !directories_guess_path(given, path))
         return false;
     int fd = open_parent_without_links(path);

@@ -21,7 +21,7 @@ void runtime_renew_clock(uint64_t now)
 
 long runtime_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    return sys_call(number, a, b, c, d, e, f);
+    return processor_system_call(number, a, b, c, d, e, f);
 }
 
 void *runtime_allocate(size_t size)

@@ -29,12 +29,18 @@ enum process_trait {
 };
 
 /* start.c */
-wrapper process_control, process_filter_calls, process_wait_for_lock, process_load,
-    process_look_up_symbol, process_unload;
+wrapper process_control, process_wait_for_lock, process_load, process_look_up_symbol,
+    process_unload;
 void process_start(int count, char **words, char **environment);
 void process_start_due_collector(void);
 /* As injection_begin(), for a program that this thread is about to start. */
 long process_trace_static(const char *program);
+/* sandbox.c. Call sandbox_enter() before the program installs a filter, or enters the strict mode.
+ */
+wrapper process_filter_calls;
+void sandbox_enter(bool is_strict, const struct sock_fprog *filter);
+/* Call this in a forked child that could not make a spool. */
+void sandbox_note_lost_child(void);
 /* injected.c */
 extern struct handover handover;
 /* slurm.c. process_supervise_task() may fork a Slurm task into a supervisor and the program. It

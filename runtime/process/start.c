@@ -17,6 +17,7 @@
 #include "survey/injection.h"
 
 #include <dlfcn.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -36,7 +37,6 @@ static struct {
     const char *program;
     char command[1024];
     bool is_launcher;
-    long seccomp_mode; /* at the start */
 } self;
 
 /* Defined by the ioledger command, which is never profiled. */
@@ -97,7 +97,7 @@ long process_trace_static(const char *program)
     char command[JOB_PATH_SIZE];
     struct text text = TEXT_IN(command);
     /* A filter that the program has added may kill it for a clone. */
-    if (!runtime.is_current || SYS(prctl, PR_GET_SECCOMP) != self.seccomp_mode)
+    if (!runtime.is_current || seccomp_is_added())
         return 0;
     find_command(&text);
     return injection_begin(command, program);
@@ -166,6 +166,8 @@ static void start_child(void)
         regions_join_child();
         mappings_join_child();
     }
+    if (!runtime.process || !spool_is_in_a_file())
+        sandbox_note_lost_child();
     sys_restore_signals(signals);
 }
 
@@ -275,7 +277,7 @@ void process_start(int count, char **words, char **environment)
     errno = error;
     if (!is_current)
         return;
-    self.seccomp_mode = SYS(prctl, PR_GET_SECCOMP);
+    seccomp_note_start();
     runtime_note_standard_error();
     settings_read(environment);
     runtime.clock = settings.system_clock_chosen ? CLOCK_KIND_SYSTEM : clock_best_kind();
@@ -312,15 +314,9 @@ __attribute__((section(START_SECTION), used)) static void (*const starter)(int, 
 word process_control(struct hook *hook, struct arguments *arguments)
 {
     if (int_argument(arguments, 1) == PR_SET_SECCOMP)
-        waits_give_up();
+        sandbox_enter(argument(arguments, 2) == SECCOMP_MODE_STRICT,
+                      pointer_argument(arguments, 3));
     regions_answer(int_argument(arguments, 1), pointer_argument(arguments, 2));
-    return proceed(hook);
-}
-
-word process_filter_calls(struct hook *hook, struct arguments *arguments)
-{
-    (void)arguments;
-    waits_give_up();
     return proceed(hook);
 }
 

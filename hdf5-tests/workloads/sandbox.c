@@ -1,0 +1,76 @@
+/* Programs that put themselves under seccomp, and then write 5,000 bytes. */
+#include "workload.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+enum {
+    BYTES = 5000,
+    MOST_RULES = 128,
+};
+
+/* The process is killed for any call but those that write a file, those in `more`, which ends with
+ * -1, and those with these numbers. */
+static void allow_only(const long *more, char **numbers)
+{
+    struct sock_filter rules[MOST_RULES] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
+    long calls[MOST_RULES / 2] = {SYS_openat, SYS_write, SYS_close, SYS_exit_group};
+    size_t call_count = 4;
+    while (*more >= 0)
+        calls[call_count++] = *more++;
+    while (*numbers)
+        calls[call_count++] = number(*numbers++);
+    unsigned short count = 1;
+    for (size_t i = 0; i < call_count; i++) {
+        rules[count++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)calls[i], 0, 1);
+        rules[count++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
+    }
+    rules[count++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS);
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &(struct sock_fprog){count, rules}) ==
+            0);
+}
+
+static void write_files(void)
+{
+    int early = create("early");
+    allow_only((long[]){-1}, options);
+    put(early, BYTES);
+    make_file("late", BYTES);
+}
+
+/* Also has a child write, and renames and removes a file. */
+static void use_everything(void)
+{
+    static const long more[] = {SYS_clone,    SYS_wait4,           SYS_renameat,
+                                SYS_unlinkat, SYS_set_robust_list, -1};
+    allow_only(more, options);
+    make_file("first", BYTES);
+    pid_t child = fork();
+    if (!child) {
+        make_file("childs", BYTES);
+        _exit(0);
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    REQUIRE(renameat(AT_FDCWD, "first", AT_FDCWD, "second") == 0);
+    REQUIRE(unlinkat(AT_FDCWD, "childs", 0) == 0);
+}
+
+static void strictly(void)
+{
+    int early = create("early");
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+    put(early, BYTES);
+    syscall(SYS_exit, 0);
+}
+
+int main(int count, char **words)
+{
+    (void)count;
+    return play(words,
+                (struct scenario[]){
+                    SCENARIO(write_files), SCENARIO(use_everything), SCENARIO(strictly), {0}});
+}
