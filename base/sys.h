@@ -104,12 +104,32 @@ enum {
     CACHE_LINE = 64, /* bytes, on most processors */
 };
 
-/* Whether the eight bytes at this address can be read. The test is an invalid request to change the
- * signal mask: the kernel reads the mask first, and so fails with EFAULT if it cannot, and with
- * EINVAL otherwise. */
+/* Has the kernel compare the four aligned bytes at `place` with a value, as it does before it moves
+ * a futex's waiters; none is woken or moved. Returns 0 if they are equal, -EAGAIN if they are not,
+ * and -EFAULT if they cannot be read. A seccomp filter may forbid process_vm_readv, but has to
+ * allow futex to a program with threads. */
+static inline long sys_compare(uintptr_t place, uint32_t value)
+{
+    enum {
+        COMPARE_AND_REQUEUE = 4 | 128 /* FUTEX_CMP_REQUEUE_PRIVATE */
+    };
+    uint32_t other = 0;
+    return SYS(futex, place, COMPARE_AND_REQUEUE, 0, 0, &other, value);
+}
+
+static inline bool sys_is_page_readable(uintptr_t address)
+{
+    long result = sys_compare(address & ~(uintptr_t)3, 0);
+    return result == 0 || result == -EAGAIN;
+}
+
+/* Whether the eight bytes at this address can be read. */
 static inline bool sys_is_readable(const void *address)
 {
-    return SYS(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+    uintptr_t first = (uintptr_t)address;
+    uintptr_t last = first + sizeof(uint64_t) - 1;
+    return sys_is_page_readable(first) &&
+           (first / SMALLEST_PAGE_SIZE == last / SMALLEST_PAGE_SIZE || sys_is_page_readable(last));
 }
 
 /* Reads the start of a small file and terminates it. Returns its length, 0 on failure. */

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import BUILD, build, execute
+from support.harness import BUILD, IOLEDGER, build, execute
 from support.profiles import profile
 from support.requirements import need
 
@@ -90,3 +90,12 @@ def test_beside_other_tools(company):
     if company == "gdb":
         assert result.result.stdout.count("Breakpoint 1, ") == 2
         assert "exited normally" in result.result.stdout
+
+
+def test_valgrind_has_nothing_to_say_of_the_runtime():
+    need("valgrind")
+    Path("app.c").write_text("""
+        #include <stdlib.h>
+        int main(void) { char path[4096]; return !realpath("/usr/bin/../lib", path); }""")
+    execute("gcc", "-o", "app", "app.c")
+    assert execute(IOLEDGER, "run", "-q", "valgrind", "-q", "./app").stderr == ""

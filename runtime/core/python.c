@@ -9,7 +9,6 @@
 #include "survey/python_layout.h"
 
 #include <limits.h>
-#include <linux/futex.h>
 
 enum {
     DEEPEST_WALK = 100,
@@ -389,24 +388,15 @@ void python_note_waiting(void)
     __atomic_store_n(&waiting.stack, stack, __ATOMIC_SEQ_CST);
 }
 
-/* Whether the four bytes at `place`, which may be unmapped at any moment, have this value. The
- * kernel compares them, as it does before it moves a futex's waiters; none is woken or moved.
- * A seccomp filter may forbid process_vm_readv, but has to allow futex to a program with threads.
- */
-static bool still_holds(word place, uint32_t value)
-{
-    static uint32_t other;
-    return SYS(futex, place, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, value) >= 0;
-}
-
 /* The stack with which the first thread waits, or NULL if it has gone on. */
 static const struct python_stack *waiting_stack(void)
 {
     const struct python_stack *stack = __atomic_load_n(&waiting.stack, __ATOMIC_SEQ_CST);
-    /* Before Python 3.11 the position is an int, and after it a pointer, whose low half will do. */
+    /* Before Python 3.11 the position is an int, and after it a pointer, whose low half will do.
+     * The frame may be unmapped at any moment. */
     bool is_there =
-        stack && still_holds(__atomic_load_n(&waiting.place, __ATOMIC_SEQ_CST),
-                             (uint32_t)__atomic_load_n(&waiting.value, __ATOMIC_SEQ_CST));
+        stack && sys_compare(__atomic_load_n(&waiting.place, __ATOMIC_SEQ_CST),
+                             (uint32_t)__atomic_load_n(&waiting.value, __ATOMIC_SEQ_CST)) == 0;
     return is_there && stack == __atomic_load_n(&waiting.stack, __ATOMIC_SEQ_CST) ? stack : NULL;
 }
 

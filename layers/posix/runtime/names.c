@@ -8,6 +8,7 @@
 #include "layers/posix/runtime/posix.h"
 #include "layers/posix/runtime/recording.h"
 #include "records/system_paths.h"
+#include "runtime/core/settings.h"
 
 #include <dirent.h>
 #include <sys/types.h>
@@ -30,8 +31,10 @@ static struct file *file_of_call(const struct posix_call *call, struct arguments
                                  int error)
 {
     struct given_name given = name_in_call(arguments, call->directory, call->path);
-    /* A call can fail for another reason before the kernel has tested the name's address. */
-    if (error && given.name && !sys_is_readable((void *)((word)given.name & ~(word)7)))
+    /* A call can fail for another reason before the kernel has tested the name's address. valgrind
+     * reports a bad address itself, and would also report the bytes that lie beside a good name. */
+    if (error && given.name && !settings.is_under_valgrind &&
+        !sys_is_page_readable((word)given.name))
         return file_pool(POOL_NO_FILE);
     if (!given.name || !given.name[0])
         return call->directory ? descriptor_use(given.directory).file : file_pool(POOL_NO_FILE);
