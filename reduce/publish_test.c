@@ -38,6 +38,17 @@ START_TEST(hosts_add_to_their_jobs_log_and_replace_anothers)
 }
 END_TEST
 
+START_TEST(a_log_that_has_the_inode_of_a_removed_file_is_still_the_jobs_log)
+{
+    struct stat status;
+    ck_assert_uint_eq(publish_one((struct process_row){.job = 1, .host.text = "a"}), 1);
+    ck_assert_int_eq(stat(scratch_path("job.iol"), &status), 0);
+    PROCESS(.job = 1, .host.text = "b");
+    USED("/scratch", .flags = FILE_WRITABLE, .device = status.st_dev, .inode = status.st_ino);
+    ck_assert_uint_eq(publish_one((struct process_row){.job = 1, .host.text = "b"}), 3);
+}
+END_TEST
+
 /* Publishes the first of two ranks, which moved no data. Returns whether that left a log. */
 static bool leaves_a_log(bool has_published)
 {
@@ -228,6 +239,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(hosts_add_to_their_jobs_log_and_replace_anothers,
+                     a_log_that_has_the_inode_of_a_removed_file_is_still_the_jobs_log,
                      a_job_that_another_host_has_skipped_stays_skipped,
                      recovery_makes_one_whole_log_in_any_order,
                      a_second_turn_replaces_the_log_of_the_first_under_its_new_name,

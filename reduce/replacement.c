@@ -74,6 +74,15 @@ bool spares_other_jobs(const char *path, const struct log *log, bool is_forced, 
     return true;
 }
 
+static bool is_log_of_job(const char *path, const struct log *log)
+{
+    struct log theirs = {0};
+    bool is_ours = log_read(&theirs, path, &(struct error){{0}}) && theirs.processes.count &&
+                   owner_of(log, &theirs) == OWNER_SAME_JOB;
+    log_free(&theirs);
+    return is_ours;
+}
+
 size_t take_in_same_job(struct log *log, const char *path)
 {
     size_t own = log->processes.count;
@@ -115,5 +124,7 @@ bool is_written_by_job(const char *path, const struct log *log)
         }
     }
     free(resolved);
-    return is_written;
+    /* A checkpoint of the job's log may have been given the inode of a file that the job wrote, and
+     * that another process removed. */
+    return is_written && !is_log_of_job(path, log);
 }

@@ -28,7 +28,8 @@ bool spares_other_jobs(const char *path, const struct log *log, bool is_forced,
  * been through merge_processes(). Returns how many were new. */
 size_t take_in_same_job(struct log *log, const char *path);
 
-/* Whether one of the log's processes opened the file for writing. */
+/* Whether one of the log's processes opened the file for writing, and it is not the job's own log.
+ */
 bool is_written_by_job(const char *path, const struct log *log);
 
 #endif
