@@ -112,7 +112,7 @@ bool output_open_by(struct output *output, const char *path, const char *tempora
 {
     int fd = descriptor_named(path);
     char *resolved = fd < 0 ? realpath(path, NULL) : NULL;
-    *output = (struct output){.path = resolved ? resolved : copy_text(path)};
+    *output = (struct output){.path = resolved ? resolved : copy_text(path), .to_sync = -1};
     struct stat status;
     if (fd >= 0)
         fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -146,31 +146,39 @@ static bool needs_sync_after_rename(const struct output *output)
            (status.f_type == CEPHFS_TYPE || status.f_type == FUSE_TYPE);
 }
 
-bool output_commit(struct output *output, struct error *error)
+bool output_close(struct output *output, struct error *error)
 {
-    bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+    bool is_written = fflush(output->stream) == 0 && !ferror(output->stream);
     int cause = errno;
-    int sync_fd = needs_sync_after_rename(output) ? dup(fileno(output->stream)) : -1;
-    bool has_failed = fclose(output->stream) != 0;
-    if (!has_failed && written && output->temporary)
-        has_failed = rename(output->temporary, output->path) != 0;
-    if (has_failed) {
-        written = false;
+    if (needs_sync_after_rename(output))
+        output->to_sync = dup(fileno(output->stream));
+    if (fclose(output->stream) != 0) {
+        is_written = false;
         cause = errno;
     }
-    if (written) {
+    output->stream = NULL;
+    if (!is_written) {
+        describe_error(error, "cannot write %s: %s", output->path, strerror(cause));
+        output_abandon(output);
+    }
+    return is_written;
+}
+
+bool output_commit(struct output *output, struct error *error)
+{
+    if (output->stream && !output_close(output, error))
+        return false;
+    bool is_in_place = !output->temporary || rename(output->temporary, output->path) == 0;
+    if (is_in_place) {
         free(output->temporary);
         output->temporary = NULL;
+        if (output->to_sync >= 0)
+            fsync(output->to_sync);
+    } else {
+        describe_error(error, "cannot write %s: %s", output->path, strerror(errno));
     }
-    if (sync_fd >= 0) {
-        fsync(sync_fd);
-        close(sync_fd);
-    }
-    output->stream = NULL;
-    if (!written)
-        describe_error(error, "cannot write %s: %s", output->path, strerror(cause));
     output_abandon(output);
-    return written;
+    return is_in_place;
 }
 
 void output_abandon(struct output *output)
@@ -178,6 +186,8 @@ void output_abandon(struct output *output)
     undo_cancel(&output->undo);
     if (output->stream)
         fclose(output->stream);
+    if (output->path && output->to_sync >= 0)
+        close(output->to_sync);
     if (output->temporary)
         unlink(output->temporary);
     free(output->temporary);

@@ -16,6 +16,7 @@ struct output {
     char *path;
     char *temporary; /* NULL for a stream */
     bool is_new;     /* the output is a regular file, and replaces no other */
+    int to_sync;     /* a descriptor for the file, if it needs a sync after its rename; else -1 */
     struct undo undo;
 };
 
@@ -34,6 +35,10 @@ bool output_open(struct output *output, const char *path, enum output_mode mode,
  * If `path` is a link, which may lead to another file system, the caller's name is not used. */
 bool output_open_by(struct output *output, const char *path, const char *temporary,
                     enum output_mode mode, struct error *error);
+
+/* Finishes writing the new file, which is the slow part of output_commit(), and leaves it under its
+ * temporary name. On failure the output is abandoned. */
+bool output_close(struct output *output, struct error *error);
 
 /* Puts the new file in place. On failure the old one is untouched. */
 bool output_commit(struct output *output, struct error *error);

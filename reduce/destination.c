@@ -1,6 +1,5 @@
 #include "reduce/destination.h"
 
-#include "base/output.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "job/collector_link.h"
@@ -237,18 +236,18 @@ static void let_group_read(int fd, gid_t group)
     fchmod(fd, 0640);
 }
 
-bool destination_write(const struct destination *destination, const char *temporary,
-                       const char *path, byte_array bytes, struct error *error)
+bool destination_draft(struct output *output, const struct destination *destination,
+                       const char *temporary, const char *path, byte_array bytes,
+                       struct error *error)
 {
-    struct output output;
     if (!make_directories(destination, path, (size_t)(base_name(temporary) - temporary), error))
         return false;
-    if (!output_open_by(&output, path, temporary, OUTPUT_PRIVATE, error))
+    if (!output_open_by(output, path, temporary, OUTPUT_PRIVATE, error))
         return FAIL(error, "cannot write the log %s: %s", path, strerror(errno));
-    if (output.is_new)
-        let_group_read(fileno(output.stream), group_of(destination));
-    fwrite(bytes.items, 1, bytes.count, output.stream);
-    return output_commit(&output, error);
+    if (output->is_new)
+        let_group_read(fileno(output->stream), group_of(destination));
+    fwrite(bytes.items, 1, bytes.count, output->stream);
+    return output_close(output, error);
 }
 
 /* Whether the job certainly moved less than so many bytes of data. It is false for a job that used

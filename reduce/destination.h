@@ -8,6 +8,7 @@
 #ifndef IOLEDGER_REDUCE_DESTINATION_H
 #define IOLEDGER_REDUCE_DESTINATION_H
 
+#include "base/output.h"
 #include "records/log.h"
 
 #include <sys/types.h>
@@ -41,10 +42,12 @@ const char *destination_name(const struct destination *destination, text_store *
 /* Returns "-KEY.iol", by which a job's log can be found whatever the rest of its name. */
 const char *destination_ending(text_store *texts, const struct log *log);
 
-/* Replaces `path` atomically, by way of `temporary`, which must be in the base. Makes the
- * directories between the base and the log. */
-bool destination_write(const struct destination *destination, const char *temporary,
-                       const char *path, byte_array bytes, struct error *error);
+/* Writes a log to `temporary`, which must be in the base, and makes the directories between the
+ * base and `path`. The caller then commits the output, which replaces `path` atomically, or
+ * abandons it. */
+bool destination_draft(struct output *output, const struct destination *destination,
+                       const char *temporary, const char *path, byte_array bytes,
+                       struct error *error);
 
 /* Whether IOLEDGER_SKIP or IOLEDGER_SKIP_BELOW says that the job in this merged log is to have no
  * log. Missing ranks rule that out, unless `were_others_skipped`. */

@@ -33,8 +33,9 @@ static bool has_parts(const struct staging *staging)
 
 /* Releases the lock, and takes further turns until no part is left, a turn fails, or another host
  * has taken over. `outcome` is that of the work under the lock so far. */
-static struct publication release_lock(struct turn_request turn, struct publication outcome,
-                                       struct error *error)
+static struct publication unlock_and_merge_late_parts(struct turn_request turn,
+                                                      struct publication outcome,
+                                                      struct error *error)
 {
     turn.is_locked = true;
     if (turn.mode == PUBLISH_FROM_ALL_HOSTS)
@@ -68,23 +69,23 @@ static struct publication lock_or_stage(struct turn_request turn, struct error *
         int result = staging_try_lock(staging);
         turn.is_locked = result == 0;
         if (turn.is_locked)
-            return release_lock(turn, take_turn(turn, error), error);
+            return unlock_and_merge_late_parts(turn, take_turn(turn, error), error);
         if (result != EEXIST) {
             describe_error(error, "cannot write the log in %s: %s", staging->base,
                            strerror(result));
-            return (struct publication){false};
+            return (struct publication){.is_safe = false};
         }
         if (!part && turn.mode != PUBLISH_WAIT_FOR_LOCK) {
             part = staging_add_part(staging, turn.log, error);
             if (!part)
-                return (struct publication){false};
+                return (struct publication){.is_safe = false};
             /* The holder may have left before the part was there, so the lock is tried again. */
             continue;
         }
         if (part && staging_break_old_lock(staging, part))
             continue;
         if (turn.mode == PUBLISH_NO_WAIT)
-            return (struct publication){true};
+            return (struct publication){.is_safe = true};
         /* When the launcher has returned, or the job is being ended, the holder is likely dead. */
         bool waits_briefly =
             turn.mode == PUBLISH_WAIT_FOR_LOCK || turn.mode == PUBLISH_WAIT_FOR_MERGE;
@@ -93,7 +94,7 @@ static struct publication lock_or_stage(struct turn_request turn, struct error *
         pause = LESSER(pause * 2, LONGEST_PAUSE);
         bool is_merged = part && access(part, F_OK) != 0;
         if (is_merged)
-            return (struct publication){true};
+            return (struct publication){.is_safe = true};
     }
 }
 
@@ -116,7 +117,7 @@ struct publication publish(const struct publisher *publisher, struct log *log,
         return publish_to_stream(publisher, log, error);
     const char *base = destination_base(destination, texts, error);
     if (!base)
-        return (struct publication){false};
+        return (struct publication){.is_safe = false};
     struct staging staging = staging_for(base, log, destination_is_private(destination));
     struct turn_request turn = {publisher, mode, &staging, log};
     struct journal_flusher journal_flusher;
@@ -140,13 +141,14 @@ static void rewrite_under_lock(struct turn_request turn, const struct publicatio
 {
     if (staging_try_lock(turn.staging) != 0)
         return;
+    turn.is_locked = true;
     rewrite_with_digest(turn, publication);
     /* The caller goes on using its log, so any further turn adds to a copy. */
     struct log copy = {0};
     log_borrow(&copy, turn.log);
     turn.log = &copy;
     struct publication latest = {true, copy_text(publication->path)};
-    latest = release_lock(turn, latest, &(struct error){{0}});
+    latest = unlock_and_merge_late_parts(turn, latest, &(struct error){{0}});
     publication_free(&latest);
     log_free(&copy);
 }

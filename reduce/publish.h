@@ -19,10 +19,11 @@
  * host that is sure to have the whole job, and finds no staging directory, needs no lock.
  *
  * FAILURES. The holder renews its lock as it works, and others break a lock that has stopped
- * changing. A holder that finds its lock broken does not write the log, and stages all that it has
- * read as a part. A kill between writing the log and removing the parts only has them merged twice,
- * which does no harm (merge.h). Where the holder is likely to be killed, the mode makes a host wait
- * until its part has been merged. */
+ * changing. So a holder looks at its lock just before and just after it renames the new log into
+ * place. If it finds the lock broken, it stages all that it has read as a part. Only a rename that
+ * itself takes as long as a lease can still undo another host's turn. A kill between writing the
+ * log and removing the parts only has them merged twice, which does no harm (merge.h). Where the
+ * holder is likely to be killed, the mode makes a host wait until its part has been merged. */
 #ifndef IOLEDGER_REDUCE_PUBLISH_H
 #define IOLEDGER_REDUCE_PUBLISH_H
 

@@ -4,6 +4,7 @@
 #include "reduce/staging.h"
 
 #include <sys/inotify.h>
+#include <sys/statfs.h>
 
 static struct log read_log(const char *path)
 {
@@ -166,6 +167,74 @@ START_TEST(a_second_turn_replaces_the_log_of_the_first_under_its_new_name)
 }
 END_TEST
 
+/* What happens while a host waits for the file server to close its new log, or to rename it. These
+ * two functions of libc's are called at those points. */
+static void (*before_closing)(void);
+static void (*after_renaming)(const char *path);
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+int fstatfs(int fd, struct statfs *status)
+{
+    void (*action)(void) = before_closing;
+    before_closing = NULL;
+    if (action)
+        action();
+    return (int)SYS(fstatfs, fd, status);
+}
+
+int rename(const char *from, const char *to)
+{
+    void (*action)(const char *) = after_renaming;
+    after_renaming = NULL;
+    int result = renameat(AT_FDCWD, from, AT_FDCWD, to);
+    if (action)
+        action(to);
+    return result;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+static void break_lock_and_publish_rank_1(void)
+{
+    make_up_part(RANK_1);
+    ck_assert_int_eq(unlink(staging_for(scratch_path("logs/"), made_up_log(), false).lock_path), 0);
+    publish_part(RANK_1, PUBLISH_NO_WAIT, scratch_path("logs/job.iol"));
+}
+
+/* The other host has read the directory before this log was there. */
+static void overwrite_with_rank_1(const char *path)
+{
+    ck_assert_int_eq(unlink(path), 0);
+    break_lock_and_publish_rank_1();
+}
+
+static void publish_rank_0_and_then_run(void)
+{
+    const char *logs = new_directory("logs/");
+    const char *path = scratch_path("logs/job.iol");
+    struct log own = {0};
+    make_up_part(RANK_0);
+    log_take_over(&own, made_up_log());
+    ck_assert(
+        publish(&(struct publisher){{path}}, &own, PUBLISH_NO_WAIT, &(struct error){{0}}).is_safe);
+    ck_assert(!before_closing && !after_renaming);
+    publish_part(RUN, PUBLISH_WAIT_FOR_LOCK, path);
+    assert_one_whole_log(logs);
+}
+
+START_TEST(a_slow_host_does_not_replace_the_log_of_one_that_took_it_for_dead)
+{
+    before_closing = break_lock_and_publish_rank_1;
+    publish_rank_0_and_then_run();
+}
+END_TEST
+
+START_TEST(a_slow_host_whose_log_may_be_replaced_hands_its_records_in)
+{
+    after_renaming = overwrite_with_rank_1;
+    publish_rank_0_and_then_run();
+}
+END_TEST
+
 /* A host that is killed between writing the log under a new name and removing the old one leaves
  * two logs, and the new one may have no note. */
 START_TEST(recovery_joins_a_log_that_has_no_note_to_one_that_has)
@@ -245,6 +314,8 @@ int main(void)
                      a_second_turn_replaces_the_log_of_the_first_under_its_new_name,
                      ranks_that_end_well_find_the_log_of_a_run_that_has_returned,
                      killed_ranks_find_the_log_of_a_run_that_has_returned,
+                     a_slow_host_does_not_replace_the_log_of_one_that_took_it_for_dead,
+                     a_slow_host_whose_log_may_be_replaced_hands_its_records_in,
                      recovery_joins_a_log_that_has_no_note_to_one_that_has,
                      only_a_host_that_is_sure_to_have_the_whole_job_goes_without_the_lock,
                      a_lock_that_is_broken_at_once_is_not_taken_for_held);

@@ -76,8 +76,8 @@ static size_t read_new_parts(struct turn *turn)
             continue;
         if (!staging_renew(turn->staging))
             continue;
-        bool is_read = read_into_log(turn, part);
-        if (!is_read && !turn->read_error.message[0])
+        /* A part that has gone since the listing is in the log. */
+        if (!read_into_log(turn, part) && !turn->read_error.message[0] && access(part, F_OK) == 0)
             merge_note_loss(turn->log, part);
         APPEND(turn->parts, part);
     }
@@ -262,20 +262,41 @@ static void gather_all_hosts(struct turn *turn, uint64_t step_key)
                 step_key);
 }
 
-static bool write_log(struct turn *turn, const char *path, const struct compressed *packed,
-                      struct error *error)
+static bool has_lost_lock(const struct turn *turn)
 {
-    byte_array bytes = log_encode_packed(packed, (byte_array){0});
+    return turn->is_locked && !staging_has_lock(turn->staging);
+}
+
+/* Writes the log under a temporary name, with the digest if that is not empty. */
+static bool write_draft(struct output *draft, const struct turn *turn,
+                        const struct publication *publication, byte_array digest,
+                        struct error *error)
+{
+    byte_array bytes = log_encode_packed(&publication->packed, digest);
     staging_renew(turn->staging);
-    bool has_lost_lock = turn->is_locked && !staging_has_lock(turn->staging);
-    bool is_written = false;
-    if (has_lost_lock)
-        describe_error(error, "cannot write %s: another host took this one for dead", path);
-    else
-        is_written = destination_write(&turn->publisher->destination, turn->staging->draft_path,
-                                       path, bytes, error);
+    bool is_written = destination_draft(draft, &turn->publisher->destination,
+                                        turn->staging->draft_path, publication->path, bytes, error);
     free(bytes.items);
     return is_written;
+}
+
+/* A slow file server may hold any step up for so long that another host breaks our lock. That host
+ * may have written a log that ours must not replace, or have read the old one, and be about to
+ * replace ours. */
+static bool write_log(const struct turn *turn, const struct publication *publication,
+                      struct error *error)
+{
+    struct output draft;
+    if (!write_draft(&draft, turn, publication, (byte_array){0}, error))
+        return false;
+    if (has_lost_lock(turn))
+        output_abandon(&draft);
+    else if (!output_commit(&draft, error))
+        return false;
+    if (has_lost_lock(turn))
+        return FAIL(error, "cannot write %s: another host took this one for dead",
+                    publication->path);
+    return true;
 }
 
 /* Removes the parts and the logs that this turn has merged, and the notes that are no longer
@@ -309,33 +330,41 @@ static uint64_t version_of(const char *path)
                      nanoseconds_of(status.st_mtim));
 }
 
-/* Chooses the log's path, writes the log, and removes what went into it. */
-static struct publication finish_turn(struct turn *turn, bool has_chosen_name, struct error *error)
+/* The log's default path. A log that is there already is added to ours. */
+static const char *join_at_default_path(struct turn *turn)
 {
-    const struct destination *destination = &turn->publisher->destination;
-    const char *path = has_chosen_name ? destination->target : default_path(turn, turn->log);
-    size_t joined = turn->joined.count;
-    if (!has_chosen_name)
-        join_default_named(turn, path);
+    join_default_named(turn, default_path(turn, turn->log));
     /* A default name depends on the job's program and start, which that log may have changed. */
-    if (turn->joined.count > joined)
-        path = default_path(turn, turn->log);
-    if (turn->read_error.message[0]) {
-        *error = turn->read_error;
-        return (struct publication){false};
-    }
-    struct completeness completeness = completeness_of(turn->log);
+    return default_path(turn, turn->log);
+}
+
+/* Whether a job whose log would have a default name is to go without one. */
+static bool needs_no_log(const struct turn *turn, struct completeness completeness)
+{
     /* `ioledger run` is kept even if it is alone, because ranks that are recovered later await it.
      */
-    bool has_nothing_to_report = turn->mode == PUBLISH_RECOVER && completeness.is_empty &&
-                                 !has_run_command(turn->log) && !has_chosen_name &&
-                                 !turn->joined.count;
+    if (turn->mode == PUBLISH_RECOVER && completeness.is_empty && !has_run_command(turn->log) &&
+        !turn->joined.count)
+        return true;
     /* If what this host added before is gone, another host had the whole job and skipped it. */
     bool was_skipped = turn->publisher->has_published && !turn->joined.count && !turn->parts.count;
-    if (has_nothing_to_report || ((completeness.is_settled || was_skipped) && !has_chosen_name &&
-                                  destination_skips(destination, turn->log, was_skipped))) {
+    return (completeness.is_settled || was_skipped) &&
+           destination_skips(&turn->publisher->destination, turn->log, was_skipped);
+}
+
+/* Writes the log, and removes what went into it. */
+static struct publication finish_turn(struct turn *turn, bool has_chosen_name, struct error *error)
+{
+    const char *path =
+        has_chosen_name ? turn->publisher->destination.target : join_at_default_path(turn);
+    if (turn->read_error.message[0]) {
+        *error = turn->read_error;
+        return (struct publication){.is_safe = false};
+    }
+    struct completeness completeness = completeness_of(turn->log);
+    if (!has_chosen_name && needs_no_log(turn, completeness)) {
         remove_merged_files(turn, "", true);
-        return (struct publication){true};
+        return (struct publication){.is_safe = true};
     }
     /* The name is noted before the log is written, so that a kill leaves no log that cannot be
      * found. */
@@ -343,12 +372,14 @@ static struct publication finish_turn(struct turn *turn, bool has_chosen_name, s
     if (!has_chosen_name && !completeness.is_settled && !is_noted)
         staging_note_log(turn->staging, path);
     struct publication outcome = {true, copy_text(path), log_pack(turn->log)};
-    if (!write_log(turn, path, &outcome.packed, error)) {
+    if (!write_log(turn, &outcome, error)) {
         publication_free(&outcome);
         /* A host that has broken our lock is the one to merge, so it gets our records as a part. */
-        bool has_lost_lock = turn->is_locked && turn->staging->lock < 0;
-        if (has_lost_lock)
+        if (has_lost_lock(turn)) {
+            if (!has_chosen_name)
+                staging_note_log(turn->staging, path);
             outcome.is_safe = staging_add_part(turn->staging, turn->log, error) != NULL;
+        }
         return outcome;
     }
     outcome.is_final = completeness.is_settled && !completeness.may_be_split;
@@ -396,15 +427,18 @@ struct publication take_turn(struct turn_request request, struct error *error)
 void rewrite_with_digest(struct turn_request request, const struct publication *publication)
 {
     const struct destination *destination = &request.publisher->destination;
-    struct turn turn = {request.publisher, request.mode, request.staging, request.log};
+    struct turn turn = {request.publisher, request.mode, request.staging, request.log,
+                        request.is_locked};
+    struct output draft;
+    struct error error;
+    if (!write_draft(&draft, &turn, publication, turn.log->digest, &error))
+        return;
     if (same_text(publication->path, destination->target))
         lock_name(&turn, destination->target);
-    if (version_of(publication->path) == publication->version) {
-        byte_array bytes = log_encode_packed(&publication->packed, turn.log->digest);
-        destination_write(destination, turn.staging->draft_path, publication->path, bytes,
-                          &(struct error){{0}});
-        free(bytes.items);
-    }
+    if (version_of(publication->path) == publication->version && !has_lost_lock(&turn))
+        output_commit(&draft, &error);
+    else
+        output_abandon(&draft);
     if (turn.name_lock)
         remove(turn.name_lock);
     text_store_free(&turn.texts);
