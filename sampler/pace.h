@@ -28,7 +28,7 @@ struct thread_totals {
 struct pace {
     struct thread_totals first;
     struct thread_totals latest;
-    uint64_t switches_in_a_second; /* between the last two readings */
+    uint64_t factor_for_switches; /* by which they lengthen the period */
 };
 
 struct pace pace_begin(struct thread_totals totals);

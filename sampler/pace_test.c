@@ -33,6 +33,21 @@ START_TEST(but_not_at_once)
 }
 END_TEST
 
+START_TEST(the_period_shrinks_only_when_the_switches_have_halved)
+{
+    const uint64_t switches[] = {100000, 4000, 3999, 4000, 2000, 1999, 0};
+    const uint64_t factors[] = {32, 16, 8, 8, 8, 4, 1};
+    struct thread_totals totals = {0};
+    struct pace pace = pace_begin(totals);
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        totals.time += NANOSECONDS;
+        totals.switches += switches[i];
+        pace_update(&pace, totals);
+        ck_assert_uint_eq(pace_period(&pace, 0, 1) / SHORTEST_PERIOD, factors[i]);
+    }
+}
+END_TEST
+
 START_TEST(the_period_grows_with_the_samples_and_the_threads)
 {
     struct pace pace = {0};
@@ -45,5 +60,6 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(a_thread_that_switches_often_is_sampled_less, but_not_at_once,
+                     the_period_shrinks_only_when_the_switches_have_halved,
                      the_period_grows_with_the_samples_and_the_threads);
 }

@@ -84,6 +84,12 @@ static uint64_t period_for(const struct sampler *sampler, const struct watched_t
     return pace_period(&thread->pace, thread->samples, sampler->events);
 }
 
+static void adjust_period(const struct sampler *sampler, struct watched_thread *thread)
+{
+    thread->longest_period = GREATER(thread->longest_period, thread->event.period);
+    event_set_period(&thread->event, period_for(sampler, thread));
+}
+
 static void close_entry(struct sampler *sampler, struct entry *entry)
 {
     EACH(thread, entry->process.threads)
@@ -166,13 +172,14 @@ static void find_threads(struct sampler *sampler, struct entry *entry)
         struct watched_thread *known = thread_with_id(process, id);
         if (known && known->event.ring) {
             pace_update(&known->pace, totals);
-            event_set_period(&known->event, period_for(sampler, known));
+            adjust_period(sampler, known);
         }
         if (known || totals.cpu < BUSY_THREAD * MILLISECOND)
             continue;
-        enum sampling outcome = begin_thread(sampler, process, id, totals);
         /* A process counts as sampled from its first sampled thread on. */
-        if (process->threads.count == (outcome == SAMPLING_DONE))
+        bool has_sampled_thread = process->threads.count;
+        enum sampling outcome = begin_thread(sampler, process, id, totals);
+        if (!has_sampled_thread)
             set_sampling(sampler, &entry->results.sampling, outcome);
     }
     if (tasks)
@@ -305,7 +312,7 @@ static void take_samples(struct sampler *sampler, struct entry *entry,
         event_close(&thread->event);
         sampler->events--;
     } else {
-        event_set_period(&thread->event, period_for(sampler, thread));
+        adjust_period(sampler, thread);
     }
 }
 

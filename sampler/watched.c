@@ -164,7 +164,8 @@ bool watched_observe(struct watched *process, struct watched_thread *thread,
         activity = activity_in_python(process, thread);
     struct gap placed = end_gap(process, thread);
     uint64_t time = take_time_outside(process, thread, sample);
-    uint64_t most = MOST_PERIODS_A_SAMPLE * thread->event.period;
+    uint64_t most = MOST_PERIODS_A_SAMPLE * GREATER(thread->longest_period, thread->event.period);
+    thread->longest_period = 0;
     *observation = (struct observation){activity, 0, LESSER(time, most), less(time, most), placed};
     thread->gap.times[activity] += observation->time;
     return true;

@@ -30,7 +30,8 @@ struct watched_thread {
     /* Its processor time in all, and inside calls, when it was last sampled outside calls. */
     uint64_t cpu;
     uint64_t cpu_in_calls;
-    int64_t unspent; /* what the samples so far have left over; a little below 0 at most */
+    int64_t unspent;         /* what the samples so far have left over; a little below 0 at most */
+    uint64_t longest_period; /* since then */
     struct gap gap;
 };
 
