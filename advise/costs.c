@@ -99,8 +99,9 @@ void finish_line_costs(struct line_costs *costs, const struct profile *profile, 
                              profile->elapsed.all_steps);
     struct around_io around = around_io_of(profile, NULL);
     uint64_t total = costs_around_calls(&around).total;
+    bool is_for_io = around.not_for_io <= total / 2 && !around_rests_on_few_samples(&around);
     around.longest = LESSER(without_queueing(costs, around.longest), total);
-    if (around.not_for_io <= total / 2) {
+    if (is_for_io) {
         for (size_t i = 0; i < AROUND_ACTIVITIES; i++)
             costs->around[i] = part_of(around.longest, or_none(around.times[i]), total);
         EACH(line, around.lines) {

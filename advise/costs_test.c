@@ -16,7 +16,7 @@ static void begin_python(const char *library, const char *wrapper, uint64_t arou
         .library.text = library, .wrapper.text = wrapper);
     if (around)
         ROW(OUTER_SAMPLES, outer_samples, .activity = activity, .stack = STACK, .time = around,
-            .is_first_thread = true);
+            .is_first_thread = true, .samples = UNKNOWN);
     USED("/in");
 }
 

@@ -12,6 +12,15 @@
 const enum activity around_activities[AROUND_ACTIVITIES] = {ACTIVITY_FORMATTING,
                                                             ACTIVITY_COMPRESSION, ACTIVITY_BINDING};
 
+/* The activity's place in around_activities, or AROUND_ACTIVITIES. */
+static size_t kind_of(uint64_t activity)
+{
+    size_t kind = 0;
+    while (kind < AROUND_ACTIVITIES && around_activities[kind] != activity)
+        kind++;
+    return kind;
+}
+
 /* Fills in the process's sampled time outside calls, by activity, and returns the sum. */
 static uint64_t sampled_outside(const struct log_process *process, bool only_first_thread,
                                 uint64_t times[ACTIVITIES])
@@ -51,15 +60,28 @@ static enum sampling obstacle_in(const struct process_row *process)
     return process->sampling < SAMPLINGS ? (enum sampling)process->sampling : SAMPLING_ABSENT;
 }
 
+/* Adds the process's samples in the activities around I/O to `around`, and returns the number of
+ * all its samples outside calls. */
+static uint64_t count_samples(struct around_io *around, const struct log_process *process)
+{
+    struct outer_samples_row row;
+    uint64_t all = 0;
+    for (struct reader rows = rows_of_table(process, TABLE_OUTER_SAMPLES);
+         next_process_row(&rows, TABLE_OUTER_SAMPLES, &row);) {
+        if (kind_of(row.activity) < AROUND_ACTIVITIES)
+            around->samples = known_sum(around->samples, row.samples);
+        all = known_sum(all, row.samples);
+    }
+    return all;
+}
+
 static void add_lines(struct around_io *around, struct map *slots, const struct profile *profile,
                       const struct log_process *process)
 {
     struct outer_samples_row row;
     for (struct reader rows = rows_of_table(process, TABLE_OUTER_SAMPLES);
          next_process_row(&rows, TABLE_OUTER_SAMPLES, &row);) {
-        size_t kind = 0;
-        while (kind < AROUND_ACTIVITIES && around_activities[kind] != row.activity)
-            kind++;
+        size_t kind = kind_of(row.activity);
         struct around_line line = {0};
         row_clear(TABLE_SITE, &line.place);
         line.place.stack = row.stack;
@@ -156,6 +178,19 @@ static bool moved_too_little(const struct process_row *process, uint64_t time)
            both_ways(process->counted_bytes) < time / (NANOSECONDS / slowest_rate);
 }
 
+bool around_rests_on_few_samples(const struct around_io *around)
+{
+    enum {
+        FEWEST_SAMPLES = 10,
+        SAMPLES_IN_A_SECOND = 250,
+    };
+    uint64_t total = 0;
+    for (size_t kind = 0; kind < AROUND_ACTIVITIES; kind++)
+        total += or_none(around->times[kind]);
+    return around->samples < FEWEST_SAMPLES ||
+           LESSER(total, around->longest) < FEWEST_SAMPLES * NANOSECONDS / SAMPLES_IN_A_SECOND;
+}
+
 struct around_io around_io_of(const struct profile *profile, const struct selection *selection)
 {
     const struct participants *participants = &profile->participants;
@@ -164,6 +199,7 @@ struct around_io around_io_of(const struct profile *profile, const struct select
     struct delay *by_process = allocate(count, sizeof *by_process);
     struct delay *in_faults = allocate(count, sizeof *in_faults);
     uint64_t sampled = 0;
+    uint64_t samples = 0;
     uint64_t sampled_processes = 0;
     enum sampling why_none = SAMPLING_ABSENT;
     bool has_unmeasured = false;
@@ -190,6 +226,7 @@ struct around_io around_io_of(const struct profile *profile, const struct select
                                       process->row.started + process->row.ended};
         add_lines(&around, &line_slots, profile, process);
         sampled += own;
+        samples = known_sum(samples, count_samples(&around, process));
         around.unsampled += less(or_none(process->row.cpu_outside), own);
         has_unmeasured |= how_cut_short(&process->row) || !measures_waits(&process->row);
 
@@ -215,6 +252,7 @@ struct around_io around_io_of(const struct profile *profile, const struct select
             around_activities[each] != ACTIVITY_COMPRESSION)
             around.times[each] = UNKNOWN;
     }
+    around.time_of_a_sample = samples ? sampled / samples : 0;
     around.longest = sum_of_longest(participants, by_process, count);
     around.longest_in_faults = sum_of_longest(participants, in_faults, count);
     if (has_unmeasured)

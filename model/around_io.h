@@ -29,6 +29,8 @@ struct around_io {
     /* The part of `times` in processes that moved too few bytes for it to have been for I/O. It is
      * left out of `longest`. */
     uint64_t not_for_io;
+    uint64_t samples; /* that `times` rest on, or UNKNOWN if some time was measured without */
+    uint64_t time_of_a_sample;  /* on average; a shorter time may have gone unseen */
     uint64_t longest_in_faults; /* as `longest`, for page faults on mapped files; no part of that */
     uint64_t unsampled;     /* processor time outside calls that no sample stands for, or UNKNOWN */
     enum sampling obstacle; /* why any time is unknown; SAMPLING_DONE if none is */
@@ -38,6 +40,11 @@ struct around_io {
 
 /* `selection` may be NULL. free(lines.items) releases the result. */
 struct around_io around_io_of(const struct profile *profile, const struct selection *selection);
+
+/* Whether the time around the calls rests on fewer than ten samples, or adds less to the run than
+ * ten at the full rate stand for. So little may be chance, or a library's start, which is paid only
+ * once. It is no ground for naming a culprit. */
+bool around_rests_on_few_samples(const struct around_io *around);
 
 /* The time for which the process's first thread was busy outside calls, less that in the activities
  * whose bits are set, as far as samples have found them. */

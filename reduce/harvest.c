@@ -199,10 +199,10 @@ static void add_outer_samples(struct harvester *harvester)
         process->sampling = SAMPLING_DONE;
         put_row(&harvester->rows, TABLE_OUTER_SAMPLES,
                 &(struct outer_samples_row){ACTIVITY_COMPRESSION, .is_first_thread = true,
-                                            .time = process->cpu_outside});
+                                            .time = process->cpu_outside, .samples = UNKNOWN});
     }
     EACH(row, harvester->sampled.outside) {
-        if (row->time)
+        if (row->time || row->samples)
             put_row(&harvester->rows, TABLE_OUTER_SAMPLES, row);
     }
 }

@@ -284,7 +284,9 @@ static void add_observation(struct entry *entry, struct observation seen, bool i
         }
     }
     if (!seen.file) {
-        outer_row(entry, seen.activity, 0, is_first_thread)->time += seen.time;
+        struct outer_samples_row *row = outer_row(entry, seen.activity, 0, is_first_thread);
+        row->time += seen.time;
+        row->samples++;
         outer_row(entry, ACTIVITY_OTHER, 0, is_first_thread)->time += seen.other_time;
         return;
     }

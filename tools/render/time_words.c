@@ -23,17 +23,9 @@ static bool is_of_all_files(const struct overview *overview)
     return !overview->report->path_pattern && overview->report->layers == ALL_LAYERS;
 }
 
-/* Whether the time around the calls adds less to the run than ten samples of one thread. So little
- * may be chance, or a library's start, which is paid only once. It is no ground for naming a
- * culprit. */
-static bool rests_on_few_samples(const struct around_io *around)
-{
-    return LESSER(costs_around_calls(around).total, around->longest) < NANOSECONDS / 25;
-}
-
 static uint64_t delay_around_calls(const struct overview *overview)
 {
-    return is_of_all_files(overview) && !rests_on_few_samples(&overview->around)
+    return is_of_all_files(overview) && !around_rests_on_few_samples(&overview->around)
                ? overview->around.longest
                : 0;
 }
@@ -59,7 +51,9 @@ const char *hold_up_sentence(text_store *texts, const struct overview *overview)
     uint64_t cost = whole_cost(overview);
     uint64_t duration = duration_of(overview);
     bool is_whole = !(overview->io.bound & BOUND_AT_LEAST) && !overview->excluded.own_time;
-    const char *share = percent_text(texts, cost, duration);
+    /* Time that rests on few samples decides nothing, but a bound has to allow for it. */
+    uint64_t doubtful = overview->around.longest - delay_around_calls(overview);
+    const char *share = percent_text(texts, LESSER(cost + doubtful, duration), duration);
     if (waits_much_for_ranks(overview) && cost < overview->io.time / 2 &&
         overview->io.time >= duration / SMALL_SHARE)
         return format_in(
@@ -78,8 +72,8 @@ const char *hold_up_sentence(text_store *texts, const struct overview *overview)
      * second may be spending its time on one, unless other work is known to hide its I/O. */
     bool may_prepare_data =
         overview->io.bytes / 1000 > duration / (NANOSECONDS / 1000) && !is_hidden_by_work(overview);
-    uint64_t doubtful = overview->around.longest - delay_around_calls(overview);
-    if (overview->around.obstacle != SAMPLING_DONE || cost + doubtful >= duration / SMALL_SHARE ||
+    if (overview->around.obstacle != SAMPLING_DONE ||
+        cost + doubtful + overview->around.time_of_a_sample >= duration / SMALL_SHARE ||
         overview->around.not_for_io >= duration / SMALL_SHARE || may_prepare_data)
         return "The I/O calls themselves do not hold this program up.";
     return "I/O does not hold this program up.";
@@ -223,7 +217,7 @@ const char *around_sentence(text_store *texts, const struct overview *overview)
     struct costs costs = costs_around_calls(around);
     uint64_t ranks = GREATER(overview->report->profile->participants.ranks, 1);
     bool is_notable = GREATER(around->longest, costs.total / ranks) >= duration / NOTABLE_SHARE;
-    if (around->not_for_io <= costs.total / 2 && rests_on_few_samples(around))
+    if (around->not_for_io <= costs.total / 2 && around_rests_on_few_samples(around))
         is_notable = false;
     const char *text = "";
     for (size_t i = 0; is_notable && i < costs.count; i++) {

@@ -9,7 +9,7 @@
 #define SAMPLED MEASURED, .sampling = SAMPLING_DONE
 #define OUTSIDE(NAME, ...)                                                                  \
     ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_##NAME, .is_first_thread = true, \
-        __VA_ARGS__)
+        .samples = UNKNOWN, __VA_ARGS__)
 #define SAID(sentence) sentence(&found.texts, viewed())
 
 static const struct overview *viewed(void)
@@ -78,6 +78,31 @@ START_TEST(a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear)
 }
 END_TEST
 
+/* A job of a second, of which each of 16 samples stands for a sixteenth. */
+static void job_with_long_samples(uint64_t in_formatting)
+{
+    const uint64_t samples[] = {16 - in_formatting, in_formatting};
+    made_up_afresh();
+    PROCESS(SAMPLED, .ended = SECOND, .cpu_outside = SECOND);
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        ROW(OUTER_SAMPLES, outer_samples, .activity = i ? ACTIVITY_FORMATTING : ACTIVITY_OTHER,
+            .is_first_thread = true, .time = samples[i] * SECOND / 16, .samples = samples[i]);
+    wrote_for(SECOND / 1000);
+}
+
+START_TEST(a_few_samples_at_a_long_period_give_neither_a_culprit_nor_an_all_clear)
+{
+    for (uint64_t samples = 0; samples < 10; samples++) {
+        job_with_long_samples(samples);
+        ck_assert_str_eq(SAID(hold_up_sentence),
+                         "The I/O calls themselves do not hold this program up.");
+        ck_assert_str_eq(SAID(around_sentence), "");
+    }
+    job_with_long_samples(10);
+    ASSERT_HAS(SAID(around_sentence), "formatting");
+}
+END_TEST
+
 START_TEST(processes_that_format_at_once_delay_the_run_only_once)
 {
     PROCESS(SAMPLED, .started = SECOND);
@@ -97,7 +122,8 @@ START_TEST(a_thread_that_compresses_beside_other_work_delays_nothing)
 {
     PROCESS(SAMPLED, .cpu_outside = 14 * SECOND, .first_thread_busy = 10 * SECOND);
     OUTSIDE(OTHER, .time = 10 * SECOND);
-    ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_COMPRESSION, .time = 4 * SECOND);
+    ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_COMPRESSION, .time = 4 * SECOND,
+        .samples = 1000);
     wrote_for(SECOND / 10);
     ck_assert_str_eq(SAID(hold_up_sentence), "I/O does not hold this program up.");
 }
@@ -155,7 +181,7 @@ static void rank_on_own_host(uint64_t rank, uint64_t start, enum activity activi
             .host.text = rank ? "b" : "a", .first_thread_busy = 6 * SECOND,
             .cpu_outside = 6 * SECOND);
     ROW(OUTER_SAMPLES, outer_samples, .activity = activity, .is_first_thread = true,
-        .time = 6 * SECOND);
+        .time = 6 * SECOND, .samples = 1500);
     /* The hosts' ticks begin at different times. */
     union row row = {.busy.shift = 20};
     busy_add(&row.busy, 77 * rank * SECOND, (77 * rank + 4) * SECOND);
@@ -197,6 +223,7 @@ int main(void)
 {
     return RUN_TESTS(text_that_is_formatted_around_quick_calls_holds_the_program_up,
                      there_is_no_all_clear_while_one_process_is_unsampled,
+                     a_few_samples_at_a_long_period_give_neither_a_culprit_nor_an_all_clear,
                      a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear,
                      processes_that_format_at_once_delay_the_run_only_once,
                      a_thread_that_compresses_beside_other_work_delays_nothing,
