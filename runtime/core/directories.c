@@ -136,9 +136,12 @@ bool directories_find_path(struct given_name given, const struct stat *status, c
         return false;
     int fd = open_parent_without_links(path);
     bool is_right = fd >= 0 && leads_to(fd, base_name(path), status, device, generation);
+    /* A link says nothing against the directory's path. */
+    char target;
+    bool is_link = fd >= 0 && !is_right && SYS(readlinkat, fd, base_name(path), &target, 1) > 0;
     if (fd >= 0)
         SYS(close, fd);
-    if (!is_right)
+    if (!is_right && !is_link)
         index_set(&known.paths, key_of(given), NULL);
     return is_right;
 }
