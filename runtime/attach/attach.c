@@ -185,20 +185,21 @@ static void scan(enum obstacle to_patching)
     errno = error;
 }
 
-static bool is_in_catalog(const char *name)
-{
-    return catalog_find(name) != NAMES;
-}
-
-/* Whether the function is one that always takes the import route. Most processes rebind nothing
- * else, and are thus spared the making of the catalog's index. */
-static bool is_mmap_or_kin(const char *symbol)
+bool attach_is_mmap_or_kin(const char *symbol)
 {
     bool is_found = false;
 #define NAMED(name, flags) \
     is_found |= ((flags)&NEVER_PATCH) && symbol[0] == #name[0] && same_text(symbol, #name);
 #include "survey/catalog.def"
     return is_found;
+}
+
+/* Most processes rebind nothing but mmap and its kin, and are thus spared the making of the
+ * catalog's index. */
+bool attach_may_rebind(const char *symbol)
+{
+    return import_hooks.go_beyond_mmap ? catalog_find(symbol) != NAMES
+                                       : attach_is_mmap_or_kin(symbol);
 }
 
 static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled_events)
@@ -211,10 +212,8 @@ static int rebind_modules(struct dl_phdr_info *first, size_t size, void *settled
         if (module == self || module->last_rebound == import_hooks.version)
             continue;
         module->last_rebound = import_hooks.version;
-        if (import_hooks.go_beyond_mmap)
-            imports_rebind(module, is_in_catalog);
-        else if (module_imports(module, "mmap"))
-            imports_rebind(module, is_mmap_or_kin);
+        if (import_hooks.go_beyond_mmap || module_imports(module, "mmap"))
+            imports_rebind(module, attach_may_rebind);
     }
     state.is_rebinding_due = false;
     return 1;

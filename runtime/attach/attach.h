@@ -33,6 +33,12 @@ void attach_start(const struct attach_options *options);
  * rebinds the imports of new ones. May wait for the loader's lock. */
 void attach_catch_up(void);
 
+/* Whether the function is one of those that always take the import route. */
+bool attach_is_mmap_or_kin(const char *symbol);
+
+/* False if no function of this name takes the import route in this process. */
+bool attach_may_rebind(const char *symbol);
+
 /* What dlsym() should return for `address`: a hook's stub if only the import route covers the
  * function there, and otherwise `address` itself. */
 word attach_substitute(word address);

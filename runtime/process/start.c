@@ -367,9 +367,11 @@ word process_look_up_symbol(struct hook *hook, struct arguments *arguments)
     int error = errno;
     attach_catch_up();
     errno = error;
-    enum name name = catalog_find(pointer_argument(arguments, 2));
-    bool is_mmap = name != NAMES && (catalog[name].flags & NEVER_PATCH);
-    if (name == NAMES || (is_mmap && attach_may_patch_mmap(module_at(arguments->return_address))))
+    const char *symbol = pointer_argument(arguments, 2);
+    if (!attach_may_rebind(symbol))
+        return proceed(hook);
+    bool is_mmap = attach_is_mmap_or_kin(symbol);
+    if (is_mmap && attach_may_patch_mmap(module_at(arguments->return_address)))
         return proceed(hook);
     real_dlsym = hook->real;
     if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
