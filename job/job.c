@@ -224,6 +224,8 @@ bool job_distinct_directory(const struct job *job, unsigned place,
 static int make_user_directory(const struct job *job, unsigned place, char path[JOB_PATH_SIZE])
 {
     job_user_directory(job, place, path, JOB_PATH_SIZE);
+    if (!path[0])
+        return -ENOENT;
     struct stat status = {0};
     long result = SYS(newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW);
     if (result == -ENOENT) {
