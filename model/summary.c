@@ -87,16 +87,21 @@ static void add_flow(struct summary *summary, const struct flow_row *flow)
             row_merge(table, &(array).items[slot], &(row));                             \
     } while (0)
 
+static bool is_flushing_call(enum layer layer, const char *name)
+{
+    const char *own = layer_models[layer]->flushing_calls;
+    if (matches_any("*flush*", ' ', name) || (own && matches_any(own, ' ', name)))
+        return true;
+    return matches_any("*sync*", ' ', name) && !matches_any("*async*", ' ', name);
+}
+
 /* Returns the operation's time if it flushed data, and otherwise 0. */
 static uint64_t time_flushing(const struct operation_row *row)
 {
-    const char *name = row->function.text;
-    const char *own = layer_models[row->layer]->flushing_calls;
-    bool syncs = (strstr(name, "sync") && !strstr(name, "async")) || strstr(name, "flush") ||
-                 (own && matches_any(own, ' ', name));
-    if (row->kind != OPERATION_DONE)
-        return 0;
-    return syncs || or_none(row->lower_bytes[WRITING]) ? row->time : 0;
+    bool has_flushed = row->kind == OPERATION_DONE &&
+                       (or_none(row->lower_bytes[WRITING]) ||
+                        is_flushing_call((enum layer)row->layer, row->function.text));
+    return has_flushed ? row->time : 0;
 }
 
 /* What is kept while the rows of one file are read. */
