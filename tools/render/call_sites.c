@@ -255,8 +255,9 @@ const char *advice_on_lines(text_store *texts, const struct profile *profile,
                      base_name(costliest->total.row.module.text));
 }
 
-static void json_callers(struct json *json, const struct call_path *path)
+static void json_callers(struct json *json, const void *call_path)
 {
+    const struct call_path *path = call_path;
     json_array(json, "callers");
     for (const struct frame_row *frame = path->frames + 1; frame < path->frames + path->count;
          frame++) {
@@ -306,7 +307,7 @@ void json_call_sites(struct json *json, const struct summary *summary, layer_set
                 continue;
             json_object(json, NULL);
             JSON_FIELDS(json, add_site_fields, site);
-            json_callers(json, site->path);
+            json_recurring(json, json_callers, site->path);
             json_end(json);
         }
     }

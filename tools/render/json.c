@@ -27,6 +27,8 @@ static void flush(struct json *json)
     if (json->text.count)
         fwrite(json->text.items, 1, json->text.count, json->stream);
     json->text.count = 0;
+    json->flushes++;
+    memset(json->recent, 0, sizeof json->recent);
 }
 
 /* Writes a character that is not plain ASCII, and returns its length in the text. */
@@ -183,6 +185,7 @@ void json_begin_piece(struct json *piece, const struct json *json)
     *piece = *json;
     piece->stream = NULL;
     piece->text = room;
+    memset(piece->recent, 0, sizeof piece->recent);
     piece->has_members = true;
 }
 
@@ -262,6 +265,22 @@ void json_real(struct json *json, const char *key, double number)
 void json_bool(struct json *json, const char *key, bool value)
 {
     json_literal(json, key, value ? "true" : "false");
+}
+
+void json_recurring(struct json *json, void (*write)(struct json *json, const void *value),
+                    const void *value)
+{
+    struct json_member *member = &json->recent[(uintptr_t)value % JSON_RECENT_MEMBERS];
+    if (member->value == value) {
+        RESERVE(json->text, member->length); /* which may move the text */
+        put_bytes(json, (const char *)json->text.items + member->start, member->length);
+        return;
+    }
+    size_t start = json->text.count;
+    size_t flushes = json->flushes;
+    write(json, value);
+    if (json->flushes == flushes)
+        *member = (struct json_member){value, start, json->text.count - start};
 }
 
 void json_layers(struct json *json, const char *key, layer_set layers)

@@ -10,7 +10,8 @@
 #include <stdio.h>
 
 enum {
-    JSON_SCHEMA_VERSION = 1
+    JSON_SCHEMA_VERSION = 1,
+    JSON_RECENT_MEMBERS = 31,
 };
 
 struct json {
@@ -20,6 +21,13 @@ struct json {
     unsigned depth;
     bool has_members;
     char closers[16];
+    /* Members that are still in `text`, for json_recurring(). */
+    struct json_member {
+        const void *value;
+        size_t start;
+        size_t length;
+    } recent[JSON_RECENT_MEMBERS];
+    size_t flushes;
 };
 
 /* Opens the top-level object, with its "schema". json_end() closes it, and only then is all of it
@@ -45,6 +53,12 @@ void json_seconds(struct json *json, const char *key, uint64_t nanoseconds);
 void json_real(struct json *json, const char *key, double number); /* negative is null */
 void json_bool(struct json *json, const char *key, bool value);
 void json_literal(struct json *json, const char *key, const char *literal);
+
+/* Has `write` write one member from `value`, or copies what it wrote from that address a short
+ * while ago. So the value must not change, and the member must always stand at the same depth,
+ * after another. */
+void json_recurring(struct json *json, void (*write)(struct json *json, const void *value),
+                    const void *value);
 
 /* An array of the keys of the layers whose bits are set. */
 void json_layers(struct json *json, const char *key, layer_set layers);

@@ -37,7 +37,45 @@ START_TEST(a_character_is_escaped_wherever_it_stands_in_a_text)
 }
 END_TEST
 
+static void write_callers(struct json *json, const void *name)
+{
+    json_array(json, "callers");
+    json_text(json, NULL, name);
+    json_end(json);
+}
+
+/* Long enough for the text to be flushed several times, also in the middle of a member. */
+static char *document_of_callers(bool recurs)
+{
+    static const char names[][8] = {"main", "a", "save", "flush", "b"};
+    char *document = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&document, &size);
+    struct json json = json_document(stream, 0);
+    for (size_t i = 0; i < 50000; i++) {
+        const char *name = &names[i % 5][i % 7];
+        if (recurs)
+            json_recurring(&json, write_callers, name);
+        else
+            write_callers(&json, name);
+        if (i % 11 == 0)
+            json_number(&json, "number", i);
+    }
+    json_end(&json);
+    fclose(stream);
+    return document;
+}
+
+START_TEST(a_recurring_member_is_written_as_any_other)
+{
+    LOCAL_TEXTS(texts);
+    const char *copied = keep_text(texts, document_of_callers(true));
+    ck_assert(strcmp(copied, keep_text(texts, document_of_callers(false))) == 0);
+}
+END_TEST
+
 int main(void)
 {
-    return RUN_TESTS(a_character_is_escaped_wherever_it_stands_in_a_text);
+    return RUN_TESTS(a_character_is_escaped_wherever_it_stands_in_a_text,
+                     a_recurring_member_is_written_as_any_other);
 }
