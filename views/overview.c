@@ -323,3 +323,28 @@ rank_times take_step(rank_times *rest)
     rest->count -= step.count;
     return step;
 }
+
+rank_times slowest_step(const struct overview *overview)
+{
+    rank_times slowest = {0};
+    if (overview->io.missed || overview->unfinished.count)
+        return slowest;
+    for (rank_times rest = overview->ranks; rest.count;) {
+        rank_times step = take_step(&rest);
+        if (step.count > 1 && step.items->time > (slowest.count ? slowest.items->time : 0))
+            slowest = step;
+    }
+    return slowest;
+}
+
+const struct rank_time *late_rank(rank_times step)
+{
+    const struct rank_time *late = step.items;
+    uint64_t total = 0;
+    EACH(rank, step) {
+        total += rank->time;
+        if (rank->waited_for > late->waited_for)
+            late = rank;
+    }
+    return late && late->waited_for > total / 3 ? late : NULL;
+}

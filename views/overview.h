@@ -108,4 +108,11 @@ static inline bool waits_much_for_ranks(const struct overview *overview)
 /* Removes the ranks of the first step from the list, and returns them. */
 rank_times take_step(rank_times *rest);
 
+/* The ranks of the step that has the slowest rank, among the steps that have several. Empty if some
+ * ranks' times are not fully known. */
+rank_times slowest_step(const struct overview *overview);
+
+/* The rank that the others waited for, if that was much of their time in I/O. Otherwise NULL. */
+const struct rank_time *late_rank(rank_times step);
+
 #endif

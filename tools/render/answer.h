@@ -1,4 +1,4 @@
-/* The sentences that a report opens with, and the same facts as JSON.
+/* The sentences that a report opens with.
  *
  * The text and the page both begin by saying how much of the run was I/O, where that time went, and
  * what went wrong. Both take their sentences from here, so that they cannot differ. A function that
@@ -6,7 +6,6 @@
 #ifndef IOLEDGER_RENDER_ANSWER_H
 #define IOLEDGER_RENDER_ANSWER_H
 
-#include "tools/render/json.h"
 #include "views/overview.h"
 
 /* How much of the run was I/O, and at what bandwidth; or why there is none to speak of. */
@@ -44,8 +43,5 @@ const char *place_text(text_store *texts, const struct finding *finding, const c
 /* The source line at this index among those of the report's layers, the most expensive first. NULL
  * after the last. */
 const struct line *costly_line(const struct overview *overview, size_t index);
-
-/* Writes the member "summary" of a JSON report. */
-void json_summary(struct json *json, const struct overview *overview);
 
 #endif

@@ -16,6 +16,7 @@
 #include "tools/render/json_fields.h"
 #include "tools/render/json_files.h"
 #include "tools/render/report.h"
+#include "tools/render/summary_json.h"
 #include "tools/render/time_words.h"
 #include "tools/render/validation_output.h"
 #include "tools/render/words.h"
