@@ -1,7 +1,7 @@
 #include "tools/digesting.h"
 
 #include "base/output.h"
-#include "tools/render/validation_output.h"
+#include "tools/render/job_summary.h"
 #include "views/digest.h"
 
 bool write_and_digest(struct log *log, const char *path, struct analysis *analysis,

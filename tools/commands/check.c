@@ -3,6 +3,7 @@
  * It prints the validation that validate/ makes of every log, with the libraries that were found in
  * the job, and turns the result into an exit status for scripts. */
 #include "tools/command.h"
+#include "tools/render/attachments.h"
 #include "tools/render/validation_output.h"
 #include "tools/render/words.h"
 

@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "planner/prediction.h"
 #include "tools/command.h"
+#include "tools/render/attachments.h"
 #include "tools/render/validation_output.h"
 #include "tools/render/words.h"
 #include "validate/obstacles.h"

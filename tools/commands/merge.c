@@ -11,7 +11,7 @@
 #include "reduce/silent_children.h"
 #include "tools/command.h"
 #include "tools/digesting.h"
-#include "tools/render/validation_output.h"
+#include "tools/render/job_summary.h"
 #include "tools/render/words.h"
 #include "views/digest.h"
 

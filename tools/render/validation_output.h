@@ -2,7 +2,7 @@
  *
  * `check`, `inspect`, `report` and the summary at the end of a run all show the layers' states, the
  * findings and the notes. They take them from here, so that each is worded in one way. The job's
- * steps and the libraries that were found in it are here too. */
+ * steps are here too. */
 #ifndef IOLEDGER_TOOLS_RENDER_VALIDATION_OUTPUT_H
 #define IOLEDGER_TOOLS_RENDER_VALIDATION_OUTPUT_H
 
@@ -45,28 +45,5 @@ enum {
 /* Prints a line for each step, if there are several. */
 void print_steps(FILE *stream, const struct analysis *analysis, size_t limit);
 void json_steps(struct json *json, const struct analysis *analysis);
-
-/* How a layer was hooked in one file by one route, and in how many processes. */
-struct attachment_count {
-    struct attachment_row row;
-    uint64_t processes;
-};
-typedef ARRAY(struct attachment_count) attachment_counts;
-attachment_counts count_attachments(const struct profile *profile);
-void print_attachment(FILE *stream, const struct attachment_row *attachment);
-/* Lists each library and version once, however many files hold it, up to `limit` libraries. */
-void print_attachments(FILE *stream, attachment_counts attachments, size_t limit);
-void json_attachment(struct json *json, const struct attachment_row *attachment);
-
-/* Prints each problem on a line that begins "ioledger: ". */
-void print_problems(FILE *stream, const text_store *problems);
-
-/* Warns of the patterns in a hints file that matched no file, and of its hints that had no effect.
- * Returns whether there were any. */
-bool print_warnings(FILE *stream, const struct analysis *analysis);
-
-/* Prints the summary that ends a run: where the log is, what each layer moved, any warnings, and
- * whether a layer was missed. Returns whether there were warnings. */
-bool print_job_summary(FILE *stream, const struct analysis *analysis, const char *path);
 
 #endif
