@@ -2,7 +2,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "sampler/watched.h"
+#include "sampler/sample_sums.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -36,15 +36,13 @@ struct entry {
     struct watched process;
     bool is_listed; /* its spool was in the directory at the last look */
     bool is_over;   /* it has ended, or cannot be sampled */
-    struct sampled results;
-    struct map inside_slots;
-    struct map outside_slots;
+    struct sample_sums sums;
 };
 
 struct sampler {
     const char *directory;
     uint64_t first_pause; /* of the thread, in nanoseconds */
-    /* The collector reads `obstacle`, the list of entries, and their paths and results. The lock
+    /* The collector reads `obstacle`, the list of entries, and their paths and sums. The lock
      * is held only while those change. */
     pthread_mutex_t lock;
     enum sampling obstacle; /* why no process is sampled; SAMPLING_DONE if they are */
@@ -180,7 +178,7 @@ static void find_threads(struct sampler *sampler, struct entry *entry)
         bool has_sampled_thread = process->threads.count;
         enum sampling outcome = begin_thread(sampler, process, id, totals);
         if (!has_sampled_thread)
-            set_sampling(sampler, &entry->results.sampling, outcome);
+            set_sampling(sampler, &entry->sums.results.sampling, outcome);
     }
     if (tasks)
         closedir(tasks);
@@ -200,7 +198,7 @@ static void look_at(struct sampler *sampler, struct entry *entry)
         find_threads(sampler, entry);
     else if (!spool_is_uninitialised(process->spool_path))
         close_entry(sampler, entry);
-    if (entry->results.sampling == SAMPLING_FORBIDDEN)
+    if (entry->sums.results.sampling == SAMPLING_FORBIDDEN)
         close_entry(sampler, entry);
 }
 
@@ -209,7 +207,7 @@ static void add_entry(struct sampler *sampler, const char *name)
     struct entry *entry = allocate(1, sizeof *entry);
     entry->process.spool_path = format_text("%s/%s", sampler->directory, name);
     entry->process.space.pid = entry->process.python.pid = number_after(name, "");
-    entry->results.sampling = SAMPLING_TOO_SHORT;
+    entry->sums.results.sampling = SAMPLING_TOO_SHORT;
     entry->is_listed = true;
     pthread_mutex_lock(&sampler->lock);
     APPEND(sampler->entries, entry);
@@ -225,9 +223,7 @@ static void drop_entry(struct sampler *sampler, size_t index)
     pthread_mutex_unlock(&sampler->lock);
     close_entry(sampler, entry);
     free((char *)entry->process.spool_path);
-    sampled_free(&entry->results);
-    map_free(&entry->inside_slots);
-    map_free(&entry->outside_slots);
+    sample_sums_free(&entry->sums);
     free(entry);
 }
 
@@ -259,45 +255,6 @@ static void find_processes(struct sampler *sampler)
     }
 }
 
-static struct outer_samples_row *outer_row(struct entry *entry, enum activity activity,
-                                           uint64_t stack, bool is_first_thread)
-{
-    struct sampled *results = &entry->results;
-    size_t slot =
-        map_intern(&entry->outside_slots, hash_pair(stack, 2 * activity + is_first_thread), "",
-                   results->outside.count);
-    if (slot == results->outside.count)
-        APPEND(results->outside, (struct outer_samples_row){activity, stack, is_first_thread});
-    return &results->outside.items[slot];
-}
-
-static void add_observation(struct entry *entry, struct observation seen, bool is_first_thread)
-{
-    struct sampled *results = &entry->results;
-    if (entry->process.python.is_forbidden)
-        results->sampling = SAMPLING_WITHOUT_PYTHON;
-    for (enum activity activity = ACTIVITY_OTHER + 1; activity < ACTIVITIES; activity++) {
-        uint64_t time = seen.placed.times[activity];
-        if (time) {
-            outer_row(entry, activity, 0, is_first_thread)->time -= time;
-            outer_row(entry, activity, seen.placed.stack, is_first_thread)->time += time;
-        }
-    }
-    if (!seen.file) {
-        struct outer_samples_row *row = outer_row(entry, seen.activity, 0, is_first_thread);
-        row->time += seen.time;
-        row->samples++;
-        outer_row(entry, ACTIVITY_OTHER, 0, is_first_thread)->time += seen.other_time;
-        return;
-    }
-    size_t slot = map_intern(&entry->inside_slots, seen.file * ACTIVITIES + seen.activity, "",
-                             results->inside.count);
-    if (slot == results->inside.count)
-        APPEND(results->inside, (struct inner_samples_row){seen.file, seen.activity});
-    results->inside.items[slot].samples++;
-    results->inside.items[slot].time += seen.time;
-}
-
 static void take_samples(struct sampler *sampler, struct entry *entry,
                          struct watched_thread *thread, bool has_ended)
 {
@@ -307,7 +264,9 @@ static void take_samples(struct sampler *sampler, struct entry *entry,
         if (!watched_observe(&entry->process, thread, &sampler->files, &sample, &seen))
             continue;
         pthread_mutex_lock(&sampler->lock);
-        add_observation(entry, seen, thread->id == entry->process.space.pid);
+        if (entry->process.python.is_forbidden)
+            entry->sums.results.sampling = SAMPLING_WITHOUT_PYTHON;
+        sample_sums_add(&entry->sums, seen, thread->id == entry->process.space.pid);
         pthread_mutex_unlock(&sampler->lock);
     }
     if (has_ended) {
@@ -435,14 +394,6 @@ struct sampler *sampler_start(const char *directory, int job_end)
     return sampler;
 }
 
-static int by_file_and_activity(const void *a, const void *b)
-{
-    const struct inner_samples_row *left = a;
-    const struct inner_samples_row *right = b;
-    return left->file != right->file ? order_of(left->file, right->file)
-                                     : order_of(left->activity, right->activity);
-}
-
 struct sampled sampler_results(struct sampler *sampler, const char *spool_path)
 {
     if (!sampler)
@@ -451,17 +402,12 @@ struct sampled sampler_results(struct sampler *sampler, const char *spool_path)
     struct sampled copy = {sampler->obstacle == SAMPLING_DONE ? SAMPLING_TOO_SHORT
                                                               : sampler->obstacle};
     EACH(entry, sampler->entries) {
-        const struct sampled *results = &(*entry)->results;
-        if (sampler->obstacle != SAMPLING_DONE ||
-            !same_text(base_name((*entry)->process.spool_path), base_name(spool_path)))
-            continue;
-        copy.sampling = results->sampling;
-        EACH(row, results->outside)
-            APPEND(copy.outside, *row);
-        EACH(row, results->inside)
-            APPEND(copy.inside, *row);
+        if (sampler->obstacle == SAMPLING_DONE &&
+            same_text(base_name((*entry)->process.spool_path), base_name(spool_path))) {
+            copy = sample_sums_copy(&(*entry)->sums);
+            break;
+        }
     }
     pthread_mutex_unlock(&sampler->lock);
-    SORT(copy.inside, by_file_and_activity);
     return copy;
 }
