@@ -345,3 +345,35 @@ void spool_close(struct spool_reader *spool)
         munmap((void *)spool->bytes, spool->size);
     *spool = (struct spool_reader){0};
 }
+
+static uint64_t sort_key_of(const struct spool_item *item)
+{
+    return (uint64_t)item->file * TABLES + item->table;
+}
+
+/* This is a radix sort, since a spool may have millions of rows. sort_by_key() would take several
+ * times their memory. */
+void spool_sort_items(spool_items *items)
+{
+    enum {
+        DIGIT_BITS = 9,
+        DIGITS = 1 << DIGIT_BITS,
+    };
+    uint64_t largest = 0;
+    EACH(item, *items)
+        largest = GREATER(largest, sort_key_of(item));
+    struct spool_item *spare = allocate(items->count, sizeof *spare);
+    for (unsigned shift = 0; largest >> shift; shift += DIGIT_BITS) {
+        size_t starts[DIGITS + 1] = {0};
+        EACH(item, *items)
+            starts[(sort_key_of(item) >> shift) % DIGITS + 1]++;
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            starts[digit + 1] += starts[digit];
+        EACH(item, *items)
+            spare[starts[(sort_key_of(item) >> shift) % DIGITS]++] = *item;
+        struct spool_item *sorted = spare;
+        spare = items->items;
+        *items = (spool_items){sorted, items->count, items->count};
+    }
+    free(spare);
+}

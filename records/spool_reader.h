@@ -47,6 +47,9 @@ typedef ARRAY(struct spool_item) spool_items;
 /* Lists the rows, or says how the spool is damaged. */
 bool spool_entries(const struct spool_reader *spool, spool_items *items, struct error *error);
 
+/* Sorts by file and table, and keeps the order of the rows that agree in both. */
+void spool_sort_items(spool_items *items);
+
 /* Decodes a row. Text points into the spool, and times are in nanoseconds. */
 void spool_load(const struct spool_reader *spool, struct spool_item item, union row *row);
 

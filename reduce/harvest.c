@@ -52,38 +52,6 @@ static bool belongs_to_a_file(enum table table)
     return schema_of(table)->scope == OF_A_FILE;
 }
 
-static uint64_t sort_key_of(const struct spool_item *item)
-{
-    return (uint64_t)item->file * TABLES + item->table;
-}
-
-/* Sorts by file and table, and keeps the order of the rows that agree in both. This is a radix
- * sort, since a spool may have millions of rows. */
-static void sort_by_file_and_table(spool_items *items)
-{
-    enum {
-        DIGIT_BITS = 9,
-        DIGITS = 1 << DIGIT_BITS,
-    };
-    uint64_t largest = 0;
-    EACH(item, *items)
-        largest = GREATER(largest, sort_key_of(item));
-    struct spool_item *spare = allocate(items->count, sizeof *spare);
-    for (unsigned shift = 0; largest >> shift; shift += DIGIT_BITS) {
-        size_t starts[DIGITS + 1] = {0};
-        EACH(item, *items)
-            starts[(sort_key_of(item) >> shift) % DIGITS + 1]++;
-        for (size_t digit = 0; digit < DIGITS; digit++)
-            starts[digit + 1] += starts[digit];
-        EACH(item, *items)
-            spare[starts[(sort_key_of(item) >> shift) % DIGITS]++] = *item;
-        struct spool_item *sorted = spare;
-        spare = items->items;
-        *items = (spool_items){sorted, items->count, items->count};
-    }
-    free(spare);
-}
-
 /* The first of a row's keys that is a name of the user's, such as a dataset's; or NULL. */
 static struct sort_key name_of(const void *item, const void *unused)
 {
@@ -366,7 +334,8 @@ static bool harvest_items(struct harvester *harvester, spool_items items)
         for (; prefetched < LESSER(first + ROWS_PREFETCHED, items.count); prefetched++)
             spool_prefetch(harvester->spool, items.items[prefetched]);
         const struct spool_item *item = &items.items[first];
-        while (end < items.count && sort_key_of(&items.items[end]) == sort_key_of(item))
+        while (end < items.count && items.items[end].file == item->file &&
+               items.items[end].table == item->table)
             end++;
         bool is_file = item->table == TABLE_FILE;
         bool is_idle_pool = is_file && item->file < FIRST_FILE_ID &&
@@ -445,7 +414,7 @@ bool harvest_spool(struct log *log, const struct spool_reader *spool, enum harve
 {
     spool_items items = {0};
     bool is_sound = spool_entries(spool, &items, error);
-    sort_by_file_and_table(&items);
+    spool_sort_items(&items);
 
     struct harvester harvester = {spool, depth, final_process_row(spool, copy)};
     if (sampled)
