@@ -142,8 +142,7 @@ static void join_batch(struct batcher *batcher, struct kind *kind, struct profil
     file->batch = kind->batch;
 }
 
-/* Enters a figure among the highest so far. False if it is not high enough. */
-static bool enter(uint64_t highest[LARGEST_KEPT_APART], uint64_t figure)
+static bool add_if_among_highest(uint64_t highest[LARGEST_KEPT_APART], uint64_t figure)
 {
     size_t place = LARGEST_KEPT_APART - 1;
     if (figure + 1 <= highest[place])
@@ -174,18 +173,26 @@ void batcher_offer(struct batcher *batcher, struct profile_file *file)
     struct kind *kind =
         ITEM_AT(batcher->kinds, map_intern(&batcher->slots, hash, "", batcher->kinds.count));
     kind->files++;
-    file->is_one_of_many = !enter(batcher->largest, standing_of(file));
-    bool is_among_slowest = enter(batcher->slowest, file_matters(file) ? file_time(file) : 0);
-    if (file->is_one_of_many && !is_among_slowest && kind->files > FILES_BEFORE_A_BATCH &&
-        file_time(file) <= kind->most_time)
+    bool is_among_largest = add_if_among_highest(batcher->largest, standing_of(file));
+    bool is_among_slowest =
+        add_if_among_highest(batcher->slowest, file_matters(file) ? file_time(file) : 0);
+    bool stands_for_its_kind =
+        kind->files <= FILES_BEFORE_A_BATCH || file_time(file) > kind->most_time;
+    file->is_minor = !is_among_largest;
+    if (!is_among_largest && !is_among_slowest && !stands_for_its_kind)
         join_batch(batcher, kind, file);
     kind->most_time = GREATER(kind->most_time, file_time(file));
 }
 
-/* Appends a use's rows, with the next of the merged numbers in the place of their own. If `mean_of`
- * is not 0, only the durations are replaced, by their mean over so many files. */
+/* The two files that stand for a batch: see struct batch. */
+enum stand_in {
+    SUM_OF_MEMBERS,
+    TYPICAL_MEMBER,
+};
+
+/* Appends a use's rows, and takes the next of the merged numbers of `members` files for them. */
 static void rewrite_rows(byte_array *out, struct reader rows, const struct listed_cell **merged,
-                         uint64_t mean_of)
+                         enum stand_in stand_in, uint64_t members)
 {
     enum table table;
     struct cell_list cells;
@@ -199,24 +206,24 @@ static void rewrite_rows(byte_array *out, struct reader rows, const struct liste
             if (!i || column->unit == UNIT_TEXT)
                 continue;
             uint64_t total = (*merged)++->cell.number;
-            if (!mean_of)
+            if (stand_in == SUM_OF_MEMBERS)
                 cell->number = total;
             else if (column->unit == UNIT_DURATION && column->rule == MERGE_SUM && total != UNKNOWN)
-                cell->number = total / mean_of;
+                cell->number = total / members;
         }
         put_row(out, table, &row);
     }
 }
 
 static struct profile_file rewrite_file(text_store *store, const struct unfinished_batch *batch,
-                                        uint64_t mean_of)
+                                        enum stand_in stand_in)
 {
     struct profile_file file = batch->member;
     struct file_use *uses = keep_block(store, file.use_count * sizeof *uses);
     const struct listed_cell *merged = batch->merged.items;
     for (size_t i = 0; i < file.use_count; i++) {
         byte_array rows = {0};
-        rewrite_rows(&rows, batch->uses[i].rows, &merged, mean_of);
+        rewrite_rows(&rows, batch->uses[i].rows, &merged, stand_in, batch->count);
         uses[i] = batch->uses[i];
         uses[i].rows = reader_of(rows);
         keep_text(store, (char *)rows.items);
@@ -228,14 +235,14 @@ static struct profile_file rewrite_file(text_store *store, const struct unfinish
 void batcher_finish(struct batcher *batcher, struct profile *profile)
 {
     EACH(batch, batcher->batches) {
-        struct profile_file sum = rewrite_file(&profile->texts, batch, 0);
+        struct profile_file sum = rewrite_file(&profile->texts, batch, SUM_OF_MEMBERS);
         sum.posix = batch->posix;
         sum.directory_entries = batch->directory_entries;
         sum.summed_files = (uint32_t)batch->count;
         sum.batch = (uint32_t)profile->batches.count + 1;
-        APPEND(
-            profile->batches,
-            (struct batch){batch->count, sum, rewrite_file(&profile->texts, batch, batch->count)});
+        APPEND(profile->batches,
+               (struct batch){batch->count, sum,
+                              rewrite_file(&profile->texts, batch, TYPICAL_MEMBER)});
         free(batch->merged.items);
     }
     map_free(&batcher->slots);

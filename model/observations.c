@@ -3,18 +3,19 @@
 #include "base/sys.h"
 #include "base/text.h"
 
-/* A path or an identity that an observation had. Two of them may have one hash by chance. */
-struct mention {
+/* The hash of a key by which observations are matched: a path or an identity. Two keys may have one
+ * hash by chance. */
+struct hashed_key {
     uint32_t hash;
     uint32_t observation;
 };
 
-typedef ARRAY(struct mention) mention_list;
+typedef ARRAY(struct hashed_key) key_list;
 
 struct observer {
     observation_list observations;
-    mention_list paths;
-    mention_list identities;
+    key_list paths;
+    key_list identities;
 };
 
 /* Notes a path and an identity of the latest observation. The path may be NULL, and the identity
@@ -25,9 +26,10 @@ static void note(struct observer *observer, const char *path, uint64_t identity)
         out_of_memory();
     uint32_t latest = (uint32_t)observer->observations.count - 1;
     if (path)
-        APPEND(observer->paths, (struct mention){(uint32_t)quick_hash_text(0, path), latest});
+        APPEND(observer->paths, (struct hashed_key){(uint32_t)quick_hash_text(0, path), latest});
     if (identity)
-        APPEND(observer->identities, (struct mention){(uint32_t)quick_hash(0, identity), latest});
+        APPEND(observer->identities,
+               (struct hashed_key){(uint32_t)quick_hash(0, identity), latest});
 }
 
 static void observe_process(struct observer *observer, const struct log *log, uint32_t process,
@@ -49,26 +51,26 @@ static void observe_process(struct observer *observer, const struct log *log, ui
     }
 }
 
-/* Clears `is_alone` in the observations whose mentions have a hash in common, and frees those. */
-static void mark_repeated(observation_list observations, mention_list mentions)
+/* Clears `is_alone` in the observations whose keys have a hash in common, and frees those. */
+static void mark_repeated(observation_list observations, key_list keys)
 {
-    /* A hash table of indices into the mentions, each plus one. A struct map is four times as
+    /* A hash table of indices into the keys, each plus one. A struct map is four times as
      * large. */
-    size_t capacity = 2 * mentions.count;
+    size_t capacity = 2 * keys.count;
     uint32_t *slots = allocate(capacity, sizeof *slots);
-    EACH(mention, mentions) {
-        size_t at = (size_t)((uint64_t)mention->hash * mentions.count >> 31);
-        while (slots[at] && mentions.items[slots[at] - 1].hash != mention->hash)
+    EACH(key, keys) {
+        size_t at = (size_t)((uint64_t)key->hash * keys.count >> 31);
+        while (slots[at] && keys.items[slots[at] - 1].hash != key->hash)
             at = at + 1 < capacity ? at + 1 : 0;
         if (!slots[at]) {
-            slots[at] = (uint32_t)(mention - mentions.items) + 1;
+            slots[at] = (uint32_t)(key - keys.items) + 1;
             continue;
         }
-        observations.items[mentions.items[slots[at] - 1].observation].is_alone = false;
-        observations.items[mention->observation].is_alone = false;
+        observations.items[keys.items[slots[at] - 1].observation].is_alone = false;
+        observations.items[key->observation].is_alone = false;
     }
     free(slots);
-    free(mentions.items);
+    free(keys.items);
 }
 
 static bool has_renamed_directories(const struct log *log)

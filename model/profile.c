@@ -141,7 +141,7 @@ static void put_in_order(struct profile *profile)
     EACH(file, profile->files)
         time += file_matters(file) ? file_time(file) : 0;
     EACH(file, profile->files)
-        file->is_one_of_many &= !has_much_of_the_time(file, time);
+        file->is_minor &= !has_much_of_the_time(file, time);
     SORT_BY_KEY(profile->files, weight_of, by_host, &time);
 }
 

@@ -70,9 +70,9 @@ struct profile_file {
     bool has_syncs;
     bool has_skipped_layer; /* a layer that this release does not know used the file too */
     bool is_imported;
-    /* It could be in a batch, as it is neither among the largest files nor has much of the time. If
-     * it is in none, that may be because it is rare or slow, so it is no fair sample. */
-    bool is_one_of_many;
+    /* The file is of a kind that batches take, is not among the largest, and has little of the
+     * job's time. A short report only counts such files, whether they are in a batch or not. */
+    bool is_minor;
     /* Set if `uses` covers only one step, or only the processes without a rank. */
     bool is_of_one_step;
     struct file_totals posix;

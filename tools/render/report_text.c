@@ -180,7 +180,7 @@ static void print_files(FILE *stream, const struct overview *overview)
                         map_intern(&families, 0, without_numbers(texts, file->row.path.text),
                                    shown) == shown;
         if (!is_wanted && file->role != ROLE_POOL && !(is_short && is_chief_file(overview, file))) {
-            if (is_short && file->is_one_of_many)
+            if (is_short && file->is_minor)
                 unlisted++;
             else
                 APPEND(others, file);
