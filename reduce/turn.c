@@ -120,8 +120,14 @@ static const char *default_path(struct turn *turn, const struct log *log)
                      destination_name(&turn->publisher->destination, &turn->texts, log));
 }
 
-/* Adds the log at this path to ours if it is the same job's, and returns whose it is. A log that is
- * absent or unreadable counts as an earlier job's. */
+static bool move_to_default_path(struct turn *turn, const char *path, const struct log *log)
+{
+    return rename(path, default_path(turn, log)) == 0;
+}
+
+/* Adds the log at this path to ours if it is the same job's, and moves it aside if it is of an
+ * earlier start of this job. Returns whose it is. One that is absent or unreadable counts as an
+ * earlier job's, and one that cannot be moved as a concurrent job's. */
 static enum log_owner join_if_same_job(struct turn *turn, const char *path)
 {
     struct log *log = turn->log;
@@ -135,12 +141,8 @@ static enum log_owner join_if_same_job(struct turn *turn, const char *path)
     struct log ours = {.processes = {log->processes.items, own}};
     struct log theirs = {.processes = {log->processes.items + own, log->processes.count - own}};
     enum log_owner owner = owner_of(&ours, &theirs);
-    if (owner == OWNER_EARLIER_START) {
-        /* The earlier run's log is kept under its default name. If it cannot be moved, ours must
-         * take another name. */
-        if (rename(path, default_path(turn, &theirs)) != 0)
-            owner = OWNER_CONCURRENT_JOB;
-    }
+    if (owner == OWNER_EARLIER_START && !move_to_default_path(turn, path, &theirs))
+        owner = OWNER_CONCURRENT_JOB;
     if (owner != OWNER_SAME_JOB)
         log->processes.count = own;
     return owner;
@@ -204,22 +206,30 @@ static bool is_taken_by_job(const struct turn *turn, const char *target)
            is_written_by_job(target, turn->log);
 }
 
-/* Adds what the job has published so far. True if the log is to have the name that the user chose.
- */
+/* Locks the name that the user chose, and adds the job's log if that is there. False if the name is
+ * another's. */
+static bool claim_chosen_name(struct turn *turn)
+{
+    const char *target = turn->publisher->destination.target;
+    if (is_taken_by_job(turn, target))
+        return false;
+    lock_name(turn, target);
+    enum log_owner owner = join_if_same_job(turn, target);
+    merge_processes(turn->log);
+    return owner != OWNER_CONCURRENT_JOB;
+}
+
+/* Adds what the job has published so far. Returns whether the log is to have the name that the user
+ * chose. */
 static bool join_published(struct turn *turn)
 {
-    const struct destination *destination = &turn->publisher->destination;
     merge_processes(turn->log);
     EACH(path, turn->noted)
         join_default_named(turn, *path);
-    bool has_default_name = turn->joined.count || destination_is_directory(destination);
-    if (!has_default_name && !is_taken_by_job(turn, destination->target)) {
-        lock_name(turn, destination->target);
-        enum log_owner owner = join_if_same_job(turn, destination->target);
-        merge_processes(turn->log);
-        if (owner != OWNER_CONCURRENT_JOB)
-            return true;
-    }
+    bool has_default_name =
+        turn->joined.count || destination_is_directory(&turn->publisher->destination);
+    if (!has_default_name && claim_chosen_name(turn))
+        return true;
     /* A host that was killed may have left a log without a note, beside one that has a note. */
     if (turn->mode == PUBLISH_RECOVER ||
         (!turn->joined.count && completeness_of(turn->log).may_be_split))
