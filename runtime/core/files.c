@@ -236,6 +236,8 @@ static struct file *identify(int fd, const struct stat *status, const struct giv
         file = file_pool(POOL_NO_FILE);
     else if (path[0] != '/')
         file = file_pool(POOL_PIPES);
+    else if (starts_with(path, "/sys/") || starts_with(path, "/proc/"))
+        file = file_at_path(status, 0, path, is_renamed); /* MPI_Init opens hundreds of these */
     else
         file = file_at_path(status, inode_handle_of(fd, "").generation, path, is_renamed);
     path_return(path);
