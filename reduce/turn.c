@@ -386,9 +386,9 @@ static struct publication finish_turn(struct turn *turn, bool has_chosen_name, s
         publication_free(&outcome);
         /* A host that has broken our lock is the one to merge, so it gets our records as a part. */
         if (has_lost_lock(turn)) {
+            outcome.is_safe = staging_add_part(turn->staging, turn->log, error) != NULL;
             if (!has_chosen_name)
                 staging_note_log(turn->staging, path);
-            outcome.is_safe = staging_add_part(turn->staging, turn->log, error) != NULL;
         }
         return outcome;
     }
