@@ -108,7 +108,7 @@ enum {
  * a futex's waiters; none is woken or moved. Returns 0 if they are equal, -EAGAIN if they are not,
  * and -EFAULT if they cannot be read. A seccomp filter may forbid process_vm_readv, but has to
  * allow futex to a program with threads. */
-static inline long sys_compare(uintptr_t place, uint32_t value)
+static inline long sys_compare_memory(uintptr_t place, uint32_t value)
 {
     enum {
         COMPARE_AND_REQUEUE = 4 | 128 /* FUTEX_CMP_REQUEUE_PRIVATE */
@@ -119,7 +119,7 @@ static inline long sys_compare(uintptr_t place, uint32_t value)
 
 static inline bool sys_is_page_readable(uintptr_t address)
 {
-    long result = sys_compare(address & ~(uintptr_t)3, 0);
+    long result = sys_compare_memory(address & ~(uintptr_t)3, 0);
     return result == 0 || result == -EAGAIN;
 }
 

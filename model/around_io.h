@@ -29,7 +29,8 @@ struct around_io {
     /* The part of `times` in processes that moved too few bytes for it to have been for I/O. It is
      * left out of `longest`. */
     uint64_t not_for_io;
-    uint64_t samples; /* that `times` rest on, or UNKNOWN if some time was measured without */
+    /* How many samples `times` rest on; UNKNOWN if a compressing program's time was taken whole. */
+    uint64_t samples;
     uint64_t time_of_a_sample;  /* on average; a shorter time may have gone unseen */
     uint64_t longest_in_faults; /* as `longest`, for page faults on mapped files; no part of that */
     uint64_t unsampled;     /* processor time outside calls that no sample stands for, or UNKNOWN */

@@ -31,7 +31,7 @@ struct watched_thread {
     uint64_t cpu;
     uint64_t cpu_in_calls;
     int64_t unspent;         /* what the samples so far have left over; a little below 0 at most */
-    uint64_t longest_period; /* since then */
+    uint64_t longest_period; /* since its last sample outside calls */
     struct gap gap;
 };
 

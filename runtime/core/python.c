@@ -394,9 +394,9 @@ static const struct python_stack *waiting_stack(void)
     const struct python_stack *stack = __atomic_load_n(&waiting.stack, __ATOMIC_SEQ_CST);
     /* Before Python 3.11 the position is an int, and after it a pointer, whose low half will do.
      * The frame may be unmapped at any moment. */
-    bool is_there =
-        stack && sys_compare(__atomic_load_n(&waiting.place, __ATOMIC_SEQ_CST),
-                             (uint32_t)__atomic_load_n(&waiting.value, __ATOMIC_SEQ_CST)) == 0;
+    bool is_there = stack && sys_compare_memory(
+                                 __atomic_load_n(&waiting.place, __ATOMIC_SEQ_CST),
+                                 (uint32_t)__atomic_load_n(&waiting.value, __ATOMIC_SEQ_CST)) == 0;
     return is_there && stack == __atomic_load_n(&waiting.stack, __ATOMIC_SEQ_CST) ? stack : NULL;
 }
 
