@@ -75,9 +75,17 @@ void seccomp_note_filter(const struct sock_fprog *program)
         continue;
 }
 
+static enum seccomp_verdict verdict_of(uint32_t action)
+{
+    if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
+        return SECCOMP_ALLOWS;
+    return action == SECCOMP_RET_ERRNO ? SECCOMP_FAILS_CALL : SECCOMP_MAY_KILL;
+}
+
 /* Runs a filter. This knows the instructions of classic BPF that libseccomp and hand-written
- * filters use. Any other counts as a refusal. */
-static bool allows(const struct seccomp_filter *filter, const struct seccomp_data *call)
+ * filters use. After any other, the worst is assumed. */
+static enum seccomp_verdict run_filter(const struct seccomp_filter *filter,
+                                       const struct seccomp_data *call)
 {
     uint32_t value = 0;
     for (size_t i = 0; i < filter->length; i++) {
@@ -86,7 +94,7 @@ static bool allows(const struct seccomp_filter *filter, const struct seccomp_dat
         switch (instruction.code) {
         case BPF_LD | BPF_W | BPF_ABS:
             if (operand > sizeof *call - sizeof value)
-                return false;
+                return SECCOMP_MAY_KILL;
             memcpy(&value, (const char *)call + operand, sizeof value);
             break;
         case BPF_ALU | BPF_AND:
@@ -108,26 +116,32 @@ static bool allows(const struct seccomp_filter *filter, const struct seccomp_dat
             i += value & operand ? instruction.jt : instruction.jf;
             break;
         case BPF_RET:
-            operand &= SECCOMP_RET_ACTION_FULL;
-            return operand == SECCOMP_RET_ALLOW || operand == SECCOMP_RET_LOG;
+            return verdict_of(operand & SECCOMP_RET_ACTION_FULL);
         default:
-            return false;
+            return SECCOMP_MAY_KILL;
         }
     }
-    return false;
+    return SECCOMP_MAY_KILL;
+}
+
+enum seccomp_verdict seccomp_judge(const struct system_call_request *request)
+{
+    struct seccomp_data call = {(int)request->number,
+                                PROCESSOR_MACHINE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE,
+                                (uintptr_t)seccomp_call};
+    memcpy(call.args, request->arguments, sizeof call.args);
+    const struct seccomp_filter *filter = __atomic_load_n(&seccomp_filters, __ATOMIC_ACQUIRE);
+    enum seccomp_verdict harshest = SECCOMP_ALLOWS;
+    for (; filter; filter = filter->earlier) {
+        enum seccomp_verdict verdict = run_filter(filter, &call);
+        harshest = GREATER(harshest, verdict);
+    }
+    return harshest;
 }
 
 long seccomp_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    const struct seccomp_data call = {
-        (int)number,
-        PROCESSOR_MACHINE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE,
-        (uintptr_t)seccomp_call,
-        {(uint64_t)a, (uint64_t)b, (uint64_t)c, (uint64_t)d, (uint64_t)e, (uint64_t)f}};
-    const struct seccomp_filter *filter = __atomic_load_n(&seccomp_filters, __ATOMIC_ACQUIRE);
-    for (; filter; filter = filter->earlier) {
-        if (!allows(filter, &call))
-            return -EPERM;
-    }
+    if (seccomp_judge(&(struct system_call_request){number, {a, b, c, d, e, f}}) != SECCOMP_ALLOWS)
+        return -EPERM;
     return processor_system_call(number, a, b, c, d, e, f);
 }

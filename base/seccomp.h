@@ -29,6 +29,20 @@ bool seccomp_is_inherited(void);
 /* Whether the program has installed a filter, as far as that can be told. */
 bool seccomp_is_added(void);
 
+struct system_call_request {
+    long number;
+    long arguments[6];
+};
+
+enum seccomp_verdict {
+    SECCOMP_ALLOWS,
+    SECCOMP_FAILS_CALL,
+    SECCOMP_MAY_KILL,
+};
+
+/* The harshest of the filters' verdicts on a call. */
+enum seccomp_verdict seccomp_judge(const struct system_call_request *request);
+
 /* Makes a system call if the program's filters allow it. */
 long seccomp_call(long number, long a, long b, long c, long d, long e, long f);
 

@@ -126,7 +126,7 @@ enum process_flag {
     PROCESS_HAS_WHOLE_KERNEL_COUNTS = 1 << 26,
     PROCESS_TOO_MANY_REGIONS = 1 << 27,
     PROCESS_LACKED_LIBDW = 1 << 28, /* its host could not read the source lines that a module has */
-    PROCESS_SANDBOXED = 1 << 29, /* its seccomp filter kept some I/O from being counted by file */
+    PROCESS_SANDBOXED = 1 << 29, /* its seccomp filter may have kept some I/O from being counted */
 };
 
 /* What `advise --measure` found of a finding's change. */

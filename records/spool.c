@@ -126,8 +126,7 @@ struct process_row *spool_create(struct spool_home home, enum clock_kind clock)
     spool.home = home;
     spool.new_file = home.create_file(home.owner, ARENA_GRAIN);
     spool.spilled = spool.new_file < 0;
-    bool is_sandboxed = seccomp_is_inherited() || seccomp_filters;
-    if (is_sandboxed && (spool.new_file == -EPERM || spool.new_file == -ENOSYS))
+    if (seccomp_is_inherited() && (spool.new_file == -EPERM || spool.new_file == -ENOSYS))
         warn_once("a seccomp filter keeps this process from making a spool", 0);
     else if (spool.spilled)
         warn_once("there is no place for a spool; set IOLEDGER_SPOOL_DIR to a writable directory",
@@ -461,19 +460,6 @@ void spool_rescue(void)
         SYS(prlimit64, 0, resources[i], &limits[i], NULL);
     if (fd < 0)
         warn_once("the spool has vanished, and there is no place for another", -fd);
-}
-
-bool spool_is_in_a_file(void)
-{
-    return spool.header && !spool.spilled;
-}
-
-struct process_row *spool_share_process_row(void)
-{
-    long offset = (char *)spool.process - (char *)spool.header;
-    /* With an old size of 0, mremap maps the same pages a second time. */
-    long pages = SYS(mremap, spool.header, 0, offset + (long)sizeof *spool.process, MREMAP_MAYMOVE);
-    return pages < 0 ? NULL : (struct process_row *)(pages + offset);
 }
 
 void spool_disown(void)

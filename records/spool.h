@@ -108,10 +108,4 @@ void spool_rescue(void);
  * written there goes nowhere. */
 void spool_disown(void);
 
-/* Whether all the records so far are in the spool's file, and none only in memory. */
-bool spool_is_in_a_file(void);
-
-/* Another address of the process row, which spool_disown() leaves in place; or NULL. */
-struct process_row *spool_share_process_row(void);
-
 #endif

@@ -96,7 +96,7 @@ static const struct wording findings[] = {
             "spool."},
     {"sandboxed",
      .evidence = "{program} put itself under a seccomp filter that forbids system calls which "
-                 "the profiler needs. Some of its I/O, or its children's, is therefore not counted by file.",
+                 "the profiler needs. From then on its I/O, or its children's, may be missing.",
      .fix = "Turn the program's sandbox off while you profile it."},
 
     /* Evidence from the launcher. */

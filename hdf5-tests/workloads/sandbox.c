@@ -1,8 +1,10 @@
-/* Programs that put themselves under seccomp, and then write 5,000 bytes. */
+/* Programs that put themselves under seccomp, and then write files of 5,000 bytes. */
 #include "workload.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
+#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -59,6 +61,64 @@ static void use_everything(void)
     REQUIRE(unlinkat(AT_FDCWD, "childs", 0) == 0);
 }
 
+static void install_filter_against(long call, uint32_t action, bool passes_libc)
+{
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)call, 0, 1),
+                                  BPF_STMT(BPF_RET, action), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+    struct sock_fprog filter = {4, rules};
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    if (passes_libc)
+        REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    else
+        REQUIRE(unseen_call(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)&filter, 0) == 0);
+}
+
+static void write_named(void)
+{
+    make_file(options[0], BYTES);
+}
+
+static void *write_in_thread(void *name)
+{
+    make_file(name, BYTES);
+    return NULL;
+}
+
+/* Forbids the call whose number is the first option. The second is "kills" or "fails". Then a
+ * thread, a forked child and three new programs each write a file. */
+static void forbid_one(void)
+{
+    bool kills = strcmp(options[1], "kills") == 0;
+    install_filter_against(number(options[0]),
+                           kills ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | ENOSYS, true);
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, write_in_thread, "thread") == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
+    if (!fork()) {
+        make_file("forked", BYTES);
+        _exit(0);
+    }
+    char *self = "/proc/self/exe";
+    if (!vfork()) { // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+        execl(self, self, "write_named", "vforked", NULL);
+        _exit(1);
+    }
+    REQUIRE(posix_spawn(NULL, self, NULL, NULL, (char *[]){self, "write_named", "spawned", NULL},
+                        environ) == 0);
+    for (int children = 3, status = -1; children; children--)
+        REQUIRE(wait(&status) > 0 && status == 0);
+    REQUIRE(execl(self, self, "write_named", "replaced", NULL) == 0);
+}
+
+/* The runtime asks about io_uring when a file is closed without having been used. */
+static void past_libc(void)
+{
+    int unused = create("unused");
+    install_filter_against(SYS_io_uring_enter, SECCOMP_RET_KILL_PROCESS, false);
+    REQUIRE(close(unused) == 0);
+}
+
 static void strictly(void)
 {
     int early = create("early");
@@ -70,7 +130,11 @@ static void strictly(void)
 int main(int count, char **words)
 {
     (void)count;
-    return play(words,
-                (struct scenario[]){
-                    SCENARIO(write_files), SCENARIO(use_everything), SCENARIO(strictly), {0}});
+    return play(words, (struct scenario[]){SCENARIO(write_files),
+                                           SCENARIO(use_everything),
+                                           SCENARIO(forbid_one),
+                                           SCENARIO(write_named),
+                                           SCENARIO(past_libc),
+                                           SCENARIO(strictly),
+                                           {0}});
 }

@@ -55,14 +55,6 @@ struct file *file_pool(enum pool pool)
     return &files.pools[pool];
 }
 
-bool files_is_hidden_by_sandbox(long result)
-{
-    if (result != -EPERM || !seccomp_filters)
-        return false;
-    set_flags(&runtime.process->flags, PROCESS_SANDBOXED);
-    return true;
-}
-
 /* The key in `files.known` for a name together with the inode that it led to. 0 for a name that is
  * not to be remembered. */
 static uint64_t alias_of(const struct given_name *given, const struct stat *status)
@@ -313,17 +305,14 @@ struct file *file_named(struct given_name given, int flags, struct stat *status)
     if (result == 0)
         return file_with_status(given, status);
     *status = (struct stat){0};
-    if (result == -EFAULT || !given.name || files_is_hidden_by_sandbox(result))
-        return file_pool(POOL_NO_FILE);
-    return file_absent(given);
+    return result == -EFAULT || !given.name ? file_pool(POOL_NO_FILE) : file_absent(given);
 }
 
 struct file *file_renamed(struct given_name given)
 {
     struct stat status = {0};
-    long result = SYS(newfstatat, given.directory, given.name, &status, AT_SYMLINK_NOFOLLOW);
-    if (result != 0)
-        return files_is_hidden_by_sandbox(result) ? file_pool(POOL_NO_FILE) : file_absent(given);
+    if (SYS(newfstatat, given.directory, given.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return file_absent(given);
     return identify_by_name(given, &status, true);
 }
 

@@ -59,10 +59,6 @@ struct given_name name_from_here(const char *name);
 
 struct file *file_pool(enum pool pool);
 
-/* Whether this result of asking for a file's status is a refusal by the program's seccomp filter.
- * If it is, the process is flagged, since the file's I/O can then be counted only in a pool. */
-bool files_is_hidden_by_sandbox(long result);
-
 static inline bool file_is_pool(const struct file *file)
 {
     return file->id < FIRST_FILE_ID;

@@ -111,6 +111,8 @@ static const char *error_text(int error)
         {EMFILE, "too many open files"},
         {ENOMEM, "out of memory"},
     };
+    if (error == EPERM && seccomp_filters)
+        return "the program's seccomp filter forbids it";
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (known[i].error == error)
             return known[i].text;

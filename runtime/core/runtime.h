@@ -13,6 +13,7 @@ struct runtime {
     /* Points to true while the spool is this process's own. The flag is on a page that the kernel
      * clears in a forked child, however the fork was made. */
     bool *is_current;
+    bool has_stopped; /* no call is counted any more, and `is_current` points to false */
     enum clock_kind clock;
     uint64_t start;      /* in ticks */
     uint64_t clock_due;  /* when the clock's calibration is next renewed */

@@ -89,7 +89,7 @@ static struct thread_state *claim_thread_state(void)
 
 struct thread_state *thread_find(void)
 {
-    if (!runtime.is_current || this_thread.has_stopped)
+    if (!runtime.is_current || runtime.has_stopped)
         return NULL;
     if (this_thread.parked && *runtime.is_current) {
         if (this_thread.parked_by == SYS(getpid))
@@ -103,12 +103,6 @@ struct thread_state *thread_find(void)
         this_thread.state = claim_thread_state();
     sys_restore_signals(signals);
     return this_thread.state;
-}
-
-void thread_stop_counting(void)
-{
-    this_thread.has_stopped = true;
-    this_thread.state = NULL;
 }
 
 void thread_park(bool until_parent_runs)

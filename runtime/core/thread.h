@@ -114,7 +114,6 @@ struct thread_slot {
     /* The process whose next call unparks the state, or 0 if a wrapper will call
      * thread_unpark(). */
     long parked_by;
-    bool has_stopped; /* see thread_stop_counting() */
 };
 
 extern _Thread_local struct thread_slot this_thread __attribute__((tls_model("initial-exec")));
@@ -139,9 +138,6 @@ static inline struct recent_call *recent_call(struct thread_state *thread, const
  * at its own next call. */
 void thread_park(bool until_parent_runs);
 void thread_unpark(void);
-
-/* Lets all the thread's later calls through, without counting them or making a system call. */
-void thread_stop_counting(void);
 
 /* For when thread_current() is NULL: the parked state if this is a vfork child, and otherwise
  * NULL. */

@@ -17,6 +17,8 @@ word process_share_memory(struct hook *hook, struct arguments *arguments)
     word flags = position ? argument(arguments, position) : CLONE_VM;
     if (process_call_of(hook)->traits & FLAGS_IN_MEMORY)
         flags = sys_is_readable((const void *)flags) && flags ? *(const word *)flags : 0;
+    if (!(flags & CLONE_THREAD))
+        sandbox_admit_child();
     if ((flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM && thread_current())
         thread_park(true);
     return proceed(hook);
@@ -76,9 +78,19 @@ static long pid_behind(int fd)
     return (long)number_after(facts, "\nPid:");
 }
 
+static word spawn_unprofiled(struct hook *hook, struct arguments *arguments)
+{
+    thread_park(false);
+    word result = sandbox_start_program(hook, arguments);
+    thread_unpark();
+    return result;
+}
+
 word process_spawn(struct hook *hook, struct arguments *arguments)
 {
     const struct process_call *call = process_call_of(hook);
+    if (!sandbox_admit_child())
+        return spawn_unprofiled(hook, arguments);
     if (!thread_current())
         return forward(hook, arguments);
     /* The caller need not ask which process it got, but the child's row needs the id. */
@@ -111,9 +123,22 @@ static __attribute__((noinline)) long trace_if_static(const struct process_call 
     return process_trace_static(path);
 }
 
+static word exec_unprofiled(struct hook *hook, struct arguments *arguments,
+                            const struct thread_state *thread)
+{
+    if (thread)
+        process_finish_counting(ENDING_EXEC);
+    word result = sandbox_start_program(hook, arguments);
+    if (thread)
+        runtime.process->ending = ENDING_RUNNING;
+    return result;
+}
+
 word process_exec(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();
+    if (!sandbox_admit_child())
+        return exec_unprofiled(hook, arguments, thread);
     bool is_vfork_child = !thread && thread_of_vfork_parent();
     struct child_row *child = NULL;
     if (thread || is_vfork_child)

@@ -39,8 +39,15 @@ long process_trace_static(const char *program);
  */
 wrapper process_filter_calls;
 void sandbox_enter(bool is_strict, const struct sock_fprog *filter);
-/* Call this in a forked child that could not make a spool. */
-void sandbox_note_lost_child(void);
+/* Call this before starting a child or a program. False if it cannot be profiled; this process is
+ * then flagged. */
+bool sandbox_admit_child(void);
+/* Call this first in a forked child. True if that cannot be profiled, and has stopped counting. */
+bool sandbox_stop_forked_child(void);
+/* Makes an exec or a spawn whose program cannot be profiled. It gets this variable, on which its
+ * runtime does not start. */
+wrapper sandbox_start_program;
+#define SANDBOXED_VARIABLE "IOLEDGER_SANDBOXED"
 /* injected.c */
 extern struct handover handover;
 /* slurm.c. process_supervise_task() may fork a Slurm task into a supervisor and the program. It

@@ -150,6 +150,8 @@ static void begin_counting(void)
 
 static void start_child(void)
 {
+    if (sandbox_stop_forked_child())
+        return;
     uint64_t signals = sys_block_signals();
     *runtime.is_current = true;
     runtime_after_fork();
@@ -166,9 +168,13 @@ static void start_child(void)
         regions_join_child();
         mappings_join_child();
     }
-    if (!runtime.process || !spool_is_in_a_file())
-        sandbox_note_lost_child();
     sys_restore_signals(signals);
+}
+
+static void before_fork(void)
+{
+    sandbox_admit_child();
+    loader_lock_before_fork();
 }
 
 static void after_fork(void)
@@ -257,7 +263,8 @@ void process_start(int count, char **words, char **environment)
     imports_bind_own();
 #endif
     if (&ioledger_stands_down || getauxval(AT_SECURE) || runtime.is_current ||
-        is_slurm_script(environment) || has_opted_out(environment))
+        is_slurm_script(environment) || has_opted_out(environment) ||
+        environment_value(environment, SANDBOXED_VARIABLE))
         return;
     int error = errno;
     const char *program = (const char *)getauxval(AT_EXECFN);
@@ -290,7 +297,7 @@ void process_start(int count, char **words, char **environment)
     if (open_process_spool(0)) {
         job_note_submission(environment);
         SYS(madvise, is_current, 1, WIPE_ON_FORK);
-        pthread_atfork(loader_lock_before_fork, loader_lock_in_parent, after_fork);
+        pthread_atfork(before_fork, loader_lock_in_parent, after_fork);
         if (attach_is_by_imports())
             on_exit(process_on_exit, NULL);
         *is_current = true;

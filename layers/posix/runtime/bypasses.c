@@ -52,7 +52,7 @@ void posix_notice_unknown_mapping(int fd)
  * filter might kill the program for that call, so it is not made under one. */
 static bool has_used_a_ring(void)
 {
-    if (seccomp_filters || seccomp_is_inherited())
+    if (seccomp_is_inherited() || seccomp_is_added())
         return false;
     long result = runtime_system_call(SYS_io_uring_enter, 0, 0, 0, ENTER_REGISTERED_RING, 0, 0);
     return result == 0 || result == -EBADF;

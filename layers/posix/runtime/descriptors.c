@@ -117,8 +117,7 @@ void descriptor_duplicate(int fd, int copy)
 
 struct file *descriptor_identify(int fd, struct stat *status)
 {
-    long result = SYS(fstat, fd, status);
-    if (files_is_hidden_by_sandbox(result) || result != 0)
+    if (SYS(fstat, fd, status) != 0)
         return file_pool(POOL_NO_FILE);
     struct file *file = file_of_descriptor(fd, status, NULL, false);
     set_flags(&file->row->flags, FILE_INHERITED);

@@ -64,10 +64,7 @@ static struct file *register_open(struct thread_state *thread, struct arguments 
                                   struct given_name given, int flags, bool is_private)
 {
     struct stat status = {0};
-    if (files_is_hidden_by_sandbox(SYS(fstat, fd, &status))) {
-        descriptor_open(fd, file_pool(POOL_NO_FILE), UNKNOWN, NO_CALLER);
-        return file_pool(POOL_NO_FILE);
-    }
+    SYS(fstat, fd, &status);
     struct file *file = file_of_descriptor(
         fd, &status, &given, (flags & O_CREAT) && S_ISREG(status.st_mode) && !status.st_size);
     uint64_t size = (uint64_t)status.st_size;
