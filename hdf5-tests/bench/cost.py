@@ -324,17 +324,23 @@ def scale() -> None:
 
 def large_logs() -> None:
     """Jobs of very many files or datasets: `run`'s peak memory, and reporting on them."""
-    def cost_of(*command: object) -> list[str]:
+    def time_and_peak(*command: object) -> tuple[float, float]:
         start = time.perf_counter()
         peak = peak_megabytes([], *command)
-        return [f"{time.perf_counter() - start:.1f} s", f"{peak:,.0f} MB"]
+        return time.perf_counter() - start, peak
+
+    def cost_of(*command: object, rounds: int = 1) -> list[str]:
+        seconds, peak = map(statistics.median,
+                            zip(*(time_and_peak(*command) for _ in range(rounds))))
+        return [f"{seconds:.1f} s", f"{peak:,.0f} MB"]
 
     program = build("posix.c")
     table("", "Time", "Peak memory", "Target")
     execute(*RUN, program, "many_files", 500_000, "remove", timeout=900)
     for options, target in [("", "1 s, 150 MB"), ("--html a.html", "4 s"), ("--json", "4 s")]:
         row(f"500,000 files: `{f'report {options}'.strip()}`",
-            *cost_of(IOLEDGER, "report", *options.split(), "bench.iol"), target)
+            *cost_of(IOLEDGER, "report", *options.split(), "bench.iol", rounds=settings.rounds),
+            target)
     jobs: list[tuple[str, Words, str]] = [
         ("A checkpoint, rewritten and renamed 200,000 times", [program, "rewritten", 200_000],
          "50 MB")]
