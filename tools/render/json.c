@@ -1,5 +1,6 @@
 #include "tools/render/json.h"
 
+#include "base/sys.h"
 #include "tools/render/words.h"
 
 #include <inttypes.h>
@@ -7,6 +8,8 @@
 
 enum {
     BUFFERED = 64 << 10,
+    KEY_BITS = 10,
+    SHORT_TEXT = 32,
     LONGEST_LEAD = 64, /* a comma, a line break and the deepest indentation, with a key's quotes */
 };
 
@@ -97,14 +100,48 @@ static char *break_line(char *at, unsigned depth)
     return (char *)memset(at, ' ', 2 * (size_t)depth) + 2 * (size_t)depth;
 }
 
+/* A key's length, and its first bytes, which are copied all at once. */
+struct known_key {
+    const char *key;
+    size_t length;
+    char start[SHORT_TEXT];
+};
+
+static struct known_key *new_keys(void)
+{
+    return allocate(1 << KEY_BITS, sizeof(struct known_key));
+}
+
+/* A large report writes the same few hundred keys millions of times, so they are remembered by
+ * address. */
+static const struct known_key *know_key(struct json *json, const char *key)
+{
+    struct known_key *known =
+        &json->keys[(uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KEY_BITS)];
+    if (known->key != key) {
+        *known = (struct known_key){key, strlen(key)};
+        memcpy(known->start, key, LESSER(known->length, sizeof known->start));
+    }
+    return known;
+}
+
+static char *put_key(char *at, const struct known_key *known)
+{
+    *at++ = '"';
+    memcpy(at, known->start, sizeof known->start);
+    if (known->length > sizeof known->start)
+        memcpy(at, known->key, known->length);
+    return mempcpy(at + known->length, "\": ", strlen("\": "));
+}
+
 /* Writes all that comes before a member's value, and makes room for `length` bytes of that. Returns
  * where they go. */
 static char *begin_member(struct json *json, const char *key, size_t length)
 {
-    size_t key_length = key ? strlen(key) : 0;
+    const struct known_key *known = key ? know_key(json, key) : NULL;
     if (json->text.count >= BUFFERED && json->stream)
         flush(json);
-    RESERVE(json->text, LONGEST_LEAD + key_length + length);
+    RESERVE(json->text, LONGEST_LEAD + SHORT_TEXT + (known ? known->length : 0) + length);
     char *at = (char *)json->text.items + json->text.count;
     if (json->has_members)
         *at++ = ',';
@@ -113,11 +150,7 @@ static char *begin_member(struct json *json, const char *key, size_t length)
     else if (json->has_members)
         *at++ = ' ';
     json->has_members = true;
-    if (key) {
-        *at++ = '"';
-        at = mempcpy(mempcpy(at, key, key_length), "\": ", strlen("\": "));
-    }
-    return at;
+    return known ? put_key(at, known) : at;
 }
 
 static inline void end_at(struct json *json, const char *end)
@@ -167,13 +200,12 @@ void json_end(struct json *json)
         return;
     put_character(json, '\n');
     flush(json);
-    free(json->text.items);
-    json->text = (byte_array){0};
+    json_free_piece(json);
 }
 
 struct json json_document(FILE *stream, unsigned broken_depth)
 {
-    struct json json = {stream, .broken_depth = broken_depth};
+    struct json json = {stream, .keys = new_keys(), .broken_depth = broken_depth};
     json_object(&json, NULL);
     json_number(&json, "schema", JSON_SCHEMA_VERSION);
     return json;
@@ -182,11 +214,21 @@ struct json json_document(FILE *stream, unsigned broken_depth)
 void json_begin_piece(struct json *piece, const struct json *json)
 {
     byte_array room = {piece->text.items, 0, piece->text.capacity};
+    struct known_key *keys = piece->keys ? piece->keys : new_keys();
     *piece = *json;
+    piece->keys = keys;
     piece->stream = NULL;
     piece->text = room;
     memset(piece->recent, 0, sizeof piece->recent);
     piece->has_members = true;
+}
+
+void json_free_piece(struct json *piece)
+{
+    free(piece->text.items);
+    free(piece->keys);
+    piece->text = (byte_array){0};
+    piece->keys = NULL;
 }
 
 void json_add_piece(struct json *json, const struct json *piece)

@@ -1,7 +1,8 @@
 /* Writing JSON as a stream, so that a report of any size needs no memory in proportion.
  *
  * Each function writes one member, with the commas and indentation before it. `key` is NULL inside
- * an array. UNKNOWN becomes null. A byte that is not UTF-8 becomes the four characters \xNN. */
+ * an array, and otherwise a text that never changes, such as a literal. UNKNOWN becomes null. A
+ * byte that is not UTF-8 becomes the four characters \xNN. */
 #ifndef IOLEDGER_TOOLS_RENDER_JSON_H
 #define IOLEDGER_TOOLS_RENDER_JSON_H
 
@@ -15,8 +16,9 @@ enum {
 };
 
 struct json {
-    FILE *stream;          /* NULL in a piece */
-    byte_array text;       /* what has not yet gone to the stream */
+    FILE *stream;    /* NULL in a piece */
+    byte_array text; /* what has not yet gone to the stream */
+    struct known_key *keys;
     unsigned broken_depth; /* what is deeper than this goes on one line */
     unsigned depth;
     bool has_members;
@@ -36,9 +38,10 @@ struct json json_document(FILE *stream, unsigned broken_depth);
 
 /* A piece is a run of an array's members that is written apart, perhaps by another thread, and then
  * added to the document. json_begin_piece() empties one, which may be all zeros, for the array that
- * is open in `json`. free(piece.text.items) releases it. */
+ * is open in `json`. */
 void json_begin_piece(struct json *piece, const struct json *json);
 void json_add_piece(struct json *json, const struct json *piece);
+void json_free_piece(struct json *piece);
 
 void json_object(struct json *json, const char *key);
 void json_array(struct json *json, const char *key);

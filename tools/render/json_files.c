@@ -79,7 +79,7 @@ void json_files(struct json *json, const struct report *report, file_list files,
         write(json, report, &summary);
     }
     for (struct piece *piece = round->pieces; piece < round->pieces + PIECES; piece++) {
-        free(piece->json.text.items);
+        json_free_piece(&piece->json);
         summary_free(&piece->summary);
     }
     summary_free(&summary);

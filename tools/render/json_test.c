@@ -37,6 +37,25 @@ START_TEST(a_character_is_escaped_wherever_it_stands_in_a_text)
 }
 END_TEST
 
+START_TEST(keys_of_any_length_are_written_whole)
+{
+    static const char key[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    LOCAL_TEXTS(texts);
+    char *document = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&document, &size);
+    struct json json = json_document(stream, 0);
+    const char *expected = "{\"schema\": 1";
+    for (size_t i = 0; i < 2 * sizeof key; i++) {
+        json_bool(&json, key + i % sizeof key, true);
+        expected = format_in(texts, "%s, \"%s\": true", expected, key + i % sizeof key);
+    }
+    json_end(&json);
+    fclose(stream);
+    ck_assert_str_eq(keep_text(texts, document), format_in(texts, "%s}\n", expected));
+}
+END_TEST
+
 static void write_callers(struct json *json, const void *name)
 {
     json_array(json, "callers");
@@ -77,5 +96,6 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(a_character_is_escaped_wherever_it_stands_in_a_text,
+                     keys_of_any_length_are_written_whole,
                      a_recurring_member_is_written_as_any_other);
 }
