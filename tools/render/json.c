@@ -125,23 +125,17 @@ static const struct known_key *know_key(struct json *json, const char *key)
     return known;
 }
 
-static char *put_key(char *at, const struct known_key *known)
-{
-    *at++ = '"';
-    memcpy(at, known->start, sizeof known->start);
-    if (known->length > sizeof known->start)
-        memcpy(at, known->key, known->length);
-    return mempcpy(at + known->length, "\": ", strlen("\": "));
-}
-
 /* Writes all that comes before a member's value, and makes room for `length` bytes of that. Returns
  * where they go. */
 static char *begin_member(struct json *json, const char *key, size_t length)
 {
-    const struct known_key *known = key ? know_key(json, key) : NULL;
+    const struct known_key *known = key && json->has_lasting_keys ? know_key(json, key) : NULL;
+    size_t key_length = 0;
+    if (key)
+        key_length = known ? known->length : strlen(key);
     if (json->text.count >= BUFFERED && json->stream)
         flush(json);
-    RESERVE(json->text, LONGEST_LEAD + SHORT_TEXT + (known ? known->length : 0) + length);
+    RESERVE(json->text, LONGEST_LEAD + SHORT_TEXT + key_length + length);
     char *at = (char *)json->text.items + json->text.count;
     if (json->has_members)
         *at++ = ',';
@@ -150,7 +144,14 @@ static char *begin_member(struct json *json, const char *key, size_t length)
     else if (json->has_members)
         *at++ = ' ';
     json->has_members = true;
-    return known ? put_key(at, known) : at;
+    if (!key)
+        return at;
+    *at++ = '"';
+    if (known && key_length <= sizeof known->start)
+        memcpy(at, known->start, sizeof known->start);
+    else
+        memcpy(at, key, key_length);
+    return mempcpy(at + key_length, "\": ", strlen("\": "));
 }
 
 static inline void end_at(struct json *json, const char *end)

@@ -1,7 +1,7 @@
 /* Writing JSON as a stream, so that a report of any size needs no memory in proportion.
  *
  * Each function writes one member, with the commas and indentation before it. `key` is NULL inside
- * an array, and otherwise a text that never changes, such as a literal. UNKNOWN becomes null. A
+ * an array. UNKNOWN becomes null. A
  * byte that is not UTF-8 becomes the four characters \xNN. */
 #ifndef IOLEDGER_TOOLS_RENDER_JSON_H
 #define IOLEDGER_TOOLS_RENDER_JSON_H
@@ -18,6 +18,9 @@ enum {
 struct json {
     FILE *stream;    /* NULL in a piece */
     byte_array text; /* what has not yet gone to the stream */
+    /* Set this while the keys are texts that never change or go away. They are then remembered by
+     * address. */
+    bool has_lasting_keys;
     struct known_key *keys;
     unsigned broken_depth; /* what is deeper than this goes on one line */
     unsigned depth;

@@ -2,6 +2,7 @@
 
 void json_fields(struct json *json, const struct fields *fields)
 {
+    json->has_lasting_keys = true;
     for (const struct field *field = fields->items; field < fields->items + fields->count;
          field++) {
         if (field->form == FIELD_FLAG)
@@ -13,6 +14,7 @@ void json_fields(struct json *json, const struct fields *fields)
         else
             json_cell(json, field->name, field->unit, field->value.number);
     }
+    json->has_lasting_keys = false;
 }
 
 void json_row(struct json *json, enum table table, const void *row, uint64_t layer)

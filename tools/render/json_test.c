@@ -37,7 +37,7 @@ START_TEST(a_character_is_escaped_wherever_it_stands_in_a_text)
 }
 END_TEST
 
-START_TEST(keys_of_any_length_are_written_whole)
+START_TEST(lasting_and_passing_keys_of_any_length_are_written_whole)
 {
     static const char key[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     LOCAL_TEXTS(texts);
@@ -46,9 +46,15 @@ START_TEST(keys_of_any_length_are_written_whole)
     FILE *stream = open_memstream(&document, &size);
     struct json json = json_document(stream, 0);
     const char *expected = "{\"schema\": 1";
+    json.has_lasting_keys = true;
     for (size_t i = 0; i < 2 * sizeof key; i++) {
         json_bool(&json, key + i % sizeof key, true);
         expected = format_in(texts, "%s, \"%s\": true", expected, key + i % sizeof key);
+    }
+    json.has_lasting_keys = false;
+    for (char passing[] = "a"; passing[0] < 'd'; passing[0]++) {
+        json_bool(&json, passing, true);
+        expected = format_in(texts, "%s, \"%s\": true", expected, passing);
     }
     json_end(&json);
     fclose(stream);
@@ -96,6 +102,6 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(a_character_is_escaped_wherever_it_stands_in_a_text,
-                     keys_of_any_length_are_written_whole,
+                     lasting_and_passing_keys_of_any_length_are_written_whole,
                      a_recurring_member_is_written_as_any_other);
 }
