@@ -73,6 +73,13 @@ def test_whichever_call_is_forbidden_all_files_are_counted_or_the_sandbox_is_nam
     assert ("name_to_handle_at" in counted) == (verdict == "fails")
 
 
+@pytest.mark.parametrize("route", ["entry", "imports"])
+@pytest.mark.parametrize("way", ["fork", "clone", "spawn"])
+def test_a_child_that_cannot_be_profiled_is_unharmed_and_named(way, route):
+    result = profile(sandbox(), "unprofiled_child", way, options=["--attach", route])
+    assert bytes_written(result) == {"own": BYTES} and list(result.findings) == ["sandboxed"]
+
+
 def test_a_filter_that_is_installed_past_libc_does_not_kill_for_io_uring():
     profile(sandbox(), "past_libc")
 

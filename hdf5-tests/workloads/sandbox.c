@@ -4,6 +4,8 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -112,6 +114,40 @@ static void forbid_one(void)
     REQUIRE(execl(self, self, "write_named", "replaced", NULL) == 0);
 }
 
+static void *spawn_redirected(void *fd)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, *(int *)fd, "other", O_WRONLY | O_CREAT, 0600);
+    int status = -1;
+    REQUIRE(posix_spawnp(NULL, "true", &actions, NULL, (char *[]){"true", NULL}, environ) == 0);
+    REQUIRE(wait(&status) > 0 && status == 0);
+    return NULL;
+}
+
+/* Under a filter that rules out profiling its children, starts one in the way that the option
+ * names, and then writes a file. */
+static void unprofiled_child(void)
+{
+    int own = create("own");
+    install_filter_against(SYS_name_to_handle_at, SECCOMP_RET_KILL_PROCESS, true);
+    if (strcmp(options[0], "spawn") == 0) {
+        pthread_t thread;
+        REQUIRE(pthread_create(&thread, NULL, spawn_redirected, &own) == 0);
+        REQUIRE(pthread_join(thread, NULL) == 0);
+    } else if (strcmp(options[0], "clone") == 0 ? unseen_call(SYS_clone, SIGCHLD, 0, 0, 0)
+                                                : fork()) {
+        int status = -1;
+        REQUIRE(wait(&status) > 0 && status == 0);
+    } else {
+        sem_t taken;
+        make_file("childs", BYTES);
+        REQUIRE(sem_init(&taken, 0, 0) == 0 && sem_timedwait(&taken, &(struct timespec){0}) != 0);
+        REQUIRE(execv("/proc/self/exe", (char *[]){"self", "write_named", "started", NULL}) == 0);
+    }
+    put(own, BYTES);
+}
+
 /* The runtime asks about io_uring when a file is closed without having been used. */
 static void past_libc(void)
 {
@@ -135,6 +171,7 @@ int main(int count, char **words)
                                            SCENARIO(use_everything),
                                            SCENARIO(forbid_one),
                                            SCENARIO(write_named),
+                                           SCENARIO(unprofiled_child),
                                            SCENARIO(past_libc),
                                            SCENARIO(strictly),
                                            {0}});

@@ -89,9 +89,10 @@ static word spawn_unprofiled(struct hook *hook, struct arguments *arguments)
 word process_spawn(struct hook *hook, struct arguments *arguments)
 {
     const struct process_call *call = process_call_of(hook);
+    const struct thread_state *thread = thread_current();
     if (!sandbox_admit_child())
         return spawn_unprofiled(hook, arguments);
-    if (!thread_current())
+    if (!thread)
         return forward(hook, arguments);
     /* The caller need not ask which process it got, but the child's row needs the id. */
     int own = -1;

@@ -50,7 +50,7 @@ static void leave(int status, bool is_last_instruction)
     bool skips_finalize = (runtime.process->flags &
                            (PROCESS_MPI_STARTED | PROCESS_MPI_FINALIZED)) == PROCESS_MPI_STARTED;
     process_finish_counting(ENDING_EXITED);
-    if (is_last_instruction && threads_close()) {
+    if (is_last_instruction && sandbox_lets_spool_be_sealed() && threads_close()) {
         runtime.process = NULL;
         spool_seal();
     }

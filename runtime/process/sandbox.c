@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 enum {
     ANY_DESCRIPTOR = 1000,
@@ -106,11 +107,19 @@ bool sandbox_admit_child(void)
     return may_profile_children;
 }
 
+bool sandbox_lets_spool_be_sealed(void)
+{
+    return may_profile_children;
+}
+
 bool sandbox_stop_forked_child(void)
 {
     if (may_profile_children)
         return false;
+    /* The row is still the parent's. A child of _Fork() has run no handler that flags it. */
+    flag_process(PROCESS_SANDBOXED);
     stop_counting();
+    threads_after_fork();
     runtime.process = NULL;
     spool_disown();
     return true;
@@ -119,7 +128,7 @@ bool sandbox_stop_forked_child(void)
 word sandbox_start_program(struct hook *hook, struct arguments *arguments)
 {
     unsigned position = process_call_of(hook)->environment;
-    char *const *given = position ? pointer_argument(arguments, position) : NULL;
+    char *const *given = position ? pointer_argument(arguments, position) : environ;
     size_t count = 0;
     while (given && given[count])
         count++;
@@ -129,9 +138,14 @@ word sandbox_start_program(struct hook *hook, struct arguments *arguments)
         environment[i] = given[i];
     environment[count] = SANDBOXED_VARIABLE "=1";
     environment[count + 1] = NULL;
-    if (given && preloads_runtime(given))
+    if (position) {
         *argument_at(arguments, position) = (word)environment;
-    return forward(hook, arguments);
+        return forward(hook, arguments);
+    }
+    /* execv and execvp, which only the import route hooks, take no environment. */
+    enum name taking_one = hook->name == NAME_execv ? NAME_execve : NAME_execvpe;
+    function *real = (function *)hook->library->addresses[taking_one];
+    return real(argument(arguments, 1), argument(arguments, 2), environment);
 }
 
 /* Wraps the system call seccomp. libseccomp asks for the strict mode with invalid flags, to find
