@@ -77,7 +77,8 @@ void seccomp_note_filter(const struct sock_fprog *program)
 
 static enum seccomp_verdict verdict_of(uint32_t action)
 {
-    if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
+    /* A tracer such as strace has calls passed to it only to watch them. */
+    if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || action == SECCOMP_RET_TRACE)
         return SECCOMP_ALLOWS;
     return action == SECCOMP_RET_ERRNO ? SECCOMP_FAILS_CALL : SECCOMP_MAY_KILL;
 }
