@@ -43,7 +43,8 @@ def test_a_filter_that_allows_only_the_programs_own_calls_is_named():
 
 def calls_of_the_runtime():
     """The system calls that the sources make without libc."""
-    sources = [source for folder in ("base", "hints", "job", "layers", "records", "runtime", "survey")
+    folders = "base", "hints", "job", "layers", "records", "runtime", "survey"
+    sources = [source for folder in folders
                for source in (ROOT / folder).rglob("*.[ch]") if "_test" not in source.name]
     return sorted({name for source in sources
                    for name in re.findall(r"\bSYS\(([a-z]\w+)", source.read_text())})
@@ -86,9 +87,10 @@ def test_a_filter_that_is_installed_past_libc_does_not_kill_for_io_uring():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_any_filter_leaves_the_program_alive_and_no_file_with_wrong_bytes(seed):
-    of_the_runtime = """fstat newfstatat readlinkat mmap munmap mprotect getcwd getpid getppid gettid
-        geteuid getuid flock fallocate prlimit64 rt_sigprocmask clock_gettime read futex faccessat
-        mkdirat name_to_handle_at socket connect prctl getrusage uname madvise symlinkat""".split()
+    of_the_runtime = """fstat newfstatat readlinkat mmap munmap mprotect getcwd getpid getppid
+        gettid geteuid getuid flock fallocate prlimit64 rt_sigprocmask clock_gettime read futex
+        faccessat mkdirat name_to_handle_at socket connect prctl getrusage uname madvise
+        symlinkat""".split()
     draws = random.Random(seed)
     allowed = [name for name in of_the_runtime if draws.random() < (seed + 1) / 12]
     result = profile(sandbox(), "use_everything", *numbers_of(*allowed))
