@@ -337,7 +337,7 @@ rank_times slowest_step(const struct overview *overview)
     return slowest;
 }
 
-const struct rank_time *late_rank(rank_times step)
+const struct rank_time *most_awaited_rank(rank_times step, uint64_t divisor)
 {
     const struct rank_time *late = step.items;
     uint64_t total = 0;
@@ -346,5 +346,10 @@ const struct rank_time *late_rank(rank_times step)
         if (rank->waited_for > late->waited_for)
             late = rank;
     }
-    return late && late->waited_for > total / 3 ? late : NULL;
+    return late && late->waited_for > total / divisor ? late : NULL;
+}
+
+const struct rank_time *late_rank(rank_times step)
+{
+    return most_awaited_rank(step, 3);
 }

@@ -112,6 +112,10 @@ rank_times take_step(rank_times *rest);
  * ranks' times are not fully known. */
 rank_times slowest_step(const struct overview *overview);
 
+/* The rank that the others waited for longest, if that is over the step's time in I/O divided by
+ * `divisor`. Otherwise NULL. */
+const struct rank_time *most_awaited_rank(rank_times step, uint64_t divisor);
+
 /* The rank that the others waited for, if that was much of their time in I/O. Otherwise NULL. */
 const struct rank_time *late_rank(rank_times step);
 

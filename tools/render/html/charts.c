@@ -64,20 +64,6 @@ static bool is_named_in_finding(const struct overview *overview, const struct ra
     return false;
 }
 
-/* The rank of the step that the others waited for longest, if that is over a tenth of the step's
- * time in I/O. Otherwise NULL. */
-static const struct rank_time *most_awaited(rank_times step)
-{
-    const struct rank_time *late = step.items;
-    uint64_t total = 0;
-    EACH(rank, step) {
-        total += rank->time;
-        if (rank->waited_for > late->waited_for)
-            late = rank;
-    }
-    return late->waited_for > total / 10 ? late : NULL;
-}
-
 struct rank_chart {
     FILE *stream;
     const struct overview *overview;
@@ -148,7 +134,7 @@ static void print_step(FILE *stream, const struct overview *overview, rank_times
         fputs("<div class=\"bar waits heading\"><span></span><span></span><b class=read>own I/O</b>"
               "<b class=in-peer>waiting</b></div>\n",
               stream);
-    const struct rank_time *late = most_awaited(step);
+    const struct rank_time *late = most_awaited_rank(step, 10);
     for (size_t i = 0; i < step.count; i++) {
         const char *remark = remark_on_rank(overview, step, i, late);
         if (remark)
