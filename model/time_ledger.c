@@ -50,6 +50,9 @@ void use_time_add_row(struct use_time *use, enum table table, const union row *r
         struct own_time *own =
             row->split.layer == LAYER_POSIX ? &use->posix[row->split.calls] : &use->upper;
         row_merge(table, &own->split, row);
+    } else if (table == TABLE_SPLIT) {
+        if (is_selecting_call((enum layer)row->split.layer, row->split.function.text))
+            use->selecting_waits += or_none(row->split.blocked) + or_none(row->split.runnable);
     } else if (table == TABLE_OPERATION) {
         if (is_selecting_call((enum layer)row->operation.layer, row->operation.function.text))
             use->selecting += or_none(row->operation.time);
@@ -157,7 +160,8 @@ uint64_t time_accounts_add(struct time_accounts *accounts, const struct process_
     }
 
     struct time_ledger upper = take_split(&use.upper);
-    add_computing(&upper, ACTIVITY_SELECTIONS, take_from(&use.upper.time, use.selecting));
+    uint64_t selecting = less(use.selecting, use.selecting_waits);
+    add_computing(&upper, ACTIVITY_SELECTIONS, take_from(&use.upper.time, selecting));
     struct untimed_work *work = &use.work;
     work->time = use.upper.time;
     work->known_waiting = move_late_wait(&upper, use.late, work->time);

@@ -48,8 +48,9 @@ struct use_time {
         uint64_t time;
         struct split_row split;
     } posix[2], upper;
-    uint64_t top_meta_time; /* the highest layer's time in calls that move no data */
-    uint64_t selecting;
+    uint64_t top_meta_time;   /* the highest layer's time in calls that move no data */
+    uint64_t selecting;       /* in calls that build selections */
+    uint64_t selecting_waits; /* the part of that off the processor */
     uint64_t collective;
     uint64_t late; /* waited for the last rank to arrive */
     struct untimed_work work;

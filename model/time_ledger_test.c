@@ -67,6 +67,18 @@ START_TEST(samples_divide_what_no_hook_has_timed)
 }
 END_TEST
 
+START_TEST(waiting_for_a_processor_is_no_time_on_selections)
+{
+    PROCESS(MEASURED);
+    USED("/out");
+    HDF5(.access.time = {0, 8 * SECOND}, .access.meta_time = 4 * SECOND);
+    OPERATION(HDF5, "H5Sselect_hyperslab", .time = 4 * SECOND);
+    SPLIT(HDF5, OTHER_CALLS, .runnable = 3 * SECOND);
+    SPLIT(HDF5, SITE, .function.text = "H5Sselect_hyperslab", .runnable = 3 * SECOND);
+    ASSERT_ACTIVITIES(&summed_up()->time.ledger, [ACTIVITY_OTHER] = 8, [ACTIVITY_SELECTIONS] = 1);
+}
+END_TEST
+
 START_TEST(a_few_samples_divide_nothing)
 {
     PROCESS(MEASURED);
@@ -206,7 +218,7 @@ int main(void)
     return RUN_TESTS(
         posix_computes_by_copying_in_data_calls_and_on_metadata_in_others,
         a_process_that_did_not_measure_has_only_unknown_time, samples_divide_what_no_hook_has_timed,
-        a_few_samples_divide_nothing,
+        waiting_for_a_processor_is_no_time_on_selections, a_few_samples_divide_nothing,
         the_wait_for_the_last_rank_is_peer_time_and_the_rest_is_unknown,
         ranks_may_make_one_call_from_different_lines, a_clock_that_is_ahead_invents_no_wait,
         samples_find_waiting_that_the_arrivals_do_not_show, a_dataset_has_the_time_of_its_own_sites,
