@@ -131,6 +131,8 @@ struct opening_lines opening_lines(const struct subject *subject);
 
 /* The calls that moved none of the program's data, of those functions of a layer that match. */
 struct call_totals {
+    enum layer layer;
+    const char *functions;
     uint64_t calls;
     uint64_t time;
     uint64_t lower_bytes;
@@ -138,6 +140,11 @@ struct call_totals {
     const struct site *site; /* of that, or of the upper layer's calls that led to it */
 };
 struct call_totals calls_of(const struct subject *subject, enum layer layer, const char *functions);
+
+/* Whether the calls were on a processor for at least this long each, on average. A call that lost
+ * its processor for some milliseconds would otherwise make thousands of quick ones look slow. */
+bool each_computed_for(const struct subject *subject, const struct call_totals *totals,
+                       uint64_t time);
 
 /* 0 if the log does not say. */
 uint64_t hosts_sharing(const struct subject *subject);

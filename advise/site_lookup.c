@@ -101,7 +101,7 @@ static bool is_among_functions(const struct subject *subject, uint64_t key, cons
 
 struct call_totals calls_of(const struct subject *subject, enum layer layer, const char *functions)
 {
-    struct call_totals totals = {0};
+    struct call_totals totals = {layer, functions};
     uint64_t key = hash_text(0, functions);
     EACH(operation, subject->summary->call_sites.operations) {
         const struct operation_row *row = &operation->row;
@@ -122,6 +122,36 @@ struct call_totals calls_of(const struct subject *subject, enum layer layer, con
     if (upper && totals.calls && upper->row.time >= totals.time / 2)
         totals.site = upper;
     return totals;
+}
+
+/* The part of the calls' time in which they were asleep, or waited for a processor. */
+static uint64_t time_off_processor(const struct subject *subject, const struct call_totals *totals)
+{
+    const struct call_sites *all = &subject->summary->call_sites;
+    uint64_t key = hash_text(0, totals->functions);
+    uint64_t without_site = totals->time;
+    uint64_t waited = 0;
+    EACH(site, all->sites) {
+        if (!site->call || site->row.layer != totals->layer ||
+            !is_among_functions(subject, key, totals->functions, site->call))
+            continue;
+        const struct site_waits *waits = site_waits(all, site);
+        waited += or_none(waits->blocked) + or_none(waits->runnable);
+        take_from(&without_site, or_none(site->row.time));
+    }
+    /* The calls that an upper layer made have no site, so they get the whole file's share. */
+    const struct time_ledger *file = &subject->summary->time.ledger;
+    return waited + part_of(without_site, file->states[TIME_BLOCKED] + file->states[TIME_RUNNABLE],
+                            time_ledger_total(file));
+}
+
+bool each_computed_for(const struct subject *subject, const struct call_totals *totals,
+                       uint64_t time)
+{
+    /* Most calls are quick even with their waits, which spares a search of the sites. */
+    if (!totals->calls || totals->time / totals->calls < time)
+        return false;
+    return less(totals->time, time_off_processor(subject, totals)) / totals->calls >= time;
 }
 
 uint64_t overhead_calls(const struct subject *subject, enum direction direction)

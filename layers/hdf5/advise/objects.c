@@ -34,8 +34,8 @@ void check_selections(const struct subject *subject)
 {
     struct call_totals totals = calls_of(subject, LAYER_HDF5, "H5S*");
     /* A few calls are slow merely because the processor's caches are cold. */
-    if (totals.calls < SOME || totals.time / totals.calls < SLOW_SELECTION ||
-        totals.time < MILLISECONDS(2))
+    if (totals.calls < SOME || totals.time < MILLISECONDS(2) ||
+        !each_computed_for(subject, &totals, SLOW_SELECTION))
         return;
     struct finding advice = {"selection-time",
                              .dataset = dataset_selected_at(subject, totals.site),
@@ -56,7 +56,8 @@ static void check_attributes(const struct subject *subject)
         return;
     /* HDF5's oldest format keeps an object's attributes in a list. netCDF never uses that format.
      */
-    bool has_old_format = totals.time / totals.calls >= SLOW_LOOKUP && subject->top == LAYER_HDF5 &&
+    bool has_old_format = each_computed_for(subject, &totals, SLOW_LOOKUP) &&
+                          subject->top == LAYER_HDF5 &&
                           !(hdf5_in(subject->summary)->settings & SETTING_NEW_FORMAT);
     struct finding advice = {"many-attributes",
                              .time = totals.time,
@@ -74,7 +75,7 @@ static void check_lookups(const struct subject *subject)
     struct call_totals totals =
         calls_of(subject, LAYER_HDF5,
                  "H5*_by_idx H5Aopen_idx H5Gget_* H5Dget_*chunk* H5Iget_name H5Rget_name");
-    if (totals.calls < SOME / 5 || totals.time / totals.calls < SLOW_LOOKUP)
+    if (totals.calls < SOME / 5 || !each_computed_for(subject, &totals, SLOW_LOOKUP))
         return;
     struct finding advice = {"slow-lookups",
                              "entries",

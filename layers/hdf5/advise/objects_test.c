@@ -30,6 +30,36 @@ START_TEST(selections_are_slow_from_100_calls_of_2_us_that_take_5_ms)
 }
 END_TEST
 
+/* A line makes 10,000 calls, which take a second with this much waiting. */
+static const char *advice_after_waits(const char *function, uint64_t runnable, uint64_t blocked)
+{
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    ROW(FRAME, frame, .stack = 5, .function.text = "load", .source.text = "io.c:7");
+    USED("/in.h5");
+    HDF5(.access.meta_time = SECOND);
+    OPERATION(HDF5, function, .stack = 5, .calls = 10000, .time = SECOND);
+    ROW(SPLIT, split, .layer = LAYER_HDF5, .calls = SPLIT_OF_OTHER_CALLS, .runnable = runnable,
+        .blocked = blocked);
+    ROW(SPLIT, split, .layer = LAYER_HDF5, .calls = SPLIT_OF_SITE, .function.text = function,
+        .stack = 5, .runnable = runnable, .blocked = blocked);
+    return advice();
+}
+
+START_TEST(calls_are_not_slow_for_the_time_that_they_were_off_their_processor)
+{
+    ck_assert_str_eq(advice_after_waits("H5Sselect_hyperslab", MILLISECONDS(980), 0),
+                     "selection-time");
+    ck_assert_str_eq(advice_after_waits("H5Sselect_hyperslab", MILLISECONDS(981), 0), "");
+    ck_assert_ptr_null(
+        strstr(advice_after_waits("H5Sselect_hyperslab", 0, MILLISECONDS(981)), "selection-time"));
+    ck_assert_str_eq(advice_after_waits("H5Lget_name_by_idx", MILLISECONDS(800), 0),
+                     "slow-lookups/entries");
+    ck_assert_ptr_null(
+        strstr(advice_after_waits("H5Lget_name_by_idx", MILLISECONDS(801), 0), "slow-lookups"));
+}
+END_TEST
+
 /* The function load() builds selections, and reads the datasets that are named by these letters. */
 static const char *dataset_of_selections(const char *letters)
 {
@@ -166,6 +196,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(selections_are_slow_from_100_calls_of_2_us_that_take_5_ms,
+                     calls_are_not_slow_for_the_time_that_they_were_off_their_processor,
                      selections_are_for_the_dataset_that_their_function_reads_if_there_is_only_one,
                      attributes_are_many_from_100_that_take_20_ms,
                      the_oldest_format_is_blamed_for_attributes_that_take_20_us_each,

@@ -244,7 +244,7 @@ static void check_buffering(const struct subject *subject, const struct netcdf_r
 static void check_inquiries(const struct subject *subject)
 {
     struct call_totals lengths = calls_of(subject, LAYER_NETCDF, "nc_inq_dim*");
-    if (lengths.calls < MANY_CALLS || lengths.time / lengths.calls < SLOW_INQUIRY)
+    if (lengths.calls < MANY_CALLS || !each_computed_for(subject, &lengths, SLOW_INQUIRY))
         return;
     struct finding advice = {"slow-lookups",
                              "dimensions",
