@@ -9,10 +9,13 @@ void advise_on_mappings(const struct subject *subject)
     if (!or_none(posix->fault_time))
         return;
     struct finding advice = {
-        "page-faults", .time = posix->fault_time, .payoff = PAYS_NOWHERE,
+        "page-faults",
+        .time = posix->fault_time,
+        .payoff = PAYS_NOWHERE,
         .figures = FIGURES(AS_TIME("time", posix->fault_time),
                            AS_BYTES("mapped", posix->mapped_bytes), AS_BYTES("fetched", fetched),
                            AS_FLAG("is_sparse", fetched / 2 > posix->mapped_bytes)),
-        .least_time = GREATER(subject->profile->participants.duration / 5, MILLISECONDS(50))};
+        .least_time = MILLISECONDS(50),
+        .least_share = 0.2};
     add_advice(subject, opening_site(subject), advice);
 }

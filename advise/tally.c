@@ -58,6 +58,7 @@ static void join(struct tally *tally, size_t slot, const struct finding *draft)
     bool is_of_one = before.command && draft->command && same_text(before.command, draft->command);
     sum->command = is_of_one ? draft->command : NULL;
     sum->least_time = LESSER(before.least_time, draft->least_time);
+    sum->least_share = LESSER(before.least_share, draft->least_share);
     sum->files = before.files;
     sum->datasets = before.datasets;
     sum->time = before.time;

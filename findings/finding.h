@@ -147,6 +147,7 @@ struct finding {
     /* With less time or fewer files than these, summed over its files, it is no fault. */
     uint64_t least_time;
     uint64_t least_files;
+    double least_share; /* of the run's time, less its waits for a processor */
     /* A bit for each activity around the line's calls that the change would cut too. */
     unsigned cuts_around;
     /* Set if the fault is the whole file's. Otherwise, a finding that names no dataset gets the one

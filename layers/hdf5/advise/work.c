@@ -84,10 +84,12 @@ static void check_filters(const struct dataset_use *use)
                         AS_FLAG("has_own_time", both_ways(row->dataset.time) != UNKNOWN),
                         AS_FLAG("can_be_lighter", is_write && level > 1),
                         DIRECTION_FIGURE(use->direction)));
-    if (is_write && level >= HARD_DEFLATE)
+    if (is_write && level >= HARD_DEFLATE) {
         advice.least_time = MILLISECONDS(10);
-    else
-        advice.least_time = GREATER(MILLISECONDS(250), subject->profile->participants.duration / 3);
+    } else {
+        advice.least_time = IF_EXPENSIVE;
+        advice.least_share = 1.0 / 3;
+    }
     add_advice(subject, site_of_use(use), advice);
 }
 

@@ -66,6 +66,18 @@ START_TEST(a_lighter_level_must_take_a_third_of_the_run)
 }
 END_TEST
 
+START_TEST(a_busy_node_does_not_make_the_filters_share_of_the_run_smaller)
+{
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    USED("/out", .flags = FILE_WRITABLE);
+    add_dataset(deflated(2, 1000, 8 * SECOND, 8 * SECOND));
+    ROW(SPLIT, split, .layer = LAYER_HDF5, .runnable = 6 * SECOND);
+    ck_assert_str_eq(advice(), "filter-time");
+    ck_assert_uint_eq(first_advice()->time, 2 * SECOND);
+}
+END_TEST
+
 START_TEST(level_1_is_questioned_only_if_it_saves_15_percent_or_less)
 {
     ck_assert_str_eq(advice_on(deflated(1, 1699999, 4 * SECOND, 4 * SECOND)), "");
@@ -179,6 +191,7 @@ int main(void)
                      a_dataset_that_stays_mostly_fill_values_could_have_chunks,
                      deflate_from_level_6_is_a_fault_if_it_takes_half_the_time,
                      a_lighter_level_must_take_a_third_of_the_run,
+                     a_busy_node_does_not_make_the_filters_share_of_the_run_smaller,
                      level_1_is_questioned_only_if_it_saves_15_percent_or_less,
                      what_the_files_close_filters_is_the_datasets_too,
                      conversion_is_a_fault_from_a_third_of_the_time_and_20_ms,
