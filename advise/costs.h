@@ -28,8 +28,7 @@ struct line_costs {
     struct map by_key;                  /* from a line_key() to an index into those */
     uint64_t around[AROUND_ACTIVITIES]; /* the whole job's, as a line's */
     struct time_ledger ledger;          /* of all files */
-    /* The run's length if it had had enough processors, going by how much the calls waited for one.
-     * No cost includes such waits. */
+    /* The run's length if it had had enough processors. No cost includes waits for one. */
     uint64_t duration;
 };
 

@@ -46,6 +46,26 @@ START_TEST(a_fifth_of_the_run_gets_a_finding_even_without_a_cure)
 }
 END_TEST
 
+/* A run of ten seconds formats text for one, and is otherwise asleep or waits for a processor. */
+static const char *advice_on_formatting(uint64_t queueing)
+{
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS, .sampling = SAMPLING_DONE, .cpu_outside = SECOND,
+            .first_thread_busy = SECOND + queueing);
+    ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_FORMATTING, .time = SECOND,
+        .is_first_thread = true, .samples = 250);
+    USED("/in");
+    POSIX(.access.calls = {10, 0}, .access.bytes = {10 * MIB, 0}, .access.time = {1000, 0});
+    return advice();
+}
+
+START_TEST(the_run_is_taken_without_its_waits_for_a_processor_between_calls)
+{
+    ck_assert_str_eq(advice_on_formatting(0), "");
+    ck_assert_str_eq(advice_on_formatting(8 * SECOND), "text-format");
+}
+END_TEST
+
 START_TEST(large_calls_that_only_move_bytes_are_healthy)
 {
     ck_assert_str_eq(advice_on_plain_reads(MIB, 5 * SECOND), "streaming");
@@ -155,6 +175,7 @@ int main(void)
 {
     return RUN_TESTS(
         a_fifth_of_the_run_gets_a_finding_even_without_a_cure,
+        the_run_is_taken_without_its_waits_for_a_processor_between_calls,
         large_calls_that_only_move_bytes_are_healthy,
         a_cost_that_a_rule_explains_gets_no_second_finding, smaller_costs_at_several_lines_add_up,
         a_cure_for_parallel_storage_is_urged_only_where_the_calls_waited,
