@@ -47,18 +47,36 @@ typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, doub
                                        ? body(hook, &arguments, READING) \
                                        : body(hook, &arguments, WRITING))
 
-#define DIRECT_WRAPPER_RETURNING(body, result)                                              \
-    word body##_directly(word a, word b, word c, word d, word e, word f, double bits)       \
-    {                                                                                       \
-        struct arguments arguments;                                                         \
-        word *words = arguments.registers;                                                  \
-        words[0] = a, words[1] = b, words[2] = c, words[3] = d, words[4] = e, words[5] = f; \
-        arguments.frame_pointer = ~(word)&arguments;                                        \
-        arguments.return_address = (word)__builtin_return_address(0);                       \
-        struct hook *hook;                                                                  \
-        __builtin_memcpy(&hook, &bits, sizeof bits);                                        \
-        return result;                                                                      \
+/* Defines a direct wrapper that has nothing to do after the call. Its body returns the function to
+ * go on with: proceed(hook), or another direct wrapper. The compiler makes that a jump, so no frame
+ * of ours is left to return through. */
+#define DIRECT_BEFORE_WRAPPER(body)                                                   \
+    word body##_directly(word a, word b, word c, word d, word e, word f, double bits) \
+    {                                                                                 \
+        direct_wrapper *next;                                                         \
+        {                                                                             \
+            DECLARE_HOOK_AND_ARGUMENTS;                                               \
+            next = (direct_wrapper *)body(hook, &arguments);                          \
+        }                                                                             \
+        return next(a, b, c, d, e, f, bits);                                          \
     }
+
+#define DIRECT_WRAPPER_RETURNING(body, result)                                        \
+    word body##_directly(word a, word b, word c, word d, word e, word f, double bits) \
+    {                                                                                 \
+        DECLARE_HOOK_AND_ARGUMENTS;                                                   \
+        return result;                                                                \
+    }
+
+#define DECLARE_HOOK_AND_ARGUMENTS                                                      \
+    struct arguments arguments;                                                         \
+    word *words = arguments.registers;                                                  \
+    words[0] = a, words[1] = b, words[2] = c, words[3] = d, words[4] = e, words[5] = f; \
+    arguments.frame_pointer = ~(word)&arguments;                                        \
+    arguments.return_address = (word)__builtin_return_address(0);                       \
+    struct hook *hook;                                                                  \
+    __builtin_memcpy(&hook, &bits, sizeof bits)
+
 void gate_direct(void);
 
 enum {

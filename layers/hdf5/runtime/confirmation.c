@@ -19,10 +19,10 @@ static bool can_check(const struct library *library)
 }
 
 /* Handles a read or write outside every hooked call. Its file is known only if it moves bytes. */
-static __attribute__((noinline)) word
-transfer_uncounted(struct thread_state *thread, struct hook *hook, struct arguments *arguments)
+ALWAYS_INLINE word uncounted_transfer(struct hook *hook, struct arguments *arguments)
 {
-    if (!can_check(hook->library) || confirmations.is_in_uncounted_call)
+    struct thread_state *thread = thread_current();
+    if (!thread || !can_check(hook->library) || confirmations.is_in_uncounted_call)
         return forward(hook, arguments);
     thread->last_asked_by[LAYER_HDF5] = NULL;
     confirmations.is_in_uncounted_call = true;
@@ -35,9 +35,11 @@ transfer_uncounted(struct thread_state *thread, struct hook *hook, struct argume
     return result;
 }
 
-/* A compiler may let H5Dread jump past the entry of H5D__read. So a missing passage is a fault only
- * after H5Dread or H5Dwrite has been seen to make one. A virtual dataset makes passages of its own
- * for its sources, which prove nothing. */
+DIRECT_WRAPPER(uncounted_transfer)
+
+/* A compiler may let H5Dread jump past the entry of H5D__read. So a missing passage is a fault
+ * only after H5Dread or H5Dwrite has been seen to make one. A virtual dataset makes passages of
+ * its own for its sources, which prove nothing. */
 static __attribute__((noinline)) void note_first_passage(const struct hook *hook,
                                                          enum direction direction)
 {
@@ -54,24 +56,24 @@ ALWAYS_INLINE word inner_dataset_of(struct arguments *arguments)
     return first == 1 ? *(const word *)pointer_argument(arguments, 2) : first;
 }
 
-ALWAYS_INLINE word confirm_transfer(struct hook *hook, struct arguments *arguments,
-                                    enum direction direction)
+ALWAYS_INLINE word confirm_transfer(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();
     if (unlikely(!thread))
-        return forward(hook, arguments);
+        return proceed(hook);
     if (unlikely(!thread_is_inside(thread, LAYER_HDF5, arguments)))
-        return transfer_uncounted(thread, hook, arguments);
+        return (word)uncounted_transfer_directly;
     confirmations.unclaimed++;
     if (likely(hook->library->sees_internals))
         current_call.inner_dataset = inner_dataset_of(arguments);
     const struct hdf5 *hdf5 = hdf5_of(hook->library);
+    enum direction direction = hdf5_call_of(hook)->direction;
     if (unlikely(hdf5 && !hdf5->confirms_calls[direction]))
         note_first_passage(hook, direction);
-    return forward(hook, arguments);
+    return proceed(hook);
 }
 
-DIRECT_DATA_WRAPPER(confirm_transfer, hdf5_call_of)
+DIRECT_BEFORE_WRAPPER(confirm_transfer)
 
 /* Whether HDF5 moved data of another dataset than before under this id. A refresh, or the start of
  * SWMR, gives the same dataset a new record. */

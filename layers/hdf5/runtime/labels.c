@@ -52,8 +52,8 @@ static uint64_t raw_part_of(const struct hdf5_call *call, struct arguments *argu
 
 /* The totals, of raw data or of metadata, that a call of a driver adds to. NULL for a vector that
  * holds both. */
-static struct requests *label_of(struct labelled *totals, const struct hdf5_call *call,
-                                 struct arguments *arguments)
+ALWAYS_INLINE struct requests *label_of(struct labelled *totals, const struct hdf5_call *call,
+                                        struct arguments *arguments)
 {
     if (call->kind)
         return is_raw(int_argument(arguments, call->kind)) ? &totals->raw : &totals->metadata;

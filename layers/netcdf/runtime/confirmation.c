@@ -7,26 +7,36 @@
  * claim a passage on its file. A strided call makes many passages. */
 #include "layers/netcdf/runtime/state.h"
 
-ALWAYS_INLINE word confirm_classic_transfer(struct hook *hook, struct arguments *arguments,
-                                            enum direction direction)
+/* Handles a read or write outside every hooked call. */
+ALWAYS_INLINE word uncounted_classic_transfer(struct hook *hook, struct arguments *arguments)
+{
+    struct thread_state *thread = thread_current();
+    struct open_file *open = open_file_known(hook->library, (unsigned)argument(arguments, 1));
+    word result = forward(hook, arguments);
+    if (thread && open)
+        count(&OWN(counters_of(thread, open->file, LAYER_NETCDF))->uncounted_calls,
+              (int)result == 0);
+    return result;
+}
+
+DIRECT_WRAPPER(uncounted_classic_transfer)
+
+ALWAYS_INLINE word confirm_classic_transfer(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();
     struct open_file *open = NULL;
     if (thread && hook->library->route != ROUTE_IMPORTS)
         open = open_file_known(hook->library, (unsigned)argument(arguments, 1));
     if (!open)
-        return forward(hook, arguments);
-    if (likely(thread_is_inside(thread, LAYER_NETCDF, arguments))) {
-        open->unclaimed++;
-        ((struct netcdf *)hook->library->state)->confirms_calls[direction] = true;
-        return forward(hook, arguments);
-    }
-    word result = forward(hook, arguments);
-    count(&OWN(counters_of(thread, open->file, LAYER_NETCDF))->uncounted_calls, (int)result == 0);
-    return result;
+        return proceed(hook);
+    if (unlikely(!thread_is_inside(thread, LAYER_NETCDF, arguments)))
+        return (word)uncounted_classic_transfer_directly;
+    open->unclaimed++;
+    ((struct netcdf *)hook->library->state)->confirms_calls[netcdf_call_of(hook)->direction] = true;
+    return proceed(hook);
 }
 
-DIRECT_DATA_WRAPPER(confirm_classic_transfer, netcdf_call_of)
+DIRECT_BEFORE_WRAPPER(confirm_classic_transfer)
 
 void claim_transfer(const struct netcdf_operation *operation, struct netcdf_row *row)
 {
