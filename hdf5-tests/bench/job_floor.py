@@ -44,5 +44,6 @@ def of_a_process(program: object, spools: object) -> list[object]:
 def of_a_job(program: object) -> list[object]:
     """A variable, and the words that run a command as a whole job. The pages of a program that
     holds a layer itself would be patched in its launcher too, so it must be started directly."""
-    return [f"JOB_FLOOR_PAGES={pages_to_patch(program)}", build("job_floor_run.c", "-O2"),
-            library()]
+    command = build("job_floor_run.c", "-O2", f"-I{ROOT}", ROOT / "sampler/events.c",
+                    ROOT / "base/seccomp.c")
+    return [f"JOB_FLOOR_PAGES={pages_to_patch(program)}", command, library()]

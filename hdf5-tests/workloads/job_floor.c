@@ -2,8 +2,9 @@
  *
  * To see static and internal calls, it writes to each page that has a function to hook. To outlive
  * a kill, it keeps its records in a mapped file. To tell files apart, it asks which one an open
- * has led to, and which one an unlink is about to remove. It does nothing else: it counts nothing,
- * finds no paths or stacks, and misses the libraries that are loaded later.
+ * has led to, and which one an unlink is about to remove. To notice I/O that it missed, it reads
+ * the kernel's counts at its start and its end. It does nothing else: it counts nothing, finds no
+ * paths or stacks, and misses the libraries that are loaded later.
  *
  * JOB_FLOOR_SPOOLS is the directory for the mapped files. JOB_FLOOR_PAGES has a line for each
  * module: its name, or "program", and then its pages' addresses in rising order. */
@@ -61,10 +62,18 @@ static char *next_record(void)
     return segment + place % SEGMENT;
 }
 
+__attribute__((destructor)) static void read_kernel_counts(void)
+{
+    int fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/io", O_RDONLY);
+    REQUIRE(read(fd, next_record(), RECORD) > 0);
+    close(fd);
+}
+
 __attribute__((constructor)) static void start(void)
 {
     dl_iterate_phdr(patch_module, getenv("JOB_FLOOR_PAGES"));
     strncpy(next_record(), program_invocation_name, RECORD);
+    read_kernel_counts();
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
