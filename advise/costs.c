@@ -60,36 +60,12 @@ void add_line_costs(struct line_costs *costs, const struct subject *subject)
         add_line(costs, subject, NULL, &rest, true);
 }
 
-/* The part of a time in which the job would have waited for a processor, going by its calls. A few
- * short calls say little about the rest of the run. */
-static uint64_t queueing_as_in_calls(const struct line_costs *costs, uint64_t time)
+/* The part of a time in which the job did not wait for a processor. A few short calls say little
+ * about the rest of the run. */
+static uint64_t without_queueing(const struct line_costs *costs, uint64_t time)
 {
     uint64_t in_calls = GREATER(time_ledger_total(&costs->ledger), MILLISECONDS(100));
-    return part_of(time, costs->ledger.states[TIME_RUNNABLE], in_calls);
-}
-
-/* The part of a time in which the job waited for a processor, going by what its processes measured
- * between their calls. Other threads' work may hide such waits, so this can be too little. */
-static uint64_t queueing_as_between_calls(const struct profile *profile, uint64_t time)
-{
-    uint64_t waited = 0;
-    uint64_t lived = 0;
-    for (size_t i = 0; i < profile->log->processes.count; i++) {
-        const struct process_row *process = &profile->log->processes.items[i].row;
-        if (profile->participants.is_hidden[i])
-            continue;
-        waited += less(or_none(process->first_thread_busy), process->cpu_outside);
-        lived += or_none(process->ended);
-    }
-    return part_of(time, waited, lived);
-}
-
-static uint64_t without_queueing(const struct line_costs *costs, const struct profile *profile,
-                                 uint64_t time)
-{
-    uint64_t as_in_calls = queueing_as_in_calls(costs, time);
-    uint64_t as_between_calls = queueing_as_between_calls(profile, time);
-    return time - GREATER(as_in_calls, as_between_calls);
+    return time - part_of(time, costs->ledger.states[TIME_RUNNABLE], in_calls);
 }
 
 /* The time of Zarr's own code at this line; 0 if the line calls something else. */
@@ -116,7 +92,8 @@ static void place_blosc(struct line_costs *costs)
 
 void finish_line_costs(struct line_costs *costs, const struct profile *profile, uint64_t most)
 {
-    costs->duration = without_queueing(costs, profile, profile->participants.duration);
+    uint64_t duration = profile->participants.duration;
+    costs->duration = without_queueing(costs, duration);
     /* Calls that other threads' work hides cost the job nothing. */
     EACH(line, costs->lines.findings)
         line->cost = part_of(LESSER(line->cost, profile->elapsed.all_steps), most,
@@ -124,7 +101,12 @@ void finish_line_costs(struct line_costs *costs, const struct profile *profile, 
     struct around_io around = around_io_of(profile, NULL);
     uint64_t total = costs_around_calls(&around).total;
     bool is_for_io = around.not_for_io <= total / 2 && !around_rests_on_few_samples(&around);
-    around.longest = LESSER(without_queueing(costs, profile, around.longest), total);
+    uint64_t with_queueing = around.longest;
+    around.longest = LESSER(without_queueing(costs, with_queueing), total);
+    /* A program that mostly formats text makes few calls. The time around them then tells better
+     * how long the job waited for a processor. */
+    if (is_for_io && with_queueing >= duration / 5)
+        costs->duration = LESSER(costs->duration, part_of(duration, around.longest, with_queueing));
     if (is_for_io) {
         for (size_t i = 0; i < AROUND_ACTIVITIES; i++)
             costs->around[i] = part_of(around.longest, or_none(around.times[i]), total);

@@ -50,8 +50,10 @@ END_TEST
 static const char *advice_on_formatting(uint64_t queueing)
 {
     made_up_afresh();
+    /* The job's script only waits for the program. */
+    PROCESS(.flags = PROCESS_MEASURES_WAITS, .sampling = SAMPLING_TOO_SHORT);
     PROCESS(.flags = PROCESS_MEASURES_WAITS, .sampling = SAMPLING_DONE, .cpu_outside = SECOND,
-            .first_thread_busy = SECOND + queueing);
+            .first_thread_busy = SECOND + queueing, .started = SECOND);
     ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_FORMATTING, .time = SECOND,
         .is_first_thread = true, .samples = 250);
     USED("/in");
@@ -63,6 +65,16 @@ START_TEST(the_run_is_taken_without_its_waits_for_a_processor_between_calls)
 {
     ck_assert_str_eq(advice_on_formatting(0), "");
     ck_assert_str_eq(advice_on_formatting(8 * SECOND), "text-format");
+}
+END_TEST
+
+START_TEST(another_process_that_waits_for_a_processor_does_not_shorten_the_run)
+{
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS, .first_thread_busy = 10 * SECOND, .cpu_outside = 1);
+    PROCESS(.flags = PROCESS_MEASURES_WAITS, .started = SECOND);
+    USED("/in");
+    ck_assert_str_eq(advice_on_reads(1000, 32 * KIB, 2 * SECOND - 10), "");
 }
 END_TEST
 
@@ -176,6 +188,7 @@ int main(void)
     return RUN_TESTS(
         a_fifth_of_the_run_gets_a_finding_even_without_a_cure,
         the_run_is_taken_without_its_waits_for_a_processor_between_calls,
+        another_process_that_waits_for_a_processor_does_not_shorten_the_run,
         large_calls_that_only_move_bytes_are_healthy,
         a_cost_that_a_rule_explains_gets_no_second_finding, smaller_costs_at_several_lines_add_up,
         a_cure_for_parallel_storage_is_urged_only_where_the_calls_waited,
