@@ -145,7 +145,7 @@ static void check_picking(const struct dataset_use *use)
         kind == SELECTION_SLICES && shape_volume(&block) / block.lengths[0] >= WORTH_A_CALL;
     double nanoseconds = (double)shape_volume(&block) / (double)selected * (double)use->asked /
                          COPIED_IN_A_NANOSECOND;
-    if (!has_large_slices && nanoseconds > (double)time / 2)
+    if (!has_large_slices && nanoseconds > (double)less_queueing(use->subject, time) / 2)
         return;
     struct finding advice = finding_on_time(use, "strided-access", time);
     advice.cause = "picking";
@@ -162,8 +162,12 @@ static void check_picking(const struct dataset_use *use)
  * samples can tell that time from the reading of the sources. */
 static void check_virtual(const struct dataset_use *use)
 {
-    uint64_t time =
-        LESSER(use->subject->summary->time.ledger.activities[ACTIVITY_SELECTIONS], use->time);
+    const struct time_ledger *ledger = &use->subject->summary->time.ledger;
+    uint64_t all = time_ledger_total(ledger);
+    /* With its share of the waits for a processor, as the dataset's time is. */
+    uint64_t selecting =
+        part_of(all, ledger->activities[ACTIVITY_SELECTIONS], less_queueing(use->subject, all));
+    uint64_t time = LESSER(selecting, use->time);
     if (!same_text(use->row->dataset.layout.text, "virtual") || time < use->whole_time / 2 ||
         !use->box.rank || use->box.lengths[0] < 2)
         return;
