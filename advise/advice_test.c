@@ -110,6 +110,15 @@ START_TEST(a_slow_rank_with_a_like_share_is_a_straggler)
 }
 END_TEST
 
+START_TEST(a_rank_that_waited_for_a_processor_is_no_straggler)
+{
+    rank_wrote(7, 0, 2, MIB, SECOND);
+    rank_wrote(7, 1, 2, MIB, 5 * SECOND);
+    ROW(SPLIT, split, .calls = SPLIT_OF_SITE, .runnable = 4 * SECOND);
+    ck_assert_ptr_null(strstr(advice(), "straggler"));
+}
+END_TEST
+
 START_TEST(many_files_with_one_fault_get_one_piece_of_advice)
 {
     PROCESS(.ranks = 0);
@@ -306,6 +315,7 @@ int main(void)
         a_lost_rank_silences_only_its_own_step,
         what_one_step_repeats_is_a_fault_and_what_each_does_once_is_not, balance_is_within_a_step,
         a_slow_rank_with_a_like_share_is_a_straggler,
+        a_rank_that_waited_for_a_processor_is_no_straggler,
         many_files_with_one_fault_get_one_piece_of_advice,
         imbalance_is_twice_the_others_bytes_and_64_kib_more,
         a_straggler_takes_three_times_as_long_and_a_quarter_of_a_second_more,

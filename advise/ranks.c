@@ -15,7 +15,8 @@ struct heaviest {
     size_t process;
 };
 
-/* What the program itself moved on one rank, whatever the libraries then did with it. */
+/* What the program itself moved on one rank, whatever the libraries then did with it. The times
+ * leave out waiting for a processor. */
 struct load {
     uint64_t bytes;
     uint64_t time;
@@ -37,6 +38,15 @@ static bool has_collective_transfers(struct reader rows)
     return false;
 }
 
+/* The time that the reads and writes of a site waited for a processor, if this row tells it. */
+static uint64_t queueing_in(enum table table, struct reader body)
+{
+    struct split_row split;
+    if (table != TABLE_SPLIT || !decode_row(body, table, &split))
+        return 0;
+    return split.calls == SPLIT_OF_SITE && !split.function.text[0] ? or_none(split.runnable) : 0;
+}
+
 static void weigh(struct heaviest *heaviest, struct heaviest other)
 {
     if (other.weight >= heaviest->weight)
@@ -55,14 +65,16 @@ static void add_loads(struct load *loads, const struct profile *profile,
         enum table table;
         struct reader body;
         struct site_row site;
+        double elapsed_fraction = profile->elapsed.elapsed_fraction[use->process];
+        uint64_t time = 0;
+        uint64_t queueing = 0;
         while (next_row(&rows, &table, &body)) {
+            queueing += queueing_in(table, body);
             if (table != TABLE_SITE || !decode_row(body, table, &site))
                 continue;
-            site.time =
-                (uint64_t)((double)site.time * profile->elapsed.elapsed_fraction[use->process]);
+            time += site.time;
+            site.time = (uint64_t)((double)site.time * elapsed_fraction);
             load->bytes += both_ways(site.bytes);
-            load->time += site.time;
-            load->time_alone += is_alone ? site.time : 0;
             /* A batch has a like file outside it, which can be named. */
             if (file->batch)
                 continue;
@@ -71,6 +83,9 @@ static void add_loads(struct load *loads, const struct profile *profile,
             if (is_alone)
                 weigh(&load->by_time_alone, (struct heaviest){site.time, file, site, use->process});
         }
+        time = (uint64_t)((double)less(time, queueing) * elapsed_fraction);
+        load->time += time;
+        load->time_alone += is_alone ? time : 0;
     }
 }
 
@@ -133,7 +148,9 @@ static void check_balance(const struct subject *subject, const struct load *load
     if (less(largest->bytes, others_bytes) >= WORTH_SHARING && largest->bytes / 2 >= others_bytes) {
         /* The rank's other calls may be slow for reasons of their own. */
         bool is_from_one_site = largest->by_bytes.weight >= largest->bytes / 2;
-        uint64_t time = is_from_one_site ? largest->by_bytes.site.time : largest->time;
+        uint64_t time = largest->time;
+        if (is_from_one_site)
+            time = LESSER(time, largest->by_bytes.site.time);
         struct finding advice = {
             "rank-imbalance",
             .time = part_of(time, largest->bytes - total.bytes / ranks, largest->bytes),
