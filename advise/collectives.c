@@ -288,6 +288,22 @@ static uint64_t wait_for(const struct rank_calls *late, const struct rank_calls 
     return (uint64_t)LESSER((double)wait, late->arrivals - other->arrivals);
 }
 
+/* At least how long the rank waited for a processor outside its calls, in the whole run. */
+static uint64_t queueing_of(const struct rank_calls *rank)
+{
+    const struct process_row *process = &rank->process->row;
+    return less(or_none(process->first_thread_busy), process->cpu_outside);
+}
+
+/* Whether waiting for a processor explains most of the late rank's longer way to the calls. Only
+ * the share of its waits that falls on that way is counted. */
+static bool is_late_for_queueing(const struct rank_calls *late, const struct rank_calls *waiter)
+{
+    uint64_t more = less(queueing_of(late), queueing_of(waiter));
+    uint64_t on_the_way = part_of(more, late->approach, late->process->row.first_thread_busy);
+    return on_the_way > (late->approach - waiter->approach) / 2;
+}
+
 static void check_lateness(const struct subject *subject, const struct file_calls *calls)
 {
     text_store *texts = subject->texts;
@@ -320,6 +336,8 @@ static void check_lateness(const struct subject *subject, const struct file_call
                                                 AS_TEXT("function", site.call)),
                              .explains = "small-requests aggregators too-many-* metadata-*",
                              .least_time = MILLISECONDS(250)};
+    if (is_late_for_queueing(late, waiter))
+        advice.cause = "no-processor";
     add_advice(subject, site.path->count ? &site : NULL, advice);
 }
 

@@ -6,10 +6,12 @@
 
 static uint64_t storage = SECOND;
 static uint64_t delay = SECOND; /* of rank 1, at each call */
+static uint64_t queueing;       /* of rank 1, among four seconds outside its calls */
 
 static void rank_of_two(uint64_t rank, enum ending ending)
 {
-    PROCESS(.step = 7, .rank = rank, .ranks = 2, .started = SECOND, .ending = ending);
+    PROCESS(.step = 7, .rank = rank, .ranks = 2, .started = SECOND, .ending = ending,
+            .first_thread_busy = 4 * SECOND, .cpu_outside = 4 * SECOND - rank * queueing);
     USED("/out");
     ROW(POSIX, posix, .access.bytes = {0, 100}, .access.time = {0, storage});
     ROW(MPIIO, mpiio, .access.layer = LAYER_MPIIO, .access.time = {0, 5 * SECOND},
@@ -40,6 +42,18 @@ START_TEST(a_rank_is_late_only_if_it_was_longer_away_and_was_waited_for)
     delay = SECOND;
     storage = 3 * SECOND; /* the other rank was writing, and this one at a barrier */
     ck_assert_str_eq(advice_on_times(3 * SECOND, 2 * SECOND), "");
+}
+END_TEST
+
+START_TEST(a_rank_may_be_late_because_it_waited_for_a_processor)
+{
+    storage = delay = SECOND;
+    queueing = 2 * SECOND;
+    ck_assert_str_eq(advice_on_times(4 * SECOND, 2 * SECOND), "late-rank");
+    queueing = 3 * SECOND;
+    ck_assert_str_eq(advice_on_times(4 * SECOND, 2 * SECOND), "late-rank/no-processor");
+    ASSERT_HAS(advised_fix(), "a processor of its own");
+    queueing = 0;
 }
 END_TEST
 
@@ -106,6 +120,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(a_rank_is_late_only_if_it_was_longer_away_and_was_waited_for,
+                     a_rank_may_be_late_because_it_waited_for_a_processor,
                      a_rank_that_has_gone_on_has_skipped_the_call,
                      ranks_of_other_communicators_are_not_compared,
                      a_job_that_is_killed_at_work_has_no_culprit,

@@ -123,6 +123,12 @@ static const struct wording findings[] = {
                  "{function}.",
      .fix = "The storage is not at fault. Find what {rank} does before this call that the others "
             "do not, and share that work or do it after the I/O."},
+    {"late-rank/no-processor",
+     .evidence = "{rank:capital} came late to the file's collective calls, mostly because it waited "
+                 "for a processor. The others waited {mean_wait} for it on average, most of all in "
+                 "{function}.",
+     .fix = "The storage is not at fault. Give each rank a processor of its own: start fewer ranks or "
+            "threads on its host, and check how the launcher binds them and what else runs there."},
     {"rank-imbalance",
      .evidence = "{@rank_of_step} moved {bytes}, and the other ranks {mean_bytes} on average.",
      .fix = "Give each rank an equal share of the data to move, and do not gather it on one."},
