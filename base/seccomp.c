@@ -11,6 +11,7 @@
 struct seccomp_filter {
     const struct seccomp_filter *earlier;
     size_t length;
+    bool is_for_watching;
     struct sock_filter instructions[];
 };
 
@@ -53,7 +54,7 @@ static bool is_well_formed(const struct sock_fprog *program)
            is_all_readable(program->filter, program->len * sizeof *program->filter);
 }
 
-void seccomp_note_filter(const struct sock_fprog *program)
+void seccomp_note_filter(const struct sock_fprog *program, bool is_for_watching)
 {
     /* libseccomp passes NULL, to find out what the kernel supports. */
     if (!program)
@@ -69,16 +70,18 @@ void seccomp_note_filter(const struct sock_fprog *program)
         return;
     }
     copy->length = program->len;
+    copy->is_for_watching = is_for_watching;
     memcpy(copy->instructions, program->filter, copy->length * sizeof *copy->instructions);
     while (!__atomic_compare_exchange_n(&seccomp_filters, &copy->earlier, copy, false,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         continue;
 }
 
-static enum seccomp_verdict verdict_of(uint32_t action)
+static enum seccomp_verdict verdict_of(const struct seccomp_filter *filter, uint32_t action)
 {
-    /* A tracer such as strace has calls passed to it only to watch them. */
-    if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || action == SECCOMP_RET_TRACE)
+    if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
+        return SECCOMP_ALLOWS;
+    if (action == SECCOMP_RET_TRACE && filter->is_for_watching)
         return SECCOMP_ALLOWS;
     return action == SECCOMP_RET_ERRNO ? SECCOMP_FAILS_CALL : SECCOMP_MAY_KILL;
 }
@@ -117,7 +120,7 @@ static enum seccomp_verdict run_filter(const struct seccomp_filter *filter,
             i += value & operand ? instruction.jt : instruction.jf;
             break;
         case BPF_RET:
-            return verdict_of(operand & SECCOMP_RET_ACTION_FULL);
+            return verdict_of(filter, operand & SECCOMP_RET_ACTION_FULL);
         default:
             return SECCOMP_MAY_KILL;
         }

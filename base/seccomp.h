@@ -20,8 +20,11 @@ extern const struct seccomp_filter *seccomp_filters __attribute__((visibility("h
 /* Call this as the process starts. */
 void seccomp_note_start(void);
 
-/* Call this before the program installs a filter. The pointer is the program's, and may be bad. */
-void seccomp_note_filter(const struct sock_fprog *program);
+/* Call this before the program installs a filter. The pointer is the program's, and may be bad.
+ *
+ * A filter may pass calls to a tracer. Set `is_for_watching` if that tracer is known to let them
+ * all run. Any other may kill the program, and without a tracer they fail. */
+void seccomp_note_filter(const struct sock_fprog *program, bool is_for_watching);
 
 /* Whether the process was under a filter when it started. */
 bool seccomp_is_inherited(void);

@@ -35,7 +35,7 @@ static void compare_with_kernel(uint64_t state)
                                             REFUSE,
                                             ALLOW};
         memcpy(rules[i], drawn, sizeof drawn);
-        seccomp_note_filter(&(struct sock_fprog){COUNT_OF(drawn), rules[i]});
+        seccomp_note_filter(&(struct sock_fprog){COUNT_OF(drawn), rules[i]}, false);
     }
     bool is_refused[64];
     for (size_t value = 0; value < COUNT_OF(is_refused); value++)
@@ -68,10 +68,10 @@ END_TEST
 START_TEST(a_filter_that_the_kernel_would_reject_is_ignored)
 {
     struct sock_filter rules[] = {REFUSE};
-    seccomp_note_filter(NULL);
-    seccomp_note_filter((const void *)8);
-    seccomp_note_filter(&(struct sock_fprog){1, (void *)8});
-    seccomp_note_filter(&(struct sock_fprog){0, rules});
+    seccomp_note_filter(NULL, false);
+    seccomp_note_filter((const void *)8, false);
+    seccomp_note_filter(&(struct sock_fprog){1, (void *)8}, false);
+    seccomp_note_filter(&(struct sock_fprog){0, rules}, false);
     ck_assert_int_gt(SYS(getpid), 0);
 }
 END_TEST
@@ -79,8 +79,19 @@ END_TEST
 START_TEST(an_unknown_instruction_counts_as_a_refusal)
 {
     struct sock_filter rules[] = {BPF_STMT(BPF_MISC | BPF_TAX, 0), ALLOW};
-    seccomp_note_filter(&(struct sock_fprog){COUNT_OF(rules), rules});
+    seccomp_note_filter(&(struct sock_fprog){COUNT_OF(rules), rules}, false);
     ck_assert_int_eq(SYS(getpid), -EPERM);
+}
+END_TEST
+
+START_TEST(a_call_goes_to_a_tracer_only_if_that_just_watches)
+{
+    struct sock_filter rules[] = {BPF_STMT(BPF_RET, SECCOMP_RET_TRACE)};
+    struct system_call_request request = {SYS_getpid};
+    seccomp_note_filter(&(struct sock_fprog){COUNT_OF(rules), rules}, true);
+    ck_assert_int_eq(seccomp_judge(&request), SECCOMP_ALLOWS);
+    seccomp_note_filter(&(struct sock_fprog){COUNT_OF(rules), rules}, false);
+    ck_assert_int_eq(seccomp_judge(&request), SECCOMP_MAY_KILL);
 }
 END_TEST
 
@@ -88,5 +99,6 @@ int main(void)
 {
     return RUN_TESTS(random_filters_give_the_kernels_verdicts,
                      a_filter_that_the_kernel_would_reject_is_ignored,
-                     an_unknown_instruction_counts_as_a_refusal);
+                     an_unknown_instruction_counts_as_a_refusal,
+                     a_call_goes_to_a_tracer_only_if_that_just_watches);
 }

@@ -74,6 +74,11 @@ def test_whichever_call_is_forbidden_all_files_are_counted_or_the_sandbox_is_nam
     assert ("name_to_handle_at" in counted) == (verdict == "fails")
 
 
+def test_a_call_that_goes_to_a_tracer_which_is_not_there_counts_as_forbidden():
+    result = profile(sandbox(), "forbid_one", *numbers_of("fallocate"), "traces")
+    assert list(result.findings) == ["sandboxed"]
+
+
 @pytest.mark.parametrize("route", ["entry", "imports"])
 @pytest.mark.parametrize("way", ["fork", "clone", "spawn"])
 def test_a_child_that_cannot_be_profiled_is_unharmed_and_named(way, route):

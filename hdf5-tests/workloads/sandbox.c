@@ -92,9 +92,12 @@ static void *write_in_thread(void *name)
  * thread, a forked child and three new programs each write a file. */
 static void forbid_one(void)
 {
-    bool kills = strcmp(options[1], "kills") == 0;
-    install_filter_against(number(options[0]),
-                           kills ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | ENOSYS, true);
+    unsigned action = SECCOMP_RET_KILL_PROCESS;
+    if (strcmp(options[1], "fails") == 0)
+        action = SECCOMP_RET_ERRNO | ENOSYS;
+    else if (strcmp(options[1], "traces") == 0)
+        action = SECCOMP_RET_TRACE;
+    install_filter_against(number(options[0]), action, true);
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, write_in_thread, "thread") == 0);
     REQUIRE(pthread_join(thread, NULL) == 0);

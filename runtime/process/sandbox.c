@@ -4,6 +4,7 @@
  * (base/seccomp.h). It can do without many. If the filters forbid one that counting needs, it stops
  * counting. If they forbid one that a new process needs, the program's children are not profiled.
  * In either case the process is flagged, so that the log does not pass for whole. */
+#include "base/text.h"
 #include "runtime/core/thread.h"
 #include "runtime/process/process.h"
 
@@ -84,13 +85,20 @@ static void stop_counting(void)
     may_profile_children = false;
 }
 
+/* These tracers have their child install a filter, only so as to be stopped at fewer calls. */
+static bool is_a_watching_tracer(void)
+{
+    return runtime.process &&
+           matches_any("strace proot", ' ', base_name(spool_string(runtime.process->program)));
+}
+
 void sandbox_enter(bool is_strict, const struct sock_fprog *filter)
 {
     if (!runtime.is_current)
         return;
     waits_give_up();
     if (!is_strict)
-        seccomp_note_filter(filter);
+        seccomp_note_filter(filter, is_a_watching_tracer());
     if (FORBIDS_ANY(to_make_a_spool) || MAY_KILL_FOR_ANY(tried_after_exec))
         may_profile_children = false;
     /* The strict mode forbids even reading the clock. */
