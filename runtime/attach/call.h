@@ -48,8 +48,9 @@ typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, doub
                                        : body(hook, &arguments, WRITING))
 
 /* Defines a direct wrapper that has nothing to do after the call. Its body returns the function to
- * go on with: proceed(hook), or another direct wrapper. The compiler makes that a jump, so no frame
- * of ours is left to return through. */
+ * go on with: proceed(hook), or another direct wrapper. An optimising compiler makes that a jump,
+ * so no frame of ours is left to return through. The inner block tells it that `arguments` is dead
+ * by then. */
 #define DIRECT_BEFORE_WRAPPER(body)                                                   \
     word body##_directly(word a, word b, word c, word d, word e, word f, double bits) \
     {                                                                                 \

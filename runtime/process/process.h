@@ -44,7 +44,8 @@ void sandbox_enter(bool is_strict, const struct sock_fprog *filter);
 bool sandbox_admit_child(void);
 /* Call this first in a forked child. True if that cannot be profiled, and has stopped counting. */
 bool sandbox_stop_forked_child(void);
-/* False if such a child may still flag this process's row, which would break a seal. */
+/* False if a child that cannot be profiled may still flag this process's row, which would break the
+ * spool's seal. */
 bool sandbox_lets_spool_be_sealed(void);
 /* Makes an exec or a spawn whose program cannot be profiled. It gets this variable, on which its
  * runtime does not start. */
