@@ -46,6 +46,32 @@ static void dropped_early(void)
     REQUIRE(munmap((void *)(memory + LENGTH / 8), LENGTH / 8) == 0);
 }
 
+/* The two scenarios below ask for huge pages. Where the kernel grants them, it drops a whole one
+ * with any of its parts. */
+static char *touch_a_quarter_in_huge_pages(void)
+{
+    int fd = open("data", O_RDWR);
+    REQUIRE(fsync(fd) == 0 && posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0 && close(fd) == 0);
+    char *memory = (char *)map(LENGTH);
+    madvise(memory, LENGTH, MADV_HUGEPAGE);
+    touch(memory, LENGTH / 4);
+    return memory;
+}
+
+static void huge_pages_dropped_in_part(void)
+{
+    char *memory = touch_a_quarter_in_huge_pages();
+    for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
+        REQUIRE(madvise(memory + at, PAGE, MADV_DONTNEED) == 0);
+}
+
+static void huge_pages_unmapped_in_part(void)
+{
+    char *memory = touch_a_quarter_in_huge_pages();
+    for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
+        REQUIRE(munmap(memory + at, PAGE) == 0);
+}
+
 /* Maps four windows in turn, and unmaps each in three pieces. */
 static void in_pieces(void)
 {
@@ -142,6 +168,8 @@ int main(int count, char **words)
                                            SCENARIO(left_mapped),
                                            SCENARIO(dropped_early),
                                            SCENARIO(in_pieces),
+                                           SCENARIO(huge_pages_dropped_in_part),
+                                           SCENARIO(huge_pages_unmapped_in_part),
                                            SCENARIO(truncated),
                                            SCENARIO(for_each_sample),
                                            SCENARIO(grown),

@@ -5,7 +5,10 @@
  * down to those. That is still more than was touched, since the kernel maps a page's neighbours
  * with it. Pages that the program gives up earlier are looked at then.
  *
- * Where that would be wrong or slow, the bound comes from the number of the process's faults. */
+ * The kernel may map 2 MiB of a file as one huge page. If the program gives up a part of that, the
+ * kernel drops all of it, so such blocks are looked at beforehand too.
+ *
+ * Where looking would be wrong or slow, the bound comes from the number of the process's faults. */
 #include "base/text.h"
 #include "layers/posix/runtime/descriptors.h"
 #include "layers/posix/runtime/posix.h"
@@ -21,7 +24,8 @@ enum {
 };
 
 #define LARGE_MAPPING (UINT64_C(1) << 30)
-#define MOST_MAPPED_BY_A_FAULT (UINT64_C(2) << 20)
+#define HUGE_PAGE (UINT64_C(2) << 20)
+#define MOST_MAPPED_BY_A_FAULT HUGE_PAGE
 
 /* Looking at a page takes some nanoseconds. A process may look at so many bytes' pages at once, and
  * at more as it grows older, which keeps the cost near a hundredth of its time. */
@@ -44,7 +48,9 @@ struct mapping {
     uint64_t counted;  /* what it has added to the row */
     uint64_t given_up; /* the bytes that were in use in the parts that have been dropped */
     word last_dropped; /* the end of the highest of those parts */
-    const char *path;  /* only while a forked child takes the mapping over */
+    /* Blocks that were wholly in use before a part was dropped, and so still count as that. */
+    struct range full;
+    const char *path; /* only while a forked child takes the mapping over */
 };
 
 static struct {
@@ -64,6 +70,11 @@ static struct range pages_at(word address, word length)
 static uint64_t length_of(struct range range)
 {
     return less(range.end, range.start);
+}
+
+static struct range overlap(struct range a, struct range b)
+{
+    return (struct range){GREATER(a.start, b.start), LESSER(a.end, b.end)};
 }
 
 static bool may_examine(uint64_t length)
@@ -104,6 +115,16 @@ static uint64_t bytes_in_use(struct range range)
     return length - unused;
 }
 
+/* As bytes_in_use(), leaving out the mapping's full blocks. */
+static uint64_t bytes_outside_full(const struct mapping *mapping, struct range range)
+{
+    struct range full = overlap(range, mapping->full);
+    if (!length_of(full))
+        return bytes_in_use(range);
+    return bytes_in_use((struct range){range.start, full.start}) +
+           bytes_in_use((struct range){full.end, range.end});
+}
+
 /* UNKNOWN if the file's name no longer leads to it. */
 static uint64_t size_now(const struct file *file)
 {
@@ -127,7 +148,7 @@ static uint64_t bytes_touched(const struct mapping *mapping)
     /* Databases map far more than their file has, to leave room for it to grow. */
     if (length_of(range) >= LARGE_MAPPING)
         range = pages_at(range.start, LESSER(less(size, mapping->offset), length_of(range)));
-    uint64_t in_use = bytes_in_use(range);
+    uint64_t in_use = bytes_outside_full(mapping, range) + length_of(overlap(range, mapping->full));
     return size == UNKNOWN && !in_use ? length_of(range) : in_use;
 }
 
@@ -188,6 +209,7 @@ static void add_mapping(struct thread_state *thread, struct mapping mapping)
 {
     mapping.row = OWN(counters_of(thread, mapping.file, LAYER_POSIX));
     mapping.counted = mapping.given_up = 0;
+    mapping.full = (struct range){0};
     count_as(&mapping, length_of(mapping.range));
     if (!mappings.first_time)
         mappings.first_time = runtime_now();
@@ -212,6 +234,31 @@ static void split_off(struct mapping *mapping, struct range range)
         keep(part);
 }
 
+/* Counts the full blocks as given up, so that the mapping need not remember where they are. Those
+ * of their pages that are still in use at the end then count twice, which only loosens the bound.
+ */
+static void forget_full_blocks(struct mapping *mapping)
+{
+    mapping->given_up += length_of(overlap(mapping->full, mapping->range));
+    mapping->last_dropped = GREATER(mapping->last_dropped, mapping->full.end);
+    mapping->full = (struct range){0};
+}
+
+/* Notes whether an edge of a range that is about to be dropped may cut through a huge page. */
+static void look_at_block(struct mapping *mapping, word edge)
+{
+    struct range block = {edge - edge % HUGE_PAGE, edge - edge % HUGE_PAGE + HUGE_PAGE};
+    bool was_cut_before = mapping->last_dropped > block.start && mapping->last_dropped < block.end;
+    if (edge == block.start || was_cut_before || length_of(overlap(block, mapping->full)) ||
+        length_of(overlap(block, mapping->range)) < HUGE_PAGE || bytes_in_use(block) < HUGE_PAGE)
+        return;
+    if (block.start != mapping->full.end) {
+        forget_full_blocks(mapping);
+        mapping->full.start = block.start;
+    }
+    mapping->full.end = block.end;
+}
+
 /* Looks at the pages of a range that are about to be dropped. */
 static void give_up(struct range range, bool is_unmapped)
 {
@@ -219,12 +266,13 @@ static void give_up(struct range range, bool is_unmapped)
         return;
     for (size_t i = mappings.count; i-- > 0;) {
         struct mapping *mapping = &mappings.items[i];
-        struct range common = {GREATER(range.start, mapping->range.start),
-                               LESSER(range.end, mapping->range.end)};
+        struct range common = overlap(range, mapping->range);
         if (!length_of(common))
             continue;
+        look_at_block(mapping, common.start);
+        look_at_block(mapping, common.end);
         if (!is_unmapped) {
-            mapping->given_up += bytes_in_use(common);
+            mapping->given_up += bytes_outside_full(mapping, common);
             mapping->last_dropped = GREATER(mapping->last_dropped, common.end);
             continue;
         }
@@ -315,6 +363,7 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
     struct mapping *mapping = mapping_at(old.start);
     if (mapping) {
         count_as(mapping, mapping->counted + less(kept.end, old.end));
+        forget_full_blocks(mapping);
         mapping->last_dropped = UINTPTR_MAX; /* since its parts may have moved */
         if (length_of(old) < length_of(mapping->range))
             mapping->given_up = mapping->counted; /* its pieces are not followed */
