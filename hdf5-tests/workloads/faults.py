@@ -75,7 +75,7 @@ def syncing():
 def many_chunks():
     """Written at once; then each of 6,000 chunks is read four times, converted, and directly."""
     with h5py.File("data.h5", "w") as file:
-        file.create_dataset("grid", data=np.ones((4, 6000 * 64), "f4"), chunks=(4, 64))
+        file.create_dataset("grid", data=np.ones((4, 6000 * 256), "f4"), chunks=(4, 256))
         file.create_dataset("packed", data=np.ones(4096), chunks=(4096,), compression="gzip")
     with h5py.File("data.h5", rdcc_nbytes=1 << 20) as file:
         grid, packed = file["grid"], file["packed"]
