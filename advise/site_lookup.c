@@ -140,7 +140,9 @@ static uint64_t time_off_processor(const struct subject *subject, const struct c
         take_from(&without_site, or_none(site->row.time));
     }
     /* The calls that an upper layer made have no site, so they get the whole file's share. */
-    return waited + without_site - less_queueing(subject, without_site);
+    const struct time_ledger *file = &subject->summary->time.ledger;
+    return waited + part_of(without_site, file->states[TIME_BLOCKED] + file->states[TIME_RUNNABLE],
+                            time_ledger_total(file));
 }
 
 bool each_computed_for(const struct subject *subject, const struct call_totals *totals,
