@@ -147,7 +147,7 @@ static void unprofiled_child(void)
         make_file("childs", BYTES);
         REQUIRE(sem_init(&taken, 0, 0) == 0 && sem_timedwait(&taken, &(struct timespec){0}) != 0);
         char *words[] = {"self", "write_named", "started", NULL};
-        REQUIRE(execve("/proc/self/exe", words, (char **)8) != 0 && errno == EFAULT);
+        REQUIRE(execve("/proc/self/exe", words, (char **)1) != 0 && errno == EFAULT);
         REQUIRE(execv("/proc/self/exe", words) == 0);
     }
     put(own, BYTES);

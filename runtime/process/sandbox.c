@@ -137,8 +137,9 @@ word sandbox_start_program(struct hook *hook, struct arguments *arguments)
 {
     unsigned position = process_call_of(hook)->environment;
     char *const *given = position ? pointer_argument(arguments, position) : environ;
-    /* A bad pointer is for the real call to report. The filter may forbid this test. */
-    if (given && sys_compare_memory((uintptr_t)given, 0) == -EFAULT)
+    /* A bad pointer is for the real call to report. If the filter forbids this test, the pointer is
+     * trusted. */
+    if (given && sys_compare_memory((uintptr_t)given & ~(uintptr_t)3, 0) == -EFAULT)
         return forward(hook, arguments);
     size_t count = 0;
     while (given && given[count])
