@@ -295,13 +295,13 @@ static uint64_t queueing_of(const struct rank_calls *rank)
     return less(or_none(process->first_thread_busy), process->cpu_outside);
 }
 
-/* Whether waiting for a processor explains most of the late rank's longer way to the calls. Only
- * the share of its waits that falls on that way is counted. */
+/* Whether waiting for a processor explains most of the extra time that the late rank took between
+ * its collective calls. Its waits are taken to be spread evenly over its time outside I/O. */
 static bool is_late_for_queueing(const struct rank_calls *late, const struct rank_calls *waiter)
 {
     uint64_t more = less(queueing_of(late), queueing_of(waiter));
-    uint64_t on_the_way = part_of(more, late->approach, late->process->row.first_thread_busy);
-    return on_the_way > (late->approach - waiter->approach) / 2;
+    uint64_t before_the_calls = part_of(more, late->approach, late->process->row.first_thread_busy);
+    return before_the_calls > (late->approach - waiter->approach) / 2;
 }
 
 static void check_lateness(const struct subject *subject, const struct file_calls *calls)

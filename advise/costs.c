@@ -103,8 +103,8 @@ void finish_line_costs(struct line_costs *costs, const struct profile *profile, 
     bool is_for_io = around.not_for_io <= total / 2 && !around_rests_on_few_samples(&around);
     uint64_t with_queueing = around.longest;
     around.longest = LESSER(without_queueing(costs, with_queueing), total);
-    /* A program that mostly formats text makes few calls. The time around them then tells better
-     * how long the job waited for a processor. */
+    /* A program that mostly formats text makes few calls, which say little about its waits for a
+     * processor. The whole run is then taken to have waited as much as the formatting did. */
     if (is_for_io && with_queueing >= duration / 5)
         costs->duration = LESSER(costs->duration, part_of(duration, around.longest, with_queueing));
     if (is_for_io) {

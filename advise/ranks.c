@@ -44,7 +44,8 @@ static uint64_t queueing_in(enum table table, struct reader body)
     struct split_row split;
     if (table != TABLE_SPLIT || !decode_row(body, table, &split))
         return 0;
-    return split.calls == SPLIT_OF_SITE && !split.function.text[0] ? or_none(split.runnable) : 0;
+    bool is_of_data_calls = split.calls == SPLIT_OF_SITE && !split.function.text[0];
+    return is_of_data_calls ? or_none(split.runnable) : 0;
 }
 
 static void weigh(struct heaviest *heaviest, struct heaviest other)

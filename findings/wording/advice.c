@@ -134,7 +134,7 @@ static const struct wording findings[] = {
      .fix = "Give each rank an equal share of the data to move, and do not gather it on one."},
     {"straggler",
      .evidence = "{@rank_of_step} spent {time} in its reads and writes, and the other ranks "
-                 "{mean_time} on average, for a similar share of the bytes.",
+                 "{mean_time} on average, for a similar share of the bytes. That leaves out waiting for a processor.",
      .fix = "See `ioledger report [?has_steps:--step {step} ]--rank {rank}`. If its calls are "
             "like the others', its host or storage target is slow, or it waited for a lock."},
 

@@ -164,7 +164,7 @@ static void check_virtual(const struct dataset_use *use)
 {
     const struct time_ledger *ledger = &use->subject->summary->time.ledger;
     uint64_t all = time_ledger_total(ledger);
-    /* With its share of the waits for a processor, as the dataset's time is. */
+    /* The dataset's time includes waits for a processor, so the selections get their share. */
     uint64_t selecting =
         part_of(all, ledger->activities[ACTIVITY_SELECTIONS], less_queueing(use->subject, all));
     uint64_t time = LESSER(selecting, use->time);
