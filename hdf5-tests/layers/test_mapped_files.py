@@ -22,7 +22,7 @@ def profile_mappings(scenario, *flags, **keywords):
 @pytest.mark.parametrize("scenario, flags", [
     *((name, "") for name in ("unmapped", "left_mapped", "dropped_early", "in_pieces",
                               "truncated", "grown", "in_a_child", "huge_pages_dropped_in_part",
-                              "huge_pages_unmapped_in_part")),
+                              "huge_pages_advised_in_part", "huge_pages_unmapped_in_part")),
     ("unmapped", "-static -s")])
 def test_the_bound_is_near_what_was_touched(scenario, flags):
     result = profile_mappings(scenario, *flags.split())

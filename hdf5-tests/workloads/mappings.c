@@ -46,8 +46,8 @@ static void dropped_early(void)
     REQUIRE(munmap((void *)(memory + LENGTH / 8), LENGTH / 8) == 0);
 }
 
-/* The two scenarios below ask for huge pages. Where the kernel grants them, it drops a whole one
- * with any of its parts. */
+/* The scenarios that call this ask for huge pages. Where the kernel grants them, it drops a whole
+ * one with any of its parts. */
 static char *touch_a_quarter_in_huge_pages(void)
 {
     int fd = open("data", O_RDWR);
@@ -61,8 +61,16 @@ static char *touch_a_quarter_in_huge_pages(void)
 static void huge_pages_dropped_in_part(void)
 {
     char *memory = touch_a_quarter_in_huge_pages();
+    uint64_t seed = 1;
+    for (int drop = 0; drop < 200; drop++)
+        REQUIRE(madvise(memory + draw(&seed, LENGTH / 4 / PAGE) * PAGE, PAGE, MADV_DONTNEED) == 0);
+}
+
+static void huge_pages_advised_in_part(void)
+{
+    char *memory = touch_a_quarter_in_huge_pages();
     for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
-        REQUIRE(madvise(memory + at, PAGE, MADV_DONTNEED) == 0);
+        REQUIRE(madvise(memory + at, PAGE, MADV_RANDOM) == 0);
 }
 
 static void huge_pages_unmapped_in_part(void)
@@ -169,6 +177,7 @@ int main(int count, char **words)
                                            SCENARIO(dropped_early),
                                            SCENARIO(in_pieces),
                                            SCENARIO(huge_pages_dropped_in_part),
+                                           SCENARIO(huge_pages_advised_in_part),
                                            SCENARIO(huge_pages_unmapped_in_part),
                                            SCENARIO(truncated),
                                            SCENARIO(for_each_sample),

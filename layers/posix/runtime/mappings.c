@@ -5,12 +5,10 @@
  * down to those. That is still more than was touched, since the kernel maps a page's neighbours
  * with it. Pages that the program gives up earlier are looked at then.
  *
- * The kernel may map 2 MiB of a file as one huge page. If the program gives up a part of that, the
- * kernel drops all of it, so such blocks are looked at beforehand too.
- *
- * Where looking would be wrong or slow, the bound comes from the number of the process's faults. */
+ * Where that would be wrong or slow, the bound comes from the number of the process's faults. */
 #include "base/text.h"
 #include "layers/posix/runtime/descriptors.h"
+#include "layers/posix/runtime/pagemap.h"
 #include "layers/posix/runtime/posix.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/page_faults.h"
@@ -19,23 +17,11 @@
 
 enum {
     MOST_MAPPINGS = 4096, /* any more keep their whole length */
-    FAULT_AROUND = 64 << 10,
-    PAGE_OUT = 21, /* MADV_PAGEOUT, from Linux 5.4 */
+    PAGE_OUT = 21,        /* MADV_PAGEOUT, from Linux 5.4 */
 };
 
 #define LARGE_MAPPING (UINT64_C(1) << 30)
-#define HUGE_PAGE (UINT64_C(2) << 20)
-#define MOST_MAPPED_BY_A_FAULT HUGE_PAGE
-
-/* Looking at a page takes some nanoseconds. A process may look at so many bytes' pages at once, and
- * at more as it grows older, which keeps the cost near a hundredth of its time. */
-#define FIRST_ALLOWANCE (UINT64_C(16) << 30)
-#define ALLOWANCE_FOR_A_NANOSECOND 8
-
-struct range {
-    word start;
-    word end;
-};
+#define MOST_MAPPED_BY_A_FAULT ((uint64_t)HUGE_PAGE)
 
 struct mapping {
     struct range range;
@@ -48,81 +34,19 @@ struct mapping {
     uint64_t counted;  /* what it has added to the row */
     uint64_t given_up; /* the bytes that were in use in the parts that have been dropped */
     word last_dropped; /* the end of the highest of those parts */
-    /* Blocks that were wholly in use before a part was dropped, and so still count as that. */
-    struct range full;
-    const char *path; /* only while a forked child takes the mapping over */
+    const char *path;  /* only while a forked child takes the mapping over */
 };
 
 static struct {
     struct lock lock;
     size_t count;
-    uint64_t touched;  /* in the mappings that have gone since there were last none */
-    uint64_t examined; /* the bytes whose pages have been looked at */
-    uint64_t first_time;
+    uint64_t touched; /* in the mappings that have gone since there were last none */
     struct mapping items[MOST_MAPPINGS];
 } mappings;
 
 static struct range pages_at(word address, word length)
 {
     return (struct range){address, address + round_up(length, getauxval(AT_PAGESZ))};
-}
-
-static uint64_t length_of(struct range range)
-{
-    return less(range.end, range.start);
-}
-
-static struct range overlap(struct range a, struct range b)
-{
-    return (struct range){GREATER(a.start, b.start), LESSER(a.end, b.end)};
-}
-
-static bool may_examine(uint64_t length)
-{
-    if (length <= FAULT_AROUND || !(runtime.process->flags & PROCESS_MEASURES_WAITS))
-        return false;
-    uint64_t age =
-        (uint64_t)((double)less(runtime_now(), mappings.first_time) / spool_ticks_per_nanosecond());
-    if (mappings.examined + length > FIRST_ALLOWANCE + age * ALLOWANCE_FOR_A_NANOSECOND)
-        return false;
-    mappings.examined += length;
-    return true;
-}
-
-/* The bytes of the pages that are in memory or in swap; the whole length if that is not known. */
-static uint64_t bytes_in_use(struct range range)
-{
-    const uint64_t present_or_swapped = UINT64_C(3) << 62;
-    uint64_t length = length_of(range);
-    if (!may_examine(length))
-        return length;
-    word page = getauxval(AT_PAGESZ);
-    int fd = sys_open("/proc/self/pagemap", O_RDONLY);
-    uint64_t entries[512] = {0};
-    uint64_t unused = 0;
-    for (word at = range.start / page; fd >= 0 && at < range.end / page;) {
-        long size = SYS(pread64, fd, entries,
-                        LESSER(COUNT_OF(entries), range.end / page - at) * sizeof *entries,
-                        at * sizeof *entries);
-        if (size < (long)sizeof *entries)
-            break;
-        __atomic_add_fetch(&runtime.process->own_bytes[READING], (uint64_t)size, __ATOMIC_RELAXED);
-        for (size_t i = 0; i < (size_t)size / sizeof *entries; i++, at++)
-            unused += entries[i] & present_or_swapped ? 0 : page;
-    }
-    if (fd >= 0)
-        SYS(close, fd);
-    return length - unused;
-}
-
-/* As bytes_in_use(), leaving out the mapping's full blocks. */
-static uint64_t bytes_outside_full(const struct mapping *mapping, struct range range)
-{
-    struct range full = overlap(range, mapping->full);
-    if (!length_of(full))
-        return bytes_in_use(range);
-    return bytes_in_use((struct range){range.start, full.start}) +
-           bytes_in_use((struct range){full.end, range.end});
 }
 
 /* UNKNOWN if the file's name no longer leads to it. */
@@ -148,7 +72,7 @@ static uint64_t bytes_touched(const struct mapping *mapping)
     /* Databases map far more than their file has, to leave room for it to grow. */
     if (length_of(range) >= LARGE_MAPPING)
         range = pages_at(range.start, LESSER(less(size, mapping->offset), length_of(range)));
-    uint64_t in_use = bytes_outside_full(mapping, range) + length_of(overlap(range, mapping->full));
+    uint64_t in_use = pagemap_bytes_in_use(range);
     return size == UNKNOWN && !in_use ? length_of(range) : in_use;
 }
 
@@ -209,10 +133,8 @@ static void add_mapping(struct thread_state *thread, struct mapping mapping)
 {
     mapping.row = OWN(counters_of(thread, mapping.file, LAYER_POSIX));
     mapping.counted = mapping.given_up = 0;
-    mapping.full = (struct range){0};
     count_as(&mapping, length_of(mapping.range));
-    if (!mappings.first_time)
-        mappings.first_time = runtime_now();
+    pagemap_note_new_mapping(mapping.range);
     if (!mappings.count) {
         mappings.touched = 0;
         page_faults_begin();
@@ -234,48 +156,32 @@ static void split_off(struct mapping *mapping, struct range range)
         keep(part);
 }
 
-/* Counts the full blocks as given up, so that the mapping need not remember where they are. Those
- * of their pages that are still in use at the end then count twice, which only loosens the bound.
- */
-static void forget_full_blocks(struct mapping *mapping)
-{
-    mapping->given_up += length_of(overlap(mapping->full, mapping->range));
-    mapping->last_dropped = GREATER(mapping->last_dropped, mapping->full.end);
-    mapping->full = (struct range){0};
-}
+/* What a call is about to do with a range. */
+enum fate {
+    PAGES_KEPT, /* except for a huge page that the range cuts through */
+    PAGES_DROPPED,
+    PAGES_UNMAPPED,
+};
 
-/* Notes whether an edge of a range that is about to be dropped may cut through a huge page. */
-static void look_at_block(struct mapping *mapping, word edge)
-{
-    struct range block = {edge - edge % HUGE_PAGE, edge - edge % HUGE_PAGE + HUGE_PAGE};
-    bool was_cut_before = mapping->last_dropped > block.start && mapping->last_dropped < block.end;
-    if (edge == block.start || was_cut_before || length_of(overlap(block, mapping->full)) ||
-        length_of(overlap(block, mapping->range)) < HUGE_PAGE || bytes_in_use(block) < HUGE_PAGE)
-        return;
-    if (block.start != mapping->full.end) {
-        forget_full_blocks(mapping);
-        mapping->full.start = block.start;
-    }
-    mapping->full.end = block.end;
-}
-
-/* Looks at the pages of a range that are about to be dropped. */
-static void give_up(struct range range, bool is_unmapped)
+/* Looks at the pages that a call is about to drop. */
+static void give_up(struct range range, enum fate fate)
 {
     if (!mappings.count || !thread_current() || !lock_take(&mappings.lock))
         return;
     for (size_t i = mappings.count; i-- > 0;) {
         struct mapping *mapping = &mappings.items[i];
-        struct range common = overlap(range, mapping->range);
+        struct range common = {GREATER(range.start, mapping->range.start),
+                               LESSER(range.end, mapping->range.end)};
         if (!length_of(common))
             continue;
-        look_at_block(mapping, common.start);
-        look_at_block(mapping, common.end);
-        if (!is_unmapped) {
-            mapping->given_up += bytes_outside_full(mapping, common);
+        pagemap_note_edge(mapping->range, common.start);
+        pagemap_note_edge(mapping->range, common.end);
+        if (fate == PAGES_DROPPED) {
+            mapping->given_up += pagemap_bytes_lost_by_dropping(common);
             mapping->last_dropped = GREATER(mapping->last_dropped, common.end);
-            continue;
         }
+        if (fate != PAGES_UNMAPPED)
+            continue;
         split_off(mapping, (struct range){mapping->range.start, common.start});
         split_off(mapping, (struct range){common.end, mapping->range.end});
         mapping->offset += common.start - mapping->range.start;
@@ -305,7 +211,7 @@ static void follow_mapping(struct thread_state *thread, struct mapping mapping)
 static void unmap(struct hook *hook, struct arguments *arguments)
 {
     struct range range = pages_at(argument(arguments, 1), argument(arguments, 2));
-    give_up(range, true);
+    give_up(range, PAGES_UNMAPPED);
     rings_notice_unmapping(hook, arguments, range.start, range.end);
 }
 
@@ -346,8 +252,11 @@ word posix_unmap(struct hook *hook, struct arguments *arguments)
 word posix_advise_on_memory(struct hook *hook, struct arguments *arguments)
 {
     int advice = int_argument(arguments, 3);
+    struct range range = pages_at(argument(arguments, 1), argument(arguments, 2));
     if (advice == MADV_DONTNEED || advice == MADV_REMOVE || advice == PAGE_OUT)
-        give_up(pages_at(argument(arguments, 1), argument(arguments, 2)), false);
+        give_up(range, PAGES_DROPPED);
+    else if (advice != MADV_WILLNEED)
+        give_up(range, PAGES_KEPT);
     return proceed(hook);
 }
 
@@ -355,7 +264,7 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
 {
     struct range old = pages_at(argument(arguments, 1), argument(arguments, 2));
     struct range kept = pages_at(old.start, argument(arguments, 3));
-    give_up((struct range){kept.end, old.end}, false);
+    give_up((struct range){kept.end, old.end}, PAGES_DROPPED);
     word address = forward(hook, arguments);
     if (!mappings.count || (void *)address == MAP_FAILED || !thread_current() ||
         !lock_take(&mappings.lock))
@@ -363,8 +272,13 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
     struct mapping *mapping = mapping_at(old.start);
     if (mapping) {
         count_as(mapping, mapping->counted + less(kept.end, old.end));
-        forget_full_blocks(mapping);
         mapping->last_dropped = UINTPTR_MAX; /* since its parts may have moved */
+        /* A huge page is dropped if it is moved to an address that is not aligned. */
+        bool may_have_lost_pages =
+            address != old.start &&
+            ((argument(arguments, 4) & MREMAP_FIXED) || pagemap_has_full_block(old));
+        if (may_have_lost_pages)
+            mapping->given_up = mapping->counted;
         if (length_of(old) < length_of(mapping->range))
             mapping->given_up = mapping->counted; /* its pieces are not followed */
         else
@@ -394,7 +308,7 @@ word posix_sync_mapping(struct hook *hook, struct arguments *arguments)
 
 void mappings_finish(void)
 {
-    give_up((struct range){0, UINTPTR_MAX}, true);
+    give_up((struct range){0, UINTPTR_MAX}, PAGES_UNMAPPED);
 }
 
 void mappings_leave_parent(void)
