@@ -124,17 +124,19 @@ static const struct wording findings[] = {
      .fix = "The storage is not at fault. Find what {rank} does before this call that the others "
             "do not, and share that work or do it after the I/O."},
     {"late-rank/no-processor",
-     .evidence = "{rank:capital} came late to the file's collective calls, mostly because it waited "
-                 "for a processor. The others waited {mean_wait} for it on average, most of all in "
-                 "{function}.",
-     .fix = "The storage is not at fault. Give each rank a processor of its own: start fewer ranks or "
-            "threads on its host, and check how the launcher binds them and what else runs there."},
+     .evidence = "{rank:capital} came late to the file's collective calls, mostly because it "
+                 "waited for a processor. The others waited {mean_wait} for it on average, most of "
+                 "all in {function}.",
+     .fix = "The storage is not at fault. Give each rank a processor of its own: start fewer ranks "
+            "or threads on its host, and check how the launcher binds them and what else runs "
+            "there."},
     {"rank-imbalance",
      .evidence = "{@rank_of_step} moved {bytes}, and the other ranks {mean_bytes} on average.",
      .fix = "Give each rank an equal share of the data to move, and do not gather it on one."},
     {"straggler",
      .evidence = "{@rank_of_step} spent {time} in its reads and writes, and the other ranks "
-                 "{mean_time} on average, for a similar share of the bytes. That leaves out waiting for a processor.",
+                 "{mean_time} on average, for a similar share of the bytes. That leaves out "
+                 "waiting for a processor.",
      .fix = "See `ioledger report [?has_steps:--step {step} ]--rank {rank}`. If its calls are "
             "like the others', its host or storage target is slow, or it waited for a lock."},
 
