@@ -117,9 +117,15 @@ static inline long sys_compare_memory(uintptr_t place, uint32_t value)
     return SYS(futex, place, COMPARE_AND_REQUEUE, 0, 0, &other, value);
 }
 
+/* As sys_compare_memory(), for any address and no particular value. */
+static inline long sys_probe_page(uintptr_t address)
+{
+    return sys_compare_memory(address & ~(uintptr_t)3, 0);
+}
+
 static inline bool sys_is_page_readable(uintptr_t address)
 {
-    long result = sys_compare_memory(address & ~(uintptr_t)3, 0);
+    long result = sys_probe_page(address);
     return result == 0 || result == -EAGAIN;
 }
 

@@ -139,7 +139,7 @@ word sandbox_start_program(struct hook *hook, struct arguments *arguments)
     char *const *given = position ? pointer_argument(arguments, position) : environ;
     /* A bad pointer is for the real call to report. If the filter forbids this test, the pointer is
      * trusted. */
-    if (given && sys_compare_memory((uintptr_t)given & ~(uintptr_t)3, 0) == -EFAULT)
+    if (given && sys_probe_page((uintptr_t)given) == -EFAULT)
         return forward(hook, arguments);
     size_t count = 0;
     while (given && given[count])
