@@ -277,11 +277,11 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
         bool may_have_lost_pages =
             address != old.start &&
             ((argument(arguments, 4) & MREMAP_FIXED) || pagemap_has_full_block(old));
-        if (may_have_lost_pages)
+        /* The pieces of a mapping that is remapped only in part are not followed. */
+        bool is_whole = length_of(old) >= length_of(mapping->range);
+        if (may_have_lost_pages || !is_whole)
             mapping->given_up = mapping->counted;
-        if (length_of(old) < length_of(mapping->range))
-            mapping->given_up = mapping->counted; /* its pieces are not followed */
-        else
+        if (is_whole)
             mapping->range = pages_at(address, length_of(kept));
     }
     lock_release(&mappings.lock);
