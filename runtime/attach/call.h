@@ -49,8 +49,8 @@ typedef word direct_wrapper(word a, word b, word c, word d, word e, word f, doub
 
 /* Defines a direct wrapper that has nothing to do after the call. Its body returns the function to
  * go on with: proceed(hook), or another direct wrapper. An optimising compiler makes that a jump,
- * so no frame of ours is left to return through. The inner block tells it that `arguments` is dead
- * by then. */
+ * so no frame of ours is left to return through. The inner block tells the compiler that
+ * `arguments` is no longer in use by then. */
 #define DIRECT_BEFORE_WRAPPER(body)                                                   \
     word body##_directly(word a, word b, word c, word d, word e, word f, double bits) \
     {                                                                                 \
