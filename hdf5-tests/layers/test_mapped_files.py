@@ -21,14 +21,21 @@ def profile_mappings(scenario, *flags, **keywords):
 
 @pytest.mark.parametrize("scenario, flags", [
     *((name, "") for name in ("unmapped", "left_mapped", "dropped_early", "in_pieces",
-                              "truncated", "grown", "in_a_child", "huge_pages_dropped_in_part",
-                              "huge_pages_advised_in_part", "huge_pages_unmapped_in_part")),
+                              "truncated", "grown", "in_a_child")),
     ("unmapped", "-static -s")])
 def test_the_bound_is_near_what_was_touched(scenario, flags):
     result = profile_mappings(scenario, *flags.split())
     assert 0 <= result.layer("data")["mapped_bytes"] - LENGTH // 4 <= 2 * LARGEST_FOLIO
     assert result.bytes("data") == (0, 0)
     assert "need not change" in result.findings["mapped-file"]["fix"]
+
+
+@pytest.mark.parametrize("how", ["dropped", "advised", "protected", "locked", "unmapped"])
+def test_a_huge_page_that_a_call_cuts_through_still_counts(how):
+    result = profile_mappings(f"huge_pages_{how}_in_part")
+    if not own_figures(result)["huge_kib"]:
+        pytest.skip("the kernel maps no huge pages of files here")
+    assert 0 <= result.layer("data")["mapped_bytes"] - LENGTH // 4 <= 2 * LARGEST_FOLIO
 
 
 def test_a_huge_mapping_is_bounded_by_the_faults_and_not_examined():

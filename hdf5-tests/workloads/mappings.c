@@ -46,8 +46,8 @@ static void dropped_early(void)
     REQUIRE(munmap((void *)(memory + LENGTH / 8), LENGTH / 8) == 0);
 }
 
-/* The scenarios that call this ask for huge pages. Where the kernel grants them, it drops a whole
- * one with any of its parts. */
+/* Asks for huge pages, and prints how many KiB of them the kernel has granted. It drops a whole one
+ * with any of its parts. */
 static char *touch_a_quarter_in_huge_pages(void)
 {
     int fd = open("data", O_RDWR);
@@ -55,6 +55,11 @@ static char *touch_a_quarter_in_huge_pages(void)
     char *memory = (char *)map(LENGTH);
     madvise(memory, LENGTH, MADV_HUGEPAGE);
     touch(memory, LENGTH / 4);
+    char summary[4096] = "";
+    fd = open("/proc/self/smaps_rollup", O_RDONLY);
+    REQUIRE(read(fd, summary, sizeof summary - 1) > 0 && close(fd) == 0);
+    const char *line = strstr(summary, "FilePmdMapped:");
+    printf("huge_kib=%ld\n", line ? strtol(strchr(line, ' '), NULL, 10) : 0);
     return memory;
 }
 
@@ -71,6 +76,20 @@ static void huge_pages_advised_in_part(void)
     char *memory = touch_a_quarter_in_huge_pages();
     for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
         REQUIRE(madvise(memory + at, PAGE, MADV_RANDOM) == 0);
+}
+
+static void huge_pages_protected_in_part(void)
+{
+    char *memory = touch_a_quarter_in_huge_pages();
+    for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
+        REQUIRE(mprotect(memory + at, PAGE, PROT_READ) == 0);
+}
+
+static void huge_pages_locked_in_part(void)
+{
+    char *memory = touch_a_quarter_in_huge_pages();
+    for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
+        REQUIRE(mlock(memory + at, PAGE) == 0 && munlock(memory + at, PAGE) == 0);
 }
 
 static void huge_pages_unmapped_in_part(void)
@@ -178,6 +197,8 @@ int main(int count, char **words)
                                            SCENARIO(in_pieces),
                                            SCENARIO(huge_pages_dropped_in_part),
                                            SCENARIO(huge_pages_advised_in_part),
+                                           SCENARIO(huge_pages_protected_in_part),
+                                           SCENARIO(huge_pages_locked_in_part),
                                            SCENARIO(huge_pages_unmapped_in_part),
                                            SCENARIO(truncated),
                                            SCENARIO(for_each_sample),

@@ -260,6 +260,13 @@ word posix_advise_on_memory(struct hook *hook, struct arguments *arguments)
     return proceed(hook);
 }
 
+/* For a call that changes the properties of the range in its first two arguments. */
+word posix_change_memory(struct hook *hook, struct arguments *arguments)
+{
+    give_up(pages_at(argument(arguments, 1), argument(arguments, 2)), PAGES_KEPT);
+    return proceed(hook);
+}
+
 word posix_remap(struct hook *hook, struct arguments *arguments)
 {
     struct range old = pages_at(argument(arguments, 1), argument(arguments, 2));

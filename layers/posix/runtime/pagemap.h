@@ -1,8 +1,9 @@
 /* Which pages of a mapped file are in use, by /proc/self/pagemap.
  *
- * The kernel may map an aligned block of 2 MiB as one huge page. If a call then unmaps, drops or
- * advises on a part of the block, the kernel drops all of it, and pagemap shows it as unused. So a
- * block is looked at before such a call. If it is wholly in use, it is remembered as a full block.
+ * The kernel may map an aligned block of 2 MiB as one huge page. If a call then unmaps, drops,
+ * protects, locks or advises on a part of the block, the kernel drops all of it, and pagemap shows
+ * it as unused. So a block is looked at before such a call. If it is wholly in use, it is
+ * remembered as a full block.
  *
  * The caller must hold the lock of the table of mappings. */
 #ifndef IOLEDGER_POSIX_PAGEMAP_H
