@@ -1,12 +1,13 @@
 """The bounds on what a program touches through mappings, and on its time in page faults."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from support.advice import advice_by_id
-from support.harness import build
+from support.harness import build, execute
 from support.profiles import data_files, profile, profile_script
 from support.times import first_screen, need_local_disk, own_figures
 
@@ -19,23 +20,45 @@ def profile_mappings(scenario, *flags, **keywords):
     return profile(build("mappings.c", *flags), *scenario.split(), **keywords)
 
 
+def bytes_scanned_for_reclaim():
+    counts = re.findall(r"^pgscan_\w+ (\d+)", Path("/proc/vmstat").read_text(), re.MULTILINE)
+    return sum(map(int, counts)) * os.sysconf("SC_PAGE_SIZE")
+
+
+def assert_bound_is_near(touched, run):
+    """Calls `run` for a profile. The bound may include what this host reclaims meanwhile."""
+    earlier = bytes_scanned_for_reclaim()
+    result = run()
+    slack = 2 * LARGEST_FOLIO + bytes_scanned_for_reclaim() - earlier
+    assert 0 <= result.layer("data")["mapped_bytes"] - touched <= slack
+    return result
+
+
 @pytest.mark.parametrize("scenario, flags", [
     *((name, "") for name in ("unmapped", "left_mapped", "dropped_early", "in_pieces",
                               "truncated", "grown", "in_a_child")),
     ("unmapped", "-static -s")])
 def test_the_bound_is_near_what_was_touched(scenario, flags):
-    result = profile_mappings(scenario, *flags.split())
-    assert 0 <= result.layer("data")["mapped_bytes"] - LENGTH // 4 <= 2 * LARGEST_FOLIO
+    result = assert_bound_is_near(LENGTH // 4, lambda: profile_mappings(scenario, *flags.split()))
     assert result.bytes("data") == (0, 0)
     assert "need not change" in result.findings["mapped-file"]["fix"]
 
 
 @pytest.mark.parametrize("how", ["dropped", "advised", "protected", "locked", "unmapped"])
 def test_a_huge_page_that_a_call_cuts_through_still_counts(how):
-    result = profile_mappings(f"huge_pages_{how}_in_part")
+    result = assert_bound_is_near(LENGTH // 4,
+                                  lambda: profile_mappings(f"huge_pages_{how}_in_part"))
     if not own_figures(result)["huge_kib"]:
         pytest.skip("the kernel maps no huge pages of files here")
-    assert 0 <= result.layer("data")["mapped_bytes"] - LENGTH // 4 <= 2 * LARGEST_FOLIO
+
+
+def test_pages_that_the_kernel_took_back_still_count():
+    Path("vmstat").write_text("pgfault 0\npgscan_direct 0\n")
+    mount = ["unshare", "-Urm", "sh", "-c", 'mount --bind vmstat /proc/vmstat && exec "$@"', "sh"]
+    if execute(*mount, "true", status=None).returncode:
+        pytest.skip("mounting needs a user namespace")
+    posix = profile_mappings("reclaimed", before=mount).layer("data")
+    assert 0 <= posix["mapped_bytes"] - LENGTH // 4 <= 2 * LARGEST_FOLIO
 
 
 def test_a_huge_mapping_is_bounded_by_the_faults_and_not_examined():
@@ -64,8 +87,8 @@ def test_faults_that_wait_for_storage(option):
 
 def test_numpy_memmap():
     Path("data").write_bytes(bytes(LENGTH))
-    result = profile_script(f"import numpy; numpy.memmap('data', mode='r')[:{LENGTH // 2}].sum()")
-    assert 0 <= result.layer("data")["mapped_bytes"] - LENGTH // 2 <= 2 * LARGEST_FOLIO
+    script = f"import numpy; numpy.memmap('data', mode='r')[:{LENGTH // 2}].sum()"
+    assert_bound_is_near(LENGTH // 2, lambda: profile_script(script))
 
 
 def test_the_index_that_sqlite_maps_is_no_fault():

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum {
@@ -97,6 +98,20 @@ static void huge_pages_unmapped_in_part(void)
     char *memory = touch_a_quarter_in_huge_pages();
     for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
         REQUIRE(munmap(memory + at, PAGE) == 0);
+}
+
+/* Plays the part of a kernel that is short of memory. It drops the pages by a call that no hook
+ * sees, and counts them in the file "vmstat", which the test has put in the place of the kernel's.
+ */
+static void reclaimed(void)
+{
+    volatile char *memory = map(LENGTH);
+    touch(memory, LENGTH / 4);
+    REQUIRE(unseen_call(SYS_madvise, (long)memory, LENGTH / 4, MADV_DONTNEED, 0) == 0);
+    FILE *counts = fopen("vmstat", "w");
+    REQUIRE(counts && fprintf(counts, "pgfault 1\npgscan_direct %d\n", LENGTH / 4 / PAGE) > 0);
+    REQUIRE(fclose(counts) == 0);
+    usleep(10 * 1000);
 }
 
 /* Maps four windows in turn, and unmaps each in three pieces. */
@@ -194,6 +209,7 @@ int main(int count, char **words)
     return play(words, (struct scenario[]){SCENARIO(unmapped),
                                            SCENARIO(left_mapped),
                                            SCENARIO(dropped_early),
+                                           SCENARIO(reclaimed),
                                            SCENARIO(in_pieces),
                                            SCENARIO(huge_pages_dropped_in_part),
                                            SCENARIO(huge_pages_advised_in_part),

@@ -3,13 +3,15 @@
  * Loads and stores make no call. So a mapping first counts with its whole length. When it goes, or
  * the process ends, /proc/self/pagemap tells which of its pages are in use, and the count comes
  * down to those. That is still more than was touched, since the kernel maps a page's neighbours
- * with it. Pages that the program gives up earlier are looked at then.
+ * with it. Pages that the program gives up earlier are looked at then. As many are added as the
+ * kernel may have taken back for want of memory.
  *
  * Where that would be wrong or slow, the bound comes from the number of the process's faults. */
 #include "base/text.h"
 #include "layers/posix/runtime/descriptors.h"
 #include "layers/posix/runtime/pagemap.h"
 #include "layers/posix/runtime/posix.h"
+#include "layers/posix/runtime/reclaim.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/page_faults.h"
 
@@ -29,6 +31,7 @@ struct mapping {
     uint64_t file_flags;
     uint64_t file_size; /* when it was mapped */
     uint64_t earlier_faults;
+    uint64_t scanned_earlier; /* reclaim_bytes_scanned() when it was mapped */
     struct file *file;
     struct posix_row *row;
     uint64_t counted;  /* what it has added to the row */
@@ -59,6 +62,8 @@ static uint64_t size_now(const struct file *file)
     return (uint64_t)status.st_size;
 }
 
+/* The functions from here to give_up() need the lock. */
+
 /* The most that can have been touched of what is still mapped. */
 static uint64_t bytes_touched(const struct mapping *mapping)
 {
@@ -74,6 +79,15 @@ static uint64_t bytes_touched(const struct mapping *mapping)
         range = pages_at(range.start, LESSER(less(size, mapping->offset), length_of(range)));
     uint64_t in_use = pagemap_bytes_in_use(range);
     return size == UNKNOWN && !in_use ? length_of(range) : in_use;
+}
+
+/* The most that the kernel can have taken back from a mapping. */
+static uint64_t bytes_reclaimed(const struct mapping *mapping)
+{
+    uint64_t scanned = reclaim_bytes_scanned();
+    if (scanned == UNKNOWN || mapping->scanned_earlier == UNKNOWN)
+        return mapping->counted;
+    return less(scanned, mapping->scanned_earlier);
 }
 
 static uint64_t bytes_by_faults(const struct mapping *mapping)
@@ -92,14 +106,14 @@ static void count_as(struct mapping *mapping, uint64_t bytes)
     mapping->counted = bytes;
 }
 
-/* The functions from here to give_up() need the lock. */
-
 static void end_mapping(struct mapping *mapping)
 {
     /* msync does nothing with MS_ASYNC, and fails if a part was unmapped past the hooks. */
     if (SYS(msync, mapping->range.start, length_of(mapping->range), MS_ASYNC) == 0 ||
         mapping->given_up) {
         uint64_t bytes = mapping->given_up + bytes_touched(mapping);
+        if (bytes < mapping->counted)
+            bytes += bytes_reclaimed(mapping);
         count_as(mapping, LESSER(bytes, mapping->counted));
     }
     if (mapping->counted > MOST_MAPPED_BY_A_FAULT) {
@@ -135,6 +149,7 @@ static void add_mapping(struct thread_state *thread, struct mapping mapping)
     mapping.counted = mapping.given_up = 0;
     count_as(&mapping, length_of(mapping.range));
     pagemap_note_new_mapping(mapping.range);
+    mapping.scanned_earlier = reclaim_bytes_scanned();
     if (!mappings.count) {
         mappings.touched = 0;
         page_faults_begin();
