@@ -131,6 +131,24 @@ static void truncated(void)
     REQUIRE(truncate("data", 0) == 0);
 }
 
+static void hole_punched(void)
+{
+    touch(map(LENGTH / 4), LENGTH / 4);
+    int fd = open("data", O_RDWR);
+    REQUIRE(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, LENGTH / 8) == 0);
+}
+
+/* Makes the file anew, at its old size, while it is mapped for reading. */
+static void rewritten(void)
+{
+    void *memory = mmap(NULL, LENGTH / 4, PROT_READ, MAP_SHARED, open("data", O_RDONLY), 0);
+    REQUIRE(memory != MAP_FAILED);
+    touch(memory, LENGTH / 4);
+    usleep(20 * 1000); /* a file's time may move only with the kernel's tick */
+    int fd = open("data", O_RDWR | O_TRUNC);
+    REQUIRE(posix_fallocate(fd, 0, LENGTH) == 0);
+}
+
 /* Maps a huge, sparse file for each of 50 samples. */
 static void for_each_sample(void)
 {
@@ -217,6 +235,8 @@ int main(int count, char **words)
                                            SCENARIO(huge_pages_locked_in_part),
                                            SCENARIO(huge_pages_unmapped_in_part),
                                            SCENARIO(truncated),
+                                           SCENARIO(hole_punched),
+                                           SCENARIO(rewritten),
                                            SCENARIO(for_each_sample),
                                            SCENARIO(grown),
                                            SCENARIO(in_a_child),

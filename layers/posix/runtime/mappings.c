@@ -25,11 +25,18 @@ enum {
 #define LARGE_MAPPING (UINT64_C(1) << 30)
 #define MOST_MAPPED_BY_A_FAULT ((uint64_t)HUGE_PAGE)
 
+/* What tells whether a file has been truncated, or has had a hole punched in it. */
+struct file_state {
+    uint64_t size; /* UNKNOWN if the file's name no longer leads to it */
+    uint64_t blocks;
+    uint64_t modified;
+};
+
 struct mapping {
     struct range range;
     uint64_t offset;
     uint64_t file_flags;
-    uint64_t file_size; /* when it was mapped */
+    struct file_state earlier; /* when it was mapped; zeros for a small mapping */
     uint64_t earlier_faults;
     uint64_t scanned_earlier; /* reclaim_bytes_scanned() when it was mapped */
     struct file *file;
@@ -52,14 +59,27 @@ static struct range pages_at(word address, word length)
     return (struct range){address, address + round_up(length, getauxval(AT_PAGESZ))};
 }
 
-/* UNKNOWN if the file's name no longer leads to it. */
-static uint64_t size_now(const struct file *file)
+static struct file_state state_now(const struct file *file)
 {
     struct stat status = {0};
     if (SYS(newfstatat, AT_FDCWD, spool_string(file->row->path), &status, 0) != 0 ||
         status.st_ino != file->row->inode)
-        return UNKNOWN;
-    return (uint64_t)status.st_size;
+        return (struct file_state){.size = UNKNOWN};
+    return (struct file_state){(uint64_t)status.st_size, (uint64_t)status.st_blocks,
+                               nanoseconds_of(status.st_mtim)};
+}
+
+/* The pages that a file has lost are gone from its mappings, whether they were touched or not. It
+ * may have got its size back since. A change of its time tells of that too, unless stores through
+ * the mapping explain the change. */
+static bool may_have_lost_pages(const struct mapping *mapping, struct file_state now)
+{
+    const struct file_state *earlier = &mapping->earlier;
+    if (now.size == UNKNOWN || !earlier->modified)
+        return false;
+    if (now.size < earlier->size || now.blocks < earlier->blocks)
+        return true;
+    return now.modified != earlier->modified && !(mapping->file_flags & FILE_MAPPED_SHARED);
 }
 
 /* The functions from here to give_up() need the lock. */
@@ -70,15 +90,16 @@ static uint64_t bytes_touched(const struct mapping *mapping)
     struct range range = mapping->range;
     if (length_of(range) <= FAULT_AROUND)
         return length_of(range);
-    /* The pages of a file that was truncated are gone, whether they were touched or not. */
-    uint64_t size = size_now(mapping->file);
-    if (size < mapping->file_size)
-        return length_of(range);
+    struct file_state now = state_now(mapping->file);
     /* Databases map far more than their file has, to leave room for it to grow. */
-    if (length_of(range) >= LARGE_MAPPING)
+    if (length_of(range) >= LARGE_MAPPING) {
+        uint64_t size = GREATER(now.size, or_none(mapping->earlier.size));
         range = pages_at(range.start, LESSER(less(size, mapping->offset), length_of(range)));
+    }
+    if (may_have_lost_pages(mapping, now))
+        return length_of(range);
     uint64_t in_use = pagemap_bytes_in_use(range);
-    return size == UNKNOWN && !in_use ? length_of(range) : in_use;
+    return now.size == UNKNOWN && !in_use ? length_of(range) : in_use;
 }
 
 /* The most that the kernel can have taken back from a mapping. */
@@ -209,7 +230,7 @@ static void give_up(struct range range, enum fate fate)
 static void follow_mapping(struct thread_state *thread, struct mapping mapping)
 {
     if (length_of(mapping.range) > FAULT_AROUND)
-        mapping.file_size = or_none(size_now(mapping.file));
+        mapping.earlier = state_now(mapping.file);
     if (!lock_take(&mappings.lock)) {
         count(&OWN(counters_of(thread, mapping.file, LAYER_POSIX))->mapped_bytes,
               length_of(mapping.range));
@@ -296,12 +317,12 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
         count_as(mapping, mapping->counted + less(kept.end, old.end));
         mapping->last_dropped = UINTPTR_MAX; /* since its parts may have moved */
         /* A huge page is dropped if it is moved to an address that is not aligned. */
-        bool may_have_lost_pages =
+        bool may_have_lost_huge_page =
             address != old.start &&
             ((argument(arguments, 4) & MREMAP_FIXED) || pagemap_has_full_block(old));
         /* The pieces of a mapping that is remapped only in part are not followed. */
         bool is_whole = length_of(old) >= length_of(mapping->range);
-        if (may_have_lost_pages || !is_whole)
+        if (may_have_lost_huge_page || !is_whole)
             mapping->given_up = mapping->counted;
         if (is_whole)
             mapping->range = pages_at(address, length_of(kept));
