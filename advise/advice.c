@@ -259,7 +259,8 @@ static void give_advice(struct advice_list *list, const struct analysis *analysi
     uint64_t duration = adviser.costs.duration;
     EACH(finding, adviser.tally.findings) {
         if (finding->least_time == IF_EXPENSIVE)
-            finding->least_time = LESSER(IF_EXPENSIVE, GREATER(duration / 10, MILLISECONDS(50)));
+            finding->least_time =
+                LESSER(MILLISECONDS(250), GREATER(duration / 10, MILLISECONDS(50)));
         finding->least_time =
             GREATER(finding->least_time, (uint64_t)(finding->least_share * (double)duration));
         /* The time of a call that never returned is in no total, and so is not held to one. */

@@ -335,7 +335,7 @@ static void check_lateness(const struct subject *subject, const struct file_call
                              .figures = FIGURES(AS_TEXT("rank", rank), AS_TIME("mean_wait", mean),
                                                 AS_TEXT("function", site.call)),
                              .explains = "small-requests aggregators too-many-* metadata-*",
-                             .least_time = MILLISECONDS(250)};
+                             .least_time = IF_EXPENSIVE};
     if (is_late_for_queueing(late, waiter))
         advice.cause = "no-processor";
     add_advice(subject, site.path->count ? &site : NULL, advice);

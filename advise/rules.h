@@ -172,8 +172,9 @@ enum {
     SOME_PER_RANK = 16,
 };
 
-/* A least time that stands for itself, or for a tenth of a shorter run. */
-#define IF_EXPENSIVE MILLISECONDS(250)
+/* Stands for a least time that follows from the run's length: a tenth of that, but between 50 and
+ * 250 ms. It is the largest number, so that any other least time of the same finding prevails. */
+#define IF_EXPENSIVE UINT64_MAX
 
 /* Calls that are too few in one file to be a fault by their number are one if they are expensive,
  * in all files together. */

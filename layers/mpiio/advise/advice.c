@@ -397,7 +397,7 @@ static void check_time_above_posix(const struct subject *subject)
         .figures = FIGURES(
             AS_TIME("slowest", whole), AS_TIME("below", below),
             AS_FLAG("is_collective", both_ways(mpiio_in(subject->summary)->collective_calls))),
-        .least_time = IF_EXPENSIVE + 1,
+        .least_time = MILLISECONDS(250),
         .least_share = 0.2};
     add_advice(subject, NULL, advice);
 }
