@@ -119,6 +119,18 @@ START_TEST(a_rank_that_waited_for_a_processor_is_no_straggler)
 }
 END_TEST
 
+START_TEST(a_stragglers_line_is_not_the_one_that_waited_for_a_processor)
+{
+    rank_wrote(7, 0, 2, MIB, SECOND);
+    rank_wrote(7, 1, 2, MIB, 4 * SECOND);
+    ROW(SITE, site, .stack = 9, .calls = {0, 1}, .time = 5 * SECOND, .function.text = "log",
+        .source.text = "log.c:3");
+    ROW(SPLIT, split, .calls = SPLIT_OF_SITE, .stack = 9, .runnable = 5 * SECOND - 1);
+    ck_assert_str_eq(advice(), "straggler");
+    ck_assert_str_eq(found.advice.advice.items->site, "save (io.c:7)");
+}
+END_TEST
+
 START_TEST(many_files_with_one_fault_get_one_piece_of_advice)
 {
     PROCESS(.ranks = 0);
@@ -316,6 +328,7 @@ int main(void)
         what_one_step_repeats_is_a_fault_and_what_each_does_once_is_not, balance_is_within_a_step,
         a_slow_rank_with_a_like_share_is_a_straggler,
         a_rank_that_waited_for_a_processor_is_no_straggler,
+        a_stragglers_line_is_not_the_one_that_waited_for_a_processor,
         many_files_with_one_fault_get_one_piece_of_advice,
         imbalance_is_twice_the_others_bytes_and_64_kib_more,
         a_straggler_takes_three_times_as_long_and_a_quarter_of_a_second_more,

@@ -1,6 +1,7 @@
 /* Rules on the balance between the ranks of each step. */
 #include "advise/rules.h"
 #include "base/sys.h"
+#include "base/text.h"
 #include "model/names.h"
 
 enum {
@@ -38,14 +39,36 @@ static bool has_collective_transfers(struct reader rows)
     return false;
 }
 
-/* The time that the reads and writes of a site waited for a processor, if this row tells it. */
-static uint64_t queueing_in(enum table table, struct reader body)
+static uint64_t place_key(uint64_t layer, uint64_t stack, const char *region)
 {
+    return hash_text(hash_pair(layer, stack), region);
+}
+
+/* Maps each site of one process's reads and writes to the time that they waited for a processor.
+ * Returns the sum. */
+static uint64_t map_queueing(struct map *queueing, struct reader rows)
+{
+    enum table table;
+    struct reader body;
     struct split_row split;
-    if (table != TABLE_SPLIT || !decode_row(body, table, &split))
-        return 0;
-    bool is_of_data_calls = split.calls == SPLIT_OF_SITE && !split.function.text[0];
-    return is_of_data_calls ? or_none(split.runnable) : 0;
+    uint64_t sum = 0;
+    map_clear(queueing);
+    while (next_row(&rows, &table, &body)) {
+        if (table != TABLE_SPLIT || !decode_row(body, table, &split) ||
+            split.calls != SPLIT_OF_SITE || split.function.text[0])
+            continue;
+        sum += or_none(split.runnable);
+        map_intern(queueing, place_key(split.layer, split.stack, split.region.text),
+                   split.dataset.text, or_none(split.runnable));
+    }
+    return sum;
+}
+
+static uint64_t queueing_at(const struct map *queueing, const struct site_row *site)
+{
+    size_t time = map_get(queueing, place_key(site->layer, site->stack, site->region.text),
+                          site->dataset.text);
+    return time == MAP_ABSENT ? 0 : time;
 }
 
 static void weigh(struct heaviest *heaviest, struct heaviest other)
@@ -57,6 +80,7 @@ static void weigh(struct heaviest *heaviest, struct heaviest other)
 static void add_loads(struct load *loads, const struct profile *profile,
                       const struct profile_file *file)
 {
+    struct map queueing = {0};
     for (const struct file_use *use = file->uses; use < file->uses + file->use_count; use++) {
         if (rank_of(profile, use) == NO_RANK || profile->participants.is_hidden[use->process])
             continue;
@@ -68,13 +92,13 @@ static void add_loads(struct load *loads, const struct profile *profile,
         struct site_row site;
         double elapsed_fraction = profile->elapsed.elapsed_fraction[use->process];
         uint64_t time = 0;
-        uint64_t queueing = 0;
+        uint64_t all_queueing = map_queueing(&queueing, rows);
         while (next_row(&rows, &table, &body)) {
-            queueing += queueing_in(table, body);
             if (table != TABLE_SITE || !decode_row(body, table, &site))
                 continue;
             time += site.time;
-            site.time = (uint64_t)((double)site.time * elapsed_fraction);
+            site.time = (uint64_t)((double)less(site.time, queueing_at(&queueing, &site)) *
+                                   elapsed_fraction);
             load->bytes += both_ways(site.bytes);
             /* A batch has a like file outside it, which can be named. */
             if (file->batch)
@@ -84,10 +108,11 @@ static void add_loads(struct load *loads, const struct profile *profile,
             if (is_alone)
                 weigh(&load->by_time_alone, (struct heaviest){site.time, file, site, use->process});
         }
-        time = (uint64_t)((double)less(time, queueing) * elapsed_fraction);
+        time = (uint64_t)((double)less(time, all_queueing) * elapsed_fraction);
         load->time += time;
         load->time_alone += is_alone ? time : 0;
     }
+    map_free(&queueing);
 }
 
 /* An imported log has no sites, so a rank's load is what it did at each file's highest layer. Of a
