@@ -183,12 +183,6 @@ uint64_t elapsed_time(const struct subject *subject, uint64_t summed)
     return time;
 }
 
-uint64_t less_queueing(const struct subject *subject, uint64_t time)
-{
-    const struct time_ledger *ledger = &subject->summary->time.ledger;
-    return time - part_of(time, ledger->states[TIME_RUNNABLE], time_ledger_total(ledger));
-}
-
 /* Where waits were not measured, any of the time may have been one. */
 static bool has_waited(const struct subject *subject, uint64_t time)
 {
@@ -202,7 +196,7 @@ void add_advice(const struct subject *subject, const struct site *site, struct f
     advice.time = or_none(advice.time);
     /* Waiting for a processor is no cost of the calls. */
     if (subject->summary && advice.urgency != URGENCY_HANG)
-        advice.time = less_queueing(subject, advice.time);
+        advice.time = less_queueing(subject, advice.dataset, advice.time);
     if (advice.payoff == PAYS_NOWHERE)
         advice.cost = elapsed_time(subject, take_from(&advice.time, UINT64_MAX));
     else if (advice.payoff != PAYS_ANYWHERE && has_waited(subject, advice.time))

@@ -141,9 +141,10 @@ struct call_totals {
 };
 struct call_totals calls_of(const struct subject *subject, enum layer layer, const char *functions);
 
-/* A time in the file's calls, less the file's share of waiting for a processor. Use it to hold such
- * a time against a fixed one. add_advice() takes that share off a finding's time by itself. */
-uint64_t less_queueing(const struct subject *subject, uint64_t time);
+/* A time in the calls on a dataset, or if that is NULL on the file, less those calls' share of
+ * waiting for a processor. Use it to hold such a time against a fixed one. add_advice() takes that
+ * share off a finding's time by itself. */
+uint64_t less_queueing(const struct subject *subject, const char *dataset, uint64_t time);
 
 /* Whether the calls were on a processor for at least this long each, on average. A call that lost
  * its processor for some milliseconds would otherwise make thousands of quick ones look slow. */

@@ -145,6 +145,23 @@ static uint64_t time_off_processor(const struct subject *subject, const struct c
                             time_ledger_total(file));
 }
 
+uint64_t less_queueing(const struct subject *subject, const char *dataset, uint64_t time)
+{
+    const struct time_ledger *file = &subject->summary->time.ledger;
+    if (!file->states[TIME_RUNNABLE])
+        return time;
+    uint64_t at_sites = 0;
+    uint64_t queueing = 0;
+    for (const struct site *site = NULL; dataset && (site = next_site(subject, dataset, site));) {
+        at_sites += or_none(site->row.time);
+        queueing += or_none(site_waits(&subject->summary->call_sites, site)->runnable);
+    }
+    /* More time than the dataset's own calls took lies in calls on the file, such as its close. */
+    uint64_t elsewhere = less(time, at_sites);
+    return less(time, part_of(time - elsewhere, queueing, at_sites) +
+                          part_of(elsewhere, file->states[TIME_RUNNABLE], time_ledger_total(file)));
+}
+
 bool each_computed_for(const struct subject *subject, const struct call_totals *totals,
                        uint64_t time)
 {

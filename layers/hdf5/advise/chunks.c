@@ -337,7 +337,7 @@ static void check_narrow_chunks(const struct dataset_use *use, const struct chun
     uint64_t time = time_on_selections(use);
     if (width * use->element > NARROW || chunking->better.lengths[last] < 2 * width ||
         use->box.lengths[last] <= width || time < use->time / 3 ||
-        less_queueing(use->subject, time) < MILLISECONDS(10))
+        less_queueing(use->subject, use->name, time) < MILLISECONDS(10))
         return;
     struct finding advice = finding_on_shape(use, chunking, "narrow", &chunking->better);
     advice.time = time;

@@ -145,7 +145,7 @@ static void check_picking(const struct dataset_use *use)
         kind == SELECTION_SLICES && shape_volume(&block) / block.lengths[0] >= WORTH_A_CALL;
     double nanoseconds = (double)shape_volume(&block) / (double)selected * (double)use->asked /
                          COPIED_IN_A_NANOSECOND;
-    if (!has_large_slices && nanoseconds > (double)less_queueing(use->subject, time) / 2)
+    if (!has_large_slices && nanoseconds > (double)less_queueing(use->subject, use->name, time) / 2)
         return;
     struct finding advice = finding_on_time(use, "strided-access", time);
     advice.cause = "picking";
@@ -165,8 +165,8 @@ static void check_virtual(const struct dataset_use *use)
     const struct time_ledger *ledger = &use->subject->summary->time.ledger;
     uint64_t all = time_ledger_total(ledger);
     /* The dataset's time includes waits for a processor, so the selections get their share. */
-    uint64_t selecting =
-        part_of(all, ledger->activities[ACTIVITY_SELECTIONS], less_queueing(use->subject, all));
+    uint64_t selecting = part_of(all, ledger->activities[ACTIVITY_SELECTIONS],
+                                 less_queueing(use->subject, NULL, all));
     uint64_t time = LESSER(selecting, use->time);
     if (!same_text(use->row->dataset.layout.text, "virtual") || time < use->whole_time / 2 ||
         !use->box.rank || use->box.lengths[0] < 2)

@@ -119,6 +119,35 @@ START_TEST(conversion_is_a_fault_from_a_third_of_the_time_and_20_ms)
 }
 END_TEST
 
+/* Converting takes a second, of which so much is waiting for a processor. Other calls on the file
+ * take eight seconds, and do not wait. */
+static const char *advice_on_conversion_that_waited(uint64_t queueing)
+{
+    struct hdf5_dataset_row row = written_whole();
+    row.conversion_time = row.dataset.time[WRITING] = SECOND;
+    row.dataset.lower_time = 0;
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    ROW(FRAME, frame, .stack = 5, .function.text = "save", .source.text = "io.c:7");
+    USED("/out", .flags = FILE_WRITABLE);
+    add_dataset(row);
+    HDF5(.access.meta_time = 8 * SECOND);
+    ROW(SITE, site, .layer = LAYER_HDF5, .dataset.text = "/x", .stack = 5, .calls = {0, 1},
+        .time = SECOND);
+    ROW(SPLIT, split, .layer = LAYER_HDF5, .runnable = queueing);
+    ROW(SPLIT, split, .layer = LAYER_HDF5, .calls = SPLIT_OF_SITE, .dataset.text = "/x", .stack = 5,
+        .runnable = queueing);
+    return advice();
+}
+
+START_TEST(one_long_preemption_does_not_make_a_datasets_conversion_a_fault)
+{
+    ASSERT_HAS(advice_on_conversion_that_waited(MILLISECONDS(979)), "type-conversion");
+    ck_assert_ptr_null(
+        strstr(advice_on_conversion_that_waited(MILLISECONDS(981)), "type-conversion"));
+}
+END_TEST
+
 START_TEST(elements_of_variable_length_cost_their_conversion_and_their_io)
 {
     ck_assert_str_eq(advice_on_conversion(SECOND - 1, 3 * SECOND, DATASET_VARIABLE_LENGTH), "");
@@ -195,6 +224,7 @@ int main(void)
                      level_1_is_questioned_only_if_it_saves_15_percent_or_less,
                      what_the_files_close_filters_is_the_datasets_too,
                      conversion_is_a_fault_from_a_third_of_the_time_and_20_ms,
+                     one_long_preemption_does_not_make_a_datasets_conversion_a_fault,
                      elements_of_variable_length_cost_their_conversion_and_their_io,
                      picking_is_a_fault_from_1000_elements_and_a_third_of_the_time,
                      picking_is_no_fault_if_the_whole_block_would_take_half_as_long_to_copy,
