@@ -75,13 +75,22 @@ def test_a_killed_run_is_pointed_out_and_recovered(spools):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mishap", ["prlimit --as=$((8 << 20)) --pid", "kill -SEGV"])
-def test_run_waits_for_the_job_whatever_befalls_its_collector(mishap):
+def test_run_waits_for_the_job_and_writes_its_log_whatever_befalls_its_collector(mishap):
     script = (f"sleep 0.2; {mishap} $(pgrep -P $PPID -x ioledger); "
               "seq 30000 | xargs touch; sleep 1.5; echo done; exit 7")
     result = execute(IOLEDGER, "run", "-o", "../a.iol", "sh", "-c", script, status=7)
     assert result.stdout == "done\n"
-    execute(IOLEDGER, "merge", "-o", "../a.iol", result.stderr.split()[-1])
+    assert "so another takes over" in result.stderr
     assert os.path.abspath("30000") in Profile("../a.iol").files
+
+
+def test_the_records_stay_if_the_second_collector_dies_too():
+    kill_at_rename = ["strace", "-f", "-o", "/dev/null", "-e", "inject=/^rename:signal=KILL"]
+    result = execute(*kill_at_rename, IOLEDGER, "run", "-o", "../a.iol", "sh", "-c",
+                     "echo a > out; exit 7", status=7)
+    assert "records are whole" in result.stderr
+    execute(IOLEDGER, "merge", "-o", "../a.iol", result.stderr.split()[-1])
+    assert Profile("../a.iol").bytes("out") == (0, 2)
 
 
 def test_a_recovered_log_is_private(spools):

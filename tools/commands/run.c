@@ -98,20 +98,29 @@ struct own_collector {
     int socket;
 };
 
+/* Returns 0 in the child, as fork() does. */
+static pid_t fork_collector(void)
+{
+    pid_t pid = fork();
+    if (pid == 0) {
+        spool_disown();
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
+    return pid;
+}
+
 static struct own_collector start_own_collector(struct job *job, int notifications,
                                                 struct process_list process_list, bool is_quiet)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return (struct own_collector){-1, -1};
-    pid_t pid = fork();
+    pid_t pid = fork_collector();
     if (pid != 0) {
         close(ends[0]);
         return (struct own_collector){pid, ends[1]};
     }
     close(ends[1]);
-    spool_disown();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     struct collector collector;
     collector_open(&collector, job->directory, (struct destination){job->log, environ}, true);
     collector.publisher.has_users_descriptors = true;
@@ -137,17 +146,49 @@ static struct own_collector start_own_collector(struct job *job, int notificatio
     _exit(0);
 }
 
-static void finish_own_collector(struct own_collector collector, const struct job *job)
+/* Starts a collector for a job that has ended, in the place of one that has died. It finds all that
+ * the first one knew, except for the samples. It has nothing to do if that one had already removed
+ * the job's directory, or handed it over to a detached collector. */
+static pid_t start_second_collector(struct job *job, bool is_quiet)
+{
+    pid_t pid = fork_collector();
+    if (pid != 0)
+        return pid;
+    struct collector collector;
+    if (collector_open(&collector, job->directory, (struct destination){job->log, environ},
+                       false)) {
+        collector.publisher.has_users_descriptors = true;
+        collect_here(job, &collector, is_quiet);
+    } else if (collector.lock < 0) {
+        complain("no records are left to gather; the log may have been written already");
+    }
+    _exit(0);
+}
+
+/* Waits for a collector. Returns NULL if it ended well, and otherwise what befell it. */
+static const char *await_collector(pid_t pid)
+{
+    int status = 0;
+    if (pid < 0 || waitpid(pid, &status, 0) < 0)
+        return "it could not start";
+    if (WIFSIGNALED(status))
+        return strsignal(WTERMSIG(status));
+    return status ? "it gave up" : NULL;
+}
+
+static void finish_own_collector(struct own_collector collector, struct job *job, bool is_quiet)
 {
     LOCAL_TEXTS(texts);
-    int status = 0;
     shutdown(collector.socket, SHUT_WR);
-    bool has_ended = collector.pid >= 0 && waitpid(collector.pid, &status, 0) >= 0;
-    if (!has_ended || status != 0)
-        complain("the job's records are whole, and could not be gathered%s; to get the log, run: "
-                 "ioledger merge -o LOG %s",
-                 WIFSIGNALED(status) ? format_in(texts, " (%s)", strsignal(WTERMSIG(status))) : "",
-                 quoted(texts, job->directory));
+    const char *failure = await_collector(collector.pid);
+    if (!failure)
+        return;
+    complain("the collector has failed (%s), so another takes over", failure);
+    failure = await_collector(start_second_collector(job, is_quiet));
+    if (failure)
+        complain("the job's records are whole, and could not be gathered (%s); to get the log, "
+                 "run: ioledger merge -o LOG %s",
+                 failure, quoted(texts, job->directory));
 }
 
 static void leave_to_collector(const struct job *job, bool is_quiet)
@@ -219,7 +260,7 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
     if (status && collects)
         remove_job_directory(directory);
     else if (collects)
-        finish_own_collector(collector, job);
+        finish_own_collector(collector, job, is_quiet);
     else if (directory[0])
         leave_to_collector(job, is_quiet || status);
     else
