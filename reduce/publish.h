@@ -52,6 +52,8 @@ struct publisher {
     struct destination destination;
     /* Makes the other hosts publish, for PUBLISH_FROM_ALL_HOSTS. See alarm.h. */
     bool (*raise_alarm)(char *const *settings);
+    /* If set, this may give a final log its digest just before it is written. True if it has. */
+    bool (*digest_first)(struct log *log);
     bool has_published;         /* this host has added to the job's log before */
     bool has_users_descriptors; /* if set, /dev/stdout is the stream that the user meant */
 };
@@ -63,6 +65,7 @@ struct publication {
     char *path;
     struct compressed packed; /* what was written */
     bool is_final;            /* no host has anything to add */
+    bool has_digest;          /* from the publisher's digest_first() */
     uint64_t version;         /* a hash that changes if the file is replaced */
 };
 

@@ -297,7 +297,8 @@ static bool write_log(const struct turn *turn, const struct publication *publica
                       struct error *error)
 {
     struct output draft;
-    if (!write_draft(&draft, turn, publication, (byte_array){0}, error))
+    byte_array digest = publication->has_digest ? turn->log->digest : (byte_array){0};
+    if (!write_draft(&draft, turn, publication, digest, error))
         return false;
     if (has_lost_lock(turn))
         output_abandon(&draft);
@@ -382,6 +383,9 @@ static struct publication finish_turn(struct turn *turn, bool has_chosen_name, s
     if (!has_chosen_name && !completeness.is_settled && !is_noted)
         staging_note_log(turn->staging, path);
     struct publication outcome = {true, copy_text(path), log_pack(turn->log)};
+    outcome.is_final = completeness.is_settled && !completeness.may_be_split;
+    if (outcome.is_final && turn->publisher->digest_first)
+        outcome.has_digest = turn->publisher->digest_first(turn->log);
     if (!write_log(turn, &outcome, error)) {
         publication_free(&outcome);
         /* A host that has broken our lock is the one to merge, so it gets our records as a part. */
@@ -392,7 +396,6 @@ static struct publication finish_turn(struct turn *turn, bool has_chosen_name, s
         }
         return outcome;
     }
-    outcome.is_final = completeness.is_settled && !completeness.may_be_split;
     outcome.version = version_of(path);
     remove_merged_files(turn, path, completeness.is_settled);
     return outcome;

@@ -93,6 +93,17 @@ def test_the_records_stay_if_the_second_collector_dies_too():
     assert Profile("../a.iol").bytes("out") == (0, 2)
 
 
+@pytest.mark.slow_unless(fault=["signal=SEGV"])
+@pytest.mark.parametrize("fault", ["signal=SEGV", "delay_exit=11s"])
+def test_an_analysis_that_crashes_or_hangs_loses_no_small_log(fault):
+    """A small log is analysed before it is written. That begins with a call of `alarm`."""
+    strace = ["strace", "-f", "-o", "/dev/null", "-e", f"inject=?alarm,setitimer:{fault}:when=1"]
+    result = profile("sh", "-c", "echo a > out; exit 7", before=strace, status=7,
+                     env={"IOLEDGER_SAMPLE": 0})
+    assert "so another takes over" in result.result.stderr
+    assert result.assert_sound().bytes("out") == (0, 2)
+
+
 def test_a_recovered_log_is_private(spools):
     execute(IOLEDGER, "run", "-o", "job.iol", "sh", "-c",
             "echo a > out; until [ -e job.iol ]; do sleep 0.1; done; kill -9 0", status=-9,

@@ -142,6 +142,7 @@ static struct own_collector start_own_collector(struct job *job, int notificatio
         checkpoints_release(&checkpoints);
     }
     close(notifications);
+    digest_small_log_first(&collector);
     collect_here(job, &collector, is_quiet);
     _exit(0);
 }
