@@ -20,16 +20,19 @@ def profile_mappings(scenario, *flags, **keywords):
     return profile(build("mappings.c", *flags), *scenario.split(), **keywords)
 
 
-def bytes_scanned_for_reclaim():
-    counts = re.findall(r"^pgscan_\w+ (\d+)", Path("/proc/vmstat").read_text(), re.MULTILINE)
-    return sum(map(int, counts)) * os.sysconf("SC_PAGE_SIZE")
+def bytes_dropped_by_the_kernel():
+    """The most that all mappings on this host can have lost since it started."""
+    counts = Path("/proc/vmstat").read_text()
+    scanned = sum(map(int, re.findall(r"^pgscan_\w+ (\d+)", counts, re.MULTILINE)))
+    split = sum(map(int, re.findall(r"^thp_split_pmd (\d+)", counts, re.MULTILINE)))
+    return scanned * os.sysconf("SC_PAGE_SIZE") + split * LARGEST_FOLIO
 
 
 def assert_bound_is_near(touched, run):
-    """Calls `run` for a profile. The bound may include what this host reclaims meanwhile."""
-    earlier = bytes_scanned_for_reclaim()
+    """Calls `run` for a profile. The bound may include what the kernel drops meanwhile."""
+    earlier = bytes_dropped_by_the_kernel()
     result = run()
-    slack = 2 * LARGEST_FOLIO + bytes_scanned_for_reclaim() - earlier
+    slack = 2 * LARGEST_FOLIO + bytes_dropped_by_the_kernel() - earlier
     assert 0 <= result.layer("data")["mapped_bytes"] - touched <= slack
     return result
 

@@ -76,7 +76,7 @@ static void huge_pages_advised_in_part(void)
 {
     char *memory = touch_a_quarter_in_huge_pages();
     for (size_t at = PAGE; at < LENGTH / 4; at += 1 << 20)
-        REQUIRE(madvise(memory + at, PAGE, MADV_RANDOM) == 0);
+        REQUIRE(posix_madvise(memory + at, PAGE, POSIX_MADV_RANDOM) == 0);
 }
 
 static void huge_pages_protected_in_part(void)

@@ -4,14 +4,14 @@
  * the process ends, /proc/self/pagemap tells which of its pages are in use, and the count comes
  * down to those. That is still more than was touched, since the kernel maps a page's neighbours
  * with it. Pages that the program gives up earlier are looked at then. As many are added as the
- * kernel may have taken back for want of memory.
+ * kernel may have dropped by itself.
  *
  * Where that would be wrong or slow, the bound comes from the number of the process's faults. */
 #include "base/text.h"
 #include "layers/posix/runtime/descriptors.h"
+#include "layers/posix/runtime/page_losses.h"
 #include "layers/posix/runtime/pagemap.h"
 #include "layers/posix/runtime/posix.h"
-#include "layers/posix/runtime/reclaim.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/page_faults.h"
 
@@ -20,6 +20,7 @@
 enum {
     MOST_MAPPINGS = 4096, /* any more keep their whole length */
     PAGE_OUT = 21,        /* MADV_PAGEOUT, from Linux 5.4 */
+    DROP_LOCKED = 24,     /* MADV_DONTNEED_LOCKED, from Linux 5.18 */
 };
 
 #define LARGE_MAPPING (UINT64_C(1) << 30)
@@ -38,7 +39,8 @@ struct mapping {
     uint64_t file_flags;
     struct file_state earlier; /* when it was mapped; zeros for a small mapping */
     uint64_t earlier_faults;
-    uint64_t scanned_earlier; /* reclaim_bytes_scanned() when it was mapped */
+    struct page_losses earlier_losses;
+    bool may_have_huge_pages;
     struct file *file;
     struct posix_row *row;
     uint64_t counted;  /* what it has added to the row */
@@ -102,15 +104,6 @@ static uint64_t bytes_touched(const struct mapping *mapping)
     return now.size == UNKNOWN && !in_use ? length_of(range) : in_use;
 }
 
-/* The most that the kernel can have taken back from a mapping. */
-static uint64_t bytes_reclaimed(const struct mapping *mapping)
-{
-    uint64_t scanned = reclaim_bytes_scanned();
-    if (scanned == UNKNOWN || mapping->scanned_earlier == UNKNOWN)
-        return mapping->counted;
-    return less(scanned, mapping->scanned_earlier);
-}
-
 static uint64_t bytes_by_faults(const struct mapping *mapping)
 {
     uint64_t faults = page_faults_so_far();
@@ -134,7 +127,8 @@ static void end_mapping(struct mapping *mapping)
         mapping->given_up) {
         uint64_t bytes = mapping->given_up + bytes_touched(mapping);
         if (bytes < mapping->counted)
-            bytes += bytes_reclaimed(mapping);
+            bytes = known_sum(
+                bytes, page_losses_since(mapping->earlier_losses, mapping->may_have_huge_pages));
         count_as(mapping, LESSER(bytes, mapping->counted));
     }
     if (mapping->counted > MOST_MAPPED_BY_A_FAULT) {
@@ -164,13 +158,21 @@ static void keep(struct mapping mapping)
         mappings.touched += mapping.counted;
 }
 
+/* Call this for a new mapping, and when one has grown. A small one always counts whole. */
+static void watch_for_losses(struct mapping *mapping)
+{
+    mapping->may_have_huge_pages |= length_of(mapping->range) >= HUGE_PAGE;
+    if (!mapping->earlier_losses.is_known && length_of(mapping->range) > FAULT_AROUND)
+        mapping->earlier_losses = page_losses_lately();
+}
+
 static void add_mapping(struct thread_state *thread, struct mapping mapping)
 {
     mapping.row = OWN(counters_of(thread, mapping.file, LAYER_POSIX));
     mapping.counted = mapping.given_up = 0;
+    mapping.earlier_losses = (struct page_losses){0};
     count_as(&mapping, length_of(mapping.range));
-    pagemap_note_new_mapping(mapping.range);
-    mapping.scanned_earlier = reclaim_bytes_scanned();
+    watch_for_losses(&mapping);
     if (!mappings.count) {
         mappings.touched = 0;
         page_faults_begin();
@@ -194,7 +196,6 @@ static void split_off(struct mapping *mapping, struct range range)
 
 /* What a call is about to do with a range. */
 enum fate {
-    PAGES_KEPT, /* except for a huge page that the range cuts through */
     PAGES_DROPPED,
     PAGES_UNMAPPED,
 };
@@ -210,14 +211,11 @@ static void give_up(struct range range, enum fate fate)
                                LESSER(range.end, mapping->range.end)};
         if (!length_of(common))
             continue;
-        pagemap_note_edge(mapping->range, common.start);
-        pagemap_note_edge(mapping->range, common.end);
         if (fate == PAGES_DROPPED) {
-            mapping->given_up += pagemap_bytes_lost_by_dropping(common);
+            mapping->given_up += pagemap_bytes_in_use(common);
             mapping->last_dropped = GREATER(mapping->last_dropped, common.end);
-        }
-        if (fate != PAGES_UNMAPPED)
             continue;
+        }
         split_off(mapping, (struct range){mapping->range.start, common.start});
         split_off(mapping, (struct range){common.end, mapping->range.end});
         mapping->offset += common.start - mapping->range.start;
@@ -289,17 +287,9 @@ word posix_advise_on_memory(struct hook *hook, struct arguments *arguments)
 {
     int advice = int_argument(arguments, 3);
     struct range range = pages_at(argument(arguments, 1), argument(arguments, 2));
-    if (advice == MADV_DONTNEED || advice == MADV_REMOVE || advice == PAGE_OUT)
+    if (advice == MADV_DONTNEED || advice == MADV_REMOVE || advice == PAGE_OUT ||
+        advice == DROP_LOCKED)
         give_up(range, PAGES_DROPPED);
-    else if (advice != MADV_WILLNEED)
-        give_up(range, PAGES_KEPT);
-    return proceed(hook);
-}
-
-/* For a call that changes the properties of the range in its first two arguments. */
-word posix_change_memory(struct hook *hook, struct arguments *arguments)
-{
-    give_up(pages_at(argument(arguments, 1), argument(arguments, 2)), PAGES_KEPT);
     return proceed(hook);
 }
 
@@ -308,6 +298,8 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
     struct range old = pages_at(argument(arguments, 1), argument(arguments, 2));
     struct range kept = pages_at(old.start, argument(arguments, 3));
     give_up((struct range){kept.end, old.end}, PAGES_DROPPED);
+    if (argument(arguments, 4) & MREMAP_FIXED)
+        give_up(pages_at(argument(arguments, 5), length_of(kept)), PAGES_UNMAPPED);
     word address = forward(hook, arguments);
     if (!mappings.count || (void *)address == MAP_FAILED || !thread_current() ||
         !lock_take(&mappings.lock))
@@ -316,16 +308,12 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
     if (mapping) {
         count_as(mapping, mapping->counted + less(kept.end, old.end));
         mapping->last_dropped = UINTPTR_MAX; /* since its parts may have moved */
-        /* A huge page is dropped if it is moved to an address that is not aligned. */
-        bool may_have_lost_huge_page =
-            address != old.start &&
-            ((argument(arguments, 4) & MREMAP_FIXED) || pagemap_has_full_block(old));
         /* The pieces of a mapping that is remapped only in part are not followed. */
-        bool is_whole = length_of(old) >= length_of(mapping->range);
-        if (may_have_lost_huge_page || !is_whole)
+        if (length_of(old) < length_of(mapping->range))
             mapping->given_up = mapping->counted;
-        if (is_whole)
+        else
             mapping->range = pages_at(address, length_of(kept));
+        watch_for_losses(mapping);
     }
     lock_release(&mappings.lock);
     return address;
