@@ -84,6 +84,23 @@ static bool may_have_lost_pages(const struct mapping *mapping, struct file_state
     return now.modified != earlier->modified && !(mapping->file_flags & FILE_MAPPED_SHARED);
 }
 
+static struct range overlap_of(struct range one, struct range other)
+{
+    return (struct range){GREATER(one.start, other.start), LESSER(one.end, other.end)};
+}
+
+/* Most calls on memory concern no file. This tells so without the lock, which a thread must not
+ * hold when a garbage collector stops it, or another forks. An entry only ever moves to a lower
+ * place, so a search downwards does not miss it. */
+static bool meets_a_mapping(struct range range)
+{
+    for (size_t i = __atomic_load_n(&mappings.count, __ATOMIC_ACQUIRE); i-- > 0;) {
+        if (length_of(overlap_of(range, mappings.items[i].range)))
+            return true;
+    }
+    return false;
+}
+
 /* The functions from here to give_up() need the lock. */
 
 /* The most that can have been touched of what is still mapped. */
@@ -136,7 +153,8 @@ static void end_mapping(struct mapping *mapping)
         count_as(mapping, LESSER(bytes, mapping->counted));
     }
     mappings.touched += mapping->counted;
-    *mapping = mappings.items[--mappings.count];
+    *mapping = mappings.items[mappings.count - 1];
+    __atomic_store_n(&mappings.count, mappings.count - 1, __ATOMIC_RELEASE);
     if (!mappings.count)
         page_faults_end(mappings.touched);
 }
@@ -152,10 +170,12 @@ static struct mapping *mapping_at(word address)
 
 static void keep(struct mapping mapping)
 {
-    if (mappings.count < MOST_MAPPINGS)
-        mappings.items[mappings.count++] = mapping;
-    else
+    if (mappings.count == MOST_MAPPINGS) {
         mappings.touched += mapping.counted;
+        return;
+    }
+    mappings.items[mappings.count] = mapping;
+    __atomic_store_n(&mappings.count, mappings.count + 1, __ATOMIC_RELEASE);
 }
 
 /* Call this for a new mapping, and when one has grown. A small one always counts whole. */
@@ -203,12 +223,11 @@ enum fate {
 /* Looks at the pages that a call is about to drop. */
 static void give_up(struct range range, enum fate fate)
 {
-    if (!mappings.count || !thread_current() || !lock_take(&mappings.lock))
+    if (!meets_a_mapping(range) || !thread_current() || !lock_take(&mappings.lock))
         return;
     for (size_t i = mappings.count; i-- > 0;) {
         struct mapping *mapping = &mappings.items[i];
-        struct range common = {GREATER(range.start, mapping->range.start),
-                               LESSER(range.end, mapping->range.end)};
+        struct range common = overlap_of(range, mapping->range);
         if (!length_of(common))
             continue;
         if (fate == PAGES_DROPPED) {
@@ -301,7 +320,7 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
     if (argument(arguments, 4) & MREMAP_FIXED)
         give_up(pages_at(argument(arguments, 5), length_of(kept)), PAGES_UNMAPPED);
     word address = forward(hook, arguments);
-    if (!mappings.count || (void *)address == MAP_FAILED || !thread_current() ||
+    if (!meets_a_mapping(old) || (void *)address == MAP_FAILED || !thread_current() ||
         !lock_take(&mappings.lock))
         return address;
     struct mapping *mapping = mapping_at(old.start);
