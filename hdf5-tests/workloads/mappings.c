@@ -138,6 +138,16 @@ static void hole_punched(void)
     REQUIRE(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, LENGTH / 8) == 0);
 }
 
+/* Stores to a quarter of a sparse file, whose size and blocks are then made as they were. */
+static void stored_and_cut(void)
+{
+    int fd = open("data", O_RDWR | O_TRUNC);
+    REQUIRE(ftruncate(fd, LENGTH) == 0);
+    memset((char *)map(LENGTH), 1, LENGTH / 4);
+    REQUIRE(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, LENGTH / 8) == 0);
+    REQUIRE(ftruncate(fd, LENGTH / 8) == 0 && ftruncate(fd, LENGTH) == 0);
+}
+
 /* Makes the file anew, at its old size, while it is mapped for reading. */
 static void rewritten(void)
 {
@@ -237,6 +247,7 @@ int main(int count, char **words)
                                            SCENARIO(truncated),
                                            SCENARIO(hole_punched),
                                            SCENARIO(rewritten),
+                                           SCENARIO(stored_and_cut),
                                            SCENARIO(for_each_sample),
                                            SCENARIO(grown),
                                            SCENARIO(in_a_child),

@@ -77,6 +77,9 @@ static struct file_state state_now(const struct file *file)
 static bool may_have_lost_pages(const struct mapping *mapping, struct file_state now)
 {
     const struct file_state *earlier = &mapping->earlier;
+    /* A direct write drops the pages that it covers. */
+    if ((mapping->file->row->flags & FILE_DIRECT) && (mapping->file_flags & FILE_MAPPED_SHARED))
+        return true;
     if (now.size == UNKNOWN || !earlier->modified)
         return false;
     if (now.size < earlier->size || now.blocks < earlier->blocks)
@@ -214,6 +217,12 @@ static void split_off(struct mapping *mapping, struct range range)
         keep(part);
 }
 
+static void note_dropping(struct mapping *mapping, struct range range)
+{
+    mapping->given_up += pagemap_bytes_in_use(range);
+    mapping->last_dropped = GREATER(mapping->last_dropped, range.end);
+}
+
 /* What a call is about to do with a range. */
 enum fate {
     PAGES_DROPPED,
@@ -231,8 +240,7 @@ static void give_up(struct range range, enum fate fate)
         if (!length_of(common))
             continue;
         if (fate == PAGES_DROPPED) {
-            mapping->given_up += pagemap_bytes_in_use(common);
-            mapping->last_dropped = GREATER(mapping->last_dropped, common.end);
+            note_dropping(mapping, common);
             continue;
         }
         split_off(mapping, (struct range){mapping->range.start, common.start});
@@ -240,6 +248,22 @@ static void give_up(struct range range, enum fate fate)
         mapping->offset += common.start - mapping->range.start;
         mapping->range = common;
         end_mapping(mapping);
+    }
+    lock_release(&mappings.lock);
+}
+
+void mappings_before_cut(const struct file *file, uint64_t offset, uint64_t length)
+{
+    if (!(file->row->flags & FILE_MAPPED) || !mappings.count || !lock_take(&mappings.lock))
+        return;
+    word page = getauxval(AT_PAGESZ);
+    uint64_t end = LESSER(known_sum(offset, length), state_now(file).size);
+    for (struct mapping *each = mappings.items; each < mappings.items + mappings.count; each++) {
+        word from = less(offset, each->offset);
+        word to = LESSER(less(end, each->offset), length_of(each->range));
+        if (each->file == file && from < to)
+            note_dropping(each, (struct range){each->range.start + from / page * page,
+                                               each->range.start + round_up(to, page)});
     }
     lock_release(&mappings.lock);
 }

@@ -29,12 +29,28 @@ ALWAYS_INLINE word posix_seek(struct hook *hook, struct arguments *arguments)
 
 DIRECT_WRAPPER(posix_seek)
 
+/* For a call that sets a file's size, or allocates a range. fallocate may also remove one. */
+static void note_cut(const struct posix_call *call, struct arguments *arguments,
+                     const struct file *file)
+{
+    uint64_t size = argument(arguments, call->size);
+    int mode = call->flags ? int_argument(arguments, call->flags) : 0;
+    bool shifts_the_rest = mode & (FALLOC_FL_COLLAPSE_RANGE | FALLOC_FL_INSERT_RANGE);
+    if (!call->offset)
+        mappings_before_cut(file, size, UNKNOWN);
+    else if (mode & ~FALLOC_FL_KEEP_SIZE)
+        mappings_before_cut(file, argument(arguments, call->offset),
+                            shifts_the_rest ? UNKNOWN : size);
+}
+
 /* Makes a call that returns 0 on success, and counts it for `file`. */
 static word forward_and_count(struct thread_state *thread, struct hook *hook,
                               struct arguments *arguments, struct file *file, size_t counter)
 {
     const struct posix_call *call = posix_call_of(hook);
     struct timed_call timed;
+    if (call->size)
+        note_cut(call, arguments, file);
     word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file);
     timed.notes.error = GREATER((int)result, 0); /* posix_fallocate returns its error number */
     timed.notes.is_looking = call->wrapper == posix_remove;
