@@ -83,6 +83,10 @@ static struct named_module open_module(const char *path, const struct stat *stat
         return module;
     /* `cp -p`, `mv` and `tar` put a file in place with its old time of modification. */
     module.changed = GREATER(nanoseconds_of(status->st_mtim), nanoseconds_of(status->st_ctim));
+    /* conda's Python has debug information, which takes over 100 ms to read. The user's lines are
+     * the script's, so the interpreter's own code is named only by its symbols. */
+    if (matches_any("python python? python?.* libpython?.*", ' ', base_name(path)))
+        return module;
     /* libc's debug information takes long to unpack, and tells the user nothing. */
     char debug_path[1024];
     struct text found = TEXT_IN(debug_path);

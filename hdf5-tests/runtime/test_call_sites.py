@@ -324,3 +324,13 @@ def test_a_host_without_libdw_says_why_it_has_no_lines():
     report = execute(IOLEDGER, "report", "a.iol").stdout
     assert re.search(r"\w+\+0x\w+ \(posix\)", report)
     assert "lacked elfutils' libdw" in " ".join(report.split()) and " -g" not in report
+
+
+@pytest.mark.parametrize("name, has_lines", [("python3.12", False), ("pythonic", True)])
+def test_the_debug_information_of_pythons_interpreter_is_not_read(name, has_lines):
+    shutil.copy(build("sites.c", "-O0", *SERIAL_HDF5), f"../{name}")
+    result = profile(f"../{name}", "wrapped")
+    sites = [site for file in result.files.values() if file["role"] == "data"
+             for site in file["sites"]]
+    assert sites and all(site["function"] for site in sites)
+    assert {bool(site["source"]) for site in sites} == {has_lines}
