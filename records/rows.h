@@ -178,7 +178,7 @@ enum file_flag {
     FILE_SHORT_WRITE = 1 << 18,    /* a write stopped short, even if it was then continued */
     FILE_UNFLUSHED = 1 << 19,      /* a library holds changes without which it may be unreadable */
     FILE_MADE_ANEW = 1 << 20,      /* opened with O_CREAT or O_TRUNC */
-    FILE_DIRECT = 1 << 21,         /* opened with O_DIRECT */
+    FILE_DIRECT = 1 << 21,         /* used with O_DIRECT */
     FILE_QUEUED = 1 << 22,         /* read or written through io_uring or kernel AIO */
     /* The ways in which data can move without passing the POSIX layer's hooks. */
     FILE_BYPASSED = FILE_MAPPED | FILE_STREAM | FILE_KERNEL_AIO | FILE_RAW_CALLS,

@@ -73,6 +73,16 @@ def test_a_bandwidth_that_is_the_caches_says_so():
                                                     "of=copy", "conv=fsync"))
 
 
+def test_direct_io_may_be_asked_for_after_the_open():
+    need_local_disk()
+    result = profile(sys.executable, "-c", """
+import fcntl, mmap, os
+fd = os.open("data", os.O_WRONLY | os.O_CREAT)
+fcntl.fcntl(fd, fcntl.F_SETFL, os.O_DIRECT)
+os.write(fd, mmap.mmap(-1, 8192))""")
+    assert result.layer("data")["synced_bytes"] == 8192
+
+
 @pytest.mark.parametrize("then, synced", [("true", 0), ("sync data", 1000), ("sync -f .", None),
                                           ("sync data; echo >> data", 1000)])
 def test_another_process_may_sync_the_file(then, synced):

@@ -188,6 +188,21 @@ word posix_duplicate(struct hook *hook, struct arguments *arguments)
     return act_on_descriptor(hook, arguments, true);
 }
 
+/* For F_SETFL. A file system may refuse O_DIRECT, and a pipe has another meaning for it. */
+static word set_status_flags(struct hook *hook, struct arguments *arguments)
+{
+    int flags = int_argument(arguments, 3);
+    word result = forward(hook, arguments);
+    if ((int)result != 0 || !(flags & (O_APPEND | O_DIRECT)) || !thread_current())
+        return result;
+    struct file_row *row = descriptor_use(int_argument(arguments, 1)).file->row;
+    if (flags & O_APPEND)
+        set_flags(&row->flags, FILE_APPENDED);
+    if ((flags & O_DIRECT) && row->kind != FILE_POOL && row->kind != FILE_OTHER)
+        set_flags(&row->flags, FILE_DIRECT);
+    return result;
+}
+
 /* Wraps fcntl. Only the commands that duplicate a descriptor or take a lock are counted. */
 word posix_control(struct hook *hook, struct arguments *arguments)
 {
@@ -201,9 +216,7 @@ word posix_control(struct hook *hook, struct arguments *arguments)
     case F_OFD_SETLKW:
         return act_on_descriptor(hook, arguments, false);
     case F_SETFL:
-        if ((argument(arguments, 3) & O_APPEND) && thread_current())
-            set_flags(&descriptor_use(int_argument(arguments, 1)).file->row->flags, FILE_APPENDED);
-        return forward(hook, arguments);
+        return set_status_flags(hook, arguments);
     default:
         return forward(hook, arguments);
     }
