@@ -48,6 +48,16 @@ START_TEST(no_advice_rests_on_a_layer_with_holes)
 }
 END_TEST
 
+START_TEST(a_mapped_files_flushes_are_judged_and_its_requests_are_not)
+{
+    PROCESS(.ranks = 0);
+    USED("/out", .flags = FILE_MAPPED);
+    small_writes(200);
+    CALLS(.access.syncs = 200);
+    ck_assert_str_eq(advice(), "too-many-flushes");
+}
+END_TEST
+
 START_TEST(a_lost_rank_silences_only_its_own_step)
 {
     for (uint64_t step = 1; step <= 2; step++) {
@@ -324,6 +334,7 @@ int main(void)
 {
     return RUN_TESTS(
         small_requests_must_be_many, no_advice_rests_on_a_layer_with_holes,
+        a_mapped_files_flushes_are_judged_and_its_requests_are_not,
         a_lost_rank_silences_only_its_own_step,
         what_one_step_repeats_is_a_fault_and_what_each_does_once_is_not, balance_is_within_a_step,
         a_slow_rank_with_a_like_share_is_a_straggler,

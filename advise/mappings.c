@@ -1,8 +1,10 @@
-/* The rule on mapped files, whose cost is in page faults and in no call. That time is only an upper
- * bound, so the finding describes it and promises no saving. */
+/* The rules on mapped files. The other rules pass them over, since their loads and stores are not
+ * counted. */
 #include "advise/rules.h"
 
-void advise_on_mappings(const struct subject *subject)
+/* The time in page faults is only an upper bound, so the finding describes it and promises no
+ * saving. */
+static void check_page_faults(const struct subject *subject)
 {
     const struct posix_row *posix = &subject->summary->layers[LAYER_POSIX].own.posix;
     uint64_t fetched = or_none(posix->mapped_storage_bytes);
@@ -18,4 +20,19 @@ void advise_on_mappings(const struct subject *subject)
         .least_time = MILLISECONDS(50),
         .least_share = 0.2};
     add_advice(subject, opening_site(subject), advice);
+}
+
+/* A mapping hides no flush, so those are judged if it is all that hides any of the file's I/O. */
+static bool are_flushes_counted(const struct summary *summary)
+{
+    const struct profile_file *file = summary->file;
+    return (file->row.flags & FILE_BYPASSED) == FILE_MAPPED && !file->row.incomplete &&
+           summary->touched == 1U << LAYER_POSIX && !(summary->missed | file->callers);
+}
+
+void advise_on_mappings(const struct subject *subject)
+{
+    check_page_faults(subject);
+    if (!subject->seen && subject->sharers && are_flushes_counted(subject->summary))
+        advise_on_flushes(subject);
 }

@@ -87,13 +87,13 @@ static void check_opens(const struct subject *subject, uint64_t time)
     }
 }
 
-static void check_flushes_and_opens(const struct subject *subject)
+uint64_t advise_on_flushes(const struct subject *subject)
 {
     const struct access_row *top = &subject->summary->layers[subject->top].row;
     const char *layer = layer_title(subject->top);
     struct call_totals flushes = calls_of(subject, subject->top, "*sync* *flush*");
     if (top->opens == UNKNOWN || top->syncs == UNKNOWN)
-        return;
+        return UNKNOWN;
     /* Below the layers with datasets, Darshan counts the time of a sync as that of a write. */
     bool are_among_writes =
         subject->summary->file->is_imported && has_layer(layers_with(BY_OFFSET), subject->top);
@@ -111,9 +111,17 @@ static void check_flushes_and_opens(const struct subject *subject)
             .cuts_around = CUTS_CALLS};
         add_advice(subject, flushes.site, advice);
     }
+    return flushes.time;
+}
+
+static void check_flushes_and_opens(const struct subject *subject)
+{
+    uint64_t flushing = advise_on_flushes(subject);
+    if (flushing == UNKNOWN)
+        return;
     check_synchronous_writes(subject);
-    check_opens(subject, less(top->meta_time,
-                              flushes.time + calls_of(subject, subject->top, NOT_OF_OPENING).time));
+    check_opens(subject, less(subject->summary->layers[subject->top].row.meta_time,
+                              flushing + calls_of(subject, subject->top, NOT_OF_OPENING).time));
 }
 
 static void check_seeks(const struct subject *subject)

@@ -168,6 +168,9 @@ void advise_on_stripes(const struct subject *subject);     /* stripes.c */
 void advise_on_collectives(const struct subject *subject); /* collectives.c */
 void advise_on_ranks(struct subject subject, const struct validation *validation); /* ranks.c */
 
+/* The first rule of advise_on_other_calls(). Returns the flushes' time, or UNKNOWN. */
+uint64_t advise_on_flushes(const struct subject *subject);
+
 enum {
     MANY_CALLS = 100,
     SOME_PER_RANK = 16,
