@@ -37,6 +37,7 @@ static void add_line(struct line_costs *costs, const struct subject *subject,
     work->other_calls += or_none(total->other_calls);
     work->is_wasteful |= both_ways(summary->layers[LAYER_POSIX].row.bytes) / 2 >
                          both_ways(summary->layers[subject->top].row.bytes);
+    work->is_unexamined |= !sees_the_program(subject);
 }
 
 void add_line_costs(struct line_costs *costs, const struct subject *subject)
@@ -223,8 +224,8 @@ static void explain_line(struct advice_list *list, struct finding advice,
         advice.payoff = PAYS_ANYWHERE;
         advice.time = advice.time_around = in_bindings;
         advice.cost = 0;
-    } else if (mean_size >= LARGE_CALL && !work->is_wasteful && moving >= inside.total / 3 * 2 &&
-               in_bindings <= advice.cost / 3) {
+    } else if (mean_size >= LARGE_CALL && !work->is_wasteful && !work->is_unexamined &&
+               moving >= inside.total / 3 * 2 && in_bindings <= advice.cost / 3) {
         advice.id = "streaming";
     }
     APPEND(list->advice, copy_finding(&list->texts, advice));

@@ -17,7 +17,8 @@ struct line_work {
     uint64_t calls; /* that moved data */
     uint64_t bytes[DIRECTIONS];
     uint64_t other_calls;
-    bool is_wasteful; /* the file system moved much more than the program, in some file */
+    bool is_wasteful;   /* the file system moved much more than the program, in some file */
+    bool is_unexamined; /* the rules passed some file over, since its I/O was not all counted */
     uint64_t around[AROUND_ACTIVITIES]; /* elapsed, and not yet given to a finding */
 };
 

@@ -85,6 +85,14 @@ START_TEST(large_calls_that_only_move_bytes_are_healthy)
 }
 END_TEST
 
+START_TEST(a_line_is_not_called_healthy_if_the_rules_passed_its_file_over)
+{
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    USED("/in", .flags = FILE_MAPPED);
+    ck_assert_str_eq(advice_on_reads(1000, MIB, 5 * SECOND), "large-cost");
+}
+END_TEST
+
 START_TEST(a_cost_that_a_rule_explains_gets_no_second_finding)
 {
     ck_assert_str_eq(advice_on_plain_reads(8, 5 * SECOND), "small-requests");
@@ -190,6 +198,7 @@ int main(void)
         the_run_is_taken_without_its_waits_for_a_processor_between_calls,
         another_process_that_waits_for_a_processor_does_not_shorten_the_run,
         large_calls_that_only_move_bytes_are_healthy,
+        a_line_is_not_called_healthy_if_the_rules_passed_its_file_over,
         a_cost_that_a_rule_explains_gets_no_second_finding, smaller_costs_at_several_lines_add_up,
         a_cure_for_parallel_storage_is_urged_only_where_the_calls_waited,
         calls_without_a_site_are_a_cost_of_their_file, fewer_calls_save_the_bindings_time_too,
