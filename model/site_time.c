@@ -27,6 +27,20 @@ static void follow_file(struct time_ledger *site, uint64_t rest, const struct ti
     site->activities[ACTIVITY_OTHER] += rest;
 }
 
+/* For a site that shares its file's computing with others. It cannot have done more of the
+ * libraries' own work than they all did, and what is beyond that was the kernel's copying. */
+static void bound_by_file(struct time_ledger *site, uint64_t rest, const struct time_ledger *file)
+{
+    const uint64_t *all = file->activities;
+    uint64_t in_libraries = file->states[TIME_COMPUTING] - all[ACTIVITY_COMPRESSION] -
+                            all[ACTIVITY_CONVERSION] - all[ACTIVITY_COPYING] -
+                            all[ACTIVITY_METADATA];
+    site->activities[ACTIVITY_OTHER] += take_from(&rest, in_libraries);
+    site->activities[ACTIVITY_COPYING] += take_from(&rest, all[ACTIVITY_COPYING]);
+    site->activities[ACTIVITY_METADATA] += take_from(&rest, all[ACTIVITY_METADATA]);
+    site->activities[ACTIVITY_OTHER] += rest;
+}
+
 struct time_ledger site_time(const struct site *site, const struct call_sites *call_sites,
                              const struct time_accounts *file)
 {
@@ -51,10 +65,12 @@ struct time_ledger site_time(const struct site *site, const struct call_sites *c
         rest + ledger.activities[ACTIVITY_COMPRESSION] + ledger.activities[ACTIVITY_CONVERSION];
 
     bool is_nearly_all = states[TIME_COMPUTING] >= file->ledger.states[TIME_COMPUTING] / 10 * 9;
-    if (is_nearly_all && activity_at(site) == ACTIVITY_OTHER)
+    if (activity_at(site) != ACTIVITY_OTHER)
+        ledger.activities[activity_at(site)] += rest;
+    else if (is_nearly_all)
         follow_file(&ledger, rest, &file->ledger);
     else
-        ledger.activities[activity_at(site)] += rest;
+        bound_by_file(&ledger, rest, &file->ledger);
     return ledger;
 }
 

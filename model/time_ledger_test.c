@@ -43,6 +43,18 @@ START_TEST(posix_computes_by_copying_in_data_calls_and_on_metadata_in_others)
 }
 END_TEST
 
+START_TEST(a_line_has_no_more_of_the_libraries_work_than_its_file)
+{
+    PROCESS(MEASURED);
+    USED("/out");
+    MPIIO(.access.time = {0, 7 * SECOND}, .access.lower_time = 6 * SECOND);
+    POSIX(.access.time = {0, 6 * SECOND}, .access.meta_time = 2 * SECOND);
+    ROW(SITE, site, .layer = LAYER_MPIIO, .calls = {0, 1}, .time = 7 * SECOND, .address = 1);
+    ASSERT_ACTIVITIES(
+        &summed_up()->call_sites.lines.items->time, [ACTIVITY_OTHER] = 1, [ACTIVITY_COPYING] = 6);
+}
+END_TEST
+
 START_TEST(a_process_that_did_not_measure_has_only_unknown_time)
 {
     PROCESS(.ranks = 0);
@@ -217,6 +229,7 @@ int main(void)
 {
     return RUN_TESTS(
         posix_computes_by_copying_in_data_calls_and_on_metadata_in_others,
+        a_line_has_no_more_of_the_libraries_work_than_its_file,
         a_process_that_did_not_measure_has_only_unknown_time, samples_divide_what_no_hook_has_timed,
         waiting_for_a_processor_is_no_time_on_selections, a_few_samples_divide_nothing,
         the_wait_for_the_last_rank_is_peer_time_and_the_rest_is_unknown,
