@@ -89,6 +89,12 @@ def test_faults_that_wait_for_storage(option):
         assert advice_by_id(result)["page-faults"]["path"] == os.path.abspath("data")
 
 
+def test_faults_that_wait_for_a_read_ahead():
+    need_local_disk()
+    result = profile_mappings("read_ahead")
+    assert result.layer("data")["fault_seconds"] >= 0.8 * own_figures(result)["off"]
+
+
 def test_numpy_memmap():
     Path("data").write_bytes(bytes(LENGTH))
     script = f"import numpy; numpy.memmap('data', mode='r')[:{LENGTH // 2}].sum()"

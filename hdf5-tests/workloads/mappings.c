@@ -216,6 +216,21 @@ static void from_storage(void)
     usleep(200 * 1000);
 }
 
+/* Reads all of it from storage, with read-ahead. Prints the time that this was off the processor.
+ */
+static void read_ahead(void)
+{
+    int fd = open("data", O_RDONLY);
+    REQUIRE(fsync(fd) == 0 && posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0);
+    volatile char *memory = map(LENGTH);
+    clock_t computed = clock();
+    double start = now();
+    touch(memory, LENGTH);
+    double off = (now() - start) / 1e9 - (double)(clock() - computed) / CLOCKS_PER_SEC;
+    REQUIRE(munmap((void *)memory, LENGTH) == 0);
+    printf("off=%f\n", off > 0 ? off : 0);
+}
+
 static void map_and_unmap(void)
 {
     volatile char *memory = map(1 << 20);
@@ -253,6 +268,7 @@ int main(int count, char **words)
                                            SCENARIO(in_a_child),
                                            SCENARIO(killed),
                                            SCENARIO(from_storage),
+                                           SCENARIO(read_ahead),
                                            SCENARIO(timed),
                                            {0}});
 }

@@ -12,10 +12,15 @@ enum {
     LONGEST_SLEEP = 100 * 1000 * 1000,
 };
 
+enum {
+    LEAST_READ_AHEAD = 64 << 10 /* bytes */
+};
+
 /* Running totals of a process or a thread. The times are in nanoseconds. */
 struct charges {
     uint64_t on_processor;
     uint64_t in_kernel;
+    uint64_t minor_faults;
     uint64_t major_faults;
     uint64_t sleeps;
     uint64_t storage_bytes;
@@ -68,8 +73,11 @@ static bool read_charges(struct charges *charges, const struct thread_state *onl
     if (!ask_kernel(only ? RUSAGE_THREAD : RUSAGE_SELF, &own))
         return false;
     *charges = (struct charges){nanoseconds_in(own.ru_utime) + nanoseconds_in(own.ru_stime),
-                                nanoseconds_in(own.ru_stime), (uint64_t)own.ru_majflt,
-                                (uint64_t)own.ru_nvcsw, (uint64_t)own.ru_inblock * KERNEL_BLOCK};
+                                nanoseconds_in(own.ru_stime),
+                                (uint64_t)own.ru_minflt,
+                                (uint64_t)own.ru_majflt,
+                                (uint64_t)own.ru_nvcsw,
+                                (uint64_t)own.ru_inblock * KERNEL_BLOCK};
     for (const struct thread_state *thread = threads(); thread; thread = thread->next) {
         if (only && thread != only)
             continue;
@@ -98,14 +106,22 @@ void page_faults_begin(void)
 
 #define RISE(member) less(end->member, period.start.member)
 
+#define FETCHED_OUTSIDE_CALLS(whose) \
+    less(RISE(whose.storage_bytes), RISE(whose.in_calls.storage_bytes))
+
 /* The most time for which faults were asleep. If one thread had all those that waited for storage,
  * its own times tell that. Otherwise some thread may have been waiting throughout. */
 static uint64_t time_asleep(const struct usage *end)
 {
-    uint64_t faults = RISE(process.major_faults);
+    /* A fault that finds its page being read ahead waits for it, and yet counts as minor. */
+    uint64_t fetched = FETCHED_OUTSIDE_CALLS(process);
+    uint64_t faults =
+        RISE(process.major_faults) + LESSER(RISE(process.minor_faults), fetched / LEAST_READ_AHEAD);
     uint64_t asleep = RISE(now);
     uint64_t sleeps = RISE(process.sleeps);
-    if (end->reader == period.start.reader && RISE(thread.major_faults) == faults) {
+    if (end->reader == period.start.reader &&
+        RISE(thread.major_faults) == RISE(process.major_faults) &&
+        RISE(thread.storage_bytes) == RISE(process.storage_bytes)) {
         asleep = less(asleep, RISE(thread.on_processor) + RISE(thread.in_calls.off_processor));
         sleeps = RISE(thread.sleeps);
     }
@@ -124,7 +140,7 @@ void page_faults_end(uint64_t touched)
     uint64_t in_kernel = less(RISE(process.in_kernel), RISE(process.in_calls.on_processor));
     uint64_t time =
         LESSER(in_kernel, touched / SMALLEST_PAGE_SIZE * LONGEST_FOR_A_PAGE) + time_asleep(end);
-    uint64_t bytes = less(RISE(process.storage_bytes), RISE(process.in_calls.storage_bytes));
+    uint64_t bytes = FETCHED_OUTSIDE_CALLS(process);
     runtime.process->fault_time =
         known_sum(period.earlier_time, (uint64_t)((double)time * spool_ticks_per_nanosecond()));
     runtime.process->mapped_storage_bytes = known_sum(period.earlier_bytes, bytes);
