@@ -71,6 +71,12 @@ def test_a_huge_mapping_is_bounded_by_the_faults_and_not_examined():
     os.remove("data")
 
 
+@pytest.mark.parametrize("option, synced", [("", 10), ("in_part", 0)])
+def test_msync_of_a_whole_file_syncs_its_writes(option, synced):
+    posix = profile_mappings(f"synced {option}").layer("data")
+    assert (posix["syncs"], posix["synced_bytes"]) == (1, synced)
+
+
 def test_a_killed_process_leaves_the_whole_length_and_no_time():
     posix = profile_mappings("killed", status=-9).layer("data")
     assert (posix["mapped_bytes"], posix["fault_seconds"]) == (LENGTH, None)

@@ -176,6 +176,14 @@ static void grown(void)
     touch(mremap((void *)map(PAGE), PAGE, LENGTH, MREMAP_MAYMOVE), LENGTH / 4);
 }
 
+/* Writes ten bytes by a call, and syncs the whole mapping or, with an option, its first page. */
+static void synced(void)
+{
+    void *memory = (void *)map(LENGTH);
+    REQUIRE(pwrite(open("data", O_WRONLY), "0123456789", 10, LENGTH / 2) == 10);
+    REQUIRE(msync(memory, options[0] ? PAGE : LENGTH, MS_SYNC) == 0);
+}
+
 static void in_a_child(void)
 {
     volatile char *memory = map(LENGTH);
@@ -265,6 +273,7 @@ int main(int count, char **words)
                                            SCENARIO(stored_and_cut),
                                            SCENARIO(for_each_sample),
                                            SCENARIO(grown),
+                                           SCENARIO(synced),
                                            SCENARIO(in_a_child),
                                            SCENARIO(killed),
                                            SCENARIO(from_storage),

@@ -366,10 +366,17 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
 word posix_sync_mapping(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = mappings.count ? thread_current() : NULL;
+    struct range range = pages_at(argument(arguments, 1), argument(arguments, 2));
     struct file *file = NULL;
+    bool is_from_start = false;
     if (thread && (argument(arguments, 3) & MS_SYNC) && lock_take(&mappings.lock)) {
-        const struct mapping *mapping = mapping_at(argument(arguments, 1));
-        file = mapping ? mapping->file : NULL;
+        const struct mapping *mapping = mapping_at(range.start);
+        if (mapping) {
+            file = mapping->file;
+            range = overlap_of(range, mapping->range);
+            is_from_start = (mapping->file_flags & FILE_MAPPED_SHARED) && !mapping->offset &&
+                            range.start == mapping->range.start;
+        }
         lock_release(&mappings.lock);
     }
     if (!file)
@@ -377,6 +384,9 @@ word posix_sync_mapping(struct hook *hook, struct arguments *arguments)
     struct timed_call timed;
     word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file);
     count_operation(&timed, COUNTER(syncs), (int)result != 0);
+    /* A sync of the whole file takes along what was written by calls. */
+    if ((int)result == 0 && is_from_start && state_now(file).size <= length_of(range))
+        posix_note_synced(file, timed.start);
     return result;
 }
 
