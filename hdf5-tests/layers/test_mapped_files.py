@@ -28,11 +28,11 @@ def bytes_dropped_by_the_kernel():
     return scanned * os.sysconf("SC_PAGE_SIZE") + split * LARGEST_FOLIO
 
 
-def assert_bound_is_near(touched, run):
+def assert_bound_is_near(touched, run, more=2 * LARGEST_FOLIO):
     """Calls `run` for a profile. The bound may include what the kernel drops meanwhile."""
     earlier = bytes_dropped_by_the_kernel()
     result = run()
-    slack = 2 * LARGEST_FOLIO + bytes_dropped_by_the_kernel() - earlier
+    slack = more + bytes_dropped_by_the_kernel() - earlier
     assert 0 <= result.layer("data")["mapped_bytes"] - touched <= slack
     return result
 
@@ -68,6 +68,11 @@ def test_pages_that_the_kernel_took_back_still_count():
 def test_a_huge_mapping_is_bounded_by_the_faults_and_not_examined():
     result = profile_mappings("for_each_sample")
     assert 50 * 4096 <= result.layer("data")["mapped_bytes"] <= 50 * 50 * LARGEST_FOLIO
+    os.remove("data")
+
+
+def test_a_huge_mapping_is_bounded_by_the_processs_memory():
+    assert_bound_is_near(LENGTH // 4, lambda: profile_mappings("with_room"), more=4 * LENGTH)
     os.remove("data")
 
 

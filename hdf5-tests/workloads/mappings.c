@@ -171,6 +171,14 @@ static void for_each_sample(void)
     }
 }
 
+/* Stores to a quarter of LENGTH, in a sparse file that is mapped with much room to grow. */
+static void with_room(void)
+{
+    const size_t huge = (size_t)64 << 30;
+    REQUIRE(truncate("data", (off_t)huge) == 0);
+    memset((char *)map(huge), 1, LENGTH / 4);
+}
+
 static void grown(void)
 {
     touch(mremap((void *)map(PAGE), PAGE, LENGTH, MREMAP_MAYMOVE), LENGTH / 4);
@@ -272,6 +280,7 @@ int main(int count, char **words)
                                            SCENARIO(rewritten),
                                            SCENARIO(stored_and_cut),
                                            SCENARIO(for_each_sample),
+                                           SCENARIO(with_room),
                                            SCENARIO(grown),
                                            SCENARIO(synced),
                                            SCENARIO(in_a_child),

@@ -4,6 +4,7 @@
 #include "runtime/core/runtime.h"
 
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 /* Looking at a page takes some nanoseconds. A process may look at so many bytes' pages at once, and
  * at more as it grows older, which keeps the cost near a hundredth of its time. */
@@ -15,7 +16,7 @@ static uint64_t first_time;
 
 static bool may_examine(uint64_t length)
 {
-    if (length <= FAULT_AROUND || !(runtime.process->flags & PROCESS_MEASURES_WAITS))
+    if (!(runtime.process->flags & PROCESS_MEASURES_WAITS))
         return false;
     if (!first_time)
         first_time = runtime_now();
@@ -27,12 +28,27 @@ static bool may_examine(uint64_t length)
     return true;
 }
 
+/* No more can be in use than the process has ever had in memory. The kernel's count of that lags a
+ * little, so it is doubled. */
+static uint64_t most_in_memory(void)
+{
+    struct rusage usage = {0};
+    if (!(runtime.process->flags & PROCESS_MEASURES_WAITS) ||
+        SYS(getrusage, RUSAGE_SELF, &usage) != 0 || !usage.ru_maxrss)
+        return UNKNOWN;
+    return 2 * ((uint64_t)usage.ru_maxrss << 10);
+}
+
 uint64_t pagemap_bytes_in_use(struct range range)
 {
     const uint64_t present_or_swapped = UINT64_C(3) << 62;
     uint64_t length = length_of(range);
-    if (!may_examine(length))
+    if (length <= FAULT_AROUND)
         return length;
+    if (!may_examine(length)) {
+        uint64_t most = most_in_memory();
+        return LESSER(length, most);
+    }
     word page = getauxval(AT_PAGESZ);
     int fd = sys_open("/proc/self/pagemap", O_RDONLY);
     static uint64_t entries[512]; /* the caller may be a signal handler, on a small stack */

@@ -20,7 +20,8 @@ static inline uint64_t length_of(struct range range)
     return less(range.end, range.start);
 }
 
-/* The bytes of the pages that are in memory or in swap; the whole length if that is not known. */
+/* The bytes of the pages that are in memory or in swap. Where looking would take too long, the
+ * result is an upper bound. */
 uint64_t pagemap_bytes_in_use(struct range range);
 
 #endif
