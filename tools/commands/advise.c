@@ -179,8 +179,9 @@ static void print_conclusion(const struct overview *overview)
     if (advice.count)
         return;
     if (unseen_layers(&overview->report->analysis->validation))
-        print_paragraph("No advice can be given on the I/O that was not counted, and it may well "
-                        "be slow. `ioledger check` says how to have it counted.");
+        print_paragraph(
+            "No advice can be given on the I/O that was not counted, and it may well "
+            "be slow. `ioledger check` says what it was, and whether it can be counted.");
     else
         puts("`ioledger report` shows where the time went.");
 }

@@ -271,6 +271,9 @@ const char *next_step_sentence(text_store *texts, const struct overview *overvie
     uint64_t largest_inside = part_of(overview->io.held_up, inside.items->time, inside.total);
     uint64_t largest_around =
         part_of(delay_around_calls(overview), around.items->time, around.total);
+    if (time_in_faults(overview) > GREATER(largest_inside, largest_around))
+        return "The largest cost may be the page faults on mapped files, whose time is only an "
+               "upper bound.";
     if (largest_around > largest_inside)
         return format_in(texts, "The largest cost is %s. %s", around.items->kind->label,
                          around.items->kind->next_step);

@@ -129,6 +129,15 @@ START_TEST(a_thread_that_compresses_beside_other_work_delays_nothing)
 }
 END_TEST
 
+START_TEST(page_faults_may_be_the_largest_cost)
+{
+    PROCESS(MEASURED, .fault_time = 8 * SECOND, .mapped_bytes = MIB);
+    USED("/in", .flags = FILE_MAPPED);
+    POSIX(.access.meta_time = SECOND / 1000, .mapped_bytes = MIB);
+    ASSERT_HAS(SAID(next_step_sentence), "page faults");
+}
+END_TEST
+
 START_TEST(text_that_is_never_written_is_not_blamed_on_io)
 {
     PROCESS(.flags = PROCESS_MEASURES_WAITS | PROCESS_HAS_KERNEL_COUNTS, .sampling = SAMPLING_DONE,
@@ -221,17 +230,17 @@ END_TEST
 
 int main(void)
 {
-    return RUN_TESTS(text_that_is_formatted_around_quick_calls_holds_the_program_up,
-                     there_is_no_all_clear_while_one_process_is_unsampled,
-                     a_few_samples_at_a_long_period_give_neither_a_culprit_nor_an_all_clear,
-                     a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear,
-                     processes_that_format_at_once_delay_the_run_only_once,
-                     a_thread_that_compresses_beside_other_work_delays_nothing,
-                     text_that_is_never_written_is_not_blamed_on_io,
-                     a_first_thread_that_spins_or_may_have_spun_hides_nothing,
-                     compression_is_known_without_pythons_frames,
-                     a_first_thread_that_is_nearly_always_busy_hides_the_io,
-                     ranks_on_two_hosts_take_turns,
-                     ranks_that_work_between_their_turns_do_not_hold_each_other_up,
-                     ranks_on_two_hosts_write_at_once);
+    return RUN_TESTS(
+        text_that_is_formatted_around_quick_calls_holds_the_program_up,
+        there_is_no_all_clear_while_one_process_is_unsampled,
+        a_few_samples_at_a_long_period_give_neither_a_culprit_nor_an_all_clear,
+        a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear,
+        processes_that_format_at_once_delay_the_run_only_once,
+        a_thread_that_compresses_beside_other_work_delays_nothing,
+        page_faults_may_be_the_largest_cost, text_that_is_never_written_is_not_blamed_on_io,
+        a_first_thread_that_spins_or_may_have_spun_hides_nothing,
+        compression_is_known_without_pythons_frames,
+        a_first_thread_that_is_nearly_always_busy_hides_the_io, ranks_on_two_hosts_take_turns,
+        ranks_that_work_between_their_turns_do_not_hold_each_other_up,
+        ranks_on_two_hosts_write_at_once);
 }
