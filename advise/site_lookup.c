@@ -153,7 +153,8 @@ uint64_t less_queueing(const struct subject *subject, const char *dataset, uint6
     uint64_t at_sites = 0;
     uint64_t queueing = 0;
     for (const struct site *site = NULL; dataset && (site = next_site(subject, dataset, site));) {
-        at_sites += or_none(site->row.time);
+        /* Waits are not kept for a site that has no stack. */
+        at_sites += site->path->count ? or_none(site->row.time) : 0;
         queueing += or_none(site_waits(&subject->summary->call_sites, site)->runnable);
     }
     /* More time than the dataset's own calls took lies in calls on the file, such as its close. */
