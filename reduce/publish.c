@@ -125,12 +125,16 @@ struct publication publish(const struct publisher *publisher, struct log *log,
         unlink(staging.draft_path);
     journal_flusher_start(&journal_flusher, base, staging.scratch_path);
     struct publication outcome = {0};
-    if (mode == PUBLISH_STAGE_ONLY)
+    if (mode == PUBLISH_STAGE_ONLY) {
         outcome.is_safe = staging_add_part(&staging, log, error) != NULL;
-    else if (is_surely_whole_job(log, mode) && !staging_exists(&staging))
+    } else if (is_surely_whole_job(log, mode) && !staging_exists(&staging)) {
+        /* No lock is held yet. If the turn adds any process to the log, that empties the digest. */
+        if (publisher->digest_first)
+            publisher->digest_first(log);
         outcome = take_turn(turn, error);
-    else
+    } else {
         outcome = lock_or_stage(turn, error);
+    }
     journal_flusher_stop(&journal_flusher);
     staging_free(&staging);
     return outcome;

@@ -52,8 +52,8 @@ struct publisher {
     struct destination destination;
     /* Makes the other hosts publish, for PUBLISH_FROM_ALL_HOSTS. See alarm.h. */
     bool (*raise_alarm)(char *const *settings);
-    /* If set, this may give a final log its digest just before it is written. True if it has. */
-    bool (*digest_first)(struct log *log);
+    /* If set, this may give the log of a whole job its digest before it is written. */
+    void (*digest_first)(struct log *log);
     bool has_published;         /* this host has added to the job's log before */
     bool has_users_descriptors; /* if set, /dev/stdout is the stream that the user meant */
 };

@@ -179,8 +179,7 @@ static struct publication finish_turn(struct turn *turn, bool has_chosen_name, s
         staging_note_log(turn->staging, path);
     struct publication outcome = {true, copy_text(path), log_pack(turn->log)};
     outcome.is_final = completeness.is_settled && !completeness.may_be_split;
-    if (outcome.is_final && turn->publisher->digest_first)
-        outcome.has_digest = turn->publisher->digest_first(turn->log);
+    outcome.has_digest = outcome.is_final && turn->log->digest.count;
     if (!write_log(turn, &outcome, error)) {
         publication_free(&outcome);
         /* A host that has broken our lock is the one to merge, so it gets our records as a part. */

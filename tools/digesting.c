@@ -47,10 +47,10 @@ static bool is_small_and_without_samples(const struct log *log)
     return size <= LARGEST_DIGESTED_FIRST;
 }
 
-static bool digest_if_small(struct log *log)
+static void digest_if_small(struct log *log)
 {
     if (!is_small_and_without_samples(log))
-        return false;
+        return;
     /* The alarm kills a collector whose analysis hangs. `run` had blocked its signal. */
     sigset_t only_alarm;
     sigemptyset(&only_alarm);
@@ -63,7 +63,6 @@ static bool digest_if_small(struct log *log)
     digest_and_analyse(log, &of_published);
     alarm(0);
     sigprocmask(SIG_BLOCK, &only_alarm, NULL);
-    return true;
 }
 
 void digest_small_log_first(struct collector *collector)

@@ -1,8 +1,8 @@
-/* Adding the digest to a log, once the log itself is safely written.
+/* Adding the digest to a log, in such a way that this cannot lose the log.
  *
  * A digest holds the job's first piece of advice, so making one runs all the code that gives
- * advice. If that code is slow or faulty, it must not delay or lose the log. So the log is first
- * written without a digest, and is then replaced.
+ * advice. That code may be slow or faulty. So a log is as a rule first written without a digest,
+ * and is then replaced.
  *
  * For a very short job, that second writing is a tenth of the profiler's cost. So `ioledger run`
  * digests a small log first, and starts a second collector if that kills the first. */
