@@ -42,6 +42,12 @@ void process_list_read(struct process_list *process_list, const char *directory)
     read_new_lines(process_list);
 }
 
+void process_list_rewind(struct process_list *process_list)
+{
+    if (process_list->is_open && lseek(process_list->fd, 0, SEEK_SET) == 0)
+        process_list->lines.count = 0;
+}
+
 static path_list links_in(const char *directory)
 {
     path_list paths = list_directory(directory);

@@ -25,6 +25,9 @@ void process_list_read(struct process_list *process_list, const char *directory)
 /* Like process_list_read(), and also reads the lines in symbolic links. */
 void process_list_read_all(struct process_list *process_list, const char *directory);
 
+/* Makes the next read start from the beginning, if a forked copy of the list has been read. */
+void process_list_rewind(struct process_list *process_list);
+
 /* For each listed process that the log lacks, adds a row which says that its calls are lost. If the
  * process's records turn up later, merging puts them in that row's place. */
 void process_list_add_lost(const struct process_list *process_list, const char *directory,

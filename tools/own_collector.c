@@ -8,6 +8,7 @@
 #include "tools/command.h"
 #include "tools/digesting.h"
 #include "tools/environment.h"
+#include "tools/render/job_summary.h"
 #include "tools/render/words.h"
 
 #include <poll.h>
@@ -22,6 +23,13 @@ enum {
     SWEEP_MILLISECONDS = 1000,
 };
 
+/* How far the first collector has come. It tells `run` each step as one byte on their socket. */
+enum progress {
+    GATHERING,
+    WRITING_TO_STREAM, /* which cannot be done a second time */
+    PUBLISHED,
+};
+
 void start_detached_collector(const struct job *job)
 {
     LOCAL_TEXTS(texts);
@@ -33,7 +41,7 @@ void start_detached_collector(const struct job *job)
 
 /* Writes the log once the command has ended. If some processes live on, a detached collector takes
  * over. */
-static void collect_here(struct job *job, struct collector *collector, bool is_quiet)
+static void collect_here(struct job *job, struct collector *collector)
 {
     APPEND(collector->exiting, (uint64_t)getppid());
     collector->is_awaited = true;
@@ -51,7 +59,25 @@ static void collect_here(struct job *job, struct collector *collector, bool is_q
         collector->outcome.is_final = false;
         start_detached_collector(job);
     }
-    digest_and_report(collector, stderr, !is_quiet || collector->problems.count);
+}
+
+static void tell_progress(int socket, enum progress progress)
+{
+    send(socket, &(uint8_t){(uint8_t)progress}, 1, MSG_NOSIGNAL);
+}
+
+static enum progress last_progress(int socket)
+{
+    uint8_t progress = GATHERING;
+    while (recv(socket, &progress, 1, MSG_DONTWAIT) == 1)
+        continue;
+    return progress;
+}
+
+static void take_process_list(struct collector *collector, struct process_list process_list)
+{
+    process_list_free(&collector->process_list);
+    collector->process_list = process_list;
 }
 
 /* Returns 0 in the child, as fork() does. */
@@ -70,18 +96,17 @@ struct own_collector own_collector_start(struct job *job, int notifications,
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return (struct own_collector){-1, -1};
+        return (struct own_collector){-1, -1, process_list};
     pid_t pid = fork_collector();
     if (pid != 0) {
         close(ends[0]);
-        return (struct own_collector){pid, ends[1]};
+        return (struct own_collector){pid, ends[1], process_list};
     }
     close(ends[1]);
     struct collector collector;
     collector_open(&collector, job->directory, (struct destination){job->log, environ}, true);
     collector.publisher.has_users_descriptors = true;
-    process_list_free(&collector.process_list);
-    collector.process_list = process_list;
+    take_process_list(&collector, process_list);
     recover_automatically(job);
     harvest_prepare();
     log_prepare_packing();
@@ -99,26 +124,37 @@ struct own_collector own_collector_start(struct job *job, int notifications,
     }
     close(notifications);
     digest_small_log_first(&collector);
-    collect_here(job, &collector, is_quiet);
+    if (is_stream(job->log))
+        tell_progress(ends[0], WRITING_TO_STREAM);
+    collect_here(job, &collector);
+    tell_progress(ends[0], PUBLISHED);
+    digest_and_report(&collector, stderr, !is_quiet || collector.problems.count);
     _exit(0);
 }
 
 /* Starts a collector for a job that has ended, in the place of one that has died. It finds all that
- * the first one knew, except for the samples. It has nothing to do if that one had already removed
- * the job's directory, or handed it over to a detached collector. */
-static pid_t start_second_collector(struct job *job, bool is_quiet)
+ * the first one knew, except for the samples. It does not analyse the log, since that may be what
+ * killed the first. */
+static pid_t start_second_collector(struct job *job, struct process_list process_list)
 {
     pid_t pid = fork_collector();
     if (pid != 0)
         return pid;
     struct collector collector;
-    if (collector_open(&collector, job->directory, (struct destination){job->log, environ},
-                       false)) {
-        collector.publisher.has_users_descriptors = true;
-        collect_here(job, &collector, is_quiet);
-    } else if (collector.lock < 0) {
-        complain("no records are left to gather; the log may have been written already");
+    bool is_locked =
+        collector_open(&collector, job->directory, (struct destination){job->log, environ}, false);
+    /* If the directory is gone, the log can still say whose records are lost. */
+    if (!is_locked && collector.lock >= 0) {
+        complain("a collector in the background will write the log");
+        _exit(0);
     }
+    collector.publisher.has_users_descriptors = true;
+    process_list_rewind(&process_list);
+    take_process_list(&collector, process_list);
+    collect_here(job, &collector);
+    print_problems(stderr, &collector.problems);
+    if (collector.outcome.path)
+        complain("the log is %s", collector.outcome.path);
     _exit(0);
 }
 
@@ -133,16 +169,22 @@ static const char *await_collector(pid_t pid)
     return status ? "it gave up" : NULL;
 }
 
-void own_collector_finish(struct own_collector collector, struct job *job, bool is_quiet)
+void own_collector_finish(struct own_collector collector, struct job *job)
 {
     LOCAL_TEXTS(texts);
     shutdown(collector.socket, SHUT_WR);
     const char *failure = await_collector(collector.pid);
+    enum progress progress = failure ? last_progress(collector.socket) : PUBLISHED;
+    if (progress == GATHERING) {
+        complain("the collector has failed (%s), so another takes over", failure);
+        failure = await_collector(start_second_collector(job, collector.process_list));
+    }
+    process_list_free(&collector.process_list);
     if (!failure)
         return;
-    complain("the collector has failed (%s), so another takes over", failure);
-    failure = await_collector(start_second_collector(job, is_quiet));
-    if (failure)
+    if (progress == PUBLISHED)
+        complain("the job's records were gathered, but could not be summed up (%s)", failure);
+    else
         complain("the job's records are whole, and could not be gathered (%s); to get the log, "
                  "run: ioledger merge -o LOG %s",
                  failure, quoted(texts, job->directory));

@@ -84,10 +84,17 @@ def test_run_waits_for_the_job_and_writes_its_log_whatever_befalls_its_collector
     assert os.path.abspath("30000") in Profile("../a.iol").files
 
 
+def injecting(fault):
+    """What runs a command with a fault in some system calls, which is written as for strace."""
+    return ["strace", "-f", "-o", "/dev/null", "-e", f"inject={fault}"]
+
+
+SHORT_JOB = ["sh", "-c", "echo a > out"]
+
+
 def test_the_records_stay_if_the_second_collector_dies_too():
-    kill_at_rename = ["strace", "-f", "-o", "/dev/null", "-e", "inject=/^rename:signal=KILL"]
-    result = execute(*kill_at_rename, IOLEDGER, "run", "-o", "../a.iol", "sh", "-c",
-                     "echo a > out; exit 7", status=7)
+    result = execute(*injecting("/^rename:signal=KILL"), IOLEDGER, "run", "-o", "../a.iol",
+                     *SHORT_JOB)
     assert "records are whole" in result.stderr
     execute(IOLEDGER, "merge", "-o", "../a.iol", result.stderr.split()[-1])
     assert Profile("../a.iol").bytes("out") == (0, 2)
@@ -97,11 +104,26 @@ def test_the_records_stay_if_the_second_collector_dies_too():
 @pytest.mark.parametrize("fault", ["signal=SEGV", "delay_exit=11s"])
 def test_an_analysis_that_crashes_or_hangs_loses_no_small_log(fault):
     """A small log is analysed before it is written. That begins with a call of `alarm`."""
-    strace = ["strace", "-f", "-o", "/dev/null", "-e", f"inject=?alarm,setitimer:{fault}:when=1"]
-    result = profile("sh", "-c", "echo a > out; exit 7", before=strace, status=7,
+    result = profile(*SHORT_JOB, before=injecting(f"?alarm,setitimer:{fault}:when=1"),
                      env={"IOLEDGER_SAMPLE": 0})
     assert "so another takes over" in result.result.stderr
     assert result.assert_sound().bytes("out") == (0, 2)
+
+
+def test_a_log_is_not_sent_to_a_stream_twice():
+    """The collector dies as it begins to remove the spools."""
+    result = execute("sh", "-c", '"$@" | cat > ../a.iol', "sh", *injecting("unlink:signal=KILL"),
+                     IOLEDGER, "run", "-o", "/dev/stdout", *SHORT_JOB)
+    assert "(Killed)" in result.stderr
+    assert Profile("../a.iol").bytes("out") == (0, 2)
+
+
+def test_a_second_collector_tells_of_spools_that_are_gone():
+    script = ("head -c 1000 /dev/zero > out; until pkill -9 -P $PPID -x ioledger; do :; done; "
+              "exec rm -r $IOLEDGER_SPOOL_DIR/*/*@*")
+    result = profile("sh", "-c", script)
+    assert "so another takes over" in result.result.stderr
+    assert "lost-records" in result.findings
 
 
 def test_a_recovered_log_is_private(spools):

@@ -101,9 +101,10 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
     struct own_collector collector = {0};
     if (!status && collects)
         collector = own_collector_start(job, notifications, process_list, is_quiet);
+    else
+        process_list_free(&process_list);
     if (notifications >= 0)
         close(notifications);
-    process_list_free(&process_list);
     if (!status)
         relay_wait_for_child(launch);
     if (process) {
@@ -118,7 +119,7 @@ static int supervise(struct job *job, bool is_outermost, char **command, struct 
     if (status && collects)
         remove_job_directory(directory);
     else if (collects)
-        own_collector_finish(collector, job, is_quiet);
+        own_collector_finish(collector, job);
     else if (directory[0])
         leave_to_collector(job, is_quiet || status);
     else
