@@ -58,6 +58,17 @@ START_TEST(a_mapped_files_flushes_are_judged_and_its_requests_are_not)
 }
 END_TEST
 
+START_TEST(one_small_write_in_each_of_many_processes_cannot_be_gathered)
+{
+    for (int process = 0; process < 300; process++) {
+        PROCESS(.ranks = 0);
+        USED("/out");
+        small_writes(1);
+    }
+    ck_assert_ptr_null(strstr(advice(), "small-requests"));
+}
+END_TEST
+
 START_TEST(a_lost_rank_silences_only_its_own_step)
 {
     for (uint64_t step = 1; step <= 2; step++) {
@@ -335,6 +346,7 @@ int main(void)
     return RUN_TESTS(
         small_requests_must_be_many, no_advice_rests_on_a_layer_with_holes,
         a_mapped_files_flushes_are_judged_and_its_requests_are_not,
+        one_small_write_in_each_of_many_processes_cannot_be_gathered,
         a_lost_rank_silences_only_its_own_step,
         what_one_step_repeats_is_a_fault_and_what_each_does_once_is_not, balance_is_within_a_step,
         a_slow_rank_with_a_like_share_is_a_straggler,

@@ -68,10 +68,12 @@ static uint64_t unavoidable_time(const struct subject *subject, const struct sit
     return unavoidable;
 }
 
-/* One small call on each of many datasets, or on each of many ranks, cannot be gathered. */
+/* One small call on each of many datasets, or in each of many ranks or processes, cannot be
+ * gathered. */
 static uint64_t calls_to_gather(const struct subject *subject, const struct small_calls *small)
 {
-    return less(small->calls, 4 * subject->sharers * small->sites);
+    uint64_t processes = subject->summary->file->use_count;
+    return less(small->calls, GREATER(4 * subject->sharers, processes) * small->sites);
 }
 
 static void advise_on_small_calls(const struct subject *subject, const struct small_calls *small,
