@@ -106,6 +106,13 @@ def test_faults_that_wait_for_a_read_ahead():
     assert result.layer("data")["fault_seconds"] >= 0.8 * own_figures(result)["off"]
 
 
+def test_a_sleep_after_a_read_ahead_is_not_taken_for_its_wait():
+    need_local_disk()
+    result = profile_mappings("then_asleep")
+    most = 0.1 * own_figures(result)["major_faults"] + 0.3
+    assert result.layer("data")["fault_seconds"] <= most
+
+
 def test_numpy_memmap():
     Path("data").write_bytes(bytes(LENGTH))
     script = f"import numpy; numpy.memmap('data', mode='r')[:{LENGTH // 2}].sum()"

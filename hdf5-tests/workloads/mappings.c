@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -247,6 +248,20 @@ static void read_ahead(void)
     printf("off=%f\n", off > 0 ? off : 0);
 }
 
+/* Reads a sixteenth of it from storage, with read-ahead, and sleeps while it is still mapped. */
+static void then_asleep(void)
+{
+    int fd = open("data", O_RDONLY);
+    REQUIRE(truncate("data", LENGTH / 16) == 0);
+    REQUIRE(fsync(fd) == 0 && posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0);
+    volatile char *memory = map(LENGTH / 16);
+    touch(memory, LENGTH / 16);
+    struct rusage usage;
+    REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0);
+    printf("major_faults=%ld\n", usage.ru_majflt);
+    sleep(1);
+}
+
 static void map_and_unmap(void)
 {
     volatile char *memory = map(1 << 20);
@@ -287,6 +302,7 @@ int main(int count, char **words)
                                            SCENARIO(killed),
                                            SCENARIO(from_storage),
                                            SCENARIO(read_ahead),
+                                           SCENARIO(then_asleep),
                                            SCENARIO(timed),
                                            {0}});
 }

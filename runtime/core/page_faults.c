@@ -13,7 +13,8 @@ enum {
 };
 
 enum {
-    LEAST_READ_AHEAD = 64 << 10 /* bytes */
+    LEAST_READ_AHEAD = 64 << 10, /* bytes */
+    LONGEST_FOR_A_BYTE = 20,     /* nanoseconds, for a byte that is read ahead: 50 MB/s */
 };
 
 /* Running totals of a process or a thread. The times are in nanoseconds. */
@@ -128,7 +129,8 @@ static uint64_t time_asleep(const struct usage *end)
     /* A fault that waits for storage sleeps once or twice. Any further sleeps had other causes. */
     if (sleeps > 2 * faults)
         asleep = part_of(asleep, 2 * faults, sleeps);
-    return LESSER(asleep, faults * LONGEST_SLEEP);
+    return LESSER(asleep,
+                  RISE(process.major_faults) * LONGEST_SLEEP + fetched * LONGEST_FOR_A_BYTE);
 }
 
 void page_faults_end(uint64_t touched)
