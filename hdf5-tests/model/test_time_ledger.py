@@ -73,14 +73,20 @@ def test_a_bandwidth_that_is_the_caches_says_so():
                                                     "of=copy", "conv=fsync"))
 
 
-def test_direct_io_may_be_asked_for_after_the_open():
+@pytest.mark.parametrize("before, after, synced", [
+    ("", "", 8192), ("os.write(fd, bytes(4096))", "", None),
+    ("", "fcntl.fcntl(fd, fcntl.F_SETFL, 0); os.write(fd, bytes(1))", None),
+    ("os.write(fd, bytes(4096))", "os.fsync(fd)", 12288)])
+def test_direct_io_may_be_asked_for_after_the_open(before, after, synced):
     need_local_disk()
-    result = profile(sys.executable, "-c", """
+    result = profile(sys.executable, "-c", f"""
 import fcntl, mmap, os
 fd = os.open("data", os.O_WRONLY | os.O_CREAT)
+{before}
 fcntl.fcntl(fd, fcntl.F_SETFL, os.O_DIRECT)
-os.write(fd, mmap.mmap(-1, 8192))""")
-    assert result.layer("data")["synced_bytes"] == 8192
+os.write(fd, mmap.mmap(-1, 8192))
+{after}""")
+    assert result.layer("data")["synced_bytes"] == synced
 
 
 @pytest.mark.parametrize("then, synced", [("true", 0), ("sync data", 1000), ("sync -f .", None),

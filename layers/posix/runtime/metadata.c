@@ -84,6 +84,16 @@ void posix_note_synced(struct file *file, uint64_t start)
     }
 }
 
+bool posix_has_unsynced_writes(const struct file *file)
+{
+    for (const struct file_counters *each = __atomic_load_n(&file->counters, __ATOMIC_ACQUIRE);
+         each; each = each->next) {
+        if (each->layer == LAYER_POSIX && OWN(each)->synced_bytes != each->row->bytes[WRITING])
+            return true;
+    }
+    return false;
+}
+
 word posix_sync(struct hook *hook, struct arguments *arguments)
 {
     struct thread_state *thread = thread_current();

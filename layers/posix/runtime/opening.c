@@ -188,18 +188,31 @@ word posix_duplicate(struct hook *hook, struct arguments *arguments)
     return act_on_descriptor(hook, arguments, true);
 }
 
+/* The file counts as direct from now on. That does not tell which of its writes went past the page
+ * cache if some were made before, or if O_DIRECT is taken off again. */
+static void note_change_of_direct(struct thread_state *thread, struct file *file, bool is_set)
+{
+    if (!is_set || posix_has_unsynced_writes(file))
+        OWN(counters_of(thread, file, LAYER_POSIX))->synced_bytes = UNKNOWN;
+    set_flags(&file->row->flags, FILE_DIRECT);
+}
+
 /* For F_SETFL. A file system may refuse O_DIRECT, and a pipe has another meaning for it. */
 static word set_status_flags(struct hook *hook, struct arguments *arguments)
 {
     int flags = int_argument(arguments, 3);
+    int fd = int_argument(arguments, 1);
     word result = forward(hook, arguments);
-    if ((int)result != 0 || !(flags & (O_APPEND | O_DIRECT)) || !thread_current())
+    struct thread_state *thread = (int)result == 0 ? thread_current() : NULL;
+    if (!thread || (!(flags & (O_APPEND | O_DIRECT)) && !descriptor_known(fd)))
         return result;
-    struct file_row *row = descriptor_use(int_argument(arguments, 1)).file->row;
+    struct file *file = descriptor_use(fd).file;
     if (flags & O_APPEND)
-        set_flags(&row->flags, FILE_APPENDED);
-    if ((flags & O_DIRECT) && row->kind != FILE_POOL && row->kind != FILE_OTHER)
-        set_flags(&row->flags, FILE_DIRECT);
+        set_flags(&file->row->flags, FILE_APPENDED);
+    bool is_direct = flags & O_DIRECT;
+    bool was_direct = file->row->flags & FILE_DIRECT;
+    if (is_direct != was_direct && !file_is_pool(file) && file->row->kind != FILE_OTHER)
+        note_change_of_direct(thread, file, is_direct);
     return result;
 }
 

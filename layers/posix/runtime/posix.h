@@ -47,6 +47,7 @@ void rings_notice_unmapping(struct hook *hook, const struct arguments *arguments
 /* Notes that all that the process's threads had written to the file by `start` is on storage. */
 struct file;
 void posix_note_synced(struct file *file, uint64_t start);
+bool posix_has_unsynced_writes(const struct file *file);
 
 /* Calls posix_notice_unused_file() for the files that the process has opened and not closed. */
 void posix_notice_open_files(void);
