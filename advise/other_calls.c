@@ -1,5 +1,6 @@
 /* Rules on the calls that move no data: opens, flushes, seeks and locks. */
 #include "advise/layer.h"
+#include "base/text.h"
 
 /* The calls that move no data, and yet have nothing to do with opening a file. */
 #define NOT_OF_OPENING                                                                             \
@@ -104,7 +105,9 @@ uint64_t advise_on_flushes(const struct subject *subject)
             "too-many-flushes",
             .time = are_among_writes ? top->time[WRITING] : flushes.time,
             .figures = FIGURES(AS_COUNT("flushes", top->syncs), AS_TEXT("layer", layer),
-                               AS_COUNT("ranks", subject->sharers > 1 ? subject->sharers : 0)),
+                               AS_COUNT("ranks", subject->sharers > 1 ? subject->sharers : 0),
+                               AS_FLAG("is_of_a_mapping",
+                                       flushes.costliest && same_text(flushes.costliest, "msync"))),
             .explains =
                 "metadata-written-* read-modify-write random-access repeated-access filter-time",
             .least_time = least_time_for(top->syncs / subject->sharers, MANY_PER_RANK, 0),

@@ -32,7 +32,7 @@ static const struct wording findings[] = {
             "keep it in memory.]]]"},
     {"too-many-flushes",
      .evidence = "The file was flushed {flushes} times at the {layer} layer{@by_ranks}.",
-     .fix = "Call {@flush_call} only where a crash must not lose what went before, such as after "
+     .fix = "Call [?is_of_a_mapping:msync|{@flush_call}] only where a crash must not lose what went before, such as after "
             "a checkpoint."},
     {"too-many-flushes/synchronous",
      .evidence = "The file was opened with O_SYNC or O_DSYNC, so each of its {calls} writes "

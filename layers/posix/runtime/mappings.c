@@ -385,7 +385,8 @@ word posix_sync_mapping(struct hook *hook, struct arguments *arguments)
     word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file);
     count_operation(&timed, COUNTER(syncs), (int)result != 0);
     /* A sync of the whole file takes along what was written by calls. */
-    if ((int)result == 0 && is_from_start && state_now(file).size <= length_of(range))
+    if ((int)result == 0 && is_from_start && posix_has_unsynced_writes(file) &&
+        state_now(file).size <= length_of(range))
         posix_note_synced(file, timed.start);
     return result;
 }
