@@ -52,6 +52,7 @@ struct mapping {
 static struct {
     struct lock lock;
     size_t count;
+    uint64_t changes; /* how often entries have been moved or split */
     uint64_t touched; /* in the mappings that have gone since there were last none */
     struct mapping items[MOST_MAPPINGS];
 } mappings;
@@ -93,15 +94,18 @@ static struct range overlap_of(struct range one, struct range other)
 }
 
 /* Most calls on memory concern no file. This tells so without the lock, which a thread must not
- * hold when a garbage collector stops it, or another forks. An entry only ever moves to a lower
- * place, so a search downwards does not miss it. */
-static bool meets_a_mapping(struct range range)
+ * hold when a garbage collector stops it, or another forks. It is also true if another thread has
+ * changed the table meanwhile, since the search may then have missed an entry. */
+static bool may_meet_a_mapping(struct range range)
 {
-    for (size_t i = __atomic_load_n(&mappings.count, __ATOMIC_ACQUIRE); i-- > 0;) {
+    uint64_t changes = __atomic_load_n(&mappings.changes, __ATOMIC_ACQUIRE);
+    for (size_t i = 0; i < mappings.count; i++) {
         if (length_of(overlap_of(range, mappings.items[i].range)))
             return true;
     }
-    return false;
+    atomic_thread_fence(memory_order_acquire);
+    return __atomic_load_n(&mappings.lock.holder, __ATOMIC_ACQUIRE) ||
+           __atomic_load_n(&mappings.changes, __ATOMIC_RELAXED) != changes;
 }
 
 /* The functions from here to give_up() need the lock. */
@@ -156,8 +160,8 @@ static void end_mapping(struct mapping *mapping)
         count_as(mapping, LESSER(bytes, mapping->counted));
     }
     mappings.touched += mapping->counted;
-    *mapping = mappings.items[mappings.count - 1];
-    __atomic_store_n(&mappings.count, mappings.count - 1, __ATOMIC_RELEASE);
+    *mapping = mappings.items[--mappings.count];
+    __atomic_add_fetch(&mappings.changes, 1, __ATOMIC_RELEASE);
     if (!mappings.count)
         page_faults_end(mappings.touched);
 }
@@ -173,12 +177,10 @@ static struct mapping *mapping_at(word address)
 
 static void keep(struct mapping mapping)
 {
-    if (mappings.count == MOST_MAPPINGS) {
+    if (mappings.count < MOST_MAPPINGS)
+        mappings.items[mappings.count++] = mapping;
+    else
         mappings.touched += mapping.counted;
-        return;
-    }
-    mappings.items[mappings.count] = mapping;
-    __atomic_store_n(&mappings.count, mappings.count + 1, __ATOMIC_RELEASE);
 }
 
 /* Call this for a new mapping, and when one has grown. A small one always counts whole. */
@@ -232,7 +234,7 @@ enum fate {
 /* Looks at the pages that a call is about to drop. */
 static void give_up(struct range range, enum fate fate)
 {
-    if (!meets_a_mapping(range) || !thread_current() || !lock_take(&mappings.lock))
+    if (!may_meet_a_mapping(range) || !thread_current() || !lock_take(&mappings.lock))
         return;
     for (size_t i = mappings.count; i-- > 0;) {
         struct mapping *mapping = &mappings.items[i];
@@ -344,7 +346,7 @@ word posix_remap(struct hook *hook, struct arguments *arguments)
     if (argument(arguments, 4) & MREMAP_FIXED)
         give_up(pages_at(argument(arguments, 5), length_of(kept)), PAGES_UNMAPPED);
     word address = forward(hook, arguments);
-    if (!meets_a_mapping(old) || (void *)address == MAP_FAILED || !thread_current() ||
+    if (!may_meet_a_mapping(old) || (void *)address == MAP_FAILED || !thread_current() ||
         !lock_take(&mappings.lock))
         return address;
     struct mapping *mapping = mapping_at(old.start);
