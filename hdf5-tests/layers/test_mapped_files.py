@@ -40,7 +40,7 @@ def assert_bound_is_near(touched, run, more=2 * LARGEST_FOLIO):
 @pytest.mark.parametrize("scenario, flags", [
     *((name, "") for name in ("unmapped", "left_mapped", "dropped_early", "in_pieces",
                               "truncated", "hole_punched", "rewritten", "stored_and_cut", "grown",
-                              "in_a_child")),
+                              "stored_and_emptied", "in_a_child")),
     ("unmapped", "-static -s")])
 def test_the_bound_is_near_what_was_touched(scenario, flags):
     result = assert_bound_is_near(LENGTH // 4, lambda: profile_mappings(scenario, *flags.split()))

@@ -149,6 +149,15 @@ static void stored_and_cut(void)
     REQUIRE(ftruncate(fd, LENGTH / 8) == 0 && ftruncate(fd, LENGTH) == 0);
 }
 
+static void stored_and_emptied(void)
+{
+    int fd = open("data", O_RDWR | O_TRUNC);
+    char *memory = (char *)map(LENGTH / 4);
+    REQUIRE(ftruncate(fd, LENGTH / 4) == 0);
+    memset(memory, 1, LENGTH / 4);
+    REQUIRE(open("data", O_RDWR | O_TRUNC) >= 0);
+}
+
 /* Makes the file anew, at its old size, while it is mapped for reading. */
 static void rewritten(void)
 {
@@ -294,6 +303,7 @@ int main(int count, char **words)
                                            SCENARIO(hole_punched),
                                            SCENARIO(rewritten),
                                            SCENARIO(stored_and_cut),
+                                           SCENARIO(stored_and_emptied),
                                            SCENARIO(for_each_sample),
                                            SCENARIO(with_room),
                                            SCENARIO(grown),

@@ -254,18 +254,45 @@ static void give_up(struct range range, enum fate fate)
     lock_release(&mappings.lock);
 }
 
-void mappings_before_cut(const struct file *file, uint64_t offset, uint64_t length)
+/* The size of a file, by a descriptor if `fd` is one. UNKNOWN if that fails. */
+static uint64_t size_now(const struct file *file, int fd)
+{
+    struct stat status = {0};
+    if (fd < 0)
+        return state_now(file).size;
+    return SYS(fstat, fd, &status) == 0 ? (uint64_t)status.st_size : UNKNOWN;
+}
+
+void mappings_before_cut(const struct file *file, int fd, uint64_t offset, uint64_t length)
+{
+    if (!(file->row->flags & FILE_MAPPED) || !mappings.count)
+        return;
+    uint64_t size = size_now(file, fd);
+    if (offset >= size || !lock_take(&mappings.lock))
+        return;
+    /* The kernel caches a file in pieces of up to a huge page, and unmaps a piece as a whole. */
+    uint64_t start = offset - offset % HUGE_PAGE;
+    uint64_t end = LESSER(known_sum(offset, length), size);
+    if (end != UNKNOWN)
+        end = round_up(end, HUGE_PAGE);
+    for (struct mapping *each = mappings.items; each < mappings.items + mappings.count; each++) {
+        word from = less(start, each->offset);
+        word to = LESSER(less(end, each->offset), length_of(each->range));
+        if (each->file == file && from < to)
+            note_dropping(each, (struct range){each->range.start + from, each->range.start + to});
+    }
+    lock_release(&mappings.lock);
+}
+
+void mappings_note_emptied(const struct file *file)
 {
     if (!(file->row->flags & FILE_MAPPED) || !mappings.count || !lock_take(&mappings.lock))
         return;
-    word page = getauxval(AT_PAGESZ);
-    uint64_t end = LESSER(known_sum(offset, length), state_now(file).size);
     for (struct mapping *each = mappings.items; each < mappings.items + mappings.count; each++) {
-        word from = less(offset, each->offset);
-        word to = LESSER(less(end, each->offset), length_of(each->range));
-        if (each->file == file && from < to)
-            note_dropping(each, (struct range){each->range.start + from / page * page,
-                                               each->range.start + round_up(to, page)});
+        if (each->file == file) {
+            each->given_up = each->counted;
+            each->last_dropped = each->range.end;
+        }
     }
     lock_release(&mappings.lock);
 }

@@ -34,12 +34,13 @@ static void note_cut(const struct posix_call *call, struct arguments *arguments,
                      const struct file *file)
 {
     uint64_t size = argument(arguments, call->size);
+    int fd = call->path ? -1 : int_argument(arguments, 1);
     int mode = call->flags ? int_argument(arguments, call->flags) : 0;
     bool shifts_the_rest = mode & (FALLOC_FL_COLLAPSE_RANGE | FALLOC_FL_INSERT_RANGE);
     if (!call->offset)
-        mappings_before_cut(file, size, UNKNOWN);
+        mappings_before_cut(file, fd, size, UNKNOWN);
     else if (mode & ~FALLOC_FL_KEEP_SIZE)
-        mappings_before_cut(file, argument(arguments, call->offset),
+        mappings_before_cut(file, fd, argument(arguments, call->offset),
                             shifts_the_rest ? UNKNOWN : size);
 }
 

@@ -70,6 +70,8 @@ static struct file *register_open(struct thread_state *thread, struct arguments 
     uint64_t size = (uint64_t)status.st_size;
     set_flags(&file->row->flags, flags_of_open(thread, flags));
     file_explain_size(file, size);
+    if (flags & O_TRUNC)
+        mappings_note_emptied(file);
     uint64_t position = UNKNOWN;
     if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))
         position = flags & O_APPEND ? size : 0;

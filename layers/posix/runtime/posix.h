@@ -76,8 +76,11 @@ wrapper posix_remove, posix_rename, posix_link;
 wrapper posix_on_name, posix_read_directory, posix_read_entry;
 /* mappings.c */
 wrapper posix_map, posix_unmap, posix_remap, posix_advise_on_memory, posix_sync_mapping;
-/* Call this before a part of a file is cut off or made a hole. `length` may be UNKNOWN. */
-void mappings_before_cut(const struct file *file, uint64_t offset, uint64_t length);
+/* Call this before a part of a file is cut off or made a hole. `fd` may be -1, and `length`
+ * UNKNOWN. */
+void mappings_before_cut(const struct file *file, int fd, uint64_t offset, uint64_t length);
+/* Call this after O_TRUNC has emptied a file. What had been touched there can no longer be told. */
+void mappings_note_emptied(const struct file *file);
 /* io_uring.c and kernel_aio.c */
 wrapper posix_ring_set_up, posix_ring_enter, posix_ring_register, posix_notice_ring;
 wrapper posix_aio_set_up, posix_aio_submit, posix_aio_wait, posix_aio_destroy;
