@@ -27,15 +27,21 @@ static void follow_file(struct time_ledger *site, uint64_t rest, const struct ti
     site->activities[ACTIVITY_OTHER] += rest;
 }
 
+/* The libraries' own computing in a file, apart from what a site's own rows tell. */
+static uint64_t library_work(const struct time_ledger *file)
+{
+    const uint64_t *all = file->activities;
+    return file->states[TIME_COMPUTING] - all[ACTIVITY_COMPRESSION] - all[ACTIVITY_CONVERSION] -
+           all[ACTIVITY_COPYING] - all[ACTIVITY_METADATA];
+}
+
 /* For a site that shares its file's computing with others. It cannot have done more of the
- * libraries' own work than they all did, and what is beyond that was the kernel's copying. */
+ * libraries' own work than they all did, and what is beyond that was the kernel's copying or,
+ * failing that, work on metadata. */
 static void bound_by_file(struct time_ledger *site, uint64_t rest, const struct time_ledger *file)
 {
     const uint64_t *all = file->activities;
-    uint64_t in_libraries = file->states[TIME_COMPUTING] - all[ACTIVITY_COMPRESSION] -
-                            all[ACTIVITY_CONVERSION] - all[ACTIVITY_COPYING] -
-                            all[ACTIVITY_METADATA];
-    site->activities[ACTIVITY_OTHER] += take_from(&rest, in_libraries);
+    site->activities[ACTIVITY_OTHER] += take_from(&rest, library_work(file));
     site->activities[ACTIVITY_COPYING] += take_from(&rest, all[ACTIVITY_COPYING]);
     site->activities[ACTIVITY_METADATA] += take_from(&rest, all[ACTIVITY_METADATA]);
     site->activities[ACTIVITY_OTHER] += rest;
@@ -85,6 +91,12 @@ struct time_ledger dataset_time(const struct summary *summary, const struct data
         struct time_ledger time = site_time(site, all, &summary->time);
         time_ledger_add(&ledger, &time);
     }
+    /* Each of several sites may have been given all of the file's other work. */
+    const uint64_t *of_file = summary->time.ledger.activities;
+    uint64_t excess = less(ledger.activities[ACTIVITY_OTHER], library_work(&summary->time.ledger));
+    ledger.activities[ACTIVITY_COPYING] += take_from(
+        &ledger.activities[ACTIVITY_OTHER],
+        LESSER(excess, less(of_file[ACTIVITY_COPYING], ledger.activities[ACTIVITY_COPYING])));
     uint64_t total = or_none(known_sum(both_ways(dataset->time), dataset->meta_time));
     ledger.states[TIME_UNKNOWN] += less(total, time_ledger_total(&ledger));
     return ledger;
