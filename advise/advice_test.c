@@ -64,8 +64,17 @@ START_TEST(one_small_write_in_each_of_many_processes_cannot_be_gathered)
         PROCESS(.ranks = 0);
         USED("/out");
         small_writes(1);
+        ROW(SITE, site, .calls = {0, 1}, .bytes = {0, 10});
     }
     ck_assert_ptr_null(strstr(advice(), "small-requests"));
+    made_up_afresh();
+    for (int process = 0; process < 300; process++) {
+        PROCESS(.ranks = 0);
+        USED("/out");
+        small_writes(process ? 0 : 300);
+        ROW(SITE, site, .calls = {0, process ? 0 : 300}, .bytes = {0, process ? 0 : 3000});
+    }
+    ASSERT_HAS(advice(), "small-requests");
 }
 END_TEST
 

@@ -68,18 +68,41 @@ static uint64_t unavoidable_time(const struct subject *subject, const struct sit
     return unavoidable;
 }
 
+static uint64_t processes_moving_data(const struct profile_file *file, enum direction direction)
+{
+    uint64_t processes = 0;
+    for (size_t i = 0; i < file->use_count; i++) {
+        struct reader rows = file->uses[i].rows;
+        enum table table;
+        struct reader body;
+        struct site_row site;
+        bool has_moved = false;
+        while (!has_moved && next_row(&rows, &table, &body))
+            has_moved =
+                table == TABLE_SITE && decode_row(body, table, &site) && site.calls[direction];
+        processes += has_moved;
+    }
+    return processes;
+}
+
 /* One small call on each of many datasets, or in each of many ranks or processes, cannot be
  * gathered. */
-static uint64_t calls_to_gather(const struct subject *subject, const struct small_calls *small)
+static uint64_t calls_to_gather(const struct subject *subject, const struct small_calls *small,
+                                enum direction direction)
 {
-    uint64_t processes = subject->summary->file->use_count;
-    return less(small->calls, GREATER(4 * subject->sharers, processes) * small->sites);
+    const struct profile_file *file = subject->summary->file;
+    uint64_t unavoidable = 4 * subject->sharers;
+    if (file->use_count > unavoidable) {
+        uint64_t processes = processes_moving_data(file, direction);
+        unavoidable = GREATER(unavoidable, processes);
+    }
+    return less(small->calls, unavoidable * small->sites);
 }
 
 static void advise_on_small_calls(const struct subject *subject, const struct small_calls *small,
                                   enum direction direction)
 {
-    uint64_t spare = calls_to_gather(subject, small);
+    uint64_t spare = calls_to_gather(subject, small, direction);
     if (spare < SOME_PER_RANK)
         return;
     struct finding advice = {
@@ -138,9 +161,9 @@ static void check_small(const struct subject *subject, enum direction direction)
     struct small_calls others =
         lines.count ? (struct small_calls){0} : small_calls_by_size(subject, direction);
     EACH(line, lines) {
-        if (calls_to_gather(subject, line) >= MANY_CALLS)
+        if (calls_to_gather(subject, line, direction) >= MANY_CALLS)
             advise_on_small_calls(subject, line, direction);
-        else if (calls_to_gather(subject, line))
+        else if (calls_to_gather(subject, line, direction))
             add_small_calls(&others, *line, direction);
     }
     advise_on_small_calls(subject, &others, direction);
