@@ -40,8 +40,8 @@ void start_detached_collector(const struct job *job)
 }
 
 /* Writes the log once the command has ended. If some processes live on, a detached collector takes
- * over. */
-static void collect_here(struct job *job, struct collector *collector)
+ * over. False if there is no log. */
+static bool collect_here(struct job *job, struct collector *collector)
 {
     APPEND(collector->exiting, (uint64_t)getppid());
     collector->is_awaited = true;
@@ -59,6 +59,7 @@ static void collect_here(struct job *job, struct collector *collector)
         collector->outcome.is_final = false;
         start_detached_collector(job);
     }
+    return is_published;
 }
 
 static void tell_progress(int socket, enum progress progress)
@@ -126,8 +127,8 @@ struct own_collector own_collector_start(struct job *job, int notifications,
     digest_small_log_first(&collector);
     if (is_stream(job->log))
         tell_progress(ends[0], WRITING_TO_STREAM);
-    collect_here(job, &collector);
-    tell_progress(ends[0], PUBLISHED);
+    if (collect_here(job, &collector))
+        tell_progress(ends[0], PUBLISHED);
     digest_and_report(&collector, stderr, !is_quiet || collector.problems.count);
     _exit(0);
 }
