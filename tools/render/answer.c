@@ -178,13 +178,16 @@ const char *time_sentence(text_store *texts, const struct overview *overview)
     const char *costs = is_all ? costs_text(texts, overview_time(overview)) : "";
     if (costs[0])
         text = format_in(texts, "%s By cause, it went %s.", text, costs);
-    /* A line's time includes what its calls did in files that are hidden. */
-    uint64_t time = line ? LESSER(line->total.row.time, overview->summed_time) : 0;
-    if (!is_all || overview->unfinished.count || !time || time < overview->summed_time / 10)
+    /* A line's time includes what its calls did in files that are hidden, and the sum does not. */
+    uint64_t at_lines = 0;
+    EACH(each, overview->total.call_sites.lines)
+        at_lines += or_none(each->total.row.time);
+    uint64_t whole = GREATER(overview->summed_time, at_lines);
+    uint64_t time = line ? LESSER(line->total.row.time, whole) : 0;
+    if (!is_all || overview->unfinished.count || !time || time < whole / 10)
         return text;
     return format_in(texts, "%s The most expensive line is %s, with %s.", text,
-                     site_text(texts, &line->total.row),
-                     percent_text(texts, time, overview->summed_time));
+                     site_text(texts, &line->total.row), percent_text(texts, time, whole));
 }
 
 static const char *rank_and_host(text_store *texts, const struct participants *participants,

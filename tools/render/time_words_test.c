@@ -138,6 +138,19 @@ START_TEST(page_faults_may_be_the_largest_cost)
 }
 END_TEST
 
+START_TEST(a_lines_share_is_of_all_lines_if_they_also_used_hidden_files)
+{
+    PROCESS(MEASURED);
+    USED("/out");
+    NETCDF(.access.time = {0, 8 * SECOND}, .access.lower_time = 5 * SECOND);
+    POSIX(.access.time = {0, SECOND});
+    for (uint64_t line = 1; line <= 2; line++)
+        ROW(SITE, site, .layer = LAYER_NETCDF, .calls = {0, 1}, .time = 4 * SECOND,
+            .address = line);
+    ASSERT_HAS(SAID(time_sentence), "with 50%");
+}
+END_TEST
+
 START_TEST(text_that_is_never_written_is_not_blamed_on_io)
 {
     PROCESS(.flags = PROCESS_MEASURES_WAITS | PROCESS_HAS_KERNEL_COUNTS, .sampling = SAMPLING_DONE,
@@ -230,17 +243,19 @@ END_TEST
 
 int main(void)
 {
-    return RUN_TESTS(
-        text_that_is_formatted_around_quick_calls_holds_the_program_up,
-        there_is_no_all_clear_while_one_process_is_unsampled,
-        a_few_samples_at_a_long_period_give_neither_a_culprit_nor_an_all_clear,
-        a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear,
-        processes_that_format_at_once_delay_the_run_only_once,
-        a_thread_that_compresses_beside_other_work_delays_nothing,
-        page_faults_may_be_the_largest_cost, text_that_is_never_written_is_not_blamed_on_io,
-        a_first_thread_that_spins_or_may_have_spun_hides_nothing,
-        compression_is_known_without_pythons_frames,
-        a_first_thread_that_is_nearly_always_busy_hides_the_io, ranks_on_two_hosts_take_turns,
-        ranks_that_work_between_their_turns_do_not_hold_each_other_up,
-        ranks_on_two_hosts_write_at_once);
+    return RUN_TESTS(text_that_is_formatted_around_quick_calls_holds_the_program_up,
+                     there_is_no_all_clear_while_one_process_is_unsampled,
+                     a_few_samples_at_a_long_period_give_neither_a_culprit_nor_an_all_clear,
+                     a_few_samples_in_a_short_job_give_neither_a_culprit_nor_an_all_clear,
+                     processes_that_format_at_once_delay_the_run_only_once,
+                     a_thread_that_compresses_beside_other_work_delays_nothing,
+                     page_faults_may_be_the_largest_cost,
+                     a_lines_share_is_of_all_lines_if_they_also_used_hidden_files,
+                     text_that_is_never_written_is_not_blamed_on_io,
+                     a_first_thread_that_spins_or_may_have_spun_hides_nothing,
+                     compression_is_known_without_pythons_frames,
+                     a_first_thread_that_is_nearly_always_busy_hides_the_io,
+                     ranks_on_two_hosts_take_turns,
+                     ranks_that_work_between_their_turns_do_not_hold_each_other_up,
+                     ranks_on_two_hosts_write_at_once);
 }
