@@ -39,7 +39,8 @@ struct layer_wording {
 extern const struct layer_wording *const layer_wordings[LAYERS];
 
 /* How to put each change to the user of a library or program that makes the calls for them. These
- * take the place of a layer's. A key that is a finding's id stands for that finding's whole fix. */
+ * take the place of a layer's. A key that is a finding's id stands for that finding's whole fix. A
+ * key of the form KEY/LAYER comes first where the tool calls that layer. */
 struct tool_wording {
     const char *names; /* patterns; NULL ends the table */
     const struct phrase *changes;

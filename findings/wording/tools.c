@@ -47,6 +47,8 @@ static const struct phrase pandas[] = {
     {"larger_requests",
      "[?is_write:Gather the rows in one large DataFrame, and append or put that.|Select many rows at "
      "once, with where= or with start= and stop=, and pick from the DataFrame.]"},
+    {"larger_requests/posix",
+     "Move all the rows in one call, and give that a file which was opened with buffering=1 << 20."},
     {"chunk_cache",
      "Give the table a chunk cache of {new_cache_bytes:mebibytes} MiB: HDFStore(..., "
      "CHUNK_CACHE_SIZE={new_cache_bytes:plain}, CHUNK_CACHE_NELMTS={new_cache_slots:plain})."},

@@ -80,7 +80,12 @@ static const struct phrase *changes_for(const char *tool)
 static const char *expand_phrase(struct expansion expansion, const char *key)
 {
     const struct finding *finding = expansion.finding;
-    const struct phrase *phrase = phrase_in(changes_for(finding->tool), key);
+    LOCAL_TEXTS(texts);
+    const struct phrase *of_tool = changes_for(finding->tool);
+    const struct phrase *phrase =
+        phrase_in(of_tool, format_in(texts, "%s/%s", key, layer_key(finding->layer)));
+    if (!phrase)
+        phrase = phrase_in(of_tool, key);
     if (phrase) {
         expansion.voices->has_users = true;
         expansion.language = finding->language;
