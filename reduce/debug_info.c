@@ -28,9 +28,9 @@ const char *debug_info_take_problem(void)
 /* The functions that are used, without their prefix dwarf_. */
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
-    DO(addrdie) DO(attr) DO(attr_integrate) DO(begin) DO(child) \
+    DO(attr) DO(attr_integrate) DO(begin) DO(child) \
     DO(diename) DO(filesrc) DO(formstring) DO(formudata) DO(getsrc_die) \
-    DO(getsrcfiles) DO(hasattr) DO(haspc) DO(lineno) DO(linesrc) \
+    DO(getsrcfiles) DO(hasattr) DO(lineno) DO(linesrc) \
     DO(nextcu) DO(offdie) DO(ranges) DO(siblingof) DO(tag)
 /* clang-format on */
 
@@ -59,11 +59,11 @@ static bool load_libdw(void)
     return has_all;
 }
 
-/* A piece of a function's code. */
+/* A piece of the code of a function or a compilation unit. */
 struct code_range {
     Dwarf_Addr start;
     Dwarf_Addr end;
-    Dwarf_Die function;
+    Dwarf_Die owner;
     size_t number; /* in the order of list_functions() */
     /* The last range before this one in the order of their starts that had not ended at this one's
      * start, or NULL. Following these leads past every earlier range that holds this one's start.
@@ -73,13 +73,13 @@ struct code_range {
 
 typedef ARRAY(struct code_range) range_list;
 
-/* The ranges of each compilation unit that has been asked about, by their starts. A unit may have
- * thousands of sites and many more inlined functions, and libdw would decode each function again
- * for each site. */
+/* The ranges of the units of each module, and of the functions of each unit, that has been asked
+ * about. A unit may have thousands of sites and many more inlined functions, and libdw would decode
+ * each function again for each site. */
 static struct {
-    ARRAY(range_list) functions;
-    struct map slots;
-} units;
+    ARRAY(range_list) lists;
+    struct map slots; /* by the address of the module's or unit's data */
+} known;
 
 struct Dwarf *debug_info_open(const char *path)
 {
@@ -90,21 +90,6 @@ struct Dwarf *debug_info_open(const char *path)
     if (!dwarf && fd >= 0)
         SYS(close, fd);
     return dwarf;
-}
-
-/* Finds the compilation unit of an address. Some compilers write no table of address ranges, and
- * then every unit is tried. */
-static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
-{
-    if (libdw.addrdie(dwarf, address, unit))
-        return true;
-    size_t header_size = 0;
-    for (Dwarf_Off at = 0, next = 0;
-         libdw.nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
-        if (libdw.offdie(dwarf, at + header_size, unit) && libdw.haspc(unit, address) > 0)
-            return true;
-    }
-    return false;
 }
 
 static const char *function_name(Dwarf_Die *function)
@@ -144,16 +129,16 @@ static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
     return path ? source_at(unit, path, line) : "";
 }
 
-static void add_ranges(Dwarf_Die *function, range_list *functions)
+static void add_ranges(Dwarf_Die *owner, range_list *ranges)
 {
-    struct code_range range = {.function = *function};
+    struct code_range range = {.owner = *owner};
     Dwarf_Addr base = 0;
     for (ptrdiff_t next = 0;;) {
-        next = libdw.ranges(function, next, &base, &range.start, &range.end);
+        next = libdw.ranges(owner, next, &base, &range.start, &range.end);
         if (next <= 0)
             return;
-        range.number = functions->count;
-        APPEND(*functions, range);
+        range.number = ranges->count;
+        APPEND(*ranges, range);
     }
 }
 
@@ -188,13 +173,9 @@ static int by_number(const void *a, const void *b)
     return order_of(((const struct code_range *)a)->number, ((const struct code_range *)b)->number);
 }
 
-static range_list ranges_of(Dwarf_Die *unit)
+/* Sorts the ranges by their starts, and sets what lies around each. */
+static void arrange(range_list ranges)
 {
-    size_t slot = map_intern(&units.slots, (uintptr_t)unit->addr, "", units.functions.count);
-    if (slot < units.functions.count)
-        return units.functions.items[slot];
-    range_list ranges = {0};
-    list_functions(unit, &ranges);
     SORT(ranges, by_start);
     const struct code_range *open = NULL;
     EACH(range, ranges) {
@@ -203,8 +184,37 @@ static range_list ranges_of(Dwarf_Die *unit)
         range->around = open;
         open = range;
     }
-    APPEND(units.functions, ranges);
-    return ranges;
+}
+
+static range_list functions_of(Dwarf_Die *unit)
+{
+    size_t slot = map_intern(&known.slots, (uintptr_t)unit->addr, "", known.lists.count);
+    if (slot == known.lists.count) {
+        APPEND(known.lists, (range_list){0});
+        list_functions(unit, &known.lists.items[slot]);
+        arrange(known.lists.items[slot]);
+    }
+    return known.lists.items[slot];
+}
+
+/* The ranges of a module's compilation units. DWARF has a table of them, but some compilers leave
+ * their units out of it. */
+static range_list units_of(Dwarf *dwarf)
+{
+    size_t slot = map_intern(&known.slots, (uintptr_t)dwarf, "", known.lists.count);
+    if (slot < known.lists.count)
+        return known.lists.items[slot];
+    range_list units = {0};
+    size_t header_size = 0;
+    Dwarf_Die unit;
+    for (Dwarf_Off at = 0, next = 0;
+         libdw.nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
+        if (libdw.offdie(dwarf, at + header_size, &unit))
+            add_ranges(&unit, &units);
+    }
+    arrange(units);
+    APPEND(known.lists, units);
+    return units;
 }
 
 /* The last range that starts at or before the address, or NULL. */
@@ -225,7 +235,7 @@ static const struct code_range *last_range_from(range_list ranges, uint64_t addr
 static range_list find_scopes(Dwarf_Die *unit, uint64_t address)
 {
     range_list scopes = {0};
-    for (const struct code_range *range = last_range_from(ranges_of(unit), address); range;
+    for (const struct code_range *range = last_range_from(functions_of(unit), address); range;
          range = range->around) {
         if (address < range->end)
             APPEND(scopes, *range);
@@ -236,9 +246,12 @@ static range_list find_scopes(Dwarf_Die *unit, uint64_t address)
 
 void debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
 {
-    Dwarf_Die unit;
-    if (!find_unit(dwarf, address, &unit))
+    const struct code_range *range = last_range_from(units_of(dwarf), address);
+    while (range && address >= range->end)
+        range = range->around;
+    if (!range)
         return;
+    Dwarf_Die unit = range->owner;
     int number = 0;
     Dwarf_Line *line = libdw.getsrc_die(&unit, address);
     const char *file = NULL;
@@ -247,9 +260,9 @@ void debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name
     const char *source = file ? source_at(&unit, file, (uint64_t)number) : "";
     range_list scopes = find_scopes(&unit, address);
     for (size_t i = scopes.count; i-- > 0;) {
-        const char *function = function_name(&scopes.items[i].function);
+        const char *function = function_name(&scopes.items[i].owner);
         APPEND(*names, (struct site_name){function ? function : outermost, source});
-        source = source_of_call(&unit, &scopes.items[i].function);
+        source = source_of_call(&unit, &scopes.items[i].owner);
     }
     if (!scopes.count)
         APPEND(*names, (struct site_name){outermost, source});
