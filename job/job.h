@@ -31,6 +31,9 @@ enum {
 #define JOB_TASKS_ENDED "tasks-ended" /* exists once Slurm's tasks on this host have ended */
 #define JOB_PROCESS_LIST "roll"       /* see reduce/process_list.h */
 
+/* With the host's name after it: the directory of plans, beside the jobs' directories. */
+#define JOB_PLANS "plans."
+
 struct job {
     uint64_t key;
     struct rank rank;

@@ -10,6 +10,7 @@
 #include "reduce/ownership.h"
 #include "reduce/replacement.h"
 #include "reduce/silent_children.h"
+#include "reduce/site_names.h"
 
 #include <inttypes.h>
 #include <sys/file.h>
@@ -19,6 +20,17 @@ enum {
     /* Spools take memory, so a job of many short processes has them replaced by parts. */
     MOST_SPOOLS_KEPT = 64
 };
+
+/* A job's directory is called KEY@HOST, and lies beside that host's plans. */
+static void use_kept_names(const char *directory)
+{
+    LOCAL_TEXTS(texts);
+    const char *name = base_name(directory);
+    const char *at = strchr(name, '@');
+    if (at)
+        site_names_keep_in(
+            format_in(texts, "%.*s" JOB_PLANS "%s", (int)(name - directory), directory, at + 1));
+}
 
 bool collector_open(struct collector *collector, const char *directory,
                     struct destination destination, bool waits)
@@ -33,6 +45,7 @@ bool collector_open(struct collector *collector, const char *directory,
     struct error error;
     process_list_read(&collector->process_list, directory);
     if (waits) {
+        use_kept_names(directory);
         destination_save(&destination, directory);
         if (!destination_check(&destination, &error))
             format_in(&collector->problems, "%s", error.message);
@@ -166,6 +179,7 @@ static void harvest(struct collector *collector, char *const *paths, size_t coun
     merge.copy.flags |= collector->have_tasks_ended ? PROCESS_LEFT_BEHIND : 0;
     collector->is_current = false;
     merge_spools(&merge, paths, count);
+    site_names_save();
     *log = merge.log;
     EACH(problem, merge.skipped)
         format_in(&collector->problems, "%s", *problem);

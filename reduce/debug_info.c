@@ -81,15 +81,9 @@ static struct {
     struct map slots; /* by the address of the module's or unit's data */
 } known;
 
-struct Dwarf *debug_info_open(const char *path)
+struct Dwarf *debug_info_open(int fd)
 {
-    if (!load_libdw())
-        return NULL;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    Dwarf *dwarf = fd >= 0 ? libdw.begin(fd, DWARF_C_READ) : NULL;
-    if (!dwarf && fd >= 0)
-        SYS(close, fd);
-    return dwarf;
+    return load_libdw() ? libdw.begin(fd, DWARF_C_READ) : NULL;
 }
 
 static const char *function_name(Dwarf_Die *function)
@@ -269,9 +263,9 @@ void debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name
     free(scopes.items);
 }
 #else
-struct Dwarf *debug_info_open(const char *path)
+struct Dwarf *debug_info_open(int fd)
 {
-    (void)path;
+    (void)fd;
     has_lacked_libdw = true;
     return NULL;
 }

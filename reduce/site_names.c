@@ -4,17 +4,27 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "reduce/debug_info.h"
+#include "reduce/kept_names.h"
 #include "survey/debug_file.h"
 #include "survey/plan.h"
 #include "survey/survey.h"
 
 #include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    WORTH_KEEPING = 1 << 20 /* a smaller file's DWARF is soon read */
+};
 
 struct named_module {
     const char *path;
     struct elf elf;   /* the module, or its debug file */
     uint64_t changed; /* when the module last changed; UINT64_MAX if it cannot be read */
+    /* The file with its DWARF, until an address is met that `kept` lacks; then, or if there is no
+     * such file, -1. */
+    int unread_dwarf;
     struct Dwarf *dwarf;
+    struct kept_names kept;
 };
 
 /* The modules and names that have been looked up. They are kept until the program ends, because
@@ -26,6 +36,7 @@ static struct {
     struct map process_slots; /* the same, by a process's start and the path */
     struct map name_slots;
     text_store texts;
+    const char *plan_directory; /* NULL if no names are kept */
 } cache;
 
 /* From the C++ library. */
@@ -76,9 +87,20 @@ const char *readable_name(text_store *texts, const char *symbol)
                      procedure + strlen("_MOD_"));
 }
 
+/* The file is opened at once, because the job may replace it later. */
+static void note_dwarf(struct named_module *module, const char *path)
+{
+    struct stat status;
+    module->unread_dwarf = open(path, O_RDONLY | O_CLOEXEC);
+    if (cache.plan_directory && fstat(module->unread_dwarf, &status) == 0 &&
+        status.st_size >= WORTH_KEEPING)
+        module->kept = kept_names_open(cache.plan_directory, path, &status);
+}
+
 static struct named_module open_module(const char *path, const struct stat *status)
 {
-    struct named_module module = {format_in(&cache.texts, "%s", path), .changed = UINT64_MAX};
+    struct named_module module = {format_in(&cache.texts, "%s", path), .changed = UINT64_MAX,
+                                  .unread_dwarf = -1};
     if (!S_ISREG(status->st_mode) || elf_open(&module.elf, path) != ELF_SOUND)
         return module;
     /* `cp -p`, `mv` and `tar` put a file in place with its old time of modification. */
@@ -99,7 +121,7 @@ static struct named_module open_module(const char *path, const struct stat *stat
         path = debug_path;
     }
     if (elf_section(&module.elf, ".debug_line").size)
-        module.dwarf = debug_info_open(path);
+        note_dwarf(&module, path);
     return module;
 }
 
@@ -135,7 +157,24 @@ static const char *symbol_at(struct elf_symbols symbols, uint64_t return_address
     return NULL;
 }
 
-static name_list look_up(const struct named_module *module, uint64_t return_address)
+static void add_names_from_dwarf(struct named_module *module, uint64_t address, const char *symbol,
+                                 name_list *names)
+{
+    if (kept_names_find(&module->kept, address, names, &cache.texts))
+        return;
+    if (module->unread_dwarf >= 0) {
+        module->dwarf = debug_info_open(module->unread_dwarf);
+        if (!module->dwarf)
+            close(module->unread_dwarf);
+        module->unread_dwarf = -1;
+    }
+    if (module->dwarf) {
+        debug_info_read(module->dwarf, address, symbol, names);
+        kept_names_add(&module->kept, address, *names);
+    }
+}
+
+static name_list look_up(struct named_module *module, uint64_t return_address)
 {
     name_list names = {0};
     const char *symbol = symbol_at(elf_symbols(&module->elf, SHT_SYMTAB), return_address);
@@ -143,8 +182,7 @@ static name_list look_up(const struct named_module *module, uint64_t return_addr
         symbol = symbol_at(elf_symbols(&module->elf, SHT_DYNSYM), return_address);
     if (!symbol)
         symbol = "";
-    if (module->dwarf)
-        debug_info_read(module->dwarf, return_address - 1, symbol, &names);
+    add_names_from_dwarf(module, return_address - 1, symbol, &names);
     if (!names.count)
         APPEND(names, (struct site_name){symbol, ""});
     return names;
@@ -155,7 +193,7 @@ void name_frame(frame_list *named, const struct frame_row *frame, uint64_t start
     /* A file server's clock may be a little ahead of this host's. */
     const uint64_t clock_skew = NANOSECONDS / 100;
     size_t slot = find_module(frame->module.text, started);
-    const struct named_module *module = &cache.modules.items[slot];
+    struct named_module *module = &cache.modules.items[slot];
     if (module->changed > started + clock_skew) {
         APPEND(*named, *frame);
         return;
@@ -169,4 +207,15 @@ void name_frame(frame_list *named, const struct frame_row *frame, uint64_t start
         named->items[named->count - 1].function.text = name->function;
         named->items[named->count - 1].source.text = name->source;
     }
+}
+
+void site_names_keep_in(const char *plan_directory)
+{
+    cache.plan_directory = format_in(&cache.texts, "%s", plan_directory);
+}
+
+void site_names_save(void)
+{
+    EACH(module, cache.modules)
+        kept_names_save(&module->kept);
 }

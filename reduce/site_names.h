@@ -12,6 +12,11 @@
  * has changed since the process started, appends the frame without names. */
 frame_namer name_frame;
 
+/* Has the names in large modules taken from this host's plans if they are there, and added to those
+ * by site_names_save() if not (kept_names.h). */
+void site_names_keep_in(const char *plan_directory);
+void site_names_save(void);
+
 /* Returns a C++ or Fortran symbol as its source would spell it. Any other symbol is returned as it
  * is. */
 const char *readable_name(text_store *texts, const char *symbol);

@@ -13,7 +13,8 @@ from support.profiles import Profile, profile
 
 
 def all_kept():
-    return sorted(Path(os.environ["IOLEDGER_SPOOL_DIR"]).glob("ioledger-*/plans.*/*"))
+    """Without the names of call sites, whose files begin with "names-"."""
+    return sorted(Path(os.environ["IOLEDGER_SPOOL_DIR"]).glob("ioledger-*/plans.*/[!n]*"))
 
 
 def kept_plans():

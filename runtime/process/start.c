@@ -225,7 +225,7 @@ static void attach(void)
     char user_directory[JOB_PATH_SIZE];
     struct text text = TEXT_IN(plan_directory);
     if (job_find_user_directory(&this_job, user_directory))
-        TEXT_ADD(&text, user_directory, "/plans.", this_job.host);
+        TEXT_ADD(&text, user_directory, "/" JOB_PLANS, this_job.host);
     options.only_c_library = self.is_launcher;
 #ifdef IOLEDGER_STATIC
     options.is_static = true;
