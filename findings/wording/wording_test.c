@@ -59,6 +59,16 @@ START_TEST(a_second_choice_names_its_subject_and_small_chunks_are_to_be_larger)
 }
 END_TEST
 
+START_TEST(a_tool_may_have_other_words_for_one_layer)
+{
+    struct finding finding = {"small-requests", .layer = LAYER_HDF5, .tool = "pandas",
+                              .language = LANGUAGE_PYTHON};
+    ck_assert(strstr(finding_fix(&texts, &finding), "where="));
+    finding.layer = LAYER_POSIX;
+    ck_assert(strstr(finding_fix(&texts, &finding), "buffering="));
+}
+END_TEST
+
 START_TEST(the_users_text_is_never_read_as_a_template)
 {
     struct finding note = {"unmatched-pattern",
@@ -82,6 +92,7 @@ int main(void)
     return RUN_TESTS(figures_are_written_by_their_type_and_counted_with_their_noun,
                      a_change_is_put_in_the_words_of_the_layer_and_the_language,
                      a_second_choice_names_its_subject_and_small_chunks_are_to_be_larger,
+                     a_tool_may_have_other_words_for_one_layer,
                      the_users_text_is_never_read_as_a_template,
                      a_figure_that_is_missing_or_unknown_is_not_zero);
 }
