@@ -1,5 +1,6 @@
 """What a small MPI job pays once, under each launcher and on a host that has no plans yet."""
 
+import shlex
 import tempfile
 
 from bench import job_floor
@@ -35,3 +36,14 @@ def launchers() -> None:
                 theirs=[])
     job = wall_time(*DEBIAN_OPEN_MPI.mpiexec(2), DEBIAN_OPEN_MPI.build("mpiio.c"), "every_call")
     compare("Open MPI", lambda front: job(OPEN_MPI + front), "ms", theirs=[])
+
+
+def naming() -> None:
+    """What naming the call sites of a program with large DWARF costs, at first and later."""
+    if not settings.job:
+        print("SKIPPED: `naming` needs --job")
+        return
+    job = wall_time(*shlex.split(settings.job))
+    comparison_table()
+    compare("a host's first job", on_a_new_host(job), "ms", theirs=[])
+    compare("a later one", job, "ms", theirs=[])

@@ -159,7 +159,7 @@ def main() -> None:
     benchmarks = {each.__name__: each for each in (
         cost.calls, cost.sites, cost.time_ledger, cost.processes, launchers.launchers, cost.files,
         cost.memory, cost.programs, cost.scale, cost.large_logs, advice, tune, verdicts,
-        ledger.faults, export,
+        ledger.faults, export, launchers.naming,
         site_costs.steps, site_costs.publishing, site_costs.listing, search.witnesses,
         search.searching, replay.recording, replay.fidelity, replay.forecasts,
         other_io.other_io, darshan_logs.darshan_logs)}
@@ -175,7 +175,7 @@ def main() -> None:
     parser.add_argument("--logs", type=absolute, metavar="DIRECTORY",
                         help="a tree of Darshan's logs, for `darshan_logs`")
     parser.add_argument("--job", metavar="COMMAND",
-                        help="what `export` runs, if not its own jobs; one more for `fidelity`")
+                        help="what `export` and `naming` run; one more job for `fidelity`")
     parser.add_argument("--cases", metavar="NAMES",
                         help="the jobs of `fidelity` and `forecasts`, with commas; by default all")
     parser.add_argument("--ior", type=absolute, metavar="DIRECTORY",
