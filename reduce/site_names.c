@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    WORTH_KEEPING = 1 << 20 /* a smaller file's DWARF is soon read */
+    WORTH_KEEPING = 128 << 10 /* a smaller file's DWARF is soon read */
 };
 
 struct named_module {
