@@ -119,3 +119,14 @@ def test_two_descriptors_that_are_each_read_in_order():
     result = profile_losses("two_streams")
     assert result.layer("out")["consecutive_reads"] == 2 * SIZE // 50 - 2
     assert "random-access" not in [each["id"] for each in ask_json("advise", result.log)["advice"]]
+
+
+def test_a_file_in_sysfs_keeps_its_spelling_unless_that_leads_out():
+    Path("data").write_text("12345")
+    name = "/sys/class/net/lo/mtu"
+    if not os.path.exists(name):
+        pytest.skip("sysfs is not mounted")
+    result = profile("cksum", name, f"/sys/..{Path.cwd()}/data")
+    assert result.files[name]["role"] == "system"
+    assert result.bytes(name) == (len(Path(name).read_bytes()), 0)
+    assert result.file("data")["role"] == "data" and result.bytes("data") == (5, 0)

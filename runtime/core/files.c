@@ -15,6 +15,7 @@ static struct {
     struct file pools[FIRST_FILE_ID];
     struct file_row unrecorded; /* for a pool that has no row */
     uint64_t working_directory;
+    uint64_t sysfs_device;        /* 0 until it is needed */
     struct index recurring_paths; /* the spool's texts of the paths that file after file has */
 } files;
 
@@ -191,6 +192,19 @@ static struct file *file_at_path(const struct stat *status, uint64_t generation,
     return file_claim(index_replace(&files.known, key, indexed, file));
 }
 
+/* MPI_Init looks at hundreds of the kernel's files under /sys, and asking for their paths would be
+ * a fifth of the cost of a rank's start. They are never data, so they keep their names as the
+ * program spelt them. `status` is NULL for a name that led to no file. */
+static bool is_in_sysfs(const char *name, const struct stat *status)
+{
+    if (!starts_with(name, "/sys/") || strstr(name, "/.."))
+        return false;
+    struct stat root = {0};
+    if (status && !files.sysfs_device && SYS(newfstatat, AT_FDCWD, "/sys", &root, 0) == 0)
+        files.sysfs_device = root.st_dev;
+    return !status || status->st_dev == files.sysfs_device;
+}
+
 /* Identifies a file cheaply, by a guess at its path. NULL if that fails. */
 static struct file *identify_by_guess(struct given_name given, const struct stat *status,
                                       bool is_renamed)
@@ -198,7 +212,9 @@ static struct file *identify_by_guess(struct given_name given, const struct stat
     char *path = path_borrow();
     struct file *file = NULL;
     uint64_t generation = 0;
-    if (path && directories_find_path(given, status, path, &generation))
+    if (path &&
+        (is_in_sysfs(given.name, status) ? path_by_spelling(AT_FDCWD, given.name, path)
+                                         : directories_find_path(given, status, path, &generation)))
         file = file_at_path(status, generation, path, is_renamed);
     path_return(path);
     return file;
@@ -229,7 +245,7 @@ static struct file *identify(int fd, const struct stat *status, const struct giv
     else if (path[0] != '/')
         file = file_pool(POOL_PIPES);
     else if (starts_with(path, "/sys/") || starts_with(path, "/proc/"))
-        file = file_at_path(status, 0, path, is_renamed); /* MPI_Init opens hundreds of these */
+        file = file_at_path(status, 0, path, is_renamed); /* they have no generation */
     else
         file = file_at_path(status, inode_handle_of(fd, "").generation, path, is_renamed);
     path_return(path);
@@ -278,6 +294,16 @@ struct file *file_with_status(struct given_name given, const struct stat *status
     return file ? file : identify_by_name(given, status, false);
 }
 
+static bool find_absent_path(struct given_name given, char *path)
+{
+    if (is_in_sysfs(given.name, NULL))
+        return path_by_spelling(AT_FDCWD, given.name, path);
+    /* There is nothing to check a guess against, but installed software stays where it is. */
+    if (given.name[0] == '/' && is_installed(given.name) && directories_guess_path(given, path))
+        return true;
+    return path_of_absent(given.directory, given.name, path);
+}
+
 struct file *file_absent(struct given_name given)
 {
     static const struct stat nothing;
@@ -286,14 +312,7 @@ struct file *file_absent(struct given_name given)
     if (file)
         return file;
     char *path = path_borrow();
-    bool has_path = false;
-    if (path && given.name[0]) {
-        /* There is nothing to check a guess against, but installed software stays where it is. */
-        has_path =
-            given.name[0] == '/' && is_installed(given.name) && directories_guess_path(given, path);
-        if (!has_path)
-            has_path = path_of_absent(given.directory, given.name, path);
-    }
+    bool has_path = path && given.name[0] && find_absent_path(given, path);
     file = has_path ? remember(alias, make_file(path, &nothing, 0)) : file_pool(POOL_NO_FILE);
     path_return(path);
     return file;
