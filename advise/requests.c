@@ -85,24 +85,28 @@ static uint64_t processes_moving_data(const struct profile_file *file, enum dire
     return processes;
 }
 
-/* One small call on each of many datasets, or in each of many ranks or processes, cannot be
- * gathered. */
-static uint64_t calls_to_gather(const struct subject *subject, const struct small_calls *small,
-                                enum direction direction)
+/* One small call in each of many ranks or processes cannot be gathered. This is how many calls a
+ * site may therefore make. */
+static uint64_t calls_allowed_at_a_site(const struct subject *subject, enum direction direction)
 {
     const struct profile_file *file = subject->summary->file;
-    uint64_t unavoidable = 4 * subject->sharers;
-    if (file->use_count > unavoidable) {
-        uint64_t processes = processes_moving_data(file, direction);
-        unavoidable = GREATER(unavoidable, processes);
-    }
-    return less(small->calls, unavoidable * small->sites);
+    uint64_t for_ranks = 4 * subject->sharers;
+    if (file->use_count <= for_ranks)
+        return for_ranks;
+    uint64_t processes = processes_moving_data(file, direction);
+    return GREATER(for_ranks, processes);
 }
 
-static void advise_on_small_calls(const struct subject *subject, const struct small_calls *small,
-                                  enum direction direction)
+/* Each dataset has a site of its own, so one small call on each of many is allowed too. */
+static uint64_t calls_to_gather(const struct small_calls *small, uint64_t allowed_at_a_site)
 {
-    uint64_t spare = calls_to_gather(subject, small, direction);
+    return less(small->calls, allowed_at_a_site * small->sites);
+}
+
+/* `spare` is the number of the calls that could be gathered. */
+static void advise_on_small_calls(const struct subject *subject, const struct small_calls *small,
+                                  enum direction direction, uint64_t spare)
+{
     if (spare < SOME_PER_RANK)
         return;
     struct finding advice = {
@@ -160,13 +164,16 @@ static void check_small(const struct subject *subject, enum direction direction)
     }
     struct small_calls others =
         lines.count ? (struct small_calls){0} : small_calls_by_size(subject, direction);
+    uint64_t allowed =
+        lines.count || others.calls ? calls_allowed_at_a_site(subject, direction) : 0;
     EACH(line, lines) {
-        if (calls_to_gather(subject, line, direction) >= MANY_CALLS)
-            advise_on_small_calls(subject, line, direction);
-        else if (calls_to_gather(subject, line, direction))
+        uint64_t spare = calls_to_gather(line, allowed);
+        if (spare >= MANY_CALLS)
+            advise_on_small_calls(subject, line, direction, spare);
+        else if (spare)
             add_small_calls(&others, *line, direction);
     }
-    advise_on_small_calls(subject, &others, direction);
+    advise_on_small_calls(subject, &others, direction, calls_to_gather(&others, allowed));
     free(lines.items);
     map_free(&slots);
 }
