@@ -76,16 +76,23 @@ static const struct phrase *changes_for(const char *tool)
     return NULL;
 }
 
+/* The phrase in the words of the finding's tool, or NULL. */
+static const struct phrase *phrase_of_tool(const struct finding *finding, const char *key)
+{
+    LOCAL_TEXTS(texts);
+    const struct phrase *changes = changes_for(finding->tool);
+    if (!changes)
+        return NULL;
+    const struct phrase *for_layer =
+        phrase_in(changes, format_in(texts, "%s/%s", key, layer_key(finding->layer)));
+    return for_layer ? for_layer : phrase_in(changes, key);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 static const char *expand_phrase(struct expansion expansion, const char *key)
 {
     const struct finding *finding = expansion.finding;
-    LOCAL_TEXTS(texts);
-    const struct phrase *of_tool = changes_for(finding->tool);
-    const struct phrase *phrase =
-        phrase_in(of_tool, format_in(texts, "%s/%s", key, layer_key(finding->layer)));
-    if (!phrase)
-        phrase = phrase_in(of_tool, key);
+    const struct phrase *phrase = phrase_of_tool(finding, key);
     if (phrase) {
         expansion.voices->has_users = true;
         expansion.language = finding->language;
