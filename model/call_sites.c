@@ -96,7 +96,7 @@ static struct site *find_site(struct call_sites *call_sites, struct site site, b
         map_intern(&call_sites->slots, key_of(&site), site.row.dataset.text, count);
     else
         *link = (uint32_t)count + 1;
-    site.row.time = site.other_calls = 0;
+    site.row.time = site.row.posix_copying = site.other_calls = 0;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         site.row.bytes[direction] = site.row.calls[direction] = 0;
     APPEND(call_sites->sites, site);
@@ -133,6 +133,7 @@ void call_sites_add_operation(struct call_sites *call_sites, const struct profil
         place.stack = row.stack;
     place.region = row.region;
     place.time = place.stack ? row.time : 0;
+    place.posix_copying = place.stack ? row.posix_copying : 0;
     struct site site = site_at(profile, use, place);
     site.call = row.function.text;
     site.other_calls = row.calls;
@@ -257,9 +258,7 @@ void call_sites_finish(struct call_sites *call_sites, const struct time_accounts
     SORT_BY_KEY(call_sites->sites, time_of_site, by_site_key);
     SORT(call_sites->operations, by_operation_time);
     chain_sites(call_sites);
-    call_sites->collective_time = 0;
-    EACH(waits, call_sites->waits)
-        call_sites->collective_time += less(waits->collective, waits->late);
+    call_sites->shares = site_shares_of(call_sites, file);
     EACH(site, call_sites->sites) {
         size_t slot = map_intern(lines, site->line, "", call_sites->lines.count);
         if (slot == call_sites->lines.count)

@@ -48,6 +48,13 @@ struct operation {
     struct site costliest; /* the most expensive site; its time is 0 if layers made every call */
 };
 
+/* What is known only for a whole file, and has to be shared among its sites (site_time.h). */
+struct site_shares {
+    uint64_t collective_time;          /* of all sites, less their waits for late ranks */
+    uint64_t library_work[ACTIVITIES]; /* the file's computing that no site's own rows explain */
+    double copying_per_byte;           /* the nanoseconds of its copying for each byte of a site */
+};
+
 /* After call_sites_finish(), each list is sorted by time, the most first. All zeros is empty. */
 struct call_sites {
     ARRAY(struct site) sites;
@@ -59,7 +66,7 @@ struct call_sites {
      * for one. Until call_sites_finish(), a chain has only the first few, and `slots` the rest. */
     struct map dataset_numbers;
     ARRAY(uint32_t) first_on_dataset;
-    uint64_t collective_time; /* of all sites, less their waits for late ranks */
+    struct site_shares shares;
     /* Set by a reader that needs no sites or lines, which are most of a summary's cost. Only the
      * operations that failed then have their most expensive site. */
     bool has_only_operations;

@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+enum {
+    SHARING_ROUNDS = 8
+};
+
 /* What the site's computing was, as far as the kind of its calls tells. */
 static enum activity activity_at(const struct site *site)
 {
@@ -15,69 +19,118 @@ static enum activity activity_at(const struct site *site)
     return may_move_data ? ACTIVITY_OTHER : ACTIVITY_METADATA;
 }
 
-/* Divides the rest of the site's computing as the file's is divided. */
-static void follow_file(struct time_ledger *site, uint64_t rest, const struct time_ledger *file)
-{
-    uint64_t whole = file->states[TIME_COMPUTING] - file->activities[ACTIVITY_COMPRESSION] -
-                     file->activities[ACTIVITY_CONVERSION];
-    uint64_t divided = rest;
-    for (enum activity activity = ACTIVITY_CONVERSION + 1; activity < ACTIVITIES; activity++)
-        site->activities[activity] +=
-            take_from(&rest, part_of(divided, file->activities[activity], whole));
-    site->activities[ACTIVITY_OTHER] += rest;
-}
+/* A site's ledger, before the libraries' own work has been divided into activities. */
+struct measured_time {
+    struct time_ledger ledger;
+    uint64_t library_work; /* part of the state TIME_COMPUTING, and of no activity yet */
+};
 
-/* The libraries' own computing in a file, apart from what a site's own rows tell. */
-static uint64_t library_work(const struct time_ledger *file)
-{
-    const uint64_t *all = file->activities;
-    return file->states[TIME_COMPUTING] - all[ACTIVITY_COMPRESSION] - all[ACTIVITY_CONVERSION] -
-           all[ACTIVITY_COPYING] - all[ACTIVITY_METADATA];
-}
-
-/* For a site that shares its file's computing with others. It cannot have done more of the
- * libraries' own work than they all did, and what is beyond that was the kernel's copying or,
- * failing that, work on metadata. */
-static void bound_by_file(struct time_ledger *site, uint64_t rest, const struct time_ledger *file)
-{
-    const uint64_t *all = file->activities;
-    site->activities[ACTIVITY_OTHER] += take_from(&rest, library_work(file));
-    site->activities[ACTIVITY_COPYING] += take_from(&rest, all[ACTIVITY_COPYING]);
-    site->activities[ACTIVITY_METADATA] += take_from(&rest, all[ACTIVITY_METADATA]);
-    site->activities[ACTIVITY_OTHER] += rest;
-}
-
-struct time_ledger site_time(const struct site *site, const struct call_sites *call_sites,
-                             const struct time_accounts *file)
+static struct measured_time measured_time(const struct site *site,
+                                          const struct call_sites *call_sites,
+                                          const struct time_accounts *file,
+                                          uint64_t collective_time)
 {
     const struct site_waits *waits = site_waits(call_sites, site);
-    uint64_t collective_time = call_sites->collective_time;
     struct time_ledger ledger = {0};
     uint64_t *states = ledger.states;
+    uint64_t *activities = ledger.activities;
     uint64_t rest = or_none(site->row.time);
     uint64_t own_collective = less(waits->collective, waits->late);
 
     states[TIME_PEER] = take_from(&rest, waits->late);
-    ledger.activities[ACTIVITY_COMPRESSION] = take_from(&rest, waits->compression);
-    ledger.activities[ACTIVITY_CONVERSION] = take_from(&rest, waits->conversion);
+    activities[ACTIVITY_COMPRESSION] = take_from(&rest, waits->compression);
+    activities[ACTIVITY_CONVERSION] = take_from(&rest, waits->conversion);
     states[TIME_BLOCKED] = take_from(&rest, waits->blocked);
     states[TIME_UNKNOWN] = take_from(&rest, waits->unmeasured);
+    activities[ACTIVITY_COPYING] = take_from(&rest, or_none(site->row.posix_copying));
     states[TIME_PEER] +=
         take_from(&rest, part_of(file->sampled_peer, own_collective, collective_time));
     states[TIME_RUNNABLE] = take_from(&rest, waits->runnable);
     states[TIME_UNKNOWN] +=
         take_from(&rest, part_of(file->unknown_in_collectives, own_collective, collective_time));
-    states[TIME_COMPUTING] =
-        rest + ledger.activities[ACTIVITY_COMPRESSION] + ledger.activities[ACTIVITY_CONVERSION];
+    states[TIME_COMPUTING] = or_none(site->row.time) - time_ledger_total(&ledger);
 
-    bool is_nearly_all = states[TIME_COMPUTING] >= file->ledger.states[TIME_COMPUTING] / 10 * 9;
-    if (activity_at(site) != ACTIVITY_OTHER)
-        ledger.activities[activity_at(site)] += rest;
-    else if (is_nearly_all)
-        follow_file(&ledger, rest, &file->ledger);
-    else
-        bound_by_file(&ledger, rest, &file->ledger);
-    return ledger;
+    enum activity activity = activity_at(site);
+    if (activity != ACTIVITY_OTHER)
+        activities[activity] += take_from(&rest, rest);
+    return (struct measured_time){ledger, rest};
+}
+
+static uint64_t bytes_of(const struct site *site)
+{
+    return or_none(both_ways(site->row.bytes));
+}
+
+/* The libraries' copying is shared by bytes. But a site cannot have copied for longer than it was
+ * in their code, as when its bytes went straight to the kernel. So such sites are given all their
+ * time, and the others share the rest anew. */
+static double copying_per_byte(const struct call_sites *call_sites,
+                               const struct time_accounts *file, const struct site_shares *shares)
+{
+    double per_byte = 0;
+    for (int round = 0; round < SHARING_ROUNDS && shares->library_work[ACTIVITY_COPYING]; round++) {
+        uint64_t copying = shares->library_work[ACTIVITY_COPYING];
+        uint64_t bytes = 0;
+        EACH(site, call_sites->sites) {
+            uint64_t work =
+                measured_time(site, call_sites, file, shares->collective_time).library_work;
+            if (per_byte * (double)bytes_of(site) >= (double)work)
+                take_from(&copying, work);
+            else
+                bytes += bytes_of(site);
+        }
+        if (!bytes || (double)copying / (double)bytes <= per_byte)
+            break;
+        per_byte = (double)copying / (double)bytes;
+    }
+    return per_byte;
+}
+
+struct site_shares site_shares_of(const struct call_sites *call_sites,
+                                  const struct time_accounts *file)
+{
+    struct site_shares shares = {0};
+    EACH(waits, call_sites->waits)
+        shares.collective_time += less(waits->collective, waits->late);
+    memcpy(shares.library_work, file->ledger.activities, sizeof shares.library_work);
+    EACH(site, call_sites->sites) {
+        struct measured_time time = measured_time(site, call_sites, file, shares.collective_time);
+        EACH_ACTIVITY(activity)
+            take_from(&shares.library_work[activity], time.ledger.activities[activity]);
+    }
+    shares.copying_per_byte = copying_per_byte(call_sites, file, &shares);
+    return shares;
+}
+
+/* Nothing tells which sites did the libraries' work apart from copying. So that is divided as the
+ * file's is only for a site that has nearly all of it. */
+static void divide_library_work(uint64_t activities[ACTIVITIES], uint64_t work,
+                                const struct site_shares *shares)
+{
+    uint64_t whole = 0;
+    EACH_ACTIVITY(activity)
+        whole += activity == ACTIVITY_COPYING ? 0 : shares->library_work[activity];
+    uint64_t rest = work;
+    if (work >= whole / 10 * 9) {
+        for (enum activity activity = ACTIVITY_OTHER + 1; activity < ACTIVITIES; activity++) {
+            if (activity != ACTIVITY_COPYING)
+                activities[activity] +=
+                    take_from(&rest, part_of(work, shares->library_work[activity], whole));
+        }
+    }
+    activities[ACTIVITY_OTHER] += rest;
+}
+
+struct time_ledger site_time(const struct site *site, const struct call_sites *call_sites,
+                             const struct time_accounts *file)
+{
+    const struct site_shares *shares = &call_sites->shares;
+    struct measured_time time = measured_time(site, call_sites, file, shares->collective_time);
+    double copying =
+        LESSER(shares->copying_per_byte * (double)bytes_of(site), (double)time.library_work);
+    time.ledger.activities[ACTIVITY_COPYING] += take_from(&time.library_work, (uint64_t)copying);
+    divide_library_work(time.ledger.activities, time.library_work, shares);
+    return time.ledger;
 }
 
 struct time_ledger dataset_time(const struct summary *summary, const struct dataset_row *dataset)
@@ -91,12 +144,6 @@ struct time_ledger dataset_time(const struct summary *summary, const struct data
         struct time_ledger time = site_time(site, all, &summary->time);
         time_ledger_add(&ledger, &time);
     }
-    /* Each of several sites may have been given all of the file's other work. */
-    const uint64_t *of_file = summary->time.ledger.activities;
-    uint64_t excess = less(ledger.activities[ACTIVITY_OTHER], library_work(&summary->time.ledger));
-    ledger.activities[ACTIVITY_COPYING] += take_from(
-        &ledger.activities[ACTIVITY_OTHER],
-        LESSER(excess, less(of_file[ACTIVITY_COPYING], ledger.activities[ACTIVITY_COPYING])));
     uint64_t total = or_none(known_sum(both_ways(dataset->time), dataset->meta_time));
     ledger.states[TIME_UNKNOWN] += less(total, time_ledger_total(&ledger));
     return ledger;

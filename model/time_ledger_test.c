@@ -43,15 +43,43 @@ START_TEST(posix_computes_by_copying_in_data_calls_and_on_metadata_in_others)
 }
 END_TEST
 
-START_TEST(a_line_has_no_more_of_the_libraries_work_than_its_file)
+/* Adds a line that wrote one of the file's datasets. The times are in seconds. */
+static void add_line(uint64_t address, uint64_t bytes, uint64_t time, uint64_t posix_copying)
+{
+    ROW(SITE, site, .layer = LAYER_HDF5, .calls = {0, 1}, .bytes = {0, bytes},
+        .time = time * SECOND, .posix_copying = posix_copying * SECOND, .address = address);
+}
+
+START_TEST(a_line_whose_time_was_in_the_kernel_has_none_of_its_neighbours_work)
 {
     PROCESS(MEASURED);
     USED("/out");
-    MPIIO(.access.time = {0, 7 * SECOND}, .access.lower_time = 6 * SECOND);
-    POSIX(.access.time = {0, 6 * SECOND}, .access.meta_time = 2 * SECOND);
-    ROW(SITE, site, .layer = LAYER_MPIIO, .calls = {0, 1}, .time = 7 * SECOND, .address = 1);
-    ASSERT_ACTIVITIES(
-        &summed_up()->call_sites.lines.items->time, [ACTIVITY_OTHER] = 1, [ACTIVITY_COPYING] = 6);
+    HDF5(.access.time = {0, 21 * SECOND}, .access.lower_time = 19 * SECOND);
+    POSIX(.access.time = {0, 19 * SECOND});
+    SAMPLES(SELECTIONS, 20);
+    add_line(1, MIB, 19, 19);
+    add_line(2, 100, 2, 0);
+    const struct line *lines = summed_up()->call_sites.lines.items;
+    ASSERT_ACTIVITIES(&lines[0].time, [ACTIVITY_COPYING] = 19);
+    ASSERT_ACTIVITIES(&lines[1].time, [ACTIVITY_SELECTIONS] = 2);
+}
+END_TEST
+
+START_TEST(the_libraries_copying_is_shared_by_bytes_among_the_lines_that_had_time_for_it)
+{
+    PROCESS(MEASURED);
+    USED("/out");
+    HDF5(.access.time = {0, 21 * SECOND}, .access.lower_time = 9 * SECOND);
+    POSIX(.access.time = {0, 9 * SECOND});
+    SAMPLES(COPYING, 80);
+    SAMPLES(OTHER, 40);
+    add_line(1, 1000 * MIB, 9, 9);
+    add_line(2, 7 * MIB, 7, 0);
+    add_line(3, MIB, 5, 0);
+    const struct line *lines = summed_up()->call_sites.lines.items;
+    ASSERT_ACTIVITIES(&lines[0].time, [ACTIVITY_COPYING] = 9);
+    ASSERT_ACTIVITIES(&lines[1].time, [ACTIVITY_COPYING] = 7);
+    ASSERT_ACTIVITIES(&lines[2].time, [ACTIVITY_COPYING] = 1, [ACTIVITY_OTHER] = 4);
 }
 END_TEST
 
@@ -229,7 +257,8 @@ int main(void)
 {
     return RUN_TESTS(
         posix_computes_by_copying_in_data_calls_and_on_metadata_in_others,
-        a_line_has_no_more_of_the_libraries_work_than_its_file,
+        a_line_whose_time_was_in_the_kernel_has_none_of_its_neighbours_work,
+        the_libraries_copying_is_shared_by_bytes_among_the_lines_that_had_time_for_it,
         a_process_that_did_not_measure_has_only_unknown_time, samples_divide_what_no_hook_has_timed,
         waiting_for_a_processor_is_no_time_on_selections, a_few_samples_divide_nothing,
         the_wait_for_the_last_rank_is_peer_time_and_the_rest_is_unknown,

@@ -28,6 +28,7 @@ typedef unsigned layer_set;
 #define EACH_LAYER_DOWNWARDS(name) for (enum layer name = LAYERS; name-- > 0;)
 
 enum layer_trait {
+    EVERY_LAYER = 0,
     ALWAYS_LISTED = 1 << 0, /* outputs name the layer even for a job that does not have it */
     BY_OFFSET = 1 << 1,     /* the layer's calls address a file as a run of bytes */
     CALLS_OTHERS = 1 << 2,  /* set for each layer whose row names layers below it */
@@ -90,8 +91,8 @@ static inline layer_set layer_callees(enum layer layer)
 static inline layer_set layers_with(enum layer_trait trait)
 {
     layer_set layers = 0;
-#define LAYER(key, TAG, title, below, traits)                           \
-    if ((trait & (traits)) || ((trait & CALLS_OTHERS) && (below) != 0)) \
+#define LAYER(key, TAG, title, below, traits)                                                   \
+    if (trait == EVERY_LAYER || (trait & (traits)) || ((trait & CALLS_OTHERS) && (below) != 0)) \
         layers |= ON(TAG);
 #include "layers/layers.def"
     return layers;

@@ -173,6 +173,29 @@ def test_what_hdf5s_computing_was():
     assert packed["conversion_seconds"] == short["compression_seconds"] == 0
 
 
+def test_a_dataset_has_none_of_the_work_that_its_neighbour_caused():
+    """HDF5 passes large contiguous writes, and fill values, straight to the kernel."""
+    result = profile_script("""if True:
+        import h5py, numpy
+        values = numpy.ones(8 << 20)
+        early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+        with h5py.File("data", "w") as file:
+            file.create_dataset("filled", values.shape, "f8", fillvalue=1, dcpl=early)
+            large = file.create_dataset("large", (2, len(values)), "f8")
+            small = file.create_dataset("small", (20_000,), "f8", chunks=(1000,))
+            for row in range(2):
+                large[row] = values
+                for i in range(10_000):
+                    small[row * 10_000 + i] = i
+        """)
+    for name in "/large", "/filled":
+        dataset = result.dataset("data", name)
+        assert dataset["computing"]["copying_seconds"] > 0.9 * dataset["time"]["computing_seconds"]
+    small = result.dataset("data", "/small")
+    assert small["computing"]["copying_seconds"] < 0.5 * small["time"]["computing_seconds"]
+
+
 def test_the_applications_bandwidth_leaves_out_what_the_library_added():
     result = profile(sys.executable, "-c", """if True:
         import h5py, numpy

@@ -220,11 +220,14 @@ void count_own_split(struct file_counters *counters, const struct timed_call *ti
     struct call_split *call = &timed->thread->waits.calls[timed->layer];
     if (timed->layer == LAYER_POSIX && direction == READING)
         waits_count_storage(&timed->thread->waits, (struct posix_row *)counters->row);
-    if (file_may_be_data(timed->file) || timed->layer != LAYER_POSIX)
+    if (timed->layer == LAYER_POSIX && !file_may_be_data(timed->file))
+        return;
+    enum split_calls calls = direction == DIRECTIONS ? SPLIT_OF_OTHER_CALLS : SPLIT_OF_DATA_CALLS;
+    uint64_t waited =
         waits_count(counters, call->own, less(timed->end - timed->start, timed->lower_time),
-                    &(struct split_row){timed->file->id, timed->layer,
-                                        direction == DIRECTIONS ? SPLIT_OF_OTHER_CALLS
-                                                                : SPLIT_OF_DATA_CALLS});
+                    &(struct split_row){timed->file->id, timed->layer, calls});
+    if (timed->layer == LAYER_POSIX && calls == SPLIT_OF_DATA_CALLS)
+        count(&timed->thread->copying, -waited);
 }
 
 void count_site_split(struct file_counters *counters, const struct timed_call *timed,

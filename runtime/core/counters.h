@@ -234,6 +234,16 @@ ALWAYS_INLINE bool has_split(const struct timed_call *timed)
            unlikely(timed->thread->waits.calls[timed->layer].noted_at >= timed->start);
 }
 
+/* The ticks of an upper layer's call in which POSIX reads and writes were on a processor. A call
+ * that is counted in parts, for several files, gets each tick only once. */
+ALWAYS_INLINE uint64_t take_posix_copying(const struct timed_call *timed)
+{
+    uint64_t *counted = &timed->thread->inside[timed->layer].copying_counted;
+    uint64_t ticks = LESSER(timed->thread->copying - *counted, timed->end - timed->start);
+    *counted += ticks;
+    return ticks;
+}
+
 /* Counts the call's time as reading or writing or, if `direction` is DIRECTIONS, as metadata. */
 ALWAYS_INLINE struct file_counters *count_time(const struct timed_call *timed,
                                                enum direction direction)
@@ -243,7 +253,10 @@ ALWAYS_INLINE struct file_counters *count_time(const struct timed_call *timed,
     uint64_t *time = direction == DIRECTIONS ? &row->meta_time : &row->time[direction];
     if (timed->layer == LAYER_POSIX) {
         /* A POSIX call inside another is a signal handler's or libc's, and has its own time. */
-        count(time, timed->end - timed->start - timed->lower_time);
+        uint64_t own = timed->end - timed->start - timed->lower_time;
+        count(time, own);
+        if (direction != DIRECTIONS)
+            count(&timed->thread->copying, own);
     } else {
         count(time, timed->end - timed->start);
         count(&row->lower_time, timed->lower_time);
@@ -326,6 +339,8 @@ ALWAYS_INLINE struct site_row *count_time_at_site(const struct timed_call *timed
         site = counters->site;
     }
     count(&site->time, timed->end - timed->start);
+    if (timed->layer != LAYER_POSIX)
+        count(&site->posix_copying, take_posix_copying(timed));
     if (IOLEDGER_WAITS)
         timed->thread->waits.row->stack = site->stack;
     if (has_split(timed))

@@ -149,6 +149,9 @@ void count_by_function(struct file_counters *counters, const struct timed_call *
     count(&row->time, timed->end - timed->start - (is_posix ? timed->lower_time : 0));
     if (has_split(timed))
         count_site_split(counters, timed, row->function, row->dataset, row->stack);
-    for (enum direction direction = 0; !is_posix && direction < DIRECTIONS; direction++)
+    if (is_posix)
+        return;
+    count(&row->posix_copying, take_posix_copying(timed));
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         count(&row->lower_bytes[direction], timed->notes.lower_bytes[direction]);
 }

@@ -28,6 +28,8 @@ struct context {
     const struct arguments *arguments; /* NULL if there is none */
     word return_address;               /* to tell a frame that is still there from a stale one */
     word frame_pointer;
+    uint64_t
+        copying_counted; /* how much of the thread's `copying` is not, or no longer, the call's */
     /* The name of the file that the call opens, and another that it may pass down for it. */
     const char *opening[2];
     struct file *opened; /* the file that a lower layer opened under either name */
@@ -78,6 +80,7 @@ struct thread_regions {
 
 struct thread_state {
     uint64_t spent;     /* ticks inside calls, counted once however they nest */
+    uint64_t copying;   /* ticks on a processor inside POSIX reads and writes */
     uint8_t busy_shift; /* a copy of the busy row's shift, which every call needs */
     bool is_sampling;
     struct thread_waits waits;
@@ -200,6 +203,7 @@ static inline void thread_enter(struct thread_state *thread, enum layer layer,
     struct context *context = &thread->inside[layer];
     context->return_address = arguments->return_address;
     context->frame_pointer = arguments->frame_pointer;
+    context->copying_counted = thread->copying;
     context->opening[0] = NULL;
     context->arguments = arguments;
 }

@@ -317,22 +317,24 @@ static struct split_row *find_row(struct file_counters *counters, const struct s
     return row;
 }
 
-void waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], uint64_t time,
-                 const struct split_row *key)
+uint64_t waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], uint64_t time,
+                     const struct split_row *key)
 {
     _Static_assert(offsetof(struct split_row, blocked) + sizeof(uint64_t[SPLIT_PARTS]) ==
                        sizeof(struct split_row),
                    "the row ends with a column for each part");
     struct split_row *row = NULL;
+    uint64_t moved = 0;
     for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
-        uint64_t taken = LESSER(parts[part], time);
+        uint64_t taken = LESSER(parts[part], time - moved);
         if (taken && !row)
             row = find_row(counters, key);
         if (taken && row)
             count(&row->blocked + part, taken);
         parts[part] -= taken;
-        time -= taken;
+        moved += taken;
     }
+    return moved;
 }
 
 /* The scheduler knows how long each thread has waited for a processor in all. What preemptions do

@@ -104,10 +104,10 @@ void waits_note(struct thread_state *thread, const struct arguments *arguments,
                 enum split_part part, uint64_t ticks);
 
 /* Moves at most `time` of the parts into the counters' split row that has this key. What does not
- * fit is left for another file or direction of the same call. */
+ * fit is left for another file or direction of the same call. Returns how much was moved. */
 struct file_counters;
-void waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], uint64_t time,
-                 const struct split_row *key);
+uint64_t waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS], uint64_t time,
+                     const struct split_row *key);
 
 /* Moves the bytes that a POSIX read was found to have fetched into a file's row, which is usually
  * the call's own. */

@@ -434,6 +434,8 @@ void count_completion(const struct timed_call *timed, const struct started *star
     if (started->site) {
         __atomic_add_fetch(&started->site->bytes[direction], known, __ATOMIC_RELAXED);
         __atomic_add_fetch(&started->site->time, timed->end - timed->start, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&started->site->posix_copying, take_posix_copying(timed),
+                           __ATOMIC_RELAXED);
     }
     count_event(timed, (enum outcome)direction,
                 &(struct transfer){.bytes = bytes, .offset = started->offset});
