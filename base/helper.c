@@ -21,6 +21,7 @@ struct question {
 
 /* The part of children_usage() that helpers have caused. */
 static long own_children;
+static uint64_t bytes_read;
 
 static void exec_helper(const void *data)
 {
@@ -96,6 +97,11 @@ long usage_of_reaped_children(void)
     return children_usage() - own_children;
 }
 
+uint64_t helper_bytes_read(void)
+{
+    return bytes_read;
+}
+
 /* After unshare(CLONE_NEWPID), a process's next child is the first of a new namespace, which ends
  * with it. Until then, older kernels give that namespace a link that leads nowhere. */
 static bool starts_children_in_another_namespace(void)
@@ -132,8 +138,10 @@ struct helper_answer *helper_ask(const struct helper *helper)
     long before = children_usage();
     if (pid > 0)
         SYS(wait4, pid, NULL, __WALL, NULL);
-    if (!helper->goes_on)
+    if (!helper->goes_on) {
         own_children += children_usage() - before;
+        bytes_read += question.answer->size;
+    }
     sys_restore_signals(signals);
     return question.answer;
 }

@@ -31,4 +31,8 @@ void helper_release(struct helper_answer *answer);
  * child's I/O counts to the application's. Helpers that were waited for do not change it. */
 long usage_of_reaped_children(void);
 
+/* The bytes of helpers' output so far. A child reads them, and the kernel adds them to the whole
+ * process's count of bytes read when that child is reaped. */
+uint64_t helper_bytes_read(void);
+
 #endif

@@ -1,11 +1,12 @@
 """Healthy programs that are easy to misread get no finding."""
 
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.harness import IOLEDGER, execute
+from support.harness import IOLEDGER, build, execute
 from support.profiles import data_files, profile, profile_script
 from support.requirements import need
 
@@ -74,6 +75,13 @@ def test_everyday_habits_raise_no_alarm(script):
     imports = "import ctypes, os, subprocess, threading"
     result = profile("/usr/bin/python3", "-c", f"{imports}; {script}")
     assert result.check["findings"] == []
+
+
+def test_a_hosts_first_job_is_not_charged_with_the_plans_of_what_it_loads():
+    """The copies have no plans yet. Each plan is far larger than what the loader reads."""
+    library = execute("gcc", "-print-file-name=libhdf5_serial.so").stdout.strip()
+    copies = [shutil.copy(library, f"./libhdf5-{number}.so") for number in range(4)]
+    profile(build("loader.c"), *copies).assert_sound()
 
 
 def test_pythons_imports_raise_no_alarm():

@@ -27,6 +27,7 @@ struct reading {
 static struct {
     struct reading before[SCOPES];
     uint64_t own_bytes_read;
+    uint64_t earlier_helper_bytes; /* helper_bytes_read() when the comparison began */
     uint64_t during_waits[DIRECTIONS];
     long children; /* usage_of_reaped_children() as of the last wait */
     bool has_missed_a_wait;
@@ -45,6 +46,8 @@ static struct reading read_counts(enum scope_of_counts scope)
     char counts[256];
     size_t length = sys_read_file(buffer, counts, sizeof counts);
     uint64_t own = __atomic_fetch_add(&observed.own_bytes_read, length, __ATOMIC_RELAXED);
+    if (scope == WHOLE_PROCESS)
+        own += helper_bytes_read() - observed.earlier_helper_bytes;
     return (struct reading){length != 0,
                             {number_after(counts, "rchar:") - own, number_after(counts, "wchar:")}};
 }
@@ -62,6 +65,7 @@ void kernel_counts_begin(void)
     memset(runtime.process->counted_bytes, 0, sizeof runtime.process->counted_bytes);
     memset(runtime.process->own_bytes, 0, sizeof runtime.process->own_bytes);
     observed.children = usage_of_reaped_children();
+    observed.earlier_helper_bytes = helper_bytes_read();
     for (enum scope_of_counts scope = 0; scope < SCOPES; scope++) {
         /* A forked child's counts start at zero. */
         if (runtime.process->flags & PROCESS_FORKED)
