@@ -28,8 +28,8 @@ const char *debug_info_take_problem(void)
 /* The functions that are used, without their prefix dwarf_. */
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
-    DO(attr) DO(attr_integrate) DO(begin) DO(child) \
-    DO(diename) DO(filesrc) DO(formstring) DO(formudata) DO(getsrc_die) \
+    DO(attr) DO(attr_integrate) DO(begin) DO(child) DO(cu_info) \
+    DO(diename) DO(filesrc) DO(formstring) DO(formudata) DO(getelf) DO(getsrc_die) \
     DO(getsrcfiles) DO(hasattr) DO(lineno) DO(linesrc) \
     DO(nextcu) DO(offdie) DO(ranges) DO(siblingof) DO(tag)
 /* clang-format on */
@@ -37,6 +37,7 @@ const char *debug_info_take_problem(void)
 #define DECLARE(name) __typeof__(dwarf_##name) *(name);
 static struct {
     EACH_FUNCTION(DECLARE)
+    __typeof__(elf_cntl) *elf_cntl;
 } libdw;
 
 static text_store texts;
@@ -53,6 +54,7 @@ static bool load_libdw(void)
 #define LOOK_UP(name) \
     has_all = has_all && (libdw.name = (__typeof__(libdw.name))dlsym(library, "dwarf_" #name));
     EACH_FUNCTION(LOOK_UP)
+    has_all = has_all && (libdw.elf_cntl = (__typeof__(libdw.elf_cntl))dlsym(library, "elf_cntl"));
     has_lacked_libdw = !has_all;
     if (!has_all)
         problem = format_in(&texts, "call sites get no source lines on this host: %s", dlerror());
@@ -83,7 +85,10 @@ static struct {
 
 struct Dwarf *debug_info_open(int fd)
 {
-    return load_libdw() ? libdw.begin(fd, DWARF_C_READ) : NULL;
+    Dwarf *dwarf = load_libdw() ? libdw.begin(fd, DWARF_C_READ) : NULL;
+    if (dwarf && libdw.elf_cntl(libdw.getelf(dwarf), ELF_C_FDREAD) != 0)
+        return NULL;
+    return dwarf;
 }
 
 static const char *function_name(Dwarf_Die *function)

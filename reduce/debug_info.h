@@ -15,8 +15,8 @@ struct site_name {
 /* The functions that were inlined into one another at an address, the innermost first. */
 typedef ARRAY(struct site_name) name_list;
 
-/* NULL if the file has no DWARF, or if the build or this host lacks libdw. The descriptor must stay
- * open. */
+/* NULL if the file has no DWARF, or if the build or this host lacks libdw. The descriptor may be
+ * closed afterwards. */
 struct Dwarf *debug_info_open(int fd);
 
 /* Whether debug_info_open() has failed for lack of libdw. */

@@ -21,8 +21,9 @@ struct named_module {
     struct elf elf;   /* the module, or its debug file */
     uint64_t changed; /* when the module last changed; UINT64_MAX if it cannot be read */
     /* The file with its DWARF, until an address is met that `kept` lacks; then, or if there is no
-     * such file, -1. */
-    int unread_dwarf;
+     * such file, NULL. */
+    const char *unread_dwarf;
+    uint64_t dwarf_stamp;
     struct Dwarf *dwarf;
     struct kept_names kept;
 };
@@ -87,20 +88,34 @@ const char *readable_name(text_store *texts, const char *symbol)
                      procedure + strlen("_MOD_"));
 }
 
-/* The file is opened at once, because the job may replace it later. */
 static void note_dwarf(struct named_module *module, const char *path)
 {
     struct stat status;
-    module->unread_dwarf = open(path, O_RDONLY | O_CLOEXEC);
-    if (cache.plan_directory && fstat(module->unread_dwarf, &status) == 0 &&
-        status.st_size >= WORTH_KEEPING)
+    if (stat(path, &status) != 0)
+        return;
+    module->unread_dwarf = format_in(&cache.texts, "%s", path);
+    module->dwarf_stamp = file_stamp(&status);
+    if (cache.plan_directory && status.st_size >= WORTH_KEEPING)
         module->kept = kept_names_open(cache.plan_directory, path, &status);
+}
+
+/* The job may have replaced the file since note_dwarf(), and it is then not read. No descriptor is
+ * kept, because a job may run thousands of programs. */
+static void open_dwarf(struct named_module *module)
+{
+    struct stat status;
+    int fd = open(module->unread_dwarf, O_RDONLY | O_CLOEXEC);
+    module->unread_dwarf = NULL;
+    if (fd < 0)
+        return;
+    if (fstat(fd, &status) == 0 && file_stamp(&status) == module->dwarf_stamp)
+        module->dwarf = debug_info_open(fd);
+    close(fd);
 }
 
 static struct named_module open_module(const char *path, const struct stat *status)
 {
-    struct named_module module = {format_in(&cache.texts, "%s", path), .changed = UINT64_MAX,
-                                  .unread_dwarf = -1};
+    struct named_module module = {format_in(&cache.texts, "%s", path), .changed = UINT64_MAX};
     if (!S_ISREG(status->st_mode) || elf_open(&module.elf, path) != ELF_SOUND)
         return module;
     /* `cp -p`, `mv` and `tar` put a file in place with its old time of modification. */
@@ -162,12 +177,8 @@ static void add_names_from_dwarf(struct named_module *module, uint64_t address, 
 {
     if (kept_names_find(&module->kept, address, names, &cache.texts))
         return;
-    if (module->unread_dwarf >= 0) {
-        module->dwarf = debug_info_open(module->unread_dwarf);
-        if (!module->dwarf)
-            close(module->unread_dwarf);
-        module->unread_dwarf = -1;
-    }
+    if (module->unread_dwarf)
+        open_dwarf(module);
     if (module->dwarf) {
         debug_info_read(module->dwarf, address, symbol, names);
         kept_names_add(&module->kept, address, *names);
