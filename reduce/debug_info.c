@@ -18,6 +18,7 @@ const char *debug_info_take_problem(void)
 #ifdef IOLEDGER_HAS_LIBDW
 #include "base/map.h"
 #include "base/sys.h"
+#include "base/text.h"
 #include "reduce/site_names.h"
 
 #include <dlfcn.h>
@@ -75,11 +76,24 @@ struct code_range {
 
 typedef ARRAY(struct code_range) range_list;
 
+/* A linker leaves in DWARF the code that it has discarded, as if that began at address 0 or 1. It
+ * may then seem to reach into the code that was kept. */
+static bool is_discarded(const struct code_range *range)
+{
+    return range->start <= 1;
+}
+
+/* The units of a module, or the functions of a unit. */
+struct code {
+    range_list ranges;
+    Dwarf_Addr discarded_end; /* how far the discarded ones seem to reach */
+};
+
 /* The ranges of the units of each module, and of the functions of each unit, that has been asked
  * about. A unit may have thousands of sites and many more inlined functions, and libdw would decode
  * each function again for each site. */
 static struct {
-    ARRAY(range_list) lists;
+    ARRAY(struct code) lists;
     struct map slots; /* by the address of the module's or unit's data */
 } known;
 
@@ -128,24 +142,30 @@ static const char *source_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
     return path ? source_at(unit, path, line) : "";
 }
 
-static void add_ranges(Dwarf_Die *owner, range_list *ranges)
+/* Adds the owner's pieces of code. False if the linker has discarded any. */
+static bool add_ranges(Dwarf_Die *owner, struct code *code)
 {
     struct code_range range = {.owner = *owner};
     Dwarf_Addr base = 0;
-    for (ptrdiff_t next = 0;;) {
-        next = libdw.ranges(owner, next, &base, &range.start, &range.end);
-        if (next <= 0)
-            return;
-        range.number = ranges->count;
-        APPEND(*ranges, range);
+    bool is_whole = true;
+    for (ptrdiff_t next = 0;
+         (next = libdw.ranges(owner, next, &base, &range.start, &range.end)) > 0;) {
+        range.number = code->ranges.count;
+        if (is_discarded(&range)) {
+            code->discarded_end = GREATER(code->discarded_end, range.end);
+            is_whole = false;
+        } else {
+            APPEND(code->ranges, range);
+        }
     }
+    return is_whole;
 }
 
 /* Lists the functions below `parent`, each before those that are inlined in it. libdw's own search
  * does not enter Fortran's modules and C++'s namespaces, nor look for one procedure inside
  * another. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void list_functions(Dwarf_Die *parent, range_list *functions)
+static void list_functions(Dwarf_Die *parent, struct code *functions)
 {
     Dwarf_Die child;
     for (int status = libdw.child(parent, &child); status == 0;
@@ -154,8 +174,8 @@ static void list_functions(Dwarf_Die *parent, range_list *functions)
         bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
         if (is_function && libdw.hasattr(&child, DW_AT_declaration))
             continue;
-        if (is_function)
-            add_ranges(&child, functions);
+        if (is_function && !add_ranges(&child, functions))
+            continue;
         if (is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
             tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type)
             list_functions(&child, functions);
@@ -185,15 +205,20 @@ static void arrange(range_list ranges)
     }
 }
 
-static range_list functions_of(Dwarf_Die *unit)
+/* `entries` has the unit's functions. It is the unit itself, unless the DWARF is split. */
+static struct code functions_of(Dwarf_Die *unit, Dwarf_Die *entries)
 {
     size_t slot = map_intern(&known.slots, (uintptr_t)unit->addr, "", known.lists.count);
-    if (slot == known.lists.count) {
-        APPEND(known.lists, (range_list){0});
-        list_functions(unit, &known.lists.items[slot]);
-        arrange(known.lists.items[slot]);
-    }
-    return known.lists.items[slot];
+    if (slot < known.lists.count)
+        return known.lists.items[slot];
+    /* The unit's own ranges also tell of the discarded functions that have no entries. */
+    struct code functions = {0};
+    add_ranges(unit, &functions);
+    functions.ranges.count = 0;
+    list_functions(entries, &functions);
+    arrange(functions.ranges);
+    APPEND(known.lists, functions);
+    return functions;
 }
 
 /* The ranges of a module's compilation units. DWARF has a table of them, but some compilers leave
@@ -202,8 +227,8 @@ static range_list units_of(Dwarf *dwarf)
 {
     size_t slot = map_intern(&known.slots, (uintptr_t)dwarf, "", known.lists.count);
     if (slot < known.lists.count)
-        return known.lists.items[slot];
-    range_list units = {0};
+        return known.lists.items[slot].ranges;
+    struct code units = {0};
     size_t header_size = 0;
     Dwarf_Die unit;
     for (Dwarf_Off at = 0, next = 0;
@@ -211,9 +236,9 @@ static range_list units_of(Dwarf *dwarf)
         if (libdw.offdie(dwarf, at + header_size, &unit))
             add_ranges(&unit, &units);
     }
-    arrange(units);
+    arrange(units.ranges);
     APPEND(known.lists, units);
-    return units;
+    return units.ranges;
 }
 
 /* The last range that starts at or before the address, or NULL. */
@@ -231,10 +256,10 @@ static const struct code_range *last_range_from(range_list ranges, uint64_t addr
 }
 
 /* The functions around the address, from the outside in. */
-static range_list find_scopes(Dwarf_Die *unit, uint64_t address)
+static range_list find_scopes(range_list functions, uint64_t address)
 {
     range_list scopes = {0};
-    for (const struct code_range *range = last_range_from(functions_of(unit), address); range;
+    for (const struct code_range *range = last_range_from(functions, address); range;
          range = range->around) {
         if (address < range->end)
             APPEND(scopes, *range);
@@ -243,29 +268,60 @@ static range_list find_scopes(Dwarf_Die *unit, uint64_t address)
     return scopes;
 }
 
-void debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
+/* The place in the unit's table of lines, or NULL if that cannot be read. */
+static const char *source_of_address(Dwarf_Die *unit, uint64_t address)
 {
-    const struct code_range *range = last_range_from(units_of(dwarf), address);
-    while (range && address >= range->end)
-        range = range->around;
-    if (!range)
-        return;
-    Dwarf_Die unit = range->owner;
     int number = 0;
-    Dwarf_Line *line = libdw.getsrc_die(&unit, address);
+    Dwarf_Line *line = libdw.getsrc_die(unit, address);
     const char *file = NULL;
     if (line && libdw.lineno(line, &number) == 0)
         file = libdw.linesrc(line, NULL, NULL);
-    const char *source = file ? source_at(&unit, file, (uint64_t)number) : "";
-    range_list scopes = find_scopes(&unit, address);
+    return file ? source_at(unit, file, (uint64_t)number) : NULL;
+}
+
+/* Finds the entry below which the unit's functions are. After -gsplit-dwarf that is in a .dwo file,
+ * and this is false if the file is missing. */
+static bool find_entries(Dwarf_Die *unit, Dwarf_Die *entries)
+{
+    uint8_t type = 0;
+    Dwarf_Die split = {0};
+    libdw.cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    bool is_split = type == DW_UT_skeleton;
+    *entries = is_split && split.addr ? split : *unit;
+    return !is_split || split.addr;
+}
+
+bool debug_info_read(Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
+{
+    range_list units = units_of(dwarf);
+    const struct code_range *range = last_range_from(units, address);
+    while (range && address >= range->end)
+        range = range->around;
+    if (!range)
+        return units.count > 0;
+    Dwarf_Die unit = range->owner;
+    Dwarf_Die entries;
+    bool has_entries = find_entries(&unit, &entries);
+    struct code functions = functions_of(&unit, &entries);
+    const char *source = source_of_address(&unit, address);
+    bool is_whole = has_entries && source;
+
+    /* libdw mixes the lines of discarded code with the others. And without the entries, nothing
+     * tells which of the program's lines a function of the system's was inlined at. */
+    if (!source || address < functions.discarded_end ||
+        (!has_entries && starts_with(source, "/usr/include/")))
+        source = "";
+    range_list scopes = find_scopes(functions.ranges, address);
     for (size_t i = scopes.count; i-- > 0;) {
         const char *function = function_name(&scopes.items[i].owner);
+        is_whole &= function != NULL;
         APPEND(*names, (struct site_name){function ? function : outermost, source});
         source = source_of_call(&unit, &scopes.items[i].owner);
     }
     if (!scopes.count)
         APPEND(*names, (struct site_name){outermost, source});
     free(scopes.items);
+    return is_whole;
 }
 #else
 struct Dwarf *debug_info_open(int fd)
@@ -275,8 +331,9 @@ struct Dwarf *debug_info_open(int fd)
     return NULL;
 }
 
-void debug_info_read(struct Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
+bool debug_info_read(struct Dwarf *dwarf, uint64_t address, const char *outermost, name_list *names)
 {
     (void)dwarf, (void)address, (void)outermost, (void)names;
+    return false;
 }
 #endif

@@ -27,8 +27,9 @@ bool debug_info_has_lacked_libdw(void);
 const char *debug_info_take_problem(void);
 
 /* Appends the names at the address. `outermost` is the name in the symbol table, for use where
- * DWARF has none. The texts last until the program ends. */
-void debug_info_read(struct Dwarf *dwarf, uint64_t address, const char *outermost,
+ * DWARF has none. The texts last until the program ends. False if something could not be read,
+ * as for want of memory or of another file, so that a later try may do better. */
+bool debug_info_read(struct Dwarf *dwarf, uint64_t address, const char *outermost,
                      name_list *names);
 
 #endif

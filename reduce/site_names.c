@@ -179,10 +179,8 @@ static void add_names_from_dwarf(struct named_module *module, uint64_t address, 
         return;
     if (module->unread_dwarf)
         open_dwarf(module);
-    if (module->dwarf) {
-        debug_info_read(module->dwarf, address, symbol, names);
+    if (module->dwarf && debug_info_read(module->dwarf, address, symbol, names))
         kept_names_add(&module->kept, address, *names);
-    }
 }
 
 static name_list look_up(struct named_module *module, uint64_t return_address)
