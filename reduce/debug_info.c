@@ -111,7 +111,10 @@ static const char *function_name(Dwarf_Die *function)
     const char *symbol =
         libdw.formstring(libdw.attr_integrate(function, DW_AT_linkage_name, &attribute));
     const char *name = symbol ? readable_name(&texts, symbol) : NULL;
-    return name != symbol ? name : libdw.diename(function);
+    if (name == symbol)
+        name = libdw.diename(function);
+    /* The name lies in the mapped file, which the job may yet overwrite. */
+    return name ? format_in(&texts, "%s", name) : NULL;
 }
 
 /* Returns "PATH:LINE". DWARF has a path as the compiler was given it, so a relative one is put
