@@ -1,8 +1,8 @@
 #include "reduce/kept_names.h"
 
-#include "base/output.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "reduce/plan_directory.h"
 #include "survey/plan.h"
 
 #include <inttypes.h>
@@ -37,20 +37,12 @@ static void add_text(byte_array *texts, const char *text)
     append_bytes(texts, text, strlen(text) + 1);
 }
 
-static bool is_own(const char *path, mode_t kind)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && (status.st_mode & S_IFMT) == kind &&
-           is_users_alone(&status);
-}
-
 static void load(struct kept_names *kept)
 {
     byte_array file = {0};
     struct header header;
-    if (is_own(kept->path, S_IFREG) &&
-        read_whole_file(kept->path, LARGEST_FILE, &file, &(struct error){{0}}) &&
-        file.count > sizeof header && !file.items[file.count - 1]) {
+    if (plan_directory_read(kept->path, LARGEST_FILE, &file) && file.count > sizeof header &&
+        !file.items[file.count - 1]) {
         memcpy(&header, file.items, sizeof header);
         struct span texts = {file.items + sizeof header, file.count - sizeof header};
         if (header.stamp == kept->stamp && header.checksum == fingerprint(texts.bytes, texts.size))
@@ -70,7 +62,7 @@ struct kept_names kept_names_open(const char *directory, const char *path,
                                   const struct stat *status)
 {
     struct stat command;
-    if (!is_own(directory, S_IFDIR) || stat("/proc/self/exe", &command) != 0)
+    if (!plan_directory_is_safe(directory) || stat("/proc/self/exe", &command) != 0)
         return (struct kept_names){0};
     /* A module that is built again keeps the name, so its new file replaces the old. */
     struct kept_names kept = {format_text("%s/names-%016" PRIx64, directory, hash_text(0, path)),
@@ -110,16 +102,13 @@ void kept_names_add(struct kept_names *kept, uint64_t address, name_list names)
 
 void kept_names_save(struct kept_names *kept)
 {
-    struct output output;
-    struct error error;
     if (!kept->has_new || sizeof(struct header) + kept->texts.count > LARGEST_FILE)
         return;
     kept->has_new = false;
     struct header header = {kept->stamp, fingerprint(kept->texts.items, kept->texts.count)};
-    remove(kept->path); /* or the new file would get its mode */
-    if (!output_open(&output, kept->path, OUTPUT_PRIVATE, &error))
-        return;
-    fwrite(&header, sizeof header, 1, output.stream);
-    fwrite(kept->texts.items, 1, kept->texts.count, output.stream);
-    output_commit(&output, &error);
+    byte_array file = {0};
+    append_bytes(&file, &header, sizeof header);
+    append_bytes(&file, kept->texts.items, kept->texts.count);
+    plan_directory_write(kept->path, file.items, file.count);
+    free(file.items);
 }

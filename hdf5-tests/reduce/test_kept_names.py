@@ -1,6 +1,7 @@
 """A large module's DWARF is read once for each user and host, and never gives a stale line."""
 
 import os
+import shutil
 import stat
 from pathlib import Path
 
@@ -74,3 +75,10 @@ def test_a_file_that_cannot_be_trusted_is_made_anew(fault):
     kept_file().chmod(0o666 if fault == "shared" else 0o600)
     assert lines_written(has_libdw=False) == []
     assert lines_written() == lines_written(has_libdw=False) == [4, 9]
+
+
+def test_the_names_of_many_programs_do_not_pile_up():
+    compile_with(0)
+    profile("sh", "-c", "; ".join(shutil.copy("app", f"./app-{number}") for number in range(300)))
+    kept = list(Path(os.environ["IOLEDGER_SPOOL_DIR"]).glob("ioledger-*/plans.*/names-*"))
+    assert 0 < len(kept) <= 256
