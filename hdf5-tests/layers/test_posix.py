@@ -130,3 +130,10 @@ def test_a_file_in_sysfs_keeps_its_spelling_unless_that_leads_out():
     assert result.files[name]["role"] == "system"
     assert result.bytes(name) == (len(Path(name).read_bytes()), 0)
     assert result.file("data")["role"] == "data" and result.bytes("data") == (5, 0)
+
+
+@pytest.mark.parametrize("way", ["/sys/..", "/usr/lib/../.."])
+def test_a_name_that_leaves_the_systems_directories_again_is_the_files_own(way):
+    Path("data").touch()
+    result = profile("chmod", "600", f"{way}{Path.cwd()}/data")
+    assert result.layer("data")["other_calls"] == 1

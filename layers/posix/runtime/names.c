@@ -17,7 +17,7 @@
 static struct file *top_of_systems_name(const char *name)
 {
     char top[sizeof "/lib64"] = "";
-    if (name[0] != '/' || !is_system_path(name, FILE_REGULAR, false))
+    if (name[0] != '/' || !is_system_path(name, FILE_REGULAR, false) || strstr(name, "/.."))
         return NULL;
     size_t length = 1 + strcspn(name + 1, "/");
     memcpy(top, name, LESSER(length, sizeof top - 1));
