@@ -99,6 +99,20 @@ static bool is_python_module(const struct role_evidence *evidence, const struct 
     return is_pythons(file->row.path.text);
 }
 
+/* Whether the file is part of Julia, or of the packages in a depot. Julia reads its compiled
+ * packages whole as it loads them, and writes them as Python does its __pycache__. An artifact may
+ * be a dataset, so that is left as data. */
+static bool is_julias(const char *path, bool is_written)
+{
+    if (strstr(path, "/compiled/v1.") &&
+        matches_any("*.ji *.so *.ji.pidfile jl_*", ' ', base_name(path)))
+        return true;
+    return !is_written && strstr(path, "julia/") &&
+           matches_any("*/share/julia/* */lib/julia/* */etc/julia/* */.julia/packages/*.jl "
+                       "*/.julia/*.toml */.julia/registries/*",
+                       ' ', path);
+}
+
 /* SQLite maps NAME-shm beside NAME-wal. It holds an index of that log, and none of the data. */
 static bool is_index_of_sqlite(const struct role_evidence *evidence,
                                const struct profile_file *file)
@@ -113,7 +127,8 @@ static bool is_system_file(const struct role_evidence *evidence, const struct pr
     const char *path = file->row.path.text;
     const struct file_totals *posix = &file->posix;
     bool is_written = posix->bytes[WRITING] || (file->row.flags & FILE_MAPPED_SHARED);
-    if (is_system_path(path, file->row.kind, is_written) || is_index_of_sqlite(evidence, file))
+    if (is_system_path(path, file->row.kind, is_written) || is_index_of_sqlite(evidence, file) ||
+        is_julias(path, is_written))
         return true;
     /* ThreadSanitizer makes this for its own use. */
     if (starts_with(base_name(path), "tsan.rodata."))

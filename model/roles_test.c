@@ -34,6 +34,17 @@ START_TEST(the_systems_directories_hold_data_only_if_it_is_written)
 }
 END_TEST
 
+START_TEST(julias_own_files_are_the_systems_but_its_artifacts_may_be_data)
+{
+    ck_assert_str_eq(role_after("/opt/j/share/julia/stdlib/v1.12/Pkg/src/Pkg.jl", 0, 10, 0),
+                     "system");
+    ck_assert_str_eq(role_after("/depot/compiled/v1.12/HDF5/a_b.ji", 0, 10, 10), "system");
+    ck_assert_str_eq(role_after("/home/u/.julia/packages/HDF5/x/src/HDF5.jl", 0, 10, 0), "system");
+    ck_assert_str_eq(role_after("/home/u/.julia/artifacts/12ab/input.bin", 0, 10, 0), "data");
+    ck_assert_str_eq(role_after("/home/u/julia/input.bin", 0, 10, 0), "data");
+}
+END_TEST
+
 START_TEST(a_device_is_data_unless_it_is_one_of_the_well_known)
 {
     PROCESS(.ranks = 0);
@@ -131,6 +142,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(the_systems_directories_hold_data_only_if_it_is_written,
+                     julias_own_files_are_the_systems_but_its_artifacts_may_be_data,
                      a_device_is_data_unless_it_is_one_of_the_well_known,
                      shared_memory_is_mpis_if_it_is_removed_or_named_as_libraries_name_theirs,
                      mpis_scratch_files_are_its_own_only_once_they_are_removed,
