@@ -196,6 +196,30 @@ def test_a_dataset_has_none_of_the_work_that_its_neighbour_caused():
     assert small["computing"]["copying_seconds"] < 0.5 * small["time"]["computing_seconds"]
 
 
+def test_a_call_keeps_the_time_that_it_waited_on_a_pipe():
+    """netCDF 4.9.3 waits so for getfattr, in every open. Here a callback inside HDF5 does."""
+    result = profile_script("""if True:
+        import ctypes, os, subprocess
+        import h5py
+        hdf5 = ctypes.CDLL(h5py.defs.__file__)
+        @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int64, ctypes.c_void_p)
+        def on_flush(dataset, data):
+            os.read(child.stdout.fileno(), 1)
+            return 0
+        access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+        hdf5.H5Pset_object_flush_cb(ctypes.c_int64(access.id), on_flush, None)
+        with h5py.File(h5py.h5f.create(b"data", fapl=access)) as file:
+            dataset = file.create_dataset("d", data=[1])
+            child = subprocess.Popen(["sleep", "0.4"], stdout=subprocess.PIPE)
+            dataset.flush()
+        child.wait()
+        """)
+    flushing = next(site for site in result.file("data")["sites"] if site["call"] == "H5Dflush")
+    assert flushing["seconds"] > 0.1
+    assert result.job["io_seconds"] >= flushing["seconds"]
+    assert result.file("data")["time"]["blocked_seconds"] > flushing["seconds"] / 2
+
+
 def test_the_applications_bandwidth_leaves_out_what_the_library_added():
     result = profile(sys.executable, "-c", """if True:
         import h5py, numpy

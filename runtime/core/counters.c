@@ -214,6 +214,26 @@ void counters_sample(struct thread_state *thread, struct file *file, uint64_t st
     thread->is_sampling = false;
 }
 
+/* Inside a call on a data file, a library may read its settings, or wait for a child's answer on a
+ * pipe. Reports leave those files out, so the time would be missing from the call's. It is
+ * therefore handed to the call as its own, with its waits. */
+void counters_note_hidden_call(const struct timed_call *timed, enum direction direction)
+{
+    struct thread_state *thread = timed->thread;
+    struct file *file = timed->file;
+    bool is_hidden = file_is_pool(file) ? file->id == POOL_PIPES : !file_may_be_data(file);
+    enum layer caller =
+        is_hidden ? thread_caller(thread, LAYER_POSIX, timed->arguments) : NO_CALLER;
+    if (caller == NO_CALLER || thread_is_working_on(thread, timed->arguments, file))
+        return;
+    uint64_t time = timed->end - timed->start - timed->lower_time;
+    count(&thread->spent, -time);
+    if (direction != DIRECTIONS)
+        count(&thread->copying, -time);
+    if (has_split(timed))
+        waits_hand_up(thread, caller);
+}
+
 void count_own_split(struct file_counters *counters, const struct timed_call *timed,
                      enum direction direction)
 {

@@ -109,6 +109,7 @@ void counters_spread_heat(struct thread_state *thread, enum layer layer, enum di
                           uint64_t bytes, uint64_t start, uint64_t end);
 void counters_sample(struct thread_state *thread, struct file *file, uint64_t start, uint64_t end);
 void counters_add_event(const struct event_row *event);
+void counters_note_hidden_call(const struct timed_call *timed, enum direction direction);
 void count_own_split(struct file_counters *counters, const struct timed_call *timed,
                      enum direction direction);
 void count_site_split(struct file_counters *counters, const struct timed_call *timed,
@@ -257,6 +258,8 @@ ALWAYS_INLINE struct file_counters *count_time(const struct timed_call *timed,
         count(time, own);
         if (direction != DIRECTIONS)
             count(&timed->thread->copying, own);
+        if (unlikely(timed->file->data_state != MAY_BE_DATA))
+            counters_note_hidden_call(ASIDE(timed), direction);
     } else {
         count(time, timed->end - timed->start);
         count(&row->lower_time, timed->lower_time);

@@ -263,6 +263,16 @@ void waits_note(struct thread_state *thread, const struct arguments *arguments,
     add_to_calls(thread, arguments, LAYERS, parts, thread->waits.boundary);
 }
 
+void waits_hand_up(struct thread_state *thread, enum layer layer)
+{
+    struct call_split *inner = &thread->waits.calls[LAYER_POSIX];
+    struct call_split *outer = split_of_call(thread, layer, inner->noted_at);
+    for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
+        outer->own[part] += inner->own[part];
+        inner->own[part] = 0;
+    }
+}
+
 /* A read can start a read-ahead too quickly to be asked about, and a later call then finds those
  * bytes. A file's first fetch makes its reader sleep. So if this file has had none and this call
  * did not sleep, the bytes are those of the file that has been fetching, if that was read

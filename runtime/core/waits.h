@@ -103,6 +103,9 @@ struct own_ticks waits_own_ticks(struct thread_state *thread, const struct argum
 void waits_note(struct thread_state *thread, const struct arguments *arguments,
                 enum split_part part, uint64_t ticks);
 
+/* Makes the parts of the latest POSIX call's time the own ones of the layer's call around it. */
+void waits_hand_up(struct thread_state *thread, enum layer layer);
+
 /* Moves at most `time` of the parts into the counters' split row that has this key. What does not
  * fit is left for another file or direction of the same call. Returns how much was moved. */
 struct file_counters;
