@@ -290,6 +290,7 @@ static void give_advice(struct advice_list *list, const struct analysis *analysi
     free(work.known.words.items);
     map_free(&work.known.word_slots);
     map_free(&work.known.matches);
+    map_free(&work.known.commands);
     text_store_free(&work.known.texts);
 }
 

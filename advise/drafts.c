@@ -168,11 +168,10 @@ void set_subject(struct finding *advice, const struct subject *subject, const st
  * say why. */
 static void note_sums(struct finding *advice, const struct subject *subject)
 {
-    bool has_overlap = subject->elapsed_fraction > 0 && subject->elapsed_fraction < 0.99;
     if (figure_named(advice, "time"))
         add_figures(subject->texts, advice,
                     FIGURES(AS_FLAG("has_several_ranks", subject->sharers > 1),
-                            AS_FLAG("has_overlap", has_overlap)));
+                            AS_FLAG("has_overlap", calls_overlap(subject))));
 }
 
 uint64_t elapsed_time(const struct subject *subject, uint64_t summed)

@@ -38,6 +38,7 @@ struct known_answers {
     ARRAY(struct site_words) words;
     struct map word_slots; /* by a call path and a program */
     struct map matches;    /* by patterns and a function's name: whether it matches them */
+    struct map commands;   /* the answers of job_has_run() */
     text_store texts;
 };
 
@@ -150,6 +151,19 @@ uint64_t less_queueing(const struct subject *subject, const char *dataset, uint6
  * its processor for some milliseconds would otherwise make thousands of quick ones look slow. */
 bool each_computed_for(const struct subject *subject, const struct call_totals *totals,
                        uint64_t time);
+
+/* The least time for which the site's calls were asleep in a library's own code, and not in calls
+ * on the file. */
+uint64_t blocked_in_library(const struct subject *subject, const struct site *site);
+
+/* Whether any of the job's commands has this text in it. */
+bool job_has_run(const struct subject *subject, const char *text);
+
+/* Whether the calls of several threads or processes of one rank overlapped in time. */
+static inline bool calls_overlap(const struct subject *subject)
+{
+    return subject->elapsed_fraction > 0 && subject->elapsed_fraction < 0.99;
+}
 
 /* 0 if the log does not say. */
 uint64_t hosts_sharing(const struct subject *subject);

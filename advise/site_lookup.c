@@ -1,6 +1,7 @@
 /* Which of a file's sites and calls a rule's evidence comes from. */
 #include "advise/layer.h"
 #include "base/text.h"
+#include "model/site_time.h"
 
 /* The site after `site` on this dataset or, if that is NULL, on any. They come the most expensive
  * first. A `site` of NULL gives the first, and the last gives NULL. */
@@ -170,6 +171,26 @@ bool each_computed_for(const struct subject *subject, const struct call_totals *
     if (!totals->calls || totals->time / totals->calls < time)
         return false;
     return less(totals->time, time_off_processor(subject, totals)) / totals->calls >= time;
+}
+
+uint64_t blocked_in_library(const struct subject *subject, const struct site *site)
+{
+    const struct summary *summary = subject->summary;
+    if (!summary->time.ledger.blocked_in_libraries)
+        return 0;
+    return site_time(site, &summary->call_sites, &summary->time).blocked_in_libraries;
+}
+
+bool job_has_run(const struct subject *subject, const char *text)
+{
+    struct map *known = &subject->file_work->known.commands;
+    size_t answer = map_get(known, 0, text);
+    if (answer != MAP_ABSENT)
+        return answer;
+    bool is_found = false;
+    EACH(process, subject->profile->log->processes)
+        is_found |= strstr(process->row.command.text, text) != NULL;
+    return map_intern(known, 0, text, is_found);
 }
 
 uint64_t overhead_calls(const struct subject *subject, enum direction direction)

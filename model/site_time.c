@@ -41,6 +41,10 @@ static struct measured_time measured_time(const struct site *site,
     activities[ACTIVITY_COMPRESSION] = take_from(&rest, waits->compression);
     activities[ACTIVITY_CONVERSION] = take_from(&rest, waits->conversion);
     states[TIME_BLOCKED] = take_from(&rest, waits->blocked);
+    /* The site cannot have been asleep below the libraries for longer than the whole file was. */
+    ledger.blocked_in_libraries =
+        less(states[TIME_BLOCKED],
+             less(file->ledger.states[TIME_BLOCKED], file->ledger.blocked_in_libraries));
     states[TIME_UNKNOWN] = take_from(&rest, waits->unmeasured);
     activities[ACTIVITY_COPYING] = take_from(&rest, or_none(site->row.posix_copying));
     states[TIME_PEER] +=

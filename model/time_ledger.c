@@ -21,6 +21,7 @@ void time_ledger_add(struct time_ledger *total, const struct time_ledger *more)
         total->states[state] += more->states[state];
     EACH_ACTIVITY(activity)
         total->activities[activity] += more->activities[activity];
+    total->blocked_in_libraries += more->blocked_in_libraries;
 }
 
 bool is_selecting_call(enum layer layer, const char *function)
@@ -50,6 +51,8 @@ void use_time_add_row(struct use_time *use, enum table table, const union row *r
         struct own_time *own =
             row->split.layer == LAYER_POSIX ? &use->posix[row->split.calls] : &use->upper;
         row_merge(table, &own->split, row);
+        if (!has_layer(layers_with(BY_OFFSET), (enum layer)row->split.layer))
+            use->blocked_in_libraries += or_none(row->split.blocked);
     } else if (table == TABLE_SPLIT) {
         if (is_selecting_call((enum layer)row->split.layer, row->split.function.text))
             use->selecting_waits += or_none(row->split.blocked) + or_none(row->split.runnable);
@@ -152,6 +155,8 @@ uint64_t time_accounts_add(struct time_accounts *accounts, const struct process_
         return peer;
     }
 
+    /* Without POSIX calls, the libraries may be reaching the storage in a way that is not seen. */
+    ledger->blocked_in_libraries += posix_time ? use.blocked_in_libraries : 0;
     for (enum split_calls calls = 0; calls < SPLIT_OF_SITE; calls++) {
         struct time_ledger posix = take_split(&use.posix[calls]);
         add_computing(&posix, calls == SPLIT_OF_DATA_CALLS ? ACTIVITY_COPYING : ACTIVITY_METADATA,

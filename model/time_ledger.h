@@ -23,6 +23,9 @@ enum time_state {
 struct time_ledger {
     uint64_t states[TIME_STATES];    /* they add up to the time in the outermost calls */
     uint64_t activities[ACTIVITIES]; /* they add up to the state TIME_COMPUTING */
+    /* The part of TIME_BLOCKED in the own code of the layers that have datasets, and so in no call
+     * on the file below them: on a library's lock, a pipe or a socket. */
+    uint64_t blocked_in_libraries;
 };
 
 #define EACH_TIME_STATE(name) for (enum time_state name = 0; name < TIME_STATES; name++)
@@ -48,9 +51,10 @@ struct use_time {
         uint64_t time;
         struct split_row split;
     } posix[2], upper;
-    uint64_t top_meta_time;   /* the highest layer's time in calls that move no data */
-    uint64_t selecting;       /* in calls that build selections */
-    uint64_t selecting_waits; /* the part of that off the processor */
+    uint64_t blocked_in_libraries; /* as in struct time_ledger */
+    uint64_t top_meta_time;        /* the highest layer's time in calls that move no data */
+    uint64_t selecting;            /* in calls that build selections */
+    uint64_t selecting_waits;      /* the part of that off the processor */
     uint64_t collective;
     uint64_t late; /* waited for the last rank to arrive */
     struct untimed_work work;

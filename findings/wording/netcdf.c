@@ -8,6 +8,11 @@ static const struct wording findings[] = {
      .evidence = "The program left define mode {rounds} times, and the file's metadata was "
                  "written out each time.",
      .fix = "{@define_once}"},
+    {"slow-lookups/getfattr",
+     .evidence = "netCDF starts a shell and getfattr as it opens a file, to learn whether that is a "
+                 "DAOS container. On this file, {calls:call/calls} waited {time}{@summed} for that.",
+     .fix = "Use another build of netCDF. Those of 4.9.3 that were made with CMake do this, and "
+            "earlier releases do not. Until then, open files less often."},
     {"header-growth",
      .evidence = "Definitions were added after the data had been given its place in the file, so "
                  "[?function:{function}|the library] moved {moved} of data to make room. The "

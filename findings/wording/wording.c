@@ -319,8 +319,9 @@ const char *finding_fix(text_store *texts, const struct finding *finding)
     if (finding->payoff == PAYS_NOT_HERE)
         fix = format_in(pieces, "%s %s", expand_phrase(expansion, "elsewhere"),
                         filtered(expansion, (struct figure)AS_TEXT("fix", fix), "lower"));
-    bool is_the_tools =
-        finding->tool && finding->time && (voices.has_librarys || !voices.has_users);
+    bool is_the_tools = finding->tool && finding->time &&
+                        !figure_named(finding, "needs_no_new_code") &&
+                        (voices.has_librarys || !voices.has_users);
     if (is_the_tools)
         return format_in(texts, "%s %s", fix, expand_phrase(expansion, "by_a_tool"));
     return format_in(texts, "%s", fix);

@@ -255,6 +255,22 @@ static void check_inquiries(const struct subject *subject)
     add_advice(subject, lengths.site, advice);
 }
 
+/* Where netCDF was built without <sys/xattr.h>, it has a shell run getfattr to learn whether an
+ * HDF5 file is a DAOS container. CMake's builds of 4.9.3 never find that header. */
+static void check_getfattr(const struct subject *subject)
+{
+    const struct site *site = call_site(subject, "nc_*open* nc_*create*", NULL);
+    uint64_t time = site ? blocked_in_library(subject, site) : 0;
+    if (!time || !job_has_run(subject, "getfattr "))
+        return;
+    struct finding advice = {"slow-lookups", "getfattr", .time = time,
+                             .figures = FIGURES(AS_TIME("time", time),
+                                                AS_COUNT("calls", site->other_calls),
+                                                AS_FLAG("needs_no_new_code", true)),
+                             .least_time = MILLISECONDS(1)};
+    add_advice(subject, site, advice);
+}
+
 static void advise_on_file(const struct subject *subject)
 {
     const struct netcdf_row *netcdf = netcdf_in(subject->summary, LAYER_NETCDF);
@@ -270,6 +286,7 @@ static void advise_on_file(const struct subject *subject)
     }
     check_buffering(subject, netcdf);
     check_inquiries(subject);
+    check_getfattr(subject);
 }
 
 const struct layer_advice netcdf_advice = {.advise = advise_on_file, .python_binding = "netCDF4"};

@@ -29,6 +29,33 @@ START_TEST(define_mode_is_left_too_often_from_20_times_that_take_20_ms)
 }
 END_TEST
 
+static const char *advice_on_an_open_that_slept(const char *other_command, enum layer layer)
+{
+    made_up_afresh();
+    PROCESS(.command.text = other_command);
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    ROW(FRAME, frame, .stack = 7, .source.text = "app.c:1");
+    USED("/in");
+    NETCDF(.storage = STORED_BY_HDF5, .access.meta_time = MILLISECONDS(9),
+           .access.lower_time = MILLISECONDS(4));
+    POSIX(.access.meta_time = MILLISECONDS(4), .access.bytes = {MIB, 0});
+    OPERATION(NETCDF, "nc_open", .stack = 7, .calls = 1, .time = MILLISECONDS(9));
+    ROW(SPLIT, split, .layer = layer, .calls = SPLIT_OF_OTHER_CALLS, .blocked = MILLISECONDS(4));
+    ROW(SPLIT, split, .layer = LAYER_NETCDF, .calls = SPLIT_OF_SITE, .function.text = "nc_open",
+        .stack = 7, .blocked = MILLISECONDS(4));
+    return advice();
+}
+
+START_TEST(an_open_waits_for_getfattr_if_that_ran_and_the_wait_was_not_on_the_file)
+{
+    ck_assert_str_eq(advice_on_an_open_that_slept("ls", LAYER_NETCDF), "");
+    ck_assert_str_eq(advice_on_an_open_that_slept("getfattr in", LAYER_POSIX), "");
+    ck_assert_str_eq(advice_on_an_open_that_slept("getfattr in", LAYER_NETCDF),
+                     "slow-lookups/getfattr");
+    ck_assert_uint_eq(first_advice()->time, MILLISECONDS(4));
+}
+END_TEST
+
 START_TEST(asking_for_lengths_is_slow_from_100_calls_of_20_us)
 {
     ck_assert_str_eq(advice_on_calls(STORED_BY_HDF5, "nc_inq_dimlen", 99, MILLISECONDS(20)), "");
@@ -186,6 +213,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(define_mode_is_left_too_often_from_20_times_that_take_20_ms,
+                     an_open_waits_for_getfattr_if_that_ran_and_the_wait_was_not_on_the_file,
                      asking_for_lengths_is_slow_from_100_calls_of_20_us,
                      a_header_that_moved_data_gets_room_for_four_times_its_size_and_at_least_64_kib,
                      fill_values_are_a_fault_from_64_kib,
