@@ -198,7 +198,8 @@ static void explain_line(struct advice_list *list, struct finding advice,
     struct costs inside = costs_in_calls(&work->ledger);
     const struct cost_kind *kind = inside.count ? inside.items->kind : &state_kinds[TIME_UNKNOWN];
     uint64_t part = part_of(advice.cost, inside.items->time, inside.total);
-    uint64_t moving = work->ledger.activities[ACTIVITY_COPYING] + work->ledger.states[TIME_BLOCKED];
+    uint64_t moving = work->ledger.activities[ACTIVITY_COPYING] +
+                      less(work->ledger.states[TIME_BLOCKED], work->ledger.blocked_in_libraries);
     uint64_t in_bindings = work->around[IN_BINDINGS];
     uint64_t mean_size = both_ways(work->bytes) / GREATER(work->calls, 1);
     if (in_bindings > part) {
@@ -213,7 +214,8 @@ static void explain_line(struct advice_list *list, struct finding advice,
     add_figures(&list->texts, &advice,
                 FIGURES(AS_TIME("time", advice.cost), AS_TIME("part", part),
                         AS_TEXT("kind", kind == &state_kinds[TIME_UNKNOWN] ? "" : kind->label),
-                        AS_TEXT("next_step", is_beside_the_point ? NULL : kind->next_step),
+                        AS_TEXT("next_step",
+                                is_beside_the_point ? NULL : next_step_for(kind, &work->ledger)),
                         AS_TIME("others", others), AS_COUNT("calls", work->calls),
                         AS_COUNT("other_calls", work->other_calls),
                         AS_BYTES("bytes", both_ways(work->bytes)),

@@ -34,6 +34,32 @@ static const char *advice_on_plain_reads(uint64_t size, uint64_t time)
     return advice_on_reads(1000, size, time);
 }
 
+/* A line reads 1,000 MiB through HDF5, and is asleep for four of its five seconds in this layer. */
+static const char *advice_on_sleeping_in(enum layer layer)
+{
+    begin_python("", "", 0, ACTIVITY_OTHER);
+    uint64_t in_posix = layer == LAYER_POSIX ? 5 * SECOND : SECOND;
+    HDF5(.access.calls = {1000, 0}, .access.bytes = {1000 * MIB, 0}, .access.time = {5 * SECOND, 0},
+         .access.lower_time = in_posix, .raw_bytes = {1000 * MIB, 0});
+    POSIX(.access.calls = {1000, 0}, .access.bytes = {1000 * MIB, 0}, .access.time = {in_posix, 0},
+          .access.sequential = {999, 0});
+    ROW(FLOW, flow, .caller = LAYER_HDF5, .bytes = {1000 * MIB, 0});
+    ROW(SITE, site, .layer = LAYER_HDF5, .stack = STACK, .calls = {1000, 0},
+        .bytes = {1000 * MIB, 0}, .time = 5 * SECOND, .posix_copying = SECOND);
+    ROW(SPLIT, split, .layer = layer, .calls = SPLIT_OF_DATA_CALLS, .blocked = 4 * SECOND);
+    ROW(SPLIT, split, .layer = LAYER_HDF5, .calls = SPLIT_OF_SITE, .stack = STACK,
+        .blocked = 4 * SECOND);
+    return advice();
+}
+
+START_TEST(a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage)
+{
+    ck_assert_str_eq(advice_on_sleeping_in(LAYER_POSIX), "streaming");
+    ck_assert_str_eq(advice_on_sleeping_in(LAYER_HDF5), "large-cost");
+    ASSERT_HAS(advised_fix(), "faster storage would not cut that");
+}
+END_TEST
+
 START_TEST(a_fifth_of_the_run_gets_a_finding_even_without_a_cure)
 {
     ck_assert_str_eq(advice_on_plain_reads(32 * KIB, 2 * SECOND - 10), "");
@@ -194,6 +220,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(
+        a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage,
         a_fifth_of_the_run_gets_a_finding_even_without_a_cure,
         the_run_is_taken_without_its_waits_for_a_processor_between_calls,
         another_process_that_waits_for_a_processor_does_not_shorten_the_run,

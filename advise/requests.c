@@ -157,7 +157,10 @@ static void check_small(const struct subject *subject, enum direction direction)
         size_t slot = map_intern(&slots, site->line, "", lines.count);
         if (slot >= lines.count)
             APPEND(lines, (struct small_calls){.lines = 1});
-        uint64_t time = part_of(site->row.time, calls, both_ways(site->row.calls));
+        /* A larger call would wait as long for the lock that another thread holds. */
+        uint64_t locked_out = calls_overlap(subject) ? blocked_in_library(subject, site) : 0;
+        uint64_t time =
+            part_of(less(site->row.time, locked_out), calls, both_ways(site->row.calls));
         add_small_calls(&lines.items[slot],
                         (struct small_calls){calls, site->row.bytes[direction], time, 1, 0, site},
                         direction);

@@ -39,4 +39,7 @@ extern const struct cost_kind around_kinds[AROUND_ACTIVITIES];
 struct costs costs_in_calls(const struct time_ledger *ledger);
 struct costs costs_around_calls(const struct around_io *around);
 
+/* What to try against one of the ledger's costs. It may be NULL. */
+const char *next_step_for(const struct cost_kind *kind, const struct time_ledger *ledger);
+
 #endif

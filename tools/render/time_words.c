@@ -283,7 +283,7 @@ const char *next_step_sentence(text_store *texts, const struct overview *overvie
         return "The largest cost is that the ranks wait for their turns. Let them do their I/O at "
                "the same time.";
     return format_in(texts, "The largest cost is %s. %s", inside.items->kind->label,
-                     inside.items->kind->next_step);
+                     next_step_for(inside.items->kind, overview_time(overview)));
 }
 
 void json_time_ledger(struct json *json, const struct time_ledger *ledger)
