@@ -8,7 +8,7 @@ static const struct wording findings[] = {
     {"small-requests",
      .evidence = "[?site:This line|The program][?other_lines: and {other_lines:other/others}] made "
                  "{calls} {layer} {@transfers} of the file, of [?mean_size:{mean_size} on "
-                 "average|10 KiB or less].{@in_bindings}",
+                 "average|10 KiB or less].",
      .fix = "{@larger_requests}"},
     {"small-requests/bindings",
      .evidence = "This line made {calls} reads and writes, of {mean_size} on average. Of their "
@@ -43,7 +43,7 @@ static const struct wording findings[] = {
      .evidence = "The file was opened {opens} times at the {layer} layer{@by_ranks}.[?time: Opening "
                  "and closing it[?has_metadata:, and loading its metadata each time,] took {time}{@summed}."
                  "[?deferred: Of that, {deferred} fell inside the first reads and writes after each "
-                 "open.]]{@in_bindings}",
+                 "open.]]",
      .fix = "Open the file once, and keep it open between uses."},
     {"too-many-seeks",
      .evidence = "The file had {seeks} seeks for {calls} reads and writes. They took {time}{@summed}.",
@@ -51,7 +51,7 @@ static const struct wording findings[] = {
             "be a system call, even within the stream's buffer."},
     {"too-many-files",
      .evidence = "The job used {files} files like this one, with less than 1 MiB moved in each: "
-                 "{bytes} in this one.{@in_bindings}",
+                 "{bytes} in this one.",
      .fix = "[?is_write:Put them in one file, as records or as datasets.|If they are read more "
             "than once, join them in one file first, as records or as datasets.] Each file has to "
             "be found, opened and closed, which costs still more on a parallel file system."},
@@ -172,8 +172,9 @@ static const struct phrase phrases[] = {
      "over threads and processes)]]"},
     {"part", "{time} of the dataset's {whole_time}{@summed}"},
     {"cost", "{time}{@summed} in {calls:call/calls}, most of it in {function}"},
-    {"in_bindings",
-     "[?time_around: The libraries' own code took another {time_around} around the calls.]"},
+    {"in_bindings", " The libraries' own code took another {time_around} around the calls."},
+    {"in_all_around",
+     " Formatting, compressing and the libraries' own code took another {time_around} around the calls."},
     {"with_others", "[?others: Smaller costs at other lines, with no finding, add {others}.]"},
     {"elsewhere",
      "Nothing, on this storage: the calls hardly waited, and the usual cure may well be slower. On a "

@@ -302,9 +302,13 @@ static const char *fill_in(text_store *texts, const struct finding *finding, con
 const char *finding_evidence(text_store *texts, const struct finding *finding)
 {
     LOCAL_TEXTS(pieces);
+    const char *around = "";
+    if (finding->cuts_around && finding->time_around)
+        around =
+            finding->cuts_around == 1U << ACTIVITY_BINDING ? "{@in_bindings}" : "{@in_all_around}";
     return fill_in(texts, finding,
-                   format_in(pieces, "%s[?on_ranks: This was on {on_ranks}.]",
-                             wording_of(pieces, finding)->evidence));
+                   format_in(pieces, "%s%s[?on_ranks: This was on {on_ranks}.]",
+                             wording_of(pieces, finding)->evidence, around));
 }
 
 const char *finding_fix(text_store *texts, const struct finding *finding)
