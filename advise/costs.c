@@ -178,16 +178,21 @@ static void explain_work_around(const struct line_costs *costs, struct advice_li
                                 size_t kind, const char *id)
 {
     struct finding advice = {.bytes = UNKNOWN, .step = UNKNOWN};
+    uint64_t at_line = 0;
     for (size_t i = 0; i < costs->work.count; i++) {
-        if (costs->work.items[i].around[kind] > costs->around[kind] / 2)
+        if (costs->work.items[i].around[kind] > costs->around[kind] / 2) {
             advice = costs->lines.findings.items[i];
+            at_line = costs->work.items[i].around[kind];
+        }
     }
     advice.id = id;
     advice.payoff = PAYS_ANYWHERE;
     advice.cost = 0;
     advice.time = advice.time_around = costs->around[kind];
     advice.figures = NULL;
-    add_figures(&list->texts, &advice, FIGURES(AS_TIME("time", advice.time)));
+    add_figures(&list->texts, &advice,
+                FIGURES(AS_TIME("time", advice.time),
+                        AS_TIME("at_line", at_line < advice.time / 10 * 9 ? at_line : 0)));
     APPEND(list->advice, copy_finding(&list->texts, advice));
 }
 

@@ -52,6 +52,22 @@ static const char *advice_on_sleeping_in(enum layer layer)
     return advice();
 }
 
+START_TEST(a_line_that_did_only_part_of_the_formatting_is_given_only_that)
+{
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS, .sampling = SAMPLING_DONE, .cpu_outside = 5 * SECOND,
+            .first_thread_busy = 5 * SECOND);
+    ROW(FRAME, frame, STACK, .function.text = "load", .source.text = "app.py:7");
+    ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_FORMATTING, .time = 2 * SECOND,
+        .is_first_thread = true, .samples = 1250);
+    ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_FORMATTING, .stack = STACK,
+        .time = 3 * SECOND, .is_first_thread = true);
+    USED("/in");
+    ck_assert_str_eq(advice_on_reads(10, MIB, 1000), "text-format");
+    ASSERT_HAS(advised_evidence(), "took 5.00 s, outside the calls that moved it. Of that, 3.00 s");
+}
+END_TEST
+
 START_TEST(a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage)
 {
     ck_assert_str_eq(advice_on_sleeping_in(LAYER_POSIX), "streaming");
@@ -220,6 +236,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(
+        a_line_that_did_only_part_of_the_formatting_is_given_only_that,
         a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage,
         a_fifth_of_the_run_gets_a_finding_even_without_a_cure,
         the_run_is_taken_without_its_waits_for_a_processor_between_calls,

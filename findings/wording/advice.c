@@ -142,10 +142,10 @@ static const struct wording findings[] = {
 
     /* On costs that no rule explains. */
     {"text-format",
-     .evidence = "Formatting or parsing text took {time}, outside the calls that moved it.",
+     .evidence = "Formatting or parsing text took {time}, outside the calls that moved it.{@at_line}",
      .fix = "{@binary_format}"},
     {"compression-time",
-     .evidence = "Compressing or decompressing took {time}, outside the calls that moved the data.",
+     .evidence = "Compressing or decompressing took {time}, outside the calls that moved the data.{@at_line}",
      .fix = "{@faster_compressor}"},
     {"streaming",
      .evidence = "This line moved {bytes} in {calls:call/calls} of {mean_size} on average, in "
@@ -175,6 +175,7 @@ static const struct phrase phrases[] = {
     {"in_bindings", " The libraries' own code took another {time_around} around the calls."},
     {"in_all_around",
      " Formatting, compressing and the libraries' own code took another {time_around} around the calls."},
+    {"at_line", "[?at_line: Of that, {at_line} is known to be this line's.]"},
     {"with_others", "[?others: Smaller costs at other lines, with no finding, add {others}.]"},
     {"elsewhere",
      "Nothing, on this storage: the calls hardly waited, and the usual cure may well be slower. On a "
