@@ -93,8 +93,8 @@ static const struct wording findings[] = {
             "chunks instead: only those that are written take space.]"},
     {"filter-time",
      .evidence = "{time}[?has_own_time: of the dataset's {whole_time}]{@summed} went to its "
-                 "filters ({filters}[?level:, level {level}])[?stored_bytes:, and {asked} of "
-                 "data takes {stored_bytes} in the file].",
+                 "filters ({filters}[?level:, level {level}]).[?stored_bytes: For {asked} of "
+                 "data, HDF5 [?is_write:wrote|read] {stored_bytes}.]",
      .fix = "[?is_copied:This line writes as many bytes as it reads. {@copy_packed} If not, here is another way. ][?hardly_compresses:The data hardly compresses. [?is_write:{@no_compression}|Keep "
             "the file without compression.]|[?can_be_lighter:{@compress_less}|{@faster_filter}]]"},
     {"variable-length",

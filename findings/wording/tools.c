@@ -60,11 +60,11 @@ static const struct phrase pandas[] = {
     {"too-many-opens", "Open one HDFStore, or one file, outside the loop, and use it for every call."},
     {"many-attributes",
      "pandas handles a node's attributes each time that it visits the node. To read, name the keys that "
-     "you need, since keys() visits all. To write, make fewer calls, and pass index=False, since each "
-     "index has nodes of its own."},
+     "you need, since keys() visits all. To write, make fewer calls, with fewer keys. A table's "
+     "index has nodes of its own, unless the call has index=False."},
     {"too-many-flushes",
-     "pandas does this by itself for each call on the store. Make fewer calls, with more rows in each, "
-     "and pass index=False to append."},
+     "pandas does this by itself for each call on the store. Make fewer calls, with more rows in each. "
+     "append also flushes a table's index, unless the call has index=False."},
     {"read_block",
      "Read whole tables, or ranges with start= and stop=, and pick the rows from the DataFrame. A list "
      "of coordinates, as select_as_multiple makes, is read one row at a time."},
@@ -154,8 +154,9 @@ static const struct phrase nco[] = {
     {"no_compression", "Give {tool} -L 0."},
     {"compress_less", "Give {tool} -L 1."},
     {"header_room",
-     "Give {tool} --hdr_pad={header_room:plain} once, and make all changes in one command."},
-    {"define_once", "Make all changes in one command."},
+     "Give {tool} --hdr_pad={header_room:plain} once. That command still moves the data, and later "
+     "changes to the file then need not."},
+    {"define_once", "If several commands change the file, make all changes in one. Within one command, {tool} does this by itself."},
     {"repeated-access",
      "Make all selections in one command. To extend a series, append only the new records, with "
      "ncrcat --rec_apn."},
@@ -174,7 +175,9 @@ static const struct phrase cdo[] = {
     {"once", "Chain the operators in one cdo command, which reads its input once."},
     {"too-many-opens", "{@once}"},
     {"repeated-access", "{@once}"},
-    {"too-many-files", "Chain the operators in one cdo command, or join the files with cdo mergetime."},
+    {"too-many-files", 
+     "[?is_write:If later commands read these files, chain the operators in one cdo command.|If the files "
+     "are read more than once, join them first, with cdo mergetime.]"},
     {NULL},
 };
 /* clang-format on */
