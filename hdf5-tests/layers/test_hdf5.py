@@ -9,7 +9,7 @@ from support.advice import advice_in, profile_case
 from support.cases import in_python
 from support.harness import DEBIAN, IOLEDGER, SERIAL_HDF5, build, execute, line_of
 from support.mpiio_hdf5_workloads import HDF5_BYTES, PASS_THROUGH, SIZE, profile_serial
-from support.profiles import profile, profile_beside_strace
+from support.profiles import profile, profile_beside_strace, profile_script
 from support.requirements import conda_stack
 
 
@@ -118,6 +118,20 @@ def test_first_loads_evictions_and_reopenings_are_told_apart(stack):
     assert counters("chunk_cache", "fixed") == [8, 0, 0, 0]
     assert counters("dataset_reopened") == [256, 0, 248, 8]
     assert counters("chunk_cache") == [256, 248, 0, 8]
+
+
+@pytest.mark.parametrize("sizes", [[1 << 16, 1 << 24], [1 << 24, 1 << 16]])
+def test_of_several_caches_a_dataset_keeps_the_one_that_was_too_small(sizes):
+    result = profile_script(f"""if True:
+        import h5py, numpy
+        with h5py.File("data", "w") as file:
+            file.create_dataset("x", data=numpy.ones((64, 1024)), chunks=(64, 64))
+        for size in {sizes}:
+            with h5py.File("data", rdcc_nbytes=size) as file:
+                dataset = file["x"]
+                rows = [dataset[row] for row in range(64)]
+        """)
+    assert result.dataset("data", "/x")["chunk_cache_size"] == 1 << 16
 
 
 def test_reloads_are_the_readers_and_are_estimated_among_many_chunks():

@@ -113,9 +113,14 @@ static uint32_t add_distance(struct distances *distances, uint32_t distance)
 }
 
 static void note_reload(struct chunk_history *history, const struct chunk_access *last,
-                        uint16_t open_number, bool is_for_a_write, struct hdf5_dataset_row *row)
+                        const struct dataset *dataset, bool is_for_a_write,
+                        struct hdf5_dataset_row *row)
 {
-    bool is_evicted = last->open_number == open_number;
+    bool is_evicted = last->open_number == dataset->open_number;
+    if (is_evicted && dataset->has_cache) {
+        row->cache_bytes = dataset->cache_bytes;
+        row->cache_slots = dataset->cache_slots;
+    }
     uint64_t distance = history->clock - last->clock;
     /* A chunk is written when it leaves the cache, so it entered earlier by as many chunks as the
      * cache holds. */
@@ -154,7 +159,7 @@ void note_chunk(struct dataset_counters *counters, const struct dataset *dataset
     /* If the program reads a chunk that was last written, that counts as the chunk's first load,
      * not as a reload. */
     if (access->key && direction == READING && (is_for_a_write || !access->was_stored))
-        note_reload(history, access, dataset->open_number, is_for_a_write, counters->row);
+        note_reload(history, access, dataset, is_for_a_write, counters->row);
     history->used += !access->key;
     *access =
         (struct chunk_access){key, history->clock, dataset->open_number, direction == WRITING};

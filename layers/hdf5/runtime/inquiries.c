@@ -157,11 +157,11 @@ static void ask_for_layout(const struct library *library, const struct object *o
     CALL_HELPER(library, H5Pclose, list);
 }
 
-static void ask_for_cache(const struct library *library, const struct object *object,
-                          struct hdf5_dataset_row *row)
+static void ask_for_cache(const struct library *library, const struct object *object)
 {
-    object->dataset->has_cache = true;
-    row->cache_bytes = row->cache_slots = UNKNOWN;
+    struct dataset *dataset = object->dataset;
+    dataset->has_cache = true;
+    dataset->cache_bytes = dataset->cache_slots = UNKNOWN;
     if (object->access.has_connector || !may_copy_access_lists(library) ||
         !HAS(library, H5Dget_access_plist) || !HAS(library, H5Pget_chunk_cache) ||
         !HAS(library, H5Pclose))
@@ -169,7 +169,8 @@ static void ask_for_cache(const struct library *library, const struct object *ob
     hdf5_id list = CALL_HELPER(library, H5Dget_access_plist, id_of(object));
     if (list < 0)
         return;
-    CALL_HELPER(library, H5Pget_chunk_cache, list, &row->cache_slots, &row->cache_bytes, NULL);
+    CALL_HELPER(library, H5Pget_chunk_cache, list, &dataset->cache_slots, &dataset->cache_bytes,
+                NULL);
     CALL_HELPER(library, H5Pclose, list);
 }
 
@@ -224,7 +225,11 @@ void learn_at_transfer(const struct library *library, struct object *object,
     object->stored_size = dataset->stored_size ? dataset->stored_size : UNKNOWN;
     if (dataset->is_chunked && !dataset->is_catch_all &&
         (!dataset->has_cache || row->dataset.opens <= MOST_CACHE_QUERIES))
-        ask_for_cache(library, object, row);
+        ask_for_cache(library, object);
+    if (dataset->has_cache && !row->evictions) {
+        row->cache_bytes = dataset->cache_bytes;
+        row->cache_slots = dataset->cache_slots;
+    }
     bool is_timed = library->sees_internals && library->route != ROUTE_IMPORTS &&
                     HAS(library, H5Z_pipeline) && HAS(library, H5T_convert);
     row->flags |= dataset->flags | (is_timed ? 0 : DATASET_UNTIMED);

@@ -99,7 +99,10 @@ struct dataset {
     uint64_t stored_size;  /* of its type; 0 until that has been learnt */
     uint64_t chunk_points; /* 0 unless it is known to have chunks */
     uint64_t points;       /* when its shape was last learnt; 0 if it never was */
-    bool has_shape;        /* learnt since it was last opened or reshaped */
+    /* Its chunk cache, when that was last looked up. The row keeps that of the last eviction. */
+    uint64_t cache_bytes;
+    uint64_t cache_slots;
+    bool has_shape; /* learnt since it was last opened or reshaped */
     bool has_layout;
     bool has_cache;    /* its chunk cache has been looked up */
     bool is_catch_all; /* its row stands for many datasets */
