@@ -1,6 +1,7 @@
 /* Rules on how a dataset's chunks and their cache fit the calls made on it. */
 #include "layers/hdf5/advise/rules.h"
 #include "model/names.h"
+#include "model/site_time.h"
 
 #define EXPLAINED SYMPTOMS " filter-time strided-access read-modify-write"
 
@@ -177,6 +178,14 @@ static void offer_cache_or_shape(const struct dataset_use *use, const struct chu
     add_advice(use->subject, site_of_use(use), advice);
 }
 
+/* The part of the use's time that samples found in selections. HDF5 maps a selection onto each of
+ * its chunks in every call, whether or not the chunk is in the cache. */
+static uint64_t time_on_mapping(const struct dataset_use *use)
+{
+    struct time_ledger ledger = dataset_time(use->subject->summary, &use->row->dataset);
+    return part_of(use->time, ledger.activities[ACTIVITY_SELECTIONS], time_ledger_total(&ledger));
+}
+
 /* The same chunks were loaded again and again. This and the next rules are true if they apply. */
 static bool check_reloads(const struct dataset_use *use, const struct chunking *chunking)
 {
@@ -191,7 +200,7 @@ static bool check_reloads(const struct dataset_use *use, const struct chunking *
     uint64_t transfers =
         use->direction == READING ? loads : GREATER(loads, row->raw_calls[WRITING]);
     struct finding advice = finding_on(use, chunking, "dataset-reopened", "cache-dropped");
-    advice.time = part_of(use->time, chunking->reloads, transfers);
+    advice.time = part_of(use->time - time_on_mapping(use), chunking->reloads, transfers);
     advice.least_time = least_time_for(chunking->reloads / subject->sharers, MANY_RELOADS, 0);
     add_figures(texts, &advice,
                 FIGURES(AS_BYTES("asked", use->asked), AS_COUNT("loads", loads),
@@ -385,8 +394,11 @@ void check_chunks(const struct dataset_use *use)
     struct chunking chunking = chunking_of(use);
     if (check_shared_chunks(use, &chunking))
         return;
-    if (chunking.moves_whole && check_reloads(use, &chunking))
+    if (chunking.moves_whole && check_reloads(use, &chunking)) {
+        if (chunking.gain < 2 && time_on_mapping(use) > use->time / 3)
+            check_small_chunks(use, &chunking);
         return;
+    }
     if (chunking.moves_whole && check_waste(use, &chunking))
         return;
     if (!chunking.moves_whole && check_pieces(use, &chunking))

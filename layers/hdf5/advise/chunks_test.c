@@ -46,6 +46,35 @@ START_TEST(reloads_must_double_the_bytes_and_be_two_in_five_loads)
 }
 END_TEST
 
+/* Four calls each read all of 62,500 tiny chunks. The activity takes two of their three seconds. */
+static const char *advice_on_tiny_chunks(enum activity activity)
+{
+    struct hdf5_dataset_row row = used_dataset(READING, "2000x2000", 4, "2000x2000", 200000);
+    give_chunks(&row, "8x8", 512, READING, 250000);
+    row.evictions = 187500;
+    row.working_set = 62500;
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    ROW(FRAME, frame, .stack = 7, .source.text = "app.c:1");
+    USED("/out");
+    add_dataset(row);
+    ROW(SITE, site, .layer = LAYER_HDF5, .dataset.text = "/x", .stack = 7, .calls = {4, 0},
+        .bytes = {4 * MIB, 0}, .time = 3 * SECOND);
+    ROW(INNER_SAMPLES, inner_samples, .activity = activity, .samples = 500, .time = 2 * SECOND);
+    ROW(INNER_SAMPLES, inner_samples, .activity = ACTIVITY_OTHER, .samples = 250, .time = SECOND);
+    return advice();
+}
+
+START_TEST(a_cache_saves_none_of_the_time_in_selections_and_larger_chunks_do)
+{
+    ck_assert_str_eq(advice_on_tiny_chunks(ACTIVITY_OTHER), "chunk-cache/reloads");
+    ck_assert_uint_eq(first_advice()->time, 3 * SECOND / 4 * 3);
+    ck_assert_str_eq(advice_on_tiny_chunks(ACTIVITY_SELECTIONS),
+                     "chunk-shape/small chunk-cache/reloads");
+    ck_assert_double_eq_tol((double)found.advice.advice.items[1].time / SECOND, 0.75, 1e-6);
+}
+END_TEST
+
 START_TEST(the_new_cache_has_spare_room_and_a_prime_number_of_slots)
 {
     ck_assert_str_eq(advice_on(read_by_rows(8, 128, 64)), "chunk-cache/reloads");
@@ -314,6 +343,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(reloads_must_double_the_bytes_and_be_two_in_five_loads,
+                     a_cache_saves_none_of_the_time_in_selections_and_larger_chunks_do,
                      the_new_cache_has_spare_room_and_a_prime_number_of_slots,
                      the_finding_says_what_is_wrong_with_the_present_cache,
                      a_call_that_crosses_100_chunks_needs_another_shape,
