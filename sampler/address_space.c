@@ -4,10 +4,15 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "survey/elf.h"
+#include "survey/survey.h"
 #include "survey/unwind_rules.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+enum {
+    LONGEST_JUMPING_FUNCTION = 64 /* bytes */
+};
 
 /* What is known about one address in a file. */
 struct code_facts {
@@ -21,6 +26,7 @@ struct code_file {
     struct elf elf;
     struct elf_symbols symbols;
     ARRAY(const Elf64_Sym *) functions; /* by address */
+    ARRAY(Elf64_Sym) aliases;           /* see name_jump_targets() */
     ARRAY(struct code_facts) facts;
     struct map fact_slots;
 };
@@ -30,6 +36,30 @@ static struct sort_key address_of(const void *item, const void *unused)
     (void)unused;
     const Elf64_Sym *symbol = *(const Elf64_Sym *const *)item;
     return (struct sort_key){{~symbol->st_value}}; /* the lowest first */
+}
+
+/* glibc's vsnprintf, vfprintf and their kin only jump to functions that it does not export, and so
+ * leave no name on the stack. Each such function is given the name of the one that jumps to it. */
+static void name_jump_targets(struct code_file *file)
+{
+    struct function_index index = elf_function_index(&file->elf);
+    EACH(function, file->functions) {
+        Elf64_Sym symbol = **function;
+        if (symbol.st_size > LONGEST_JUMPING_FUNCTION ||
+            !strstr(span_string(file->symbols.names, symbol.st_name), "printf"))
+            continue;
+        struct span code = elf_at(&file->elf, symbol.st_value);
+        for (size_t at = 0; at + JUMP_SIZE <= LESSER(code.size, symbol.st_size); at++) {
+            uint64_t target = processor_jump_target(code.bytes + at, symbol.st_value + at);
+            struct function_bounds bounds =
+                function_bounds(&index, function_number(&index, target));
+            if (target && bounds.address == target)
+                APPEND(file->aliases,
+                       (Elf64_Sym){symbol.st_name, .st_value = target, .st_size = bounds.size});
+        }
+    }
+    EACH(alias, file->aliases)
+        APPEND(file->functions, alias);
 }
 
 static void open_file(struct code_file *file)
@@ -47,6 +77,8 @@ static void open_file(struct code_file *file)
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
             APPEND(file->functions, symbol);
     }
+    if (is_c_library(file->path))
+        name_jump_targets(file);
     SORT_BY_KEY(file->functions, address_of);
 }
 

@@ -58,4 +58,13 @@ static inline void processor_add(uint64_t *counter, uint64_t amount)
     __atomic_add_fetch(counter, amount, __ATOMIC_RELAXED);
 }
 
+/* `code` has the JUMP_SIZE bytes at the address. The instruction B holds its distance in words. */
+static inline uint64_t processor_jump_target(const uint8_t *code, uint64_t address)
+{
+    uint32_t instruction;
+    __builtin_memcpy(&instruction, code, sizeof instruction);
+    int32_t distance = (int32_t)(instruction << 6) >> 4;
+    return address % 4 == 0 && instruction >> 26 == 0x05 ? address + (uint64_t)distance : 0;
+}
+
 #endif

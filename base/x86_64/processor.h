@@ -54,4 +54,12 @@ static inline void processor_add(uint64_t *counter, uint64_t amount)
     __asm__("addq %1, %0" : "+m"(*counter) : "er"(amount) : "cc");
 }
 
+/* `code` has the JUMP_SIZE bytes at the address. */
+static inline uint64_t processor_jump_target(const uint8_t *code, uint64_t address)
+{
+    int32_t distance;
+    __builtin_memcpy(&distance, code + 1, sizeof distance);
+    return code[0] == 0xe9 ? address + JUMP_SIZE + (uint64_t)distance : 0;
+}
+
 #endif

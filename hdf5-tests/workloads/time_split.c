@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stddef.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -216,6 +217,16 @@ static void background(void)
     REQUIRE(pthread_join(reader, NULL) == 0);
 }
 
+/* Formats as a program's own logging function does. */
+static size_t print_at(char *place, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    int length = vsnprintf(place, 32, format, values);
+    va_end(values);
+    return (size_t)length;
+}
+
 /* Formats numbers, deflates them, and does other work, each for about a third of its time. */
 static void around(void)
 {
@@ -227,8 +238,10 @@ static void around(void)
     while (formatting < 0.4) {
         size_t length = 0;
         formatting -= cpu();
-        while (length < MEBIBYTE)
+        while (length < MEBIBYTE / 4)
             length += (size_t)sprintf(buffer + length, "%.9g\n", (double)draw(&seed, 1000000) / 7);
+        while (length < MEBIBYTE)
+            length += print_at(buffer + length, "%.9g\n", (double)draw(&seed, 1000000) / 7);
         formatting += cpu();
         uLongf size = sizeof packed;
         compression -= cpu();
