@@ -196,6 +196,29 @@ def test_a_dataset_has_none_of_the_work_that_its_neighbour_caused():
     assert small["computing"]["copying_seconds"] < 0.5 * small["time"]["computing_seconds"]
 
 
+@pytest.mark.slow
+def test_selections_that_netcdf_builds_are_not_charged_with_waits_for_a_processor():
+    """The program shares its processor with a child, and loses it in some of HDF5's calls."""
+    result = profile_script("""if True:
+        import netCDF4, os, signal, time
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        child = os.fork()
+        while not child:
+            pass
+        with netCDF4.Dataset("data", "w") as file:
+            variable = file.createVariable("v", "f4", [file.createDimension("x", 10)])
+            variable[:] = 1
+            end = time.process_time() + 2
+            while time.process_time() < end:
+                variable._get([0], [1], [1])
+        os.kill(child, signal.SIGKILL)
+        """, env={"IOLEDGER_SAMPLE": 0})
+    file = result.file("data")
+    in_calls = sum(each["seconds"] for each in file["operations"]
+                   if each["function"].startswith("H5S"))
+    assert 0 < file["computing"]["selection_seconds"] < in_calls - 1e-4
+
+
 def test_a_call_keeps_the_time_that_it_waited_on_a_pipe():
     """netCDF 4.9.3 waits so for getfattr, in every open. Here a callback inside HDF5 does."""
     result = profile_script("""if True:

@@ -253,7 +253,9 @@ void count_own_split(struct file_counters *counters, const struct timed_call *ti
 void count_site_split(struct file_counters *counters, const struct timed_call *timed,
                       union cell function, union cell dataset, uint64_t stack)
 {
-    if (stack)
+    /* A call that another layer made has no stack. Its waits are still needed, to tell how long its
+     * function was on a processor. */
+    if (stack || (function.offset && timed->layer != LAYER_POSIX))
         waits_count(counters, timed->thread->waits.calls[timed->layer].whole,
                     timed->end - timed->start,
                     &(struct split_row){timed->file->id, timed->layer, SPLIT_OF_SITE, function,
