@@ -1,30 +1,24 @@
-/* Wrappers for the calls that map files into memory, and an upper bound on what was touched there.
- *
- * Loads and stores make no call. So a mapping first counts with its whole length. When it goes, or
+/* Loads and stores make no call. So a mapping first counts with its whole length. When it goes, or
  * the process ends, /proc/self/pagemap tells which of its pages are in use, and the count comes
  * down to those. That is still more than was touched, since the kernel maps a page's neighbours
  * with it. Pages that the program gives up earlier are looked at then. As many are added as the
  * kernel may have dropped by itself.
  *
  * Where that would be wrong or slow, the bound comes from the number of the process's faults. */
+#include "layers/posix/runtime/mappings.h"
+
 #include "base/text.h"
-#include "layers/posix/runtime/descriptors.h"
 #include "layers/posix/runtime/page_losses.h"
 #include "layers/posix/runtime/pagemap.h"
 #include "layers/posix/runtime/posix.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/page_faults.h"
 
-#include <sys/auxv.h>
-
 enum {
     MOST_MAPPINGS = 4096, /* any more keep their whole length */
-    PAGE_OUT = 21,        /* MADV_PAGEOUT, from Linux 5.4 */
-    DROP_LOCKED = 24,     /* MADV_DONTNEED_LOCKED, from Linux 5.18 */
 };
 
 #define LARGE_MAPPING (UINT64_C(1) << 30)
-#define MOST_MAPPED_BY_A_FAULT ((uint64_t)HUGE_PAGE)
 
 /* What tells whether a file has been truncated, or has had a hole punched in it. */
 struct file_state {
@@ -56,11 +50,6 @@ static struct {
     uint64_t touched; /* in the mappings that have gone since there were last none */
     struct mapping items[MOST_MAPPINGS];
 } mappings;
-
-static struct range pages_at(word address, word length)
-{
-    return (struct range){address, address + round_up(length, getauxval(AT_PAGESZ))};
-}
 
 static struct file_state state_now(const struct file *file)
 {
@@ -108,7 +97,7 @@ static bool may_meet_a_mapping(struct range range)
            __atomic_load_n(&mappings.changes, __ATOMIC_RELAXED) != changes;
 }
 
-/* The functions from here to give_up() need the lock. */
+/* The functions from here to note_dropping() need the lock. */
 
 /* The most that can have been touched of what is still mapped. */
 static uint64_t bytes_touched(const struct mapping *mapping)
@@ -225,14 +214,7 @@ static void note_dropping(struct mapping *mapping, struct range range)
     mapping->last_dropped = GREATER(mapping->last_dropped, range.end);
 }
 
-/* What a call is about to do with a range. */
-enum fate {
-    PAGES_DROPPED,
-    PAGES_UNMAPPED,
-};
-
-/* Looks at the pages that a call is about to drop. */
-static void give_up(struct range range, enum fate fate)
+void mappings_give_up(struct range range, enum mapping_fate fate)
 {
     if (!may_meet_a_mapping(range) || !thread_current() || !lock_take(&mappings.lock))
         return;
@@ -254,8 +236,7 @@ static void give_up(struct range range, enum fate fate)
     lock_release(&mappings.lock);
 }
 
-/* The size of a file, by a descriptor if `fd` is one. UNKNOWN if that fails. */
-static uint64_t size_now(const struct file *file, int fd)
+uint64_t mapped_file_size(const struct file *file, int fd)
 {
     struct stat status = {0};
     if (fd < 0)
@@ -267,7 +248,7 @@ void mappings_before_cut(const struct file *file, int fd, uint64_t offset, uint6
 {
     if (!(file->row->flags & FILE_MAPPED) || !mappings.count)
         return;
-    uint64_t size = size_now(file, fd);
+    uint64_t size = mapped_file_size(file, fd);
     if (offset >= size || !lock_take(&mappings.lock))
         return;
     /* The kernel caches a file in pieces of up to a huge page, and unmaps a piece as a whole. */
@@ -297,8 +278,10 @@ void mappings_note_emptied(const struct file *file)
     lock_release(&mappings.lock);
 }
 
-static void follow_mapping(struct thread_state *thread, struct mapping mapping)
+void mappings_add(struct thread_state *thread, struct mapped_part part, uint64_t earlier_faults)
 {
+    struct mapping mapping = {part.range, part.offset, part.file_flags,
+                              .earlier_faults = earlier_faults, .file = part.file};
     if (length_of(mapping.range) > FAULT_AROUND)
         mapping.earlier = state_now(mapping.file);
     if (!lock_take(&mappings.lock)) {
@@ -313,116 +296,41 @@ static void follow_mapping(struct thread_state *thread, struct mapping mapping)
     lock_release(&mappings.lock);
 }
 
-/* For a call that is about to remove whatever is mapped in the range of its first two arguments. */
-static void unmap(struct hook *hook, struct arguments *arguments)
+void mappings_note_remapped(struct range old, struct range new)
 {
-    struct range range = pages_at(argument(arguments, 1), argument(arguments, 2));
-    give_up(range, PAGES_UNMAPPED);
-    rings_notice_unmapping(hook, arguments, range.start, range.end);
-}
-
-word posix_map(struct hook *hook, struct arguments *arguments)
-{
-    word flags = argument(arguments, 4);
-    if (flags & MAP_FIXED)
-        unmap(hook, arguments);
-    struct thread_state *thread = flags & MAP_ANONYMOUS ? NULL : thread_current();
-    /* MAP_POPULATE has its faults inside the call. */
-    bool is_large = argument(arguments, 2) > MOST_MAPPED_BY_A_FAULT;
-    uint64_t faults = thread && is_large ? page_faults_so_far() : UNKNOWN;
-    word address = forward(hook, arguments);
-    if (!thread || (void *)address == MAP_FAILED)
-        return address;
-
-    int fd = int_argument(arguments, 5);
-    bool stores = (flags & MAP_SHARED) && (argument(arguments, 3) & PROT_WRITE);
-    struct mapping mapping = {pages_at(address, argument(arguments, 2)), argument(arguments, 6),
-                              FILE_MAPPED | (stores ? FILE_MAPPED_SHARED : 0),
-                              .earlier_faults = faults, .file = descriptor_use(fd).file};
-    set_flags(&mapping.file->row->flags, mapping.file_flags);
-    if (mapping.file->id == POOL_PIPES &&
-        !ring_notice_mapping(fd, (struct span){(uint8_t *)address, argument(arguments, 2)},
-                             mapping.offset))
-        posix_notice_unknown_mapping(fd);
-    else if (!file_is_pool(mapping.file) && file_may_be_data(mapping.file))
-        follow_mapping(thread, mapping);
-    return address;
-}
-
-word posix_unmap(struct hook *hook, struct arguments *arguments)
-{
-    unmap(hook, arguments);
-    return proceed(hook);
-}
-
-word posix_advise_on_memory(struct hook *hook, struct arguments *arguments)
-{
-    int advice = int_argument(arguments, 3);
-    struct range range = pages_at(argument(arguments, 1), argument(arguments, 2));
-    if (advice == MADV_DONTNEED || advice == MADV_REMOVE || advice == PAGE_OUT ||
-        advice == DROP_LOCKED)
-        give_up(range, PAGES_DROPPED);
-    return proceed(hook);
-}
-
-word posix_remap(struct hook *hook, struct arguments *arguments)
-{
-    struct range old = pages_at(argument(arguments, 1), argument(arguments, 2));
-    struct range kept = pages_at(old.start, argument(arguments, 3));
-    give_up((struct range){kept.end, old.end}, PAGES_DROPPED);
-    if (argument(arguments, 4) & MREMAP_FIXED)
-        give_up(pages_at(argument(arguments, 5), length_of(kept)), PAGES_UNMAPPED);
-    word address = forward(hook, arguments);
-    if (!may_meet_a_mapping(old) || (void *)address == MAP_FAILED || !thread_current() ||
-        !lock_take(&mappings.lock))
-        return address;
+    if (!may_meet_a_mapping(old) || !thread_current() || !lock_take(&mappings.lock))
+        return;
     struct mapping *mapping = mapping_at(old.start);
     if (mapping) {
-        count_as(mapping, mapping->counted + less(kept.end, old.end));
+        count_as(mapping, mapping->counted + less(length_of(new), length_of(old)));
         mapping->last_dropped = UINTPTR_MAX; /* since its parts may have moved */
         /* The pieces of a mapping that is remapped only in part are not followed. */
         if (length_of(old) < length_of(mapping->range))
             mapping->given_up = mapping->counted;
         else
-            mapping->range = pages_at(address, length_of(kept));
+            mapping->range = new;
         watch_for_losses(mapping);
     }
     lock_release(&mappings.lock);
-    return address;
 }
 
-/* Wraps msync, which is counted as a sync of the file that is mapped there. */
-word posix_sync_mapping(struct hook *hook, struct arguments *arguments)
+struct mapped_part mappings_find(struct range range)
 {
-    struct thread_state *thread = mappings.count ? thread_current() : NULL;
-    struct range range = pages_at(argument(arguments, 1), argument(arguments, 2));
-    struct file *file = NULL;
-    bool is_from_start = false;
-    if (thread && (argument(arguments, 3) & MS_SYNC) && lock_take(&mappings.lock)) {
-        const struct mapping *mapping = mapping_at(range.start);
-        if (mapping) {
-            file = mapping->file;
-            range = overlap_of(range, mapping->range);
-            is_from_start = (mapping->file_flags & FILE_MAPPED_SHARED) && !mapping->offset &&
-                            range.start == mapping->range.start;
-        }
-        lock_release(&mappings.lock);
-    }
-    if (!file)
-        return forward(hook, arguments);
-    struct timed_call timed;
-    word result = forward_timed(&timed, thread, LAYER_POSIX, hook, arguments, file);
-    count_operation(&timed, COUNTER(syncs), (int)result != 0);
-    /* A sync of the whole file takes along what was written by calls. */
-    if ((int)result == 0 && is_from_start && posix_has_unsynced_writes(file) &&
-        state_now(file).size <= length_of(range))
-        posix_note_synced(file, timed.start);
-    return result;
+    struct mapped_part part = {0};
+    if (!mappings.count || !thread_current() || !lock_take(&mappings.lock))
+        return part;
+    const struct mapping *mapping = mapping_at(range.start);
+    if (mapping)
+        part = (struct mapped_part){mapping->file, overlap_of(range, mapping->range),
+                                    mapping->offset + range.start - mapping->range.start,
+                                    mapping->file_flags};
+    lock_release(&mappings.lock);
+    return part;
 }
 
 void mappings_finish(void)
 {
-    give_up((struct range){0, UINTPTR_MAX}, PAGES_UNMAPPED);
+    mappings_give_up((struct range){0, UINTPTR_MAX}, PAGES_UNMAPPED);
 }
 
 void mappings_leave_parent(void)

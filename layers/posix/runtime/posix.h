@@ -74,7 +74,7 @@ wrapper posix_on_descriptor, posix_sync, posix_sync_all, posix_truncate;
 wrapper posix_remove, posix_rename, posix_link;
 /* names.c */
 wrapper posix_on_name, posix_read_directory, posix_read_entry;
-/* mappings.c */
+/* mapping_calls.c, and mappings.c */
 wrapper posix_map, posix_unmap, posix_remap, posix_advise_on_memory, posix_sync_mapping;
 /* Call this before a part of a file is cut off or made a hole. `fd` may be -1, and `length`
  * UNKNOWN. */
