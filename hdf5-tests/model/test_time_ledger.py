@@ -200,7 +200,7 @@ def test_a_dataset_has_none_of_the_work_that_its_neighbour_caused():
 def test_selections_that_netcdf_builds_are_not_charged_with_waits_for_a_processor():
     """The program shares its processor with a child, and loses it in some of HDF5's calls."""
     result = profile_script("""if True:
-        import netCDF4, os, signal, time
+        import netCDF4, os, signal
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         child = os.fork()
         while not child:
@@ -208,8 +208,7 @@ def test_selections_that_netcdf_builds_are_not_charged_with_waits_for_a_processo
         with netCDF4.Dataset("data", "w") as file:
             variable = file.createVariable("v", "f4", [file.createDimension("x", 10)])
             variable[:] = 1
-            end = time.process_time() + 2
-            while time.process_time() < end:
+            for _ in range(400_000):
                 variable._get([0], [1], [1])
         os.kill(child, signal.SIGKILL)
         """, env={"IOLEDGER_SAMPLE": 0})
