@@ -62,7 +62,7 @@ static uint64_t alias_of(const struct given_name *given, const struct stat *stat
 {
     if (!name_may_recur(*given))
         return 0;
-    uint64_t inode = hash_pair(status->st_dev, status->st_ino);
+    uint64_t inode = quick_hash(status->st_dev, status->st_ino);
     return quick_hash_text(given->name[0] == '/' ? inode : inode + given->base, given->name);
 }
 

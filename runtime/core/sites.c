@@ -34,7 +34,7 @@ static struct site_row *make_site(const struct file_counters *counters, word add
 
 static uint64_t site_key(const struct file_counters *counters, uint64_t place, union cell dataset)
 {
-    return hash_pair(hash_pair((word)counters, place), dataset.offset);
+    return quick_hash(quick_hash((word)counters, place), dataset.offset);
 }
 
 void counters_find_site(struct file_counters *counters, struct recent_call *recent,
@@ -69,9 +69,10 @@ void counters_find_site(struct file_counters *counters, struct recent_call *rece
 
 static uint64_t operation_key(const struct file_counters *counters, const struct operation_row *row)
 {
-    uint64_t outcome = hash_pair(hash_pair(row->kind, row->error), row->message.offset);
-    uint64_t place = hash_pair(hash_pair((word)counters, row->stack), row->dataset.offset);
-    return hash_pair(hash_pair(place, row->function.offset), outcome);
+    uint64_t outcome = quick_hash(quick_hash(row->kind << 16 | row->error, row->message.offset),
+                                  row->function.offset);
+    uint64_t place = quick_hash(quick_hash((word)counters, row->stack), row->dataset.offset);
+    return quick_hash(place, outcome);
 }
 
 static struct operation_row *add_operation(const struct operation_row *row)
@@ -133,9 +134,11 @@ void count_by_function(struct file_counters *counters, const struct timed_call *
     }
     struct recent_call *recent = recent_call(timed->thread, timed->hook);
     if (has_site) {
-        const struct call_stack *stack =
-            stack_of_call(recent->stack, timed->arguments, timed->layer);
-        recent->stack = stack;
+        const struct call_stack *stack = recent->stack;
+        if (!stack || !is_stack_of(stack, timed->arguments, timed->thread->stack)) {
+            stack = stack_of_call(stack, timed->arguments, timed->layer);
+            recent->stack = stack;
+        }
         wanted.stack = timed->thread->waits.row->stack = stack->id;
     }
     struct operation_row *row = __atomic_load_n(&recent->operation, __ATOMIC_RELAXED);
