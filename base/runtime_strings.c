@@ -49,6 +49,12 @@ int memcmp(const void *a, const void *b, size_t size)
     return i < size ? left[i] - right[i] : 0;
 }
 
+/* Whether any byte of the chunk is zero. */
+static inline uint64_t has_zero(uint64_t bytes)
+{
+    return (bytes - EACH_BYTE) & ~bytes & 0x80 * EACH_BYTE;
+}
+
 void *memchr(const void *bytes, int byte, size_t size)
 {
     const uint8_t *at = bytes;
@@ -57,8 +63,7 @@ void *memchr(const void *bytes, int byte, size_t size)
     for (; size; at++, size--) {
         for (; size > sizeof(chunk) && (uintptr_t)at % sizeof(chunk) == 0;
              at += sizeof(chunk), size -= sizeof(chunk)) {
-            uint64_t differences = *(const chunk *)at ^ (uint8_t)byte * EACH_BYTE;
-            if ((differences - EACH_BYTE) & ~differences & 0x80 * EACH_BYTE)
+            if (has_zero(*(const chunk *)at ^ (uint8_t)byte * EACH_BYTE))
                 break;
         }
         if (*at == (uint8_t)byte)
@@ -69,14 +74,25 @@ void *memchr(const void *bytes, int byte, size_t size)
 
 void *memmem(const void *bytes, size_t size, const void *part, size_t length)
 {
-    const char *at = bytes;
-    const char *end = at + size;
-    for (; length && (size_t)(end - at) >= length; at++) {
-        at = memchr(at, *(const char *)part, (size_t)(end - at) - length + 1);
-        if (!at || memcmp(at, part, length) == 0)
+    if (!length || length > size)
+        return length ? NULL : (void *)bytes;
+    const uint8_t *at = bytes;
+    const uint8_t *last = at + size - length;
+    const uint8_t *wanted = part;
+    uint64_t firsts = wanted[0] * EACH_BYTE;
+    uint64_t lasts = wanted[length - 1] * EACH_BYTE;
+    for (; at <= last; at++) {
+        /* A path has a slash at many places, so the part's last letter is tested along with its
+         * first, at eight places at once. */
+        while (
+            last - at >= (ptrdiff_t)sizeof(chunk) &&
+            !has_zero((*(const chunk *)at ^ firsts) | (*(const chunk *)(at + length - 1) ^ lasts)))
+            at += sizeof(chunk);
+        if (at[0] == wanted[0] && at[length - 1] == wanted[length - 1] &&
+            memcmp(at, part, length) == 0)
             return (void *)at;
     }
-    return length ? NULL : (void *)bytes;
+    return NULL;
 }
 
 size_t strnlen(const char *text, size_t most)

@@ -1,5 +1,6 @@
 #include "records/system_paths.h"
 
+#include "base/sys.h"
 #include "base/text.h"
 #include "records/rows.h"
 
@@ -20,10 +21,14 @@ bool is_installed(const char *path)
 
 bool is_pythons(const char *path)
 {
-    const char *name = base_name(path);
-    return ends_with(name, ".py") || strstr(path, "/__pycache__") || strstr(path, "/lib/python3") ||
-           strstr(path, "/lib64/python3") || strstr(path, "/site-packages/") ||
-           matches_any("*.pyc *.so *.so.* pyvenv.cfg", ' ', name);
+    static const char *const directories[] = {"/__pycache__", "/lib/python3", "/lib64/python3",
+                                              "/site-packages/"};
+    size_t length = strlen(path);
+    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+        if (memmem(path, length, directories[i], strlen(directories[i])))
+            return true;
+    }
+    return matches_any("*.py *.pyc *.so *.so.* pyvenv.cfg", ' ', base_name(path));
 }
 
 bool is_system_path(const char *path, uint64_t kind, bool is_written)
