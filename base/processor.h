@@ -7,8 +7,8 @@
  *   processor_system_call()  a system call, which returns a negative error number on failure
  *   sys_clone()              a vfork, whose child calls a function that must not return
  *   processor_cycles()       the cycle counter, if PROCESSOR_COUNTS_CYCLES
- *   processor_jump_target()  where the bytes at an address lead if they are a direct jump, or else
- * 0 processor_add()          an addition that a signal handler cannot interrupt half-way */
+ *   processor_jump_target()  where a direct jump leads, or 0 for any other instruction
+ *   processor_add()          an addition that a signal handler cannot interrupt half-way */
 #ifndef IOLEDGER_BASE_PROCESSOR_H
 #define IOLEDGER_BASE_PROCESSOR_H
 

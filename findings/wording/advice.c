@@ -174,7 +174,7 @@ static const struct phrase phrases[] = {
     {"cost", "{time}{@summed} in {calls:call/calls}, most of it in {function}"},
     {"in_bindings", " The libraries' own code took another {time_around} around the calls."},
     {"in_all_around",
-     " Formatting, compressing and the libraries' own code took another {time_around} around the calls."},
+     " Formatting, compressing or the libraries' own code took another {time_around} around the calls."},
     {"at_line", "[?at_line: Of that, {at_line} is known to be this line's.]"},
     {"with_others", "[?others: Smaller costs at other lines, with no finding, add {others}.]"},
     {"elsewhere",
