@@ -196,6 +196,21 @@ def test_a_dataset_has_none_of_the_work_that_its_neighbour_caused():
     assert small["computing"]["copying_seconds"] < 0.5 * small["time"]["computing_seconds"]
 
 
+@pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_64BIT_DATA"])
+def test_a_variables_first_write_has_the_kernels_copying(kind):
+    result = profile_script(f"""if True:
+        import netCDF4, numpy
+        with netCDF4.Dataset("data", "w", format="{kind}") as file:
+            file.set_fill_off()
+            file.createVariable("v", "i1", [file.createDimension("x", 64 << 20)])[:] = 1
+        """)
+    (site,) = [site for site in result.file("data")["sites"] if site["bytes_written"]]
+    in_posix = result.layer("data")["write_seconds"] + result.layer("data")["read_seconds"]
+    waits = result.file("data")["time"]
+    least = 0.8 * in_posix - waits["blocked_seconds"] - waits["runnable_seconds"]
+    assert max(least, 0) < site["posix_copying_seconds"] <= in_posix
+
+
 @pytest.mark.slow
 def test_selections_that_netcdf_builds_are_not_charged_with_waits_for_a_processor():
     """The program shares its processor with a child, and loses it in some of HDF5's calls."""

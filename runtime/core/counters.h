@@ -171,8 +171,10 @@ ALWAYS_INLINE void timed_call_begin(struct timed_call *timed, struct thread_stat
     struct pending_row *pending = thread->pending[layer];
     pending->function = hook->name_in_spool;
     pending->file = file->id;
-    if (layer != LAYER_POSIX)
+    if (layer != LAYER_POSIX) {
         thread_enter(thread, layer, arguments);
+        thread->inside[layer].copying_counted = thread->copying;
+    }
     timed->thread = thread;
     timed->layer = layer;
     timed->hook = hook;

@@ -203,7 +203,6 @@ static inline void thread_enter(struct thread_state *thread, enum layer layer,
     struct context *context = &thread->inside[layer];
     context->return_address = arguments->return_address;
     context->frame_pointer = arguments->frame_pointer;
-    context->copying_counted = thread->copying;
     context->opening[0] = NULL;
     context->arguments = arguments;
 }
