@@ -155,8 +155,6 @@ uint64_t time_accounts_add(struct time_accounts *accounts, const struct process_
         return peer;
     }
 
-    /* Without POSIX calls, the libraries may be reaching the storage in a way that is not seen. */
-    ledger->blocked_in_libraries += posix_time ? use.blocked_in_libraries : 0;
     for (enum split_calls calls = 0; calls < SPLIT_OF_SITE; calls++) {
         struct time_ledger posix = take_split(&use.posix[calls]);
         add_computing(&posix, calls == SPLIT_OF_DATA_CALLS ? ACTIVITY_COPYING : ACTIVITY_METADATA,
@@ -170,6 +168,11 @@ uint64_t time_accounts_add(struct time_accounts *accounts, const struct process_
     struct untimed_work *work = &use.work;
     work->time = use.upper.time;
     work->known_waiting = move_late_wait(&upper, use.late, work->time);
+    /* Without POSIX calls, the libraries may be reaching the storage in a way that is not seen. */
+    if (posix_time)
+        upper.blocked_in_libraries =
+            less(LESSER(use.blocked_in_libraries, upper.states[TIME_BLOCKED]),
+                 process->paging_in_libraries);
     time_ledger_add(ledger, &upper);
 
     uint64_t peer = upper.states[TIME_PEER] + work->known_waiting;

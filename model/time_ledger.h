@@ -23,8 +23,9 @@ enum time_state {
 struct time_ledger {
     uint64_t states[TIME_STATES];    /* they add up to the time in the outermost calls */
     uint64_t activities[ACTIVITIES]; /* they add up to the state TIME_COMPUTING */
-    /* The part of TIME_BLOCKED in the own code of the layers that have datasets, and so in no call
-     * on the file below them: on a library's lock, a pipe or a socket. */
+    /* The part of TIME_BLOCKED that was surely no wait for storage: in the own code of the layers
+     * that have datasets, and not in a page fault. That leaves a library's lock, a pipe or a
+     * socket. */
     uint64_t blocked_in_libraries;
 };
 

@@ -83,6 +83,26 @@ START_TEST(the_libraries_copying_is_shared_by_bytes_among_the_lines_that_had_tim
 }
 END_TEST
 
+static uint64_t blocked_in_libraries(uint64_t paging)
+{
+    made_up_afresh();
+    PROCESS(MEASURED, .paging_in_libraries = paging);
+    USED("/out");
+    HDF5(.access.time = {0, 5 * SECOND}, .access.lower_time = 2 * SECOND);
+    POSIX(.access.time = {0, 2 * SECOND});
+    SPLIT(POSIX, DATA_CALLS, .blocked = SECOND);
+    SPLIT(HDF5, DATA_CALLS, .blocked = 3 * SECOND);
+    return summed_up()->time.ledger.blocked_in_libraries;
+}
+
+START_TEST(a_library_that_slept_in_page_faults_waited_for_storage)
+{
+    ck_assert_uint_eq(blocked_in_libraries(0), 3 * SECOND);
+    ck_assert_uint_eq(blocked_in_libraries(2 * SECOND), SECOND);
+    ck_assert_uint_eq(blocked_in_libraries(UNKNOWN), 0);
+}
+END_TEST
+
 START_TEST(a_process_that_did_not_measure_has_only_unknown_time)
 {
     PROCESS(.ranks = 0);
@@ -259,6 +279,7 @@ int main(void)
         posix_computes_by_copying_in_data_calls_and_on_metadata_in_others,
         a_line_whose_time_was_in_the_kernel_has_none_of_its_neighbours_work,
         the_libraries_copying_is_shared_by_bytes_among_the_lines_that_had_time_for_it,
+        a_library_that_slept_in_page_faults_waited_for_storage,
         a_process_that_did_not_measure_has_only_unknown_time, samples_divide_what_no_hook_has_timed,
         waiting_for_a_processor_is_no_time_on_selections, a_few_samples_divide_nothing,
         the_wait_for_the_last_rank_is_peer_time_and_the_rest_is_unknown,

@@ -126,3 +126,19 @@ base = sqlite3.connect("base.db")
 base.executescript("pragma journal_mode=wal; create table t(x); insert into t values (1);")
 base.close()""").assert_sound()
     assert "base.db" in data_files(result) and result.file("base.db-shm")["role"] == "system"
+
+
+@pytest.mark.parametrize("chunks", [None, (1 << 16,)])
+def test_what_a_write_from_a_mapping_fetches_is_the_mappings(chunks):
+    """The kernel touches the pages for a contiguous dataset, and HDF5 does for chunks."""
+    need_local_disk()
+    with open("data", "wb") as file:
+        file.write(os.urandom(LENGTH))
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    result = profile_script(f"""if True:
+        import h5py, numpy
+        with h5py.File("out", "w") as file:
+            file.create_dataset("x", data=numpy.memmap("data", "u1", "r"), chunks={chunks})
+        """)
+    assert result.layer("data")["mapped_storage_bytes_read"] >= LENGTH

@@ -240,6 +240,8 @@ void count_own_split(struct file_counters *counters, const struct timed_call *ti
     struct call_split *call = &timed->thread->waits.calls[timed->layer];
     if (timed->layer == LAYER_POSIX && direction == READING)
         waits_count_storage(&timed->thread->waits, (struct posix_row *)counters->row);
+    else if (timed->layer == LAYER_POSIX && direction == WRITING)
+        waits_note_write(&timed->thread->waits);
     if (timed->layer == LAYER_POSIX && !file_may_be_data(timed->file))
         return;
     enum split_calls calls = direction == DIRECTIONS ? SPLIT_OF_OTHER_CALLS : SPLIT_OF_DATA_CALLS;

@@ -50,6 +50,7 @@ static bool read_usage(struct kernel_totals *totals)
     totals->sleeps = (uint64_t)usage.ru_nvcsw;
     totals->preemptions = (uint64_t)usage.ru_nivcsw;
     totals->blocks = (uint64_t)usage.ru_inblock;
+    totals->major_faults = (uint64_t)usage.ru_majflt;
     return true;
 }
 
@@ -203,8 +204,13 @@ static void examine_interval(struct thread_state *thread, const struct arguments
             if (!call->storage_bytes)
                 call->storage_since = waits->last_reading;
             call->storage_bytes += blocks * KERNEL_BLOCK;
-            waits->storage_in_calls += blocks * KERNEL_BLOCK;
             waits->off_in_calls += off;
+            /* Above POSIX, only a page fault fetches anything: the program's buffer may be a mapped
+             * file, or a library's code may not be in memory yet. */
+            if (call == &waits->calls[LAYER_POSIX])
+                waits->storage_in_calls += blocks * KERNEL_BLOCK;
+            else if (blocks || after->major_faults != before.major_faults)
+                __atomic_add_fetch(&runtime.process->paging_in_libraries, off, __ATOMIC_RELAXED);
         } else {
             waits->runnable_outside += parts[SPLIT_RUNNABLE];
         }
@@ -288,6 +294,13 @@ void waits_count_storage(struct thread_waits *waits, struct posix_row *own)
     if (!is_anothers)
         waits->fetcher = own;
     count(&waits->fetcher->storage_bytes, call->storage_bytes);
+    call->storage_bytes = 0;
+}
+
+void waits_note_write(struct thread_waits *waits)
+{
+    struct call_split *call = &waits->calls[LAYER_POSIX];
+    waits->storage_in_calls -= call->storage_bytes;
     call->storage_bytes = 0;
 }
 

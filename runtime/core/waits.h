@@ -45,6 +45,7 @@ struct kernel_totals {
     uint64_t sleeps;
     uint64_t preemptions;
     uint64_t blocks;
+    uint64_t major_faults;
     uint64_t cpu;      /* in nanoseconds */
     uint64_t cpu_tick; /* when `cpu` was read */
 };
@@ -63,8 +64,9 @@ struct thread_waits {
     unsigned quiet_readings; /* since `long_interval` last changed */
     bool is_reading;
     uint64_t first_cpu;
-    uint64_t off_in_calls;     /* ticks off a processor inside calls */
-    uint64_t storage_in_calls; /* bytes fetched from storage inside calls */
+    uint64_t off_in_calls; /* ticks off a processor inside calls */
+    uint64_t
+        storage_in_calls; /* bytes that calls fetched from storage, and not their page faults */
     uint64_t runnable_outside; /* ticks waiting for a processor outside calls */
     uint64_t last_reading;     /* the tick at which the kernel was last asked */
     struct posix_row *fetcher; /* of the file that was last found to fetch from storage, or NULL */
@@ -115,6 +117,10 @@ uint64_t waits_count(struct file_counters *counters, uint64_t parts[SPLIT_PARTS]
 /* Moves the bytes that a POSIX read was found to have fetched into a file's row, which is usually
  * the call's own. */
 void waits_count_storage(struct thread_waits *waits, struct posix_row *own);
+
+/* Leaves what a POSIX write was found to have fetched to the page faults, since its buffer may be a
+ * mapped file. */
+void waits_note_write(struct thread_waits *waits);
 
 /* Whether a read that was too short to end an interval took longer than copying its bytes does. It
  * may then have started a read-ahead, without waiting for it. */
