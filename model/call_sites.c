@@ -119,7 +119,9 @@ static void add_site(struct call_sites *call_sites, const struct process_row *pr
 void call_sites_add_site(struct call_sites *call_sites, const struct profile *profile,
                          const struct file_use *use, struct site_row row)
 {
-    add_site(call_sites, process_of(profile, use), site_at(profile, use, row));
+    struct site site = site_at(profile, use, row);
+    site.activity = activity_of_calls((enum layer)row.layer, NULL);
+    add_site(call_sites, process_of(profile, use), site);
 }
 
 void call_sites_add_operation(struct call_sites *call_sites, const struct profile *profile,
@@ -137,15 +139,20 @@ void call_sites_add_operation(struct call_sites *call_sites, const struct profil
     struct site site = site_at(profile, use, place);
     site.call = row.function.text;
     site.other_calls = row.calls;
-    if (site.path->count && !call_sites->has_only_operations)
-        add_site(call_sites, process_of(profile, use), site);
 
     if (!row.message.text[0] && row.error)
         row.message.text = strerror((int)row.error);
     uint64_t key = quick_hash_text(quick_hash(row.layer, row.kind), row.message.text);
     size_t slot =
         map_intern(&call_sites->slots, key, row.function.text, call_sites->operations.count);
-    if (slot == call_sites->operations.count) {
+    bool is_new = slot == call_sites->operations.count;
+    if (!call_sites->has_only_operations) {
+        site.activity = is_new ? activity_of_calls((enum layer)row.layer, site.call)
+                               : call_sites->operations.items[slot].costliest.activity;
+        if (site.path->count)
+            add_site(call_sites, process_of(profile, use), site);
+    }
+    if (is_new) {
         APPEND(call_sites->operations, (struct operation){row, site});
         return;
     }

@@ -30,6 +30,7 @@ struct site {
     uint32_t waits_number;    /* for site_waits(); 0 for most sites, which have none */
     uint32_t dataset_number;  /* the empty name has a number too */
     uint32_t next_on_dataset; /* the index of a site, plus one; 0 ends the chain */
+    enum activity activity;   /* by activity_of_calls() */
 };
 
 /* All the calls that one source line made, from any stack. `total` has the sums over its sites, and

@@ -6,16 +6,14 @@ enum {
     SHARING_ROUNDS = 8
 };
 
-/* What the site's computing was, as far as the kind of its calls tells. */
-static enum activity activity_at(const struct site *site)
+enum activity activity_of_calls(enum layer layer, const char *function)
 {
-    enum layer layer = (enum layer)site->row.layer;
-    if (!site->call)
+    if (!function)
         return layer == LAYER_POSIX ? ACTIVITY_COPYING : ACTIVITY_OTHER;
-    if (is_selecting_call(layer, site->call))
+    if (is_selecting_call(layer, function))
         return ACTIVITY_SELECTIONS;
     bool may_move_data = layer != LAYER_POSIX &&
-                         matches_any("*flush* *sync* *close* *wait* *dec_ref", ' ', site->call);
+                         matches_any("*flush* *sync* *close* *wait* *dec_ref", ' ', function);
     return may_move_data ? ACTIVITY_OTHER : ACTIVITY_METADATA;
 }
 
@@ -54,9 +52,8 @@ static struct measured_time measured_time(const struct site *site,
         take_from(&rest, part_of(file->unknown_in_collectives, own_collective, collective_time));
     states[TIME_COMPUTING] = or_none(site->row.time) - time_ledger_total(&ledger);
 
-    enum activity activity = activity_at(site);
-    if (activity != ACTIVITY_OTHER)
-        activities[activity] += take_from(&rest, rest);
+    if (site->activity != ACTIVITY_OTHER)
+        activities[site->activity] += take_from(&rest, rest);
     return (struct measured_time){ledger, rest};
 }
 

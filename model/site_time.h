@@ -8,6 +8,10 @@
 
 #include "model/summary.h"
 
+/* What the computing in a function's calls is, as far as its name tells. `function` is NULL for
+ * reads and writes. */
+enum activity activity_of_calls(enum layer layer, const char *function);
+
 /* Works out what the sites share, once all of them have been added. */
 struct site_shares site_shares_of(const struct call_sites *call_sites,
                                   const struct time_accounts *file);
