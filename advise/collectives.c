@@ -291,8 +291,7 @@ static uint64_t wait_for(const struct rank_calls *late, const struct rank_calls 
 /* At least how long the rank waited for a processor outside its calls, in the whole run. */
 static uint64_t queueing_of(const struct rank_calls *rank)
 {
-    const struct process_row *process = &rank->process->row;
-    return less(or_none(process->first_thread_busy), process->cpu_outside);
+    return or_none(rank->process->row.first_thread_queueing);
 }
 
 /* Whether waiting for a processor explains most of the extra time that the late rank took between

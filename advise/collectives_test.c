@@ -11,7 +11,8 @@ static uint64_t queueing;       /* of rank 1, among four seconds outside its cal
 static void rank_of_two(uint64_t rank, enum ending ending)
 {
     PROCESS(.step = 7, .rank = rank, .ranks = 2, .started = SECOND, .ending = ending,
-            .first_thread_busy = 4 * SECOND, .cpu_outside = 4 * SECOND - rank * queueing);
+            .first_thread_busy = 4 * SECOND, .first_thread_queueing = rank * queueing,
+            .cpu_outside = 9 * SECOND /* with that of a helper thread */);
     USED("/out");
     ROW(POSIX, posix, .access.bytes = {0, 100}, .access.time = {0, storage});
     ROW(MPIIO, mpiio, .access.layer = LAYER_MPIIO, .access.time = {0, 5 * SECOND},

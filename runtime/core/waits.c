@@ -405,6 +405,7 @@ void waits_finish(void)
 
     if (own->thread_id == (long)runtime.process->pid) {
         cpu = ticks_of(sys_clock(CLOCK_THREAD_CPUTIME_ID) - own->waits.first_cpu);
+        runtime.process->first_thread_queueing = own->waits.runnable_outside;
         runtime.process->first_thread_busy =
             less(cpu, less(own->spent, own->waits.off_in_calls)) + own->waits.runnable_outside;
     }
