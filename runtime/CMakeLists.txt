@@ -16,7 +16,7 @@ file(GLOB hints CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hints/runtime/*.c)
 add_library(runtime OBJECT ${shared_sources} ${wrappers} ${hints} ${processor}/trampoline.c
   attach/attach.c attach/entries.c attach/plans.c attach/gates.S attach/hooks.c attach/imports.c attach/libraries.c attach/module.c
   attach/loader_lock.c attach/unwind.c ../base/runtime_strings.c
-  core/counters.c core/collectives.c core/directories.c core/files.c core/generations.c core/handles.c core/index.c
+  core/counters.c core/collectives.c core/directories.c core/files.c core/generations.c core/handles.c core/helper_threads.c core/index.c
   core/inodes.c core/live_totals.c core/merge_rules.c core/thread.c core/page_faults.c core/paths.c core/recent_datasets.c core/recorder.c
   core/regions.c core/requests.c core/runtime.c core/python.c core/settings.c core/sites.c core/stacks.c
   core/thread_stack.c core/waits.c

@@ -145,6 +145,17 @@ def test_ranks_that_take_turns(scenario, turns):
         assert 0.5 * true_bandwidth < bandwidth < 1.25 * true_bandwidth
 
 
+def test_a_wait_for_a_nonblocking_write_counts_once():
+    result = profile_ranks("nonblocking", ranks=1)
+    file, writing = result.file("data"), own_figures(result)["writing"]
+    others = file["layers"]["mpiio"]["meta_seconds"]
+    assert sum(file["time"].values()) - others == pytest.approx(writing, rel=0.15)
+    assert result.job["io_seconds"] - others == pytest.approx(writing, rel=0.15)
+    line = line_in(result, "time_ranks.c", "MPI_File_iwrite_at")
+    assert line["computing"]["copying_seconds"] == pytest.approx(
+        file["computing"]["copying_seconds"], rel=0.3)
+
+
 def test_what_hdf5s_computing_was():
     result = profile_script("""if True:
         import h5py, numpy, time

@@ -70,6 +70,19 @@ static void unequal_turns(void)
     }
 }
 
+/* MPICH has a thread of glibc's do each write, for which the rank waits at once. */
+static void nonblocking(void)
+{
+    double start = MPI_Wtime();
+    for (int i = 0; i < 300; i++) {
+        MPI_Request request;
+        CHECK(MPI_File_iwrite_at(file, 0, buffer, sizeof buffer, MPI_BYTE, &request));
+        // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker)
+        CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    }
+    printf("writing=%f\n", MPI_Wtime() - start);
+}
+
 /* Every rank has every Nth pair of bytes, so that a collective write is all work on datatypes. */
 static void tiny_pieces(void)
 {
@@ -94,6 +107,7 @@ int main(int count, char **words)
                                                  SCENARIO(take_turns),
                                                  SCENARIO(unequal_turns),
                                                  SCENARIO(tiny_pieces),
+                                                 SCENARIO(nonblocking),
                                                  {0}});
     CHECK(MPI_File_close(&file));
     CHECK(MPI_Finalize());

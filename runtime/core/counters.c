@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "records/busy.h"
 #include "runtime/core/generations.h"
+#include "runtime/core/helper_threads.h"
 #include "runtime/core/index.h"
 #include "runtime/core/live_totals.h"
 #include "runtime/core/settings.h"
@@ -134,6 +135,7 @@ void *library_state(struct library *library, size_t size)
 void counters_after_fork(void)
 {
     memset(&flows, 0, sizeof flows);
+    awaiting_call = (struct awaiting_call){0};
     sites_after_fork();
     generations_after_fork();
     live_totals_after_fork();
@@ -195,6 +197,9 @@ void counters_sample(struct thread_state *thread, struct file *file, uint64_t st
     /* A signal handler's call may come in the middle of this, and is then left out. */
     if (thread->is_sampling || thread->is_starting_library || !file_may_be_data(file))
         return;
+    /* The thread that waited for this call stands for both. */
+    if (end == thread->awaited_until)
+        end = thread->awaited_from;
     thread->is_sampling = true;
     atomic_signal_fence(memory_order_seq_cst);
     if (!thread->busy) {

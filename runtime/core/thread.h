@@ -97,6 +97,9 @@ struct thread_state {
     struct pending_row *pending[LAYERS];
     struct heat heat[LAYERS];
     struct busy_row *busy;
+    /* The last part of a call of this thread's for which another waited (helper_threads.h). */
+    uint64_t awaited_from;
+    uint64_t awaited_until;
     struct file_counters *recent[RECENT_COUNTERS];
     struct recent_call recent_calls[RECENT_CALLS];
     /* Emptied counters of removed files, for the next new ones (generations.h); NULL in a free

@@ -279,6 +279,24 @@ void waits_hand_up(struct thread_state *thread, enum layer layer)
     }
 }
 
+void waits_replace(const struct timed_call *timed, double fraction,
+                   const uint64_t parts[SPLIT_PARTS])
+{
+    struct thread_state *thread = timed->thread;
+    struct call_split *awaiting = &thread->waits.calls[timed->layer];
+    if (!has_split(timed))
+        *awaiting = (struct call_split){.noted_at = timed->end, .call_start = timed->start};
+    for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
+        uint64_t replaced = (uint64_t)((double)awaiting->own[part] * fraction);
+        awaiting->own[part] -= replaced;
+        awaiting->whole[part] += parts[part] - replaced;
+        for (enum layer layer = timed->layer + 1; layer < LAYERS; layer++) {
+            if (thread_is_inside(thread, layer, timed->arguments))
+                split_of_call(thread, layer, timed->end)->whole[part] += parts[part] - replaced;
+        }
+    }
+}
+
 /* A read can start a read-ahead too quickly to be asked about, and a later call then finds those
  * bytes. A file's first fetch makes its reader sleep. So if this file has had none and this call
  * did not sleep, the bytes are those of the file that has been fetching, if that was read

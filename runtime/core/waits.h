@@ -108,6 +108,12 @@ void waits_note(struct thread_state *thread, const struct arguments *arguments,
 /* Makes the parts of the latest POSIX call's time the own ones of the layer's call around it. */
 void waits_hand_up(struct thread_state *thread, enum layer layer);
 
+/* For a call that has just ended, and that spent this fraction of its own time awaiting another
+ * thread. For that time, puts the other thread's parts in the place of this one's. */
+struct timed_call;
+void waits_replace(const struct timed_call *timed, double fraction,
+                   const uint64_t parts[SPLIT_PARTS]);
+
 /* Moves at most `time` of the parts into the counters' split row that has this key. What does not
  * fit is left for another file or direction of the same call. Returns how much was moved. */
 struct file_counters;

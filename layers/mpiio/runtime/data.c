@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "layers/mpiio/runtime/recording.h"
 #include "layers/mpiio/runtime/state.h"
+#include "runtime/core/helper_threads.h"
 #include "runtime/core/requests.h"
 
 /* Where in the file an element of the view ends, or UNKNOWN. */
@@ -178,9 +179,11 @@ ALWAYS_INLINE void begin_data_call(struct data_call *data, struct thread_state *
     if (direction == WRITING)
         data->posix_bytes_written = thread->totals[WRITING].done_by[LAYER_POSIX].bytes;
     timed_call_begin(&data->timed, thread, LAYER_MPIIO, hook, arguments, file);
-    data->collective = unlikely(call->traits & COLLECTIVE)
-                           ? mpiio_arrive(ASIDE(&data->timed), open, COLLECTIVE_DATA)
-                           : NULL;
+    data->collective = NULL;
+    if (unlikely(call->traits & COLLECTIVE)) {
+        data->collective = mpiio_arrive(ASIDE(&data->timed), open, COLLECTIVE_DATA);
+        helpers_begin_awaiting(ASIDE(&data->timed));
+    }
 }
 
 /* Ends the timing, and works out how many bytes were requested. If the call failed, counts the
@@ -189,6 +192,8 @@ ALWAYS_INLINE bool end_data_call(struct data_call *data, struct arguments *argum
 {
     const struct hook *hook = data->timed.hook;
     mpiio_call_end(&data->timed, result);
+    if (unlikely(data->started.traits & COLLECTIVE))
+        data->timed.lower_time = helpers_end_awaiting(ASIDE(&data->timed));
     if (unlikely(data->collective))
         collective_leave(ASIDE(&data->timed), data->collective);
     if (unlikely((int)result != 0)) {
@@ -400,8 +405,10 @@ word mpiio_end_split(struct hook *hook, struct arguments *arguments)
     uint64_t before = status_mark(abi_of(hook->library), status);
     struct timed_call timed;
     timed_call_begin(&timed, thread, LAYER_MPIIO, hook, arguments, open->file);
+    helpers_begin_awaiting(&timed);
     word result = forward(hook, arguments);
     mpiio_call_end(&timed, result);
+    timed.lower_time = helpers_end_awaiting(&timed);
     count_completion(&timed, &open->split, status_bytes(hook->library, status, before),
                      (int)result != 0);
     open->split.file = NULL;
@@ -436,6 +443,9 @@ void count_completion(const struct timed_call *timed, const struct started *star
         __atomic_add_fetch(&started->site->time, timed->end - timed->start, __ATOMIC_RELAXED);
         __atomic_add_fetch(&started->site->posix_copying, take_posix_copying(timed),
                            __ATOMIC_RELAXED);
+        if (has_split(timed))
+            count_site_split(counters, timed, (union cell){0}, started->site->dataset,
+                             started->site->stack);
     }
     count_event(timed, (enum outcome)direction,
                 &(struct transfer){.bytes = bytes, .offset = started->offset});

@@ -4,6 +4,7 @@
  * flight. Otherwise the wrapper looks up each handle before the call. A request has completed if
  * MPI has changed its handle, and its bytes are then read from its status. */
 #include "layers/mpiio/runtime/state.h"
+#include "runtime/core/helper_threads.h"
 
 enum {
     FEW_REQUESTS = 16 /* up to this many, the working memory is on the stack */
@@ -137,8 +138,10 @@ static word complete(struct thread_state *thread, struct hook *hook, struct argu
 
     struct timed_call timed;
     timed_call_begin(&timed, thread, LAYER_MPIIO, hook, arguments, wait.awaited[0].started.file);
+    helpers_begin_awaiting(&timed);
     word result = forward(hook, arguments);
     mpiio_call_end(&timed, result);
+    timed.lower_time = helpers_end_awaiting(&timed);
     for (size_t i = 0; wait.statuses && i < wait.status_count; i++)
         wait.reported[i] =
             status_bytes(hook->library, wait.statuses + i * abi->status_size, wait.saved_counts[i]);

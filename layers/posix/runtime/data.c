@@ -10,6 +10,7 @@
 #include "layers/posix/runtime/recording.h"
 #include "layers/posix/runtime/short_writes.h"
 #include "runtime/core/generations.h"
+#include "runtime/core/helper_threads.h"
 #include "runtime/core/index.h"
 
 #include <aio.h>
@@ -98,6 +99,7 @@ ALWAYS_INLINE void count_data(const struct timed_call *timed, struct open_file o
     struct file_counters *known = counters_of(timed->thread, timed->file, LAYER_POSIX);
     if (unlikely(known->cursor != open.cursor))
         change_cursor(known, open.cursor);
+    helpers_note_transfer(timed, open.caller);
     bool is_collective = open.caller != NO_CALLER && open.caller == timed->file->collective_caller;
     struct file_counters *counters = count_transfer(
         timed, &(struct transfer){direction, bytes, requested, offset, open.caller, is_collective});

@@ -1,0 +1,57 @@
+#include "runtime/core/helper_threads.h"
+
+struct awaiting_call awaiting_call;
+
+static uint64_t share_of(uint64_t ticks, uint64_t part, uint64_t whole)
+{
+    return part < whole ? (uint64_t)((double)ticks * (double)part / (double)whole) : ticks;
+}
+
+void helpers_begin_awaiting(const struct timed_call *timed)
+{
+    awaiting_call.layer = timed->layer;
+    awaiting_call.thread = timed->thread;
+    __atomic_store_n(&awaiting_call.since, timed->start, __ATOMIC_RELEASE);
+}
+
+uint64_t helpers_end_awaiting(const struct timed_call *timed)
+{
+    if (awaiting_call.thread != timed->thread)
+        return timed->lower_time;
+    __atomic_store_n(&awaiting_call.since, 0, __ATOMIC_RELAXED);
+    uint64_t overlap = __atomic_exchange_n(&awaiting_call.overlap, 0, __ATOMIC_RELAXED);
+    uint64_t own = timed->end - timed->start - timed->lower_time;
+    if (!overlap || !own)
+        return timed->lower_time;
+
+    /* Several helpers may have been at work at once. */
+    uint64_t awaited = LESSER(overlap, own);
+    uint64_t waits[SPLIT_PARTS];
+    uint64_t copying = awaited;
+    for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
+        uint64_t ticks = __atomic_exchange_n(&awaiting_call.waits[part], 0, __ATOMIC_RELAXED);
+        waits[part] = share_of(ticks, awaited, overlap);
+        copying = less(copying, waits[part]);
+    }
+    count(&timed->thread->copying, copying);
+    waits_replace(timed, (double)awaited / (double)own, waits);
+    return timed->lower_time + awaited;
+}
+
+void helpers_count_overlap(const struct timed_call *timed, enum layer caller)
+{
+    struct thread_state *thread = timed->thread;
+    uint64_t since = __atomic_load_n(&awaiting_call.since, __ATOMIC_ACQUIRE);
+    if (!since || since >= timed->end || caller != awaiting_call.layer ||
+        thread_is_inside(thread, caller, timed->arguments))
+        return;
+    thread->awaited_from = GREATER(since, timed->start);
+    thread->awaited_until = timed->end;
+    uint64_t overlap = timed->end - thread->awaited_from;
+    for (enum split_part part = 0; has_split(timed) && part < SPLIT_PARTS; part++) {
+        uint64_t ticks = thread->waits.calls[LAYER_POSIX].own[part];
+        __atomic_add_fetch(&awaiting_call.waits[part],
+                           share_of(ticks, overlap, timed->end - timed->start), __ATOMIC_RELAXED);
+    }
+    __atomic_add_fetch(&awaiting_call.overlap, overlap, __ATOMIC_RELAXED);
+}
