@@ -21,10 +21,12 @@ static const char *const functions[ACTIVITIES] = {
     "PyOS_double_to_string PyOS_string_to_double _Py_dg_dtoa _Py_dg_strtod Dragon4_* "
     "PyUnicode_Format PyObject_Format",
     /* Streams that are not known to be formatted, and ADIOS2. */
-    [ACTIVITY_BINDING] = "fwrite fread fputs fgets putc fputc getc fgetc f*_unlocked _IO_fwrite "
-                         "_IO_fread _IO_fputs _IO_fgets "
-                         "_gfortran_st_* _gfortran_transfer_* for_write_seq* for_read_seq* "
-                         "adios2_* _ZN6adios2* _ZNK6adios2*",
+    [ACTIVITY_BINDING] =
+        "fwrite fread fputs fgets putc fputc getc fgetc f*_unlocked _IO_fwrite "
+        "_IO_fread _IO_fputs _IO_fgets "
+        "_gfortran_st_* _gfortran_transfer_* formatted_transfer* _gfortrani_list_formatted_* "
+        "unformatted_read unformatted_write for_write_seq* for_read_seq* "
+        "adios2_* _ZN6adios2* _ZNK6adios2*",
 };
 
 /* For the libraries that do one thing, whose own functions may have lost their names. */

@@ -27,6 +27,7 @@ struct code_file {
     struct elf_symbols symbols;
     ARRAY(const Elf64_Sym *) functions; /* by address */
     ARRAY(Elf64_Sym) aliases;           /* see name_jump_targets() */
+    uint64_t fortran_io[2];             /* its start and end: see find_fortran_io() */
     ARRAY(struct code_facts) facts;
     struct map fact_slots;
 };
@@ -62,6 +63,22 @@ static void name_jump_targets(struct code_file *file)
         APPEND(file->functions, alias);
 }
 
+/* libgfortran's functions for I/O statements also end in jumps, partly through pointers. Its source
+ * files for I/O are linked one after another, so all the code between those functions is for I/O.
+ */
+static void find_fortran_io(struct code_file *file)
+{
+    EACH(function, file->functions) {
+        const Elf64_Sym *symbol = *function;
+        if (!matches_any("_gfortran_st_* _gfortran_transfer_*", ' ',
+                         span_string(file->symbols.names, symbol->st_name)))
+            continue;
+        if (!file->fortran_io[0])
+            file->fortran_io[0] = symbol->st_value;
+        file->fortran_io[1] = symbol->st_value + symbol->st_size;
+    }
+}
+
 static void open_file(struct code_file *file)
 {
     if (elf_open(&file->elf, file->path) != ELF_SOUND) {
@@ -80,6 +97,8 @@ static void open_file(struct code_file *file)
     if (is_c_library(file->path))
         name_jump_targets(file);
     SORT_BY_KEY(file->functions, address_of);
+    if (starts_with(base_name(file->path), "libgfortran"))
+        find_fortran_io(file);
 }
 
 /* A program that is replaced in place keeps its path and its inode, and is still another file. */
@@ -161,6 +180,8 @@ static activity_set activities_at(const struct code_file *file, uint64_t address
         else
             high = middle;
     }
+    if (address >= file->fortran_io[0] && address < file->fortran_io[1])
+        return DOING(BINDING);
     activity_set set = 0;
     bool has_name = false;
     while (after-- > 0) {

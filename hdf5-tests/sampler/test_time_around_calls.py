@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.advice import advice_by_id
-from support.harness import IOLEDGER, PRELOAD, execute
+from support.harness import IOLEDGER, PRELOAD, build, execute
 from support.profiles import Profile, profile, profile_script
 from support.requirements import conda_stack
 from support.times import first_screen, need_samples, own_figures, seconds_in, time_split
@@ -41,6 +41,15 @@ def test_plain_computing_is_not_io():
     need_samples(result)
     assert sum(around(result).values()) < 0.02
     assert "I/O does not hold this program up." in first_screen(result)
+
+
+@pytest.mark.parametrize("scenario, share", [("formatted", 1), ("unformatted", 1), ("matmul", 0)])
+def test_fortrans_statements_are_told_from_its_other_functions(scenario, share):
+    result = profile(build("statements.f90", compiler=["gfortran"]), scenario)
+    need_samples(result)
+    time = own_figures(result)["time"]
+    in_calls = result.report["summary"]["time"]["computing_seconds"]
+    assert sum(around(result).values()) + in_calls == pytest.approx(share * time, abs=time / 4)
 
 
 def test_a_compressor_in_a_child_process():
