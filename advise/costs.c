@@ -225,9 +225,12 @@ static void explain_line(struct advice_list *list, struct finding advice,
                         AS_COUNT("other_calls", work->other_calls),
                         AS_BYTES("bytes", both_ways(work->bytes)),
                         AS_BYTES("mean_size", mean_size)));
-    if (part == in_bindings && work->calls >= MANY_BINDING_CALLS && mean_size <= LARGE_CALL) {
+    /* Fortran's library gathers small statements into large calls by itself. */
+    bool is_in_statements = advice.layer == LAYER_POSIX && advice.language == LANGUAGE_FORTRAN;
+    bool has_small_calls = work->calls >= MANY_BINDING_CALLS && mean_size <= LARGE_CALL;
+    if (part == in_bindings && in_bindings && (has_small_calls || is_in_statements)) {
         advice.id = "small-requests";
-        advice.cause = "bindings";
+        advice.cause = is_in_statements ? "statements" : "bindings";
         advice.payoff = PAYS_ANYWHERE;
         advice.time = advice.time_around = in_bindings;
         advice.cost = 0;

@@ -68,6 +68,20 @@ START_TEST(a_line_that_did_only_part_of_the_formatting_is_given_only_that)
 }
 END_TEST
 
+START_TEST(fortrans_own_time_is_that_of_its_statements_however_large_its_calls_are)
+{
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS, .sampling = SAMPLING_DONE, .cpu_outside = 5 * SECOND,
+            .first_thread_busy = 5 * SECOND);
+    ROW(FRAME, frame, STACK, .function.text = "load", .source.text = "app.f90:7");
+    ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_BINDING, .stack = STACK,
+        .time = 5 * SECOND, .is_first_thread = true, .samples = 1250);
+    USED("/in");
+    ck_assert_str_eq(advice_on_reads(100, 128 * KIB, 1000), "small-requests/statements");
+    ASSERT_HAS(advised_fix(), "whole arrays in one statement");
+}
+END_TEST
+
 START_TEST(a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage)
 {
     ck_assert_str_eq(advice_on_sleeping_in(LAYER_POSIX), "streaming");
@@ -237,6 +251,7 @@ int main(void)
 {
     return RUN_TESTS(
         a_line_that_did_only_part_of_the_formatting_is_given_only_that,
+        fortrans_own_time_is_that_of_its_statements_however_large_its_calls_are,
         a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage,
         a_fifth_of_the_run_gets_a_finding_even_without_a_cure,
         the_run_is_taken_without_its_waits_for_a_processor_between_calls,

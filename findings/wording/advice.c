@@ -14,6 +14,10 @@ static const struct wording findings[] = {
      .evidence = "This line made {calls} reads and writes, of {mean_size} on average. Of their "
                  "{time}, {part} went to the bindings' own code, which runs for each call.",
      .fix = "{@larger_requests}"},
+    {"small-requests/statements",
+     .evidence = "Of this line's {time}, {part} went to Fortran's library, which runs for each "
+                 "statement and each item in it.",
+     .fix = "{@larger_requests}"},
     {"small-requests/split",
      .evidence = "The file's {calls} {layer} {@transfers} select many separate pieces, and became "
                  "{small_calls} POSIX {@transfers} of 10 KiB or less.",
