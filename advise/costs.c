@@ -133,6 +133,14 @@ static int by_weight(const void *a, const void *b)
     return order_of(weight_of(*(struct finding *const *)b), weight_of(*(struct finding *const *)a));
 }
 
+/* Whether the finding is about some small calls of a line that mostly moves large pieces. The time
+ * around that line's calls is then the large pieces'. */
+static bool is_beside_large_calls(const struct finding *finding, const struct line_work *work)
+{
+    return figure_named(finding, "mean_size") &&
+           both_ways(work->bytes) / GREATER(work->calls, 1) >= LARGE_CALL;
+}
+
 void add_time_around(struct line_costs *costs, finding_list findings,
                      bool (*is_a_fault)(const struct finding *))
 {
@@ -144,7 +152,7 @@ void add_time_around(struct line_costs *costs, finding_list findings,
     SORT(candidates, by_weight);
     EACH(candidate, candidates) {
         size_t slot = map_get(&costs->by_key, (*candidate)->line, "");
-        if (slot == MAP_ABSENT)
+        if (slot == MAP_ABSENT || is_beside_large_calls(*candidate, &costs->work.items[slot]))
             continue;
         struct line_work left = costs->work.items[slot];
         struct finding with = **candidate;

@@ -20,11 +20,16 @@ static void begin_python(const char *library, const char *wrapper, uint64_t arou
     USED("/in");
 }
 
-static const char *advice_on_reads(uint64_t calls, uint64_t size, uint64_t time)
+static void add_reads(uint64_t calls, uint64_t size, uint64_t time)
 {
     POSIX(.access.calls = {calls, 0}, .access.bytes = {calls * size, 0}, .access.time = {time, 0},
           .access.sequential = {calls - 1, 0});
     ROW(SITE, site, .stack = STACK, .calls = {calls, 0}, .bytes = {calls * size, 0}, .time = time);
+}
+
+static const char *advice_on_reads(uint64_t calls, uint64_t size, uint64_t time)
+{
+    add_reads(calls, size, time);
     return advice();
 }
 
@@ -79,6 +84,23 @@ START_TEST(fortrans_own_time_is_that_of_its_statements_however_large_its_calls_a
     USED("/in");
     ck_assert_str_eq(advice_on_reads(100, 128 * KIB, 1000), "small-requests/statements");
     ASSERT_HAS(advised_fix(), "whole arrays in one statement");
+}
+END_TEST
+
+/* A line makes 200 tiny reads of one file, and 20 reads of this size of another. */
+static uint64_t saving_of_tiny_reads_beside(uint64_t size)
+{
+    begin_python("adios2", "", SECOND, ACTIVITY_BINDING);
+    add_reads(200, 100, 1000);
+    USED("/large");
+    ck_assert_str_eq(advice_on_reads(20, size, 0), "small-requests");
+    return first_advice()->time;
+}
+
+START_TEST(tiny_calls_get_none_of_the_time_around_the_large_ones_of_their_line)
+{
+    ck_assert_uint_eq(saving_of_tiny_reads_beside(32 * KIB), SECOND + 1000);
+    ck_assert_uint_eq(saving_of_tiny_reads_beside(MIB), 1000);
 }
 END_TEST
 
@@ -252,6 +274,7 @@ int main(void)
     return RUN_TESTS(
         a_line_that_did_only_part_of_the_formatting_is_given_only_that,
         fortrans_own_time_is_that_of_its_statements_however_large_its_calls_are,
+        tiny_calls_get_none_of_the_time_around_the_large_ones_of_their_line,
         a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage,
         a_fifth_of_the_run_gets_a_finding_even_without_a_cure,
         the_run_is_taken_without_its_waits_for_a_processor_between_calls,
