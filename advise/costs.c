@@ -193,6 +193,15 @@ static void explain_work_around(const struct line_costs *costs, struct advice_li
             at_line = costs->work.items[i].around[kind];
         }
     }
+    /* Text goes to no file of HDF5's or netCDF's, although it may be made between their calls. */
+    if (kind == FORMATTING && advice.layer != LAYER_POSIX)
+        advice = (struct finding){.site = advice.site,
+                                  .line = advice.line,
+                                  .command = advice.command,
+                                  .language = advice.language,
+                                  .tool = advice.tool,
+                                  .bytes = UNKNOWN,
+                                  .step = advice.step};
     advice.id = id;
     advice.payoff = PAYS_ANYWHERE;
     advice.cost = 0;

@@ -104,6 +104,18 @@ START_TEST(tiny_calls_get_none_of_the_time_around_the_large_ones_of_their_line)
 }
 END_TEST
 
+START_TEST(text_that_is_made_between_a_librarys_calls_is_not_that_files)
+{
+    begin_python("", "", 5 * SECOND, ACTIVITY_FORMATTING);
+    MPIIO(.access.calls = {10, 0}, .access.bytes = {10 * MIB, 0}, .access.time = {1000, 0});
+    ROW(SITE, site, .layer = LAYER_MPIIO, .stack = STACK, .calls = {10, 0}, .bytes = {10 * MIB, 0},
+        .time = 1000);
+    ck_assert_str_eq(advice(), "text-format");
+    ck_assert_ptr_null(first_advice()->path);
+    ck_assert_str_eq(first_advice()->site, "load (app.py:7)");
+}
+END_TEST
+
 START_TEST(a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage)
 {
     ck_assert_str_eq(advice_on_sleeping_in(LAYER_POSIX), "streaming");
@@ -275,6 +287,7 @@ int main(void)
         a_line_that_did_only_part_of_the_formatting_is_given_only_that,
         fortrans_own_time_is_that_of_its_statements_however_large_its_calls_are,
         tiny_calls_get_none_of_the_time_around_the_large_ones_of_their_line,
+        text_that_is_made_between_a_librarys_calls_is_not_that_files,
         a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage,
         a_fifth_of_the_run_gets_a_finding_even_without_a_cure,
         the_run_is_taken_without_its_waits_for_a_processor_between_calls,
