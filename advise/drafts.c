@@ -182,12 +182,28 @@ uint64_t elapsed_time(const struct subject *subject, uint64_t summed)
     return time;
 }
 
-/* Where waits were not measured, any of the time may have been one. */
-static bool has_waited(const struct subject *subject, uint64_t time)
+/* The time asleep in the calls that open, close or sync a file at a layer that moves no data in
+ * them. That says nothing of how its reads and writes fare. */
+static uint64_t blocked_without_data(const struct call_sites *call_sites)
 {
-    return !subject->summary ||
-           !measures_waits(process_of(subject->profile, subject->summary->file->uses)) ||
-           subject->summary->time.ledger.states[TIME_BLOCKED] > time / 4;
+    uint64_t blocked = 0;
+    EACH(site, call_sites->sites) {
+        if (site->call && has_layer(layers_with(BY_OFFSET), (enum layer)site->row.layer))
+            blocked += or_none(site_waits(call_sites, site)->blocked);
+    }
+    return blocked;
+}
+
+/* Where waits were not measured, any of the time may have been one. `site` may be NULL. */
+static bool has_waited(const struct subject *subject, const struct site *site, uint64_t time)
+{
+    const struct summary *summary = subject->summary;
+    if (!summary || !measures_waits(process_of(subject->profile, summary->file->uses)))
+        return true;
+    uint64_t blocked = summary->time.ledger.states[TIME_BLOCKED];
+    if (blocked > time / 4 && site && !site->call)
+        blocked = less(blocked, blocked_without_data(&summary->call_sites));
+    return blocked > time / 4;
 }
 
 void add_advice(const struct subject *subject, const struct site *site, struct finding advice)
@@ -198,7 +214,7 @@ void add_advice(const struct subject *subject, const struct site *site, struct f
         advice.time = less_queueing(subject, advice.dataset, advice.time);
     if (advice.payoff == PAYS_NOWHERE)
         advice.cost = elapsed_time(subject, take_from(&advice.time, UINT64_MAX));
-    else if (advice.payoff != PAYS_ANYWHERE && has_waited(subject, advice.time))
+    else if (advice.payoff != PAYS_ANYWHERE && has_waited(subject, site, advice.time))
         advice.payoff = PAYS_ANYWHERE;
     if (advice.payoff == PAYS_IF_CALLS_WAIT)
         return;

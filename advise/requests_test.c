@@ -21,6 +21,32 @@ START_TEST(small_requests_must_number_100_and_4_for_each_rank)
 }
 END_TEST
 
+/* A line makes 1,000 scattered writes in four seconds. Either it or the close sleeps for three. */
+static const char *advice_on_disorder_that_sleeps_in(const char *function)
+{
+    made_up_afresh();
+    PROCESS(.flags = PROCESS_MEASURES_WAITS);
+    ROW(FRAME, frame, .stack = 7, .source.text = "app.c:1");
+    USED("/out");
+    POSIX(.access.calls = {0, 1000}, .access.bytes = {0, 64000 * KIB},
+          .access.time = {0, 4 * SECOND}, .access.meta_time = 3 * SECOND,
+          .extent = {0, 64000 * KIB});
+    ROW(SITE, site, .stack = 7, .calls = {0, 1000}, .bytes = {0, 64000 * KIB}, .time = 4 * SECOND);
+    OPERATION(POSIX, "close", .stack = 7, .calls = 1, .time = 3 * SECOND);
+    ROW(SPLIT, split, .calls = function[0] ? SPLIT_OF_OTHER_CALLS : SPLIT_OF_DATA_CALLS,
+        .blocked = 3 * SECOND);
+    ROW(SPLIT, split, .calls = SPLIT_OF_SITE, .function.text = function, .stack = 7,
+        .blocked = 3 * SECOND);
+    return advice();
+}
+
+START_TEST(a_close_that_waited_says_nothing_of_the_writes)
+{
+    ASSERT_HAS(advice_on_disorder_that_sleeps_in(""), "random-access");
+    ck_assert_ptr_null(strstr(advice_on_disorder_that_sleeps_in("close"), "random-access"));
+}
+END_TEST
+
 START_TEST(small_requests_must_be_three_quarters_of_all)
 {
     ck_assert_str_eq(advice_on_sizes(299, 101), "");
@@ -194,6 +220,7 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS(small_requests_must_number_100_and_4_for_each_rank,
+                     a_close_that_waited_says_nothing_of_the_writes,
                      small_requests_must_be_three_quarters_of_all,
                      small_calls_below_a_library_are_its_pieces_unless_they_are_its_metadata,
                      larger_calls_would_not_save_the_time_in_filters,
