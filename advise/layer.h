@@ -16,6 +16,9 @@ struct layer_advice {
      * layers share leave them out. */
     uint64_t (*overhead_calls)(const struct summary *summary, enum direction direction);
 
+    /* The bytes of those calls, if all were independent; else 0. */
+    uint64_t (*overhead_bytes)(const struct summary *summary, enum direction direction);
+
     /* The layer's data calls that it joins with others before it moves anything. */
     uint64_t (*gathered_calls)(const struct summary *summary, enum direction direction);
 

@@ -173,6 +173,8 @@ const char *alignment_hint_for(const struct subject *subject, uint64_t size);
 
 /* The calls that the upper layers made below for their own structures, or UNKNOWN. */
 uint64_t overhead_calls(const struct subject *subject, enum direction direction);
+/* The bytes of those calls, as far as they are known to have been independent. */
+uint64_t overhead_bytes(const struct subject *subject, enum direction direction);
 
 void advise_on_requests(const struct subject *subject);    /* requests.c */
 void advise_on_other_calls(const struct subject *subject); /* other_calls.c */

@@ -204,6 +204,16 @@ uint64_t overhead_calls(const struct subject *subject, enum direction direction)
     return calls;
 }
 
+uint64_t overhead_bytes(const struct subject *subject, enum direction direction)
+{
+    uint64_t bytes = 0;
+    EACH_LAYER(layer) {
+        if (has_layer(subject->seen, layer) && layer_advices[layer]->overhead_bytes)
+            bytes += layer_advices[layer]->overhead_bytes(subject->summary, direction);
+    }
+    return bytes;
+}
+
 uint64_t hosts_sharing(const struct subject *subject)
 {
     const struct profile_file *file = subject->summary->file;

@@ -236,6 +236,14 @@ static uint64_t metadata_calls(const struct summary *summary, enum direction dir
     return hdf5_in(summary)->metadata_calls[direction];
 }
 
+static uint64_t independent_metadata_bytes(const struct summary *summary, enum direction direction)
+{
+    const struct hdf5_row *hdf5 = hdf5_in(summary);
+    return direction == WRITING && hdf5->collective_metadata
+               ? 0
+               : or_none(hdf5->metadata_bytes[direction]);
+}
+
 /* A chunked dataset's pieces have rules of their own. */
 static uint64_t selected_pieces(const struct summary *summary, enum direction direction)
 {
@@ -271,6 +279,7 @@ const struct layer_advice hdf5_advice = {
     .python_binding = "h5py",
     .advise_on_no_file = check_selections,
     .overhead_calls = metadata_calls,
+    .overhead_bytes = independent_metadata_bytes,
     .selected_pieces = selected_pieces,
     .unavoidable_time = unavoidable_time,
     .alignment_hint = alignment_hint,

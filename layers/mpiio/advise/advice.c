@@ -143,11 +143,13 @@ static void check_independent(const struct subject *subject, enum direction dire
     /* Where each call follows the rank's last, a buffer does what a collective call would. */
     bool is_in_order = pieces == calls && mpiio->access.consecutive[direction] >= calls / 4 * 3;
     uint64_t time = mpiio->access.time[direction] / (is_in_order ? 2 : 1);
-    struct finding advice = {"independent-shared-access",
-                             .figures = FIGURES(AS_COUNT("ranks", ranks), AS_COUNT("calls", calls),
-                                                AS_BYTES("mean_size", bytes / calls),
-                                                DIRECTION_FIGURE(direction)),
-                             .explains = "random-access"};
+    struct finding advice = {
+        "independent-shared-access",
+        .figures =
+            FIGURES(AS_COUNT("ranks", ranks), AS_COUNT("calls", calls),
+                    AS_BYTES("mean_size", less(bytes, overhead_bytes(subject, direction)) / calls),
+                    DIRECTION_FIGURE(direction)),
+        .explains = "random-access"};
     advice.payoff =
         is_sieved ? PAYS_ON_PARALLEL_STORAGE : payoff_of_gathering(subject, bytes / pieces);
     if (is_sieved) {

@@ -130,6 +130,21 @@ static const char *advice_on_independent_writes(uint64_t calls, uint64_t size)
     return advice();
 }
 
+START_TEST(the_size_of_independent_writes_leaves_out_hdf5s_metadata)
+{
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        rank_opens(rank, "MPICH");
+        HDF5(.access.calls = {0, 50}, .access.bytes = {0, 4000}, .raw_bytes = {0, 4000},
+             .metadata_calls = {0, 10}, .metadata_bytes = {0, 9000});
+        MPIIO(.access.calls = {0, 60}, .access.bytes = {0, 13000});
+        ROW(FLOW, flow, .layer = LAYER_MPIIO, .caller = LAYER_HDF5, .bytes = {0, 13000});
+        made_up_transfer(LAYER_MPIIO, LAYER_POSIX, 0, 13000);
+    }
+    ck_assert_str_eq(advice(), "independent-shared-access");
+    ASSERT_HAS(advised_evidence(), "100 independent writes of 80 B");
+}
+END_TEST
+
 START_TEST(independent_access_is_a_fault_from_32_calls_for_each_rank_of_under_64_kib)
 {
     ck_assert_str_eq(advice_on_independent_writes(31, 64 * KIB - 1), "");
@@ -348,6 +363,7 @@ int main(void)
                      only_hints_that_are_mpis_and_cannot_act_are_blamed,
                      collective_calls_are_not_aggregated_from_100_pieces,
                      pieces_are_blamed_on_a_buffer_under_64_kib_or_on_ompios_component,
+                     the_size_of_independent_writes_leaves_out_hdf5s_metadata,
                      independent_access_is_a_fault_from_32_calls_for_each_rank_of_under_64_kib,
                      independent_reads_are_a_fault_if_sieving_reads_half_as_much_again,
                      sieved_writes_are_a_fault_if_they_read_a_tenth_or_write_half_as_much_again,
