@@ -61,6 +61,8 @@ activity_set activities_of_code(const char *module, const char *function)
         matches_any("*sched_yield pthread_spin_* gomp_*wait* __kmp_*wait* __kmp_*barrier*", ' ',
                     function))
         set |= SPINS;
+    if (matches_any("PyInit_* PyModule_ExecDef dlopen", ' ', function))
+        set |= LOADS_CODE;
     /* glibc chooses its memcpy for the processor, and exports no name for the one that it chose. */
     if (matches_any("memcpy memmove memset __mem*", ' ', function) ||
         (!function[0] && is_c_library(module)))
@@ -72,6 +74,11 @@ enum activity activity_of_stack(const activity_set *frames, size_t count, activi
 {
     if (wanted == ACTIVITIES_OUTSIDE_CALLS && count && (frames[0] & SPINS))
         return ACTIVITY_WAITING;
+    /* A binding that sets itself up as it is imported does no I/O yet. */
+    for (size_t i = 0; wanted == ACTIVITIES_OUTSIDE_CALLS && i < count; i++) {
+        if (frames[i] & LOADS_CODE)
+            return ACTIVITY_OTHER;
+    }
     /* An unnamed function of glibc's that another module called directly is a memory routine. */
     bool is_copying = (wanted & DOING(COPYING)) && count > 1 && (frames[0] & IN_MEMORY_ROUTINE) &&
                       !(frames[1] & IN_MEMORY_ROUTINE);

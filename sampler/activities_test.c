@@ -31,6 +31,17 @@ START_TEST(the_innermost_known_frame_decides)
 }
 END_TEST
 
+START_TEST(a_binding_that_is_being_imported_does_no_io)
+{
+    ck_assert_int_eq(
+        ACTIVITY_OF(ACTIVITIES_OUTSIDE_CALLS, "/p/h5py/h5t.so", "", "/bin/python", "PyObject_Call"),
+        ACTIVITY_BINDING);
+    ck_assert_int_eq(ACTIVITY_OF(ACTIVITIES_OUTSIDE_CALLS, "/p/h5py/h5t.so", "", "/bin/python",
+                                 "PyModule_ExecDef"),
+                     ACTIVITY_OTHER);
+}
+END_TEST
+
 START_TEST(a_memory_routine_serves_its_caller)
 {
     ck_assert_int_eq(ACTIVITY_OF(ACTIVITIES_INSIDE_CALLS, LIBC, "", "/app", "inflate"),
@@ -76,8 +87,8 @@ END_TEST
 
 int main(void)
 {
-    return RUN_TESTS(the_innermost_known_frame_decides, a_memory_routine_serves_its_caller,
-                     a_library_outside_counted_calls_is_a_binding,
-                     the_users_functions_are_not_taken_for_a_librarys,
-                     python_files_are_known_by_their_packages);
+    return RUN_TESTS(
+        the_innermost_known_frame_decides, a_binding_that_is_being_imported_does_no_io,
+        a_memory_routine_serves_its_caller, a_library_outside_counted_calls_is_a_binding,
+        the_users_functions_are_not_taken_for_a_librarys, python_files_are_known_by_their_packages);
 }
