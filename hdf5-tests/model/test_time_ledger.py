@@ -156,6 +156,16 @@ def test_a_wait_for_a_nonblocking_write_counts_once():
         file["computing"]["copying_seconds"], rel=0.3)
 
 
+def test_a_wait_for_several_helpers_has_its_elapsed_time_and_is_shared_by_bytes():
+    result = profile_ranks("nonblocking_to_several", ranks=1)
+    layers = [result.layer(name, "mpiio") for name in ("data", "1", "2", "3")]
+    others = sum(layer["meta_seconds"] for layer in layers)
+    assert result.job["io_seconds"] - others == pytest.approx(own_figures(result)["writing"],
+                                                              rel=0.15)
+    (tiny,) = [site for site in result.file("3")["sites"] if site["writes"]]
+    assert tiny["posix_copying_seconds"] < layers[0]["write_seconds"] / 100
+
+
 def test_what_hdf5s_computing_was():
     result = profile_script("""if True:
         import h5py, numpy, time

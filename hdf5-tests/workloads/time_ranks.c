@@ -8,6 +8,7 @@
 enum {
     MEBIBYTE = 1 << 20,
     ROUNDS = 8,
+    MOST_FILES = 4,
 };
 
 static int rank;
@@ -70,17 +71,38 @@ static void unequal_turns(void)
     }
 }
 
-/* MPICH has a thread of glibc's do each write, for which the rank waits at once. */
-static void nonblocking(void)
+/* MPICH has a thread of glibc's do each file's writes, for which the rank waits at once. The last
+ * of the files gets tiny writes, if there are several. */
+static void write_nonblocking(int count)
 {
+    MPI_File files[MOST_FILES] = {file};
+    MPI_Request requests[MOST_FILES];
+    MPI_Status statuses[MOST_FILES];
+    for (int i = 1; i < count; i++)
+        CHECK(MPI_File_open(MPI_COMM_SELF, (char[]){(char)('0' + i), 0},
+                            MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &files[i]));
     double start = MPI_Wtime();
-    for (int i = 0; i < 300; i++) {
-        MPI_Request request;
-        CHECK(MPI_File_iwrite_at(file, 0, buffer, sizeof buffer, MPI_BYTE, &request));
+    for (int round = 0; round < 40; round++) {
+        static char large[16 * MEBIBYTE];
+        for (int i = 0; i < count; i++)
+            CHECK(MPI_File_iwrite_at(files[i], 0, large, i == MOST_FILES - 1 ? 8 : sizeof large,
+                                     MPI_BYTE, &requests[i]));
         // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker)
-        CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        CHECK(MPI_Waitall(count, requests, statuses));
     }
     printf("writing=%f\n", MPI_Wtime() - start);
+    for (int i = 1; i < count; i++)
+        CHECK(MPI_File_close(&files[i]));
+}
+
+static void nonblocking(void)
+{
+    write_nonblocking(1);
+}
+
+static void nonblocking_to_several(void)
+{
+    write_nonblocking(MOST_FILES);
 }
 
 /* Every rank has every Nth pair of bytes, so that a collective write is all work on datatypes. */
@@ -108,6 +130,7 @@ int main(int count, char **words)
                                                  SCENARIO(unequal_turns),
                                                  SCENARIO(tiny_pieces),
                                                  SCENARIO(nonblocking),
+                                                 SCENARIO(nonblocking_to_several),
                                                  {0}});
     CHECK(MPI_File_close(&file));
     CHECK(MPI_Finalize());

@@ -20,11 +20,11 @@ uint64_t helpers_end_awaiting(const struct timed_call *timed)
         return timed->lower_time;
     __atomic_store_n(&awaiting_call.since, 0, __ATOMIC_RELAXED);
     uint64_t overlap = __atomic_exchange_n(&awaiting_call.overlap, 0, __ATOMIC_RELAXED);
-    uint64_t own = timed->end - timed->start - timed->lower_time;
-    if (!overlap || !own)
+    if (!overlap)
         return timed->lower_time;
 
-    /* Several helpers may have been at work at once. */
+    /* The call may have made POSIX calls of its own meanwhile. */
+    uint64_t own = timed->end - timed->start - timed->lower_time;
     uint64_t awaited = LESSER(overlap, own);
     uint64_t waits[SPLIT_PARTS];
     uint64_t copying = awaited;
@@ -34,7 +34,7 @@ uint64_t helpers_end_awaiting(const struct timed_call *timed)
         copying = less(copying, waits[part]);
     }
     count(&timed->thread->copying, copying);
-    waits_replace(timed, (double)awaited / (double)own, waits);
+    waits_replace(timed, (double)awaited / (double)GREATER(own, 1), waits);
     return timed->lower_time + awaited;
 }
 
@@ -42,16 +42,20 @@ void helpers_count_overlap(const struct timed_call *timed, enum layer caller)
 {
     struct thread_state *thread = timed->thread;
     uint64_t since = __atomic_load_n(&awaiting_call.since, __ATOMIC_ACQUIRE);
-    if (!since || since >= timed->end || caller != awaiting_call.layer ||
+    if (!since || caller != awaiting_call.layer ||
         thread_is_inside(thread, caller, timed->arguments))
         return;
-    thread->awaited_from = GREATER(since, timed->start);
+    /* Where helpers work side by side, the wait stands for only one of them. */
+    uint64_t covered = __atomic_exchange_n(&awaiting_call.covered, timed->end, __ATOMIC_RELAXED);
+    uint64_t from = GREATER(GREATER(since, covered), timed->start);
+    if (from >= timed->end)
+        return;
+    thread->awaited_from = from;
     thread->awaited_until = timed->end;
-    uint64_t overlap = timed->end - thread->awaited_from;
     for (enum split_part part = 0; has_split(timed) && part < SPLIT_PARTS; part++) {
-        uint64_t ticks = thread->waits.calls[LAYER_POSIX].own[part];
-        __atomic_add_fetch(&awaiting_call.waits[part],
-                           share_of(ticks, overlap, timed->end - timed->start), __ATOMIC_RELAXED);
+        uint64_t ticks = share_of(thread->waits.calls[LAYER_POSIX].own[part], timed->end - from,
+                                  timed->end - timed->start);
+        __atomic_add_fetch(&awaiting_call.waits[part], ticks, __ATOMIC_RELAXED);
     }
-    __atomic_add_fetch(&awaiting_call.overlap, overlap, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&awaiting_call.overlap, timed->end - from, __ATOMIC_RELAXED);
 }

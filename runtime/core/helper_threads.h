@@ -14,7 +14,8 @@ struct awaiting_call {
     uint64_t since; /* 0 if no call is waiting */
     enum layer layer;
     const struct thread_state *thread;
-    uint64_t overlap;            /* the ticks of helpers' calls since then */
+    uint64_t overlap;            /* the ticks since then in which some helper was in a call */
+    uint64_t covered;            /* the end of the last of those calls */
     uint64_t waits[SPLIT_PARTS]; /* the parts of those in which the helpers were off a processor */
 };
 

@@ -287,6 +287,8 @@ void waits_replace(const struct timed_call *timed, double fraction,
     if (!has_split(timed))
         *awaiting = (struct call_split){.noted_at = timed->end, .call_start = timed->start};
     for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
+        /* The other thread's parts are below this layer, and so are none of its own. The
+         * difference may be negative, and the unsigned sums still come out right. */
         uint64_t replaced = (uint64_t)((double)awaiting->own[part] * fraction);
         awaiting->own[part] -= replaced;
         awaiting->whole[part] += parts[part] - replaced;

@@ -83,6 +83,13 @@ static bool has_failed(const struct wait *wait, const struct hook *hook, size_t 
     return error != 0;
 }
 
+/* A wait's time is shared among its file requests by their bytes, and each is taken to cost at
+ * least as much as a page does. */
+static double weight_of_request(const struct awaited *awaited)
+{
+    return (double)or_none(awaited->started.requested) + SMALLEST_PAGE_SIZE;
+}
+
 /* After the call, counts the requests that have completed, and puts the others back into the
  * table. */
 static void count_awaited(struct wait *wait, struct timed_call whole, struct arguments *arguments,
@@ -91,14 +98,19 @@ static void count_awaited(struct wait *wait, struct timed_call whole, struct arg
     const struct hook *hook = whole.hook;
     struct mpi *mpi = mpi_of(hook);
     const void *handles = pointer_argument(arguments, mpiio_call_of(hook)->requests);
-    uint64_t share = (whole.end - whole.start) / wait->awaited_count;
+    double all_weights = 0;
+    for (size_t i = 0; i < wait->awaited_count; i++)
+        all_weights += weight_of_request(&wait->awaited[i]);
+    /* Each request's share ends with the call, so the shares do not cover it. */
+    if ((whole.start ^ whole.end) >> whole.thread->busy_shift)
+        counters_sample(whole.thread, whole.file, whole.start, whole.end);
     for (size_t i = 0; i < wait->awaited_count; i++) {
         const struct awaited *awaited = &wait->awaited[i];
-        /* The time blocked is shared equally among the file requests. */
+        double share = weight_of_request(awaited) / all_weights;
         struct timed_call timed = whole;
         timed.file = awaited->started.file;
-        timed.start = whole.end - share;
-        timed.lower_time = whole.lower_time / wait->awaited_count;
+        timed.start = whole.end - (uint64_t)((double)(whole.end - whole.start) * share);
+        timed.lower_time = (uint64_t)((double)whole.lower_time * share);
         if (handle_in(abi_of(hook->library), handles, awaited->index) == awaited->handle) {
             struct request *request = handle_add(&mpi->requests, awaited->handle, sizeof *request);
             if (request)
