@@ -91,6 +91,30 @@ static void place_blosc(struct line_costs *costs)
             part_of(unplaced, time_in_zarr(costs, i), in_zarr);
 }
 
+static bool is_of_statements(const struct finding *line)
+{
+    return line->layer == LAYER_POSIX && line->language == LANGUAGE_FORTRAN;
+}
+
+/* Fortran's statements also read and write strings, between any two calls. So a line keeps only the
+ * time that its own bytes can have taken in the library's buffer, which larger calls do not pass.
+ */
+static void bound_statements(struct line_costs *costs)
+{
+    enum {
+        LARGEST_BUFFER = 128 << 10,
+        LONGEST_FOR_A_BYTE = 1000, /* nanoseconds */
+    };
+    for (size_t i = 0; i < costs->work.count; i++) {
+        struct line_work *work = &costs->work.items[i];
+        uint64_t bytes = both_ways(work->bytes);
+        bool is_buffered = bytes / GREATER(work->calls, 1) <= LARGEST_BUFFER + LARGEST_BUFFER / 8;
+        if (is_of_statements(&costs->lines.findings.items[i]))
+            work->around[IN_BINDINGS] =
+                is_buffered ? LESSER(work->around[IN_BINDINGS], bytes * LONGEST_FOR_A_BYTE) : 0;
+    }
+}
+
 void finish_line_costs(struct line_costs *costs, const struct profile *profile, uint64_t most)
 {
     uint64_t duration = profile->participants.duration;
@@ -120,6 +144,7 @@ void finish_line_costs(struct line_costs *costs, const struct profile *profile, 
     }
     free(around.lines.items);
     place_blosc(costs);
+    bound_statements(costs);
 }
 
 uint64_t cost_of_line(const struct line_costs *costs, uint64_t line)
@@ -137,7 +162,7 @@ static int by_weight(const void *a, const void *b)
  * around that line's calls is then the large pieces'. */
 static bool is_beside_large_calls(const struct finding *finding, const struct line_work *work)
 {
-    return figure_named(finding, "mean_size") &&
+    return same_text(finding->id, "small-requests") &&
            both_ways(work->bytes) / GREATER(work->calls, 1) >= LARGE_CALL;
 }
 
@@ -243,7 +268,7 @@ static void explain_line(struct advice_list *list, struct finding advice,
                         AS_BYTES("bytes", both_ways(work->bytes)),
                         AS_BYTES("mean_size", mean_size)));
     /* Fortran's library gathers small statements into large calls by itself. */
-    bool is_in_statements = advice.layer == LAYER_POSIX && advice.language == LANGUAGE_FORTRAN;
+    bool is_in_statements = is_of_statements(&advice);
     bool has_small_calls = work->calls >= MANY_BINDING_CALLS && mean_size <= LARGE_CALL;
     if (part == in_bindings && in_bindings && (has_small_calls || is_in_statements)) {
         advice.id = "small-requests";

@@ -73,7 +73,7 @@ START_TEST(a_line_that_did_only_part_of_the_formatting_is_given_only_that)
 }
 END_TEST
 
-START_TEST(fortrans_own_time_is_that_of_its_statements_however_large_its_calls_are)
+static const char *advice_on_statements(uint64_t calls, uint64_t size)
 {
     made_up_afresh();
     PROCESS(.flags = PROCESS_MEASURES_WAITS, .sampling = SAMPLING_DONE, .cpu_outside = 5 * SECOND,
@@ -82,8 +82,15 @@ START_TEST(fortrans_own_time_is_that_of_its_statements_however_large_its_calls_a
     ROW(OUTER_SAMPLES, outer_samples, .activity = ACTIVITY_BINDING, .stack = STACK,
         .time = 5 * SECOND, .is_first_thread = true, .samples = 1250);
     USED("/in");
-    ck_assert_str_eq(advice_on_reads(100, 128 * KIB, 1000), "small-requests/statements");
+    return advice_on_reads(calls, size, 1000);
+}
+
+START_TEST(fortrans_own_time_is_a_lines_only_if_its_bytes_passed_the_buffer)
+{
+    ck_assert_str_eq(advice_on_statements(100, 128 * KIB), "small-requests/statements");
     ASSERT_HAS(advised_fix(), "whole arrays in one statement");
+    ck_assert_str_eq(advice_on_statements(100, 2 * MIB), "");
+    ck_assert_str_eq(advice_on_statements(15, 26), "");
 }
 END_TEST
 
@@ -285,7 +292,7 @@ int main(void)
 {
     return RUN_TESTS(
         a_line_that_did_only_part_of_the_formatting_is_given_only_that,
-        fortrans_own_time_is_that_of_its_statements_however_large_its_calls_are,
+        fortrans_own_time_is_a_lines_only_if_its_bytes_passed_the_buffer,
         tiny_calls_get_none_of_the_time_around_the_large_ones_of_their_line,
         text_that_is_made_between_a_librarys_calls_is_not_that_files,
         a_wait_in_the_librarys_own_code_is_not_blamed_on_the_storage,

@@ -217,6 +217,9 @@ struct around_io around_io_of(const struct profile *profile, const struct select
             own_around += times[around_activities[each]];
         }
         uint64_t on_bytes = times[ACTIVITY_FORMATTING] + times[ACTIVITY_COMPRESSION];
+        /* Without a library above POSIX, the bindings are streams, which may be on strings too. */
+        if (!(profile->processes[i].attached & UPPER_LAYERS))
+            on_bytes += times[ACTIVITY_BINDING];
         uint64_t not_for_io = moved_too_little(&process->row, on_bytes) ? on_bytes : 0;
         around.not_for_io += not_for_io;
         if (own_around > not_for_io)

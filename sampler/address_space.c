@@ -64,8 +64,8 @@ static void name_jump_targets(struct code_file *file)
 }
 
 /* libgfortran's functions for I/O statements also end in jumps, partly through pointers. Its source
- * files for I/O are linked one after another, so all the code between those functions is for I/O.
- */
+ * files for I/O are linked one after another, so all the code between those functions is for such
+ * statements. That includes the ones on strings. */
 static void find_fortran_io(struct code_file *file)
 {
     EACH(function, file->functions) {

@@ -6,8 +6,8 @@ static const struct phrase changes[] = {
     {"larger_requests",
      "Gather the pieces in a buffer and move 1 MiB or more in each call. For stdio, "
      "setvbuf(stream, buffer, _IOFBF, 1 << 20)[?time_around: saves the time in the calls, but not that around them].",
-     .fortran = "Read or write whole arrays in one statement, and do not flush the unit after "
-                "each.[?time_around: If the file is formatted, only form='unformatted' saves the time around the calls.]",
+     .fortran = "[?time_around:If the file is formatted, open it with form='unformatted'. Otherwise move|Move] "
+                "whole arrays in one statement[?is_write:, and do not flush the unit after each].",
      .python = "Gather the pieces and move 1 MiB or more in each call, or open the file with "
                "buffering=1 << 20 and do not flush it."},
     {"flush_call",

@@ -156,7 +156,7 @@ static const struct phrase nco[] = {
     {"header_room",
      "Give {tool} --hdr_pad={header_room:plain} once. That command still moves the data, and later "
      "changes to the file then need not."},
-    {"define_once", "If several commands change the file, make all changes in one. If it is one already, {tool} has no option against this."},
+    {"define_once", "If several commands change the file, make all changes in one. If only one does, {tool} has no option against this."},
     {"repeated-access",
      "Make all selections in one command. To extend a series, append only the new records, with "
      "ncrcat --rec_apn."},
