@@ -19,11 +19,18 @@ static const char *const functions[ACTIVITIES] = {
     "*7num_get* _ZSt8to_chars* _ZSt10from_chars* _ZN3fmt* "
     /* Python's and NumPy's conversions of numbers */
     "PyOS_double_to_string PyOS_string_to_double _Py_dg_dtoa _Py_dg_strtod Dragon4_* "
-    "PyUnicode_Format PyObject_Format",
+    "PyUnicode_Format PyObject_Format "
+    /* R's and Octave's readers */
+    "R_strtod* readtablehead typeconvert _ZN6octave8textscan*",
     /* Streams that are not known to be formatted, and ADIOS2. */
     [ACTIVITY_BINDING] =
         "fwrite fread fputs fgets putc fputc getc fgetc f*_unlocked _IO_fwrite "
-        "_IO_fread _IO_fputs _IO_fgets "
+        "_IO_fread _IO_fputs _IO_fgets getdelim __getdelim "
+        /* C++'s streams, where they move bytes, characters or words as they are */
+        "_ZNSi3get* _ZNSi4read* _ZNSi4peek* _ZNSi6ignore* _ZNSi7getline* _ZNSo3put* _ZNSo5write* "
+        "_ZStrsIc* "
+        /* R's connections */
+        "Rconn_* "
         "_gfortran_st_* _gfortran_transfer_* formatted_transfer* _gfortrani_list_formatted_* "
         "unformatted_read unformatted_write for_write_seq* for_read_seq* "
         "adios2_* _ZN6adios2* _ZNK6adios2*",
@@ -38,7 +45,8 @@ static const char *const modules[ACTIVITIES] = {
         "*/zlib.cpython* */_bz2.* */_lzma.* */numcodecs/*",
     [ACTIVITY_WAITING] =
         "*/libucp.* */libuct* */libfabric* */libpsm* */mca_btl_* */mca_pml_* */mca_coll_*",
-    [ACTIVITY_FORMATTING] = "*/_csv.* */_json.* */pandas/_libs/parsers.* */pandas/_libs/writers.*",
+    [ACTIVITY_FORMATTING] = "*/_csv.* */_json.* */pandas/_libs/parsers.* */pandas/_libs/writers.* "
+                            "*/_fmm_core.*",
     [ACTIVITY_BINDING] = "*/_pickle.* */h5py/* */netCDF4/* */tables/* */adios2/* */libadios*",
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)

@@ -39,7 +39,7 @@ static struct sort_key address_of(const void *item, const void *unused)
     return (struct sort_key){{~symbol->st_value}}; /* the lowest first */
 }
 
-/* glibc's vsnprintf, vfprintf and their kin only jump to functions that it does not export, and so
+/* glibc's vsnprintf, strtod and their kin only jump to functions that it does not export, and so
  * leave no name on the stack. Each such function is given the name of the one that jumps to it. */
 static void name_jump_targets(struct code_file *file)
 {
@@ -47,7 +47,8 @@ static void name_jump_targets(struct code_file *file)
     EACH(function, file->functions) {
         Elf64_Sym symbol = **function;
         if (symbol.st_size > LONGEST_JUMPING_FUNCTION ||
-            !strstr(span_string(file->symbols.names, symbol.st_name), "printf"))
+            !matches_any("*printf* *strto?* *scanf", ' ',
+                         span_string(file->symbols.names, symbol.st_name)))
             continue;
         struct span code = elf_at(&file->elf, symbol.st_value);
         for (size_t at = 0; at + JUMP_SIZE <= LESSER(code.size, symbol.st_size); at++) {

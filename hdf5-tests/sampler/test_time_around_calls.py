@@ -52,6 +52,23 @@ def test_fortrans_statements_are_told_from_its_other_functions(scenario, share):
     assert sum(around(result).values()) + in_calls == pytest.approx(share * time, abs=time / 4)
 
 
+def profile_reader(way, *flags):
+    Path("data").write_text("".join(f"{number / 7}\n" for number in range(100_000)))
+    return profile(build("readers.cpp", *flags, compiler=["g++"]), way)
+
+
+def assert_all_its_time_is_found(result):
+    need_samples(result)
+    in_calls = result.report["summary"]["time"]["computing_seconds"]
+    assert sum(around(result).values()) + in_calls == pytest.approx(own_figures(result)["time"],
+                                                                    rel=0.35)
+
+
+@pytest.mark.parametrize("way", ["words", "pieces", "lines", "numbers"])
+def test_the_usual_ways_of_reading_a_stream(way):
+    assert_all_its_time_is_found(profile_reader(way))
+
+
 def test_a_compressor_in_a_child_process():
     result = profile_script("""if True:
         import random, resource, subprocess
