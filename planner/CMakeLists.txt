@@ -6,7 +6,7 @@ if(IOLEDGER_HAS_DECODER)
 endif()
 layer_sources(searchers search.c)
 add_library(planner STATIC ${decoder} ${searchers} code.c library_search.c prologues.c prediction.c search.c
-  static_program.c system_calls.c unwind_index.c)
+  static_program.c system_calls.c)
 target_link_libraries(planner PUBLIC job survey $<TARGET_NAME_IF_EXISTS:zydis>)
 target_compile_definitions(planner PRIVATE IOLEDGER_HAS_DECODER=${IOLEDGER_HAS_DECODER})
 

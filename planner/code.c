@@ -3,7 +3,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "planner/decoder.h"
-#include "planner/unwind_index.h"
+#include "survey/unwind_index.h"
 
 enum {
     LONGEST_TEXT = 512,

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "survey/elf.h"
 #include "survey/survey.h"
+#include "survey/unwind_index.h"
 #include "survey/unwind_rules.h"
 
 #include <inttypes.h>
@@ -28,6 +29,7 @@ struct code_file {
     ARRAY(const Elf64_Sym *) functions; /* by address */
     ARRAY(Elf64_Sym) aliases;           /* see name_jump_targets() */
     uint64_t fortran_io[2];             /* its start and end: see find_fortran_io() */
+    byte_array own_unwind_tables;       /* see make_unwind_tables() */
     ARRAY(struct code_facts) facts;
     struct map fact_slots;
 };
@@ -80,6 +82,24 @@ static void find_fortran_io(struct code_file *file)
     }
 }
 
+/* For a fully static program, which has no index of its unwind entries. Makes one in which address
+ * 0 is the index's own start, and puts a copy of the entries behind it. */
+static byte_array make_unwind_tables(const struct elf *elf)
+{
+    struct span section = elf_section(elf, ".eh_frame");
+    unwind_entries entries = {0};
+    list_unwind_entries(&entries, elf, 0);
+    if (!entries.count)
+        return (byte_array){0};
+    uint64_t distance = unwind_index_size(entries.count) - elf_address_of(elf, section.bytes);
+    EACH(entry, entries)
+        entry->entry += distance;
+    byte_array tables = make_unwind_index(entries, 0);
+    append_bytes(&tables, section.bytes, section.size);
+    free(entries.items);
+    return tables;
+}
+
 static void open_file(struct code_file *file)
 {
     if (elf_open(&file->elf, file->path) != ELF_SOUND) {
@@ -95,6 +115,8 @@ static void open_file(struct code_file *file)
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
             APPEND(file->functions, symbol);
     }
+    if (file->functions.count && !elf_segment(&file->elf, PT_GNU_EH_FRAME))
+        file->own_unwind_tables = make_unwind_tables(&file->elf);
     if (is_c_library(file->path))
         name_jump_targets(file);
     SORT_BY_KEY(file->functions, address_of);
@@ -195,8 +217,12 @@ static activity_set activities_at(const struct code_file *file, uint64_t address
     return has_name ? set : activities_of_code(file->path, "");
 }
 
-static bool find_rules(const struct elf *elf, uint64_t address, struct unwind_rules *rules)
+static bool find_rules(const struct code_file *file, uint64_t address, struct unwind_rules *rules)
 {
+    const uint8_t *own = file->own_unwind_tables.items;
+    if (own)
+        return unwind_rules_at(own, (uintptr_t)own + address, rules);
+    const struct elf *elf = &file->elf;
     struct function_index index = elf_function_index(elf);
     size_t number = function_number(&index, address);
     if (number == SIZE_MAX || !function_bounds(&index, number).size)
@@ -221,7 +247,7 @@ static struct code_facts learn_facts(struct code_file *file, uint64_t offset)
             continue;
         uint64_t address = offset - segment->p_offset + segment->p_vaddr;
         facts.activities = activities_at(file, address);
-        facts.has_rules = find_rules(&file->elf, address, &facts.rules);
+        facts.has_rules = find_rules(file, address, &facts.rules);
     }
     return facts;
 }

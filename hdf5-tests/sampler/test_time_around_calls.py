@@ -69,6 +69,10 @@ def test_the_usual_ways_of_reading_a_stream(way):
     assert_all_its_time_is_found(profile_reader(way))
 
 
+def test_a_fully_static_program_is_unwound():
+    assert_all_its_time_is_found(profile_reader("numbers", "-static"))
+
+
 def test_a_compressor_in_a_child_process():
     result = profile_script("""if True:
         import random, resource, subprocess

@@ -2,8 +2,8 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "planner/unwind_index.h"
 #include "survey/injection.h"
+#include "survey/unwind_index.h"
 
 #define CALL(tracee, name, ...) tracee_call(tracee, SYS_##name, (const uint64_t[6]){__VA_ARGS__})
 

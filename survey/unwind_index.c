@@ -1,4 +1,4 @@
-#include "planner/unwind_index.h"
+#include "survey/unwind_index.h"
 
 #include <string.h>
 

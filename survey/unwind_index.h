@@ -1,7 +1,7 @@
 /* Making the sorted index of unwind entries, .eh_frame_hdr, that GCC leaves out of a fully static
- * link. Without it, neither the search nor the runtime's unwinder can find a function's entry. */
-#ifndef IOLEDGER_PLANNER_UNWIND_INDEX_H
-#define IOLEDGER_PLANNER_UNWIND_INDEX_H
+ * link. Without it, neither the search nor an unwinder can find a function's entry. */
+#ifndef IOLEDGER_SURVEY_UNWIND_INDEX_H
+#define IOLEDGER_SURVEY_UNWIND_INDEX_H
 
 #include "base/heap.h"
 #include "survey/elf.h"
