@@ -311,6 +311,7 @@ enum sampling {
     SAMPLING_TURNED_OFF,
     SAMPLING_WITHOUT_PYTHON, /* done, but its Python frames could not be read */
     SAMPLING_NOT_BY_REGION,  /* never in a log: only one region of it is being shown */
+    SAMPLING_NO_SYMBOLS,
     SAMPLINGS
 };
 

@@ -174,6 +174,17 @@ bool address_space_read(struct address_space *space, const char *wanted)
     return has_wanted;
 }
 
+bool address_space_has_names(struct address_space *space, struct code_files *files)
+{
+    EACH(mapping, space->mappings) {
+        if (!mapping->file)
+            mapping->file = file_for(files, mapping->path);
+        if (mapping->file->functions.count)
+            return true;
+    }
+    return false;
+}
+
 void address_space_free(struct address_space *space)
 {
     EACH(mapping, space->mappings)

@@ -115,6 +115,8 @@ static enum sampling begin_thread(struct sampler *sampler, struct watched *proce
     sampler->has_probed = true;
     if (sampler->obstacle != SAMPLING_DONE)
         return sampler->obstacle;
+    if (!address_space_has_names(&process->space, &sampler->files))
+        return SAMPLING_NO_SYMBOLS;
     if (sampler->events >= sampler->most_events)
         return SAMPLING_NO_MEMORY;
 

@@ -32,6 +32,8 @@ const char *why_not_sampled(enum sampling sampling)
             "the processes and threads were too short, or too many, to be sampled",
         [SAMPLING_FORBIDDEN] =
             "this system does not allow perf_event_open (see kernel.perf_event_paranoid)",
+        [SAMPLING_NO_SYMBOLS] =
+            "the program is fully static and stripped, so its functions have no names",
         [SAMPLING_NO_MEMORY] = "there was too little locked memory for sampling (see ulimit -l)",
         [SAMPLING_NOT_BY_REGION] = "samples are not kept by region",
         [SAMPLING_TURNED_OFF] = "sampling was turned off",

@@ -73,6 +73,12 @@ def test_a_fully_static_program_is_unwound():
     assert_all_its_time_is_found(profile_reader("numbers", "-static"))
 
 
+def test_a_stripped_static_programs_time_around_its_calls_is_unknown():
+    result = profile_reader("numbers", "-static", "-s")
+    assert around(result) == NOTHING_KNOWN
+    assert "stripped" in result.report["summary"]["around_io_unknown_because"]
+
+
 def test_a_compressor_in_a_child_process():
     result = profile_script("""if True:
         import random, resource, subprocess
