@@ -8,7 +8,7 @@
 
 #include "records/rows.h"
 
-/* A bit for each activity, and four more. */
+/* A bit for each activity, and five more. */
 typedef unsigned activity_set;
 
 #define DOING(activity) (1U << ACTIVITY_##activity)
@@ -18,6 +18,7 @@ enum {
     IN_MEMORY_ROUTINE = 2U << ACTIVITIES, /* memcpy or the like, which serves whoever called it */
     SPINS = 4U << ACTIVITIES, /* a thread that is in this very code is waiting for other threads */
     LOADS_CODE = 8U << ACTIVITIES, /* it loads a library, or sets a Python extension up */
+    CALLS_BACK = 16U << ACTIVITIES, /* the profiler's code that runs a callback of the program's */
     ACTIVITIES_INSIDE_CALLS = DOING(COMPRESSION) | DOING(CONVERSION) | DOING(SELECTIONS) |
                               DOING(METADATA) | DOING(COPYING) | DOING(DATATYPES) | DOING(WAITING),
     ACTIVITIES_OUTSIDE_CALLS =

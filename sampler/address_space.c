@@ -22,13 +22,19 @@ struct code_facts {
     struct unwind_rules rules;
 };
 
+struct code_range {
+    uint64_t start;
+    uint64_t size;
+};
+
 struct code_file {
     char *path;
     struct elf elf;
     struct elf_symbols symbols;
     ARRAY(const Elf64_Sym *) functions; /* by address */
     ARRAY(Elf64_Sym) aliases;           /* see name_jump_targets() */
-    uint64_t fortran_io[2];             /* its start and end: see find_fortran_io() */
+    struct code_range fortran_io; /* see find_fortran_io() */
+    struct code_range callbacks; /* CALLBACK_SECTION */
     byte_array own_unwind_tables;       /* see make_unwind_tables() */
     ARRAY(struct code_facts) facts;
     struct map fact_slots;
@@ -76,9 +82,9 @@ static void find_fortran_io(struct code_file *file)
         if (!matches_any("_gfortran_st_* _gfortran_transfer_*", ' ',
                          span_string(file->symbols.names, symbol->st_name)))
             continue;
-        if (!file->fortran_io[0])
-            file->fortran_io[0] = symbol->st_value;
-        file->fortran_io[1] = symbol->st_value + symbol->st_size;
+        if (!file->fortran_io.start)
+            file->fortran_io.start = symbol->st_value;
+        file->fortran_io.size = symbol->st_value + symbol->st_size - file->fortran_io.start;
     }
 }
 
@@ -117,6 +123,9 @@ static void open_file(struct code_file *file)
     }
     if (file->functions.count && !elf_segment(&file->elf, PT_GNU_EH_FRAME))
         file->own_unwind_tables = make_unwind_tables(&file->elf);
+    struct span callbacks = elf_section(&file->elf, CALLBACK_SECTION);
+    if (callbacks.size)
+        file->callbacks = (struct code_range){elf_address_of(&file->elf, callbacks.bytes), callbacks.size};
     if (is_c_library(file->path))
         name_jump_targets(file);
     SORT_BY_KEY(file->functions, address_of);
@@ -214,7 +223,9 @@ static activity_set activities_at(const struct code_file *file, uint64_t address
         else
             high = middle;
     }
-    if (address >= file->fortran_io[0] && address < file->fortran_io[1])
+    if (address - file->callbacks.start < file->callbacks.size)
+        return CALLS_BACK;
+    if (address - file->fortran_io.start < file->fortran_io.size)
         return DOING(BINDING);
     activity_set set = 0;
     bool has_name = false;
@@ -303,7 +314,9 @@ size_t unwind_sample(struct address_space *space, struct code_files *files,
     for (size_t count = 1;; count++) {
         struct code_facts facts = facts_at(space, files, address, sample->time);
         const struct unwind_rules *rules = &facts.rules;
-        frames[count - 1] = facts.activities;
+        if ((facts.activities & CALLS_BACK) && count > 1)
+            return count - 1;
+        frames[count - 1] = facts.activities & CALLS_BACK ? IN_RUNTIME : facts.activities;
         if (count == MOST_SAMPLED_FRAMES || !facts.has_rules || rules->is_first)
             return count;
 

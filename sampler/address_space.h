@@ -42,7 +42,8 @@ bool address_space_read(struct address_space *space, const char *wanted);
 bool address_space_has_names(struct address_space *space, struct code_files *files);
 void address_space_free(struct address_space *space);
 
-/* Fills in `frames`, the innermost first, and returns their number. */
+/* Fills in `frames`, the innermost first, and returns their number. In a callback of the program's, they
+ * end with that. */
 size_t unwind_sample(struct address_space *space, struct code_files *files,
                      const struct sample *sample, activity_set frames[MOST_SAMPLED_FRAMES]);
 

@@ -130,4 +130,8 @@ enum route survey_route(const struct survey *survey, enum layer layer, enum obst
 /* Whether a library of this name is glibc, or a part that glibc once kept apart. */
 bool is_c_library(const char *name);
 
+/* The runtime's section for the functions that call the program back in the middle of a call. It
+ * tells the sampler, even if the runtime is stripped, that the frames inside are in no call. */
+#define CALLBACK_SECTION "ioledger_callbacks"
+
 #endif

@@ -4,12 +4,14 @@ import resource
 import sys
 from pathlib import Path
 
+import h5py
+import numpy
 import pytest
 
 from support.advice import advice_by_id
 from support.harness import IOLEDGER, PRELOAD, build, execute
 from support.profiles import Profile, profile, profile_script
-from support.requirements import conda_stack
+from support.requirements import conda_stack, need
 from support.times import first_screen, need_samples, own_figures, seconds_in, time_split
 
 NOTHING_KNOWN = dict.fromkeys(["formatting", "compression", "binding"])
@@ -77,6 +79,16 @@ def test_a_stripped_static_programs_time_around_its_calls_is_unknown():
     result = profile_reader("numbers", "-static", "-s")
     assert around(result) == NOTHING_KNOWN
     assert "stripped" in result.report["summary"]["around_io_unknown_because"]
+
+
+def test_formatting_in_the_callback_of_an_iteration():
+    """h5dump prints each dataset from inside H5Literate."""
+    need("h5dump")
+    with h5py.File("data", "w") as file:
+        file["x"] = numpy.arange(1_000_000) / 7
+    result = profile("h5dump", "-o", "text", "data")
+    need_samples(result)
+    assert around(result)["formatting"] > 0.05
 
 
 def test_a_compressor_in_a_child_process():
