@@ -12,7 +12,7 @@ static const char *const functions[ACTIVITIES] = {
         /* C's, with the fortified and internal forms */
     "*printf *printf_chk *printf_internal __printf_* *scanf *scanf_internal strtod strtod_l strtof "
     "strtold "
-    "strtol strtoll strtoul strtoull __strto*_l __strto*_internal __isoc23_strto* atof atoi atol "
+    "strtol strtoll strtoul strtoull __strto*_l *__strto*_internal __isoc23_strto* atof atoi atol "
     "?cvt "
     /* C++'s streams, <charconv> and {fmt} */
     "_ZNSo9_M_insert* _ZNSolsE* _ZNSi10_M_extract* _ZNSirsE* _ZSt7getline* *7num_put* "
