@@ -33,8 +33,8 @@ struct code_file {
     struct elf_symbols symbols;
     ARRAY(const Elf64_Sym *) functions; /* by address */
     ARRAY(Elf64_Sym) aliases;           /* see name_jump_targets() */
-    struct code_range fortran_io; /* see find_fortran_io() */
-    struct code_range callbacks; /* CALLBACK_SECTION */
+    struct code_range fortran_io;       /* see find_fortran_io() */
+    struct code_range callbacks;        /* CALLBACK_SECTION */
     byte_array own_unwind_tables;       /* see make_unwind_tables() */
     ARRAY(struct code_facts) facts;
     struct map fact_slots;
@@ -125,7 +125,8 @@ static void open_file(struct code_file *file)
         file->own_unwind_tables = make_unwind_tables(&file->elf);
     struct span callbacks = elf_section(&file->elf, CALLBACK_SECTION);
     if (callbacks.size)
-        file->callbacks = (struct code_range){elf_address_of(&file->elf, callbacks.bytes), callbacks.size};
+        file->callbacks =
+            (struct code_range){elf_address_of(&file->elf, callbacks.bytes), callbacks.size};
     if (is_c_library(file->path))
         name_jump_targets(file);
     SORT_BY_KEY(file->functions, address_of);
@@ -188,7 +189,7 @@ bool address_space_has_names(struct address_space *space, struct code_files *fil
     EACH(mapping, space->mappings) {
         if (!mapping->file)
             mapping->file = file_for(files, mapping->path);
-        if (mapping->file->functions.count)
+        if (mapping->file->functions.count && activities_of_code(mapping->path, "") != IN_RUNTIME)
             return true;
     }
     return false;

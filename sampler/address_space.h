@@ -38,12 +38,12 @@ struct address_space {
 
 /* Reads the process's mappings. Returns whether a file with this base name is among them. */
 bool address_space_read(struct address_space *space, const char *wanted);
-/* Whether any of the process's code has the names by which samples are told apart. */
+/* Whether any of the program's code has the names by which samples are told apart. */
 bool address_space_has_names(struct address_space *space, struct code_files *files);
 void address_space_free(struct address_space *space);
 
-/* Fills in `frames`, the innermost first, and returns their number. In a callback of the program's, they
- * end with that. */
+/* Fills in `frames`, the innermost first, and returns their number. In a callback of the program's,
+ * they end with that. */
 size_t unwind_sample(struct address_space *space, struct code_files *files,
                      const struct sample *sample, activity_set frames[MOST_SAMPLED_FRAMES]);
 
