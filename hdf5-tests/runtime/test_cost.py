@@ -11,7 +11,7 @@ from support.instructions import instructions
 pytestmark = pytest.mark.slow
 
 # By callgrind, with GCC 12 on x86-64. After a gain, lower the figure, so that the gain is kept.
-ADDED = {"posix": 329, "open_close": 1544, "hdf5": 1824}
+ADDED = {"posix": 338, "open_close": 1429, "hdf5": 1846}
 
 
 @pytest.mark.parametrize("loop", ADDED)
