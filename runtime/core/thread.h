@@ -28,8 +28,8 @@ struct context {
     const struct arguments *arguments; /* NULL if there is none */
     word return_address;               /* to tell a frame that is still there from a stale one */
     word frame_pointer;
-    uint64_t
-        copying_counted; /* how much of the thread's `copying` is not, or no longer, the call's */
+    /* The thread's `copying` when the call began, plus what the call's sites have been given. */
+    uint64_t copying_counted;
     /* The name of the file that the call opens, and another that it may pass down for it. */
     const char *opening[2];
     struct file *opened; /* the file that a lower layer opened under either name */

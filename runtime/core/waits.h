@@ -64,9 +64,8 @@ struct thread_waits {
     unsigned quiet_readings; /* since `long_interval` last changed */
     bool is_reading;
     uint64_t first_cpu;
-    uint64_t off_in_calls; /* ticks off a processor inside calls */
-    uint64_t
-        storage_in_calls; /* bytes that calls fetched from storage, and not their page faults */
+    uint64_t off_in_calls;     /* ticks off a processor inside calls */
+    uint64_t storage_in_calls; /* bytes fetched from storage for calls, not for faults */
     uint64_t runnable_outside; /* ticks waiting for a processor outside calls */
     uint64_t last_reading;     /* the tick at which the kernel was last asked */
     struct posix_row *fetcher; /* of the file that was last found to fetch from storage, or NULL */
@@ -105,7 +104,8 @@ struct own_ticks waits_own_ticks(struct thread_state *thread, const struct argum
 void waits_note(struct thread_state *thread, const struct arguments *arguments,
                 enum split_part part, uint64_t ticks);
 
-/* Makes the parts of the latest POSIX call's time the own ones of the layer's call around it. */
+/* Hands the latest POSIX call's waits to the call of this layer that it was made in, as that
+ * call's own. */
 void waits_hand_up(struct thread_state *thread, enum layer layer);
 
 /* For a call that has just ended, and that spent this fraction of its own time awaiting another
