@@ -162,13 +162,14 @@ void call_sites_add_operation(struct call_sites *call_sites, const struct profil
         same->costliest = site;
 }
 
-/* Adds to the waits of a site that has been added. `function` is NULL for reads and writes. */
-static void add_waits(struct call_sites *call_sites, const struct profile *profile,
+/* Adds to the waits of a site that has been added. `function` is NULL for reads and writes. False
+ * if there is no such site. */
+static bool add_waits(struct call_sites *call_sites, const struct profile *profile,
                       const struct file_use *use, struct site_row place, const char *function,
                       struct site_waits waits)
 {
     if (call_sites->has_only_operations)
-        return;
+        return false;
     struct site_row row;
     row_clear(TABLE_SITE, &row);
     row.layer = place.layer;
@@ -180,6 +181,7 @@ static void add_waits(struct call_sites *call_sites, const struct profile *profi
     struct site *total = site.path->count ? find_site(call_sites, site, false) : NULL;
     if (total)
         add_up_waits(call_sites, total, waits);
+    return total != NULL;
 }
 
 void call_sites_add_split(struct call_sites *call_sites, const struct profile *profile,
@@ -192,6 +194,57 @@ void call_sites_add_split(struct call_sites *call_sites, const struct profile *p
             (struct site_waits){row->blocked, row->runnable, row->compression, row->conversion});
 }
 
+static uint64_t key_of_path(const struct call_path *path)
+{
+    return quick_hash(path->line, path->callers);
+}
+
+static void add_inner_arrival(struct call_sites *call_sites, const struct profile *profile,
+                              const struct arrival *arrival)
+{
+    struct site_row row;
+    row_clear(TABLE_SITE, &row);
+    row.stack = arrival->row.stack;
+    const struct call_path *path = site_at(profile, arrival->use, row).path;
+    if (!path->count)
+        return;
+    size_t slot =
+        map_intern(&call_sites->inner_slots, key_of_path(path), "", call_sites->inner.count);
+    struct inner_collectives *inner = ITEM_AT(call_sites->inner, slot);
+    inner->time += arrival->row.time;
+    inner->late += arrival->wait;
+}
+
+/* NULL if no collective calls were made inside the site's. */
+static struct inner_collectives *inner_of(const struct call_sites *call_sites,
+                                          const struct site *site)
+{
+    size_t slot = site->path->count ? map_get(&call_sites->inner_slots, key_of_path(site->path), "")
+                                    : MAP_ABSENT;
+    return slot == MAP_ABSENT ? NULL : &call_sites->inner.items[slot];
+}
+
+/* One stack may have a site for each of many variables. They share by their times. */
+static void share_inner_collectives(struct call_sites *call_sites)
+{
+    if (!call_sites->inner.count)
+        return;
+    EACH(site, call_sites->sites) {
+        struct inner_collectives *inner = inner_of(call_sites, site);
+        if (inner)
+            inner->site_time += or_none(site->row.time);
+    }
+    EACH(site, call_sites->sites) {
+        const struct inner_collectives *inner = inner_of(call_sites, site);
+        uint64_t time = or_none(site->row.time);
+        if (inner)
+            add_up_waits(
+                call_sites, site,
+                (struct site_waits){.collective = part_of(inner->time, time, inner->site_time),
+                                    .late = part_of(inner->late, time, inner->site_time)});
+    }
+}
+
 void call_sites_add_arrival(struct call_sites *call_sites, const struct profile *profile,
                             const struct arrival *arrival)
 {
@@ -199,9 +252,11 @@ void call_sites_add_arrival(struct call_sites *call_sites, const struct profile 
     struct site_row place = {0, row->layer, row->dataset, row->stack};
     struct site_waits waits = {.collective = row->time, .late = arrival->wait};
     /* A call that waits for requests moves data, and is still a site of its own function. */
-    add_waits(call_sites, profile, arrival->use, place, row->function.text, waits);
+    bool has_site = add_waits(call_sites, profile, arrival->use, place, row->function.text, waits);
     if (row->kind == COLLECTIVE_DATA)
-        add_waits(call_sites, profile, arrival->use, place, NULL, waits);
+        has_site |= add_waits(call_sites, profile, arrival->use, place, NULL, waits);
+    if (!has_site && !call_sites->has_only_operations)
+        add_inner_arrival(call_sites, profile, arrival);
 }
 
 /* Sites of equal time are in the order of their rows' keys, which begin with these three. */
@@ -265,6 +320,7 @@ void call_sites_finish(struct call_sites *call_sites, const struct time_accounts
     SORT_BY_KEY(call_sites->sites, time_of_site, by_site_key);
     SORT(call_sites->operations, by_operation_time);
     chain_sites(call_sites);
+    share_inner_collectives(call_sites);
     call_sites->shares = site_shares_of(call_sites, file);
     EACH(site, call_sites->sites) {
         size_t slot = map_intern(lines, site->line, "", call_sites->lines.count);
@@ -302,7 +358,9 @@ void call_sites_clear(struct call_sites *call_sites)
 {
     call_sites->sites.count = call_sites->lines.count = call_sites->operations.count = 0;
     call_sites->waits.count = call_sites->first_on_dataset.count = 0;
+    call_sites->inner.count = 0;
     map_clear(&call_sites->dataset_numbers);
+    map_clear(&call_sites->inner_slots);
 }
 
 void call_sites_free(struct call_sites *call_sites)
@@ -311,6 +369,8 @@ void call_sites_free(struct call_sites *call_sites)
     free(call_sites->lines.items);
     free(call_sites->operations.items);
     free(call_sites->waits.items);
+    free(call_sites->inner.items);
+    map_free(&call_sites->inner_slots);
     map_free(&call_sites->slots);
     map_free(&call_sites->dataset_numbers);
     free(call_sites->first_on_dataset.items);

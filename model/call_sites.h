@@ -49,6 +49,12 @@ struct operation {
     struct site costliest; /* the most expensive site; its time is 0 if layers made every call */
 };
 
+struct inner_collectives {
+    uint64_t time;
+    uint64_t late;      /* the part of that before the last rank had arrived */
+    uint64_t site_time; /* of the sites that they were made in */
+};
+
 /* What is known only for a whole file, and has to be shared among its sites (site_time.h). */
 struct site_shares {
     uint64_t collective_time;          /* of all sites, less their waits for late ranks */
@@ -62,6 +68,10 @@ struct call_sites {
     ARRAY(struct line) lines;
     ARRAY(struct operation) operations;
     ARRAY(struct site_waits) waits;
+    /* The collective calls that a higher layer made for the program, by the program's stack. They
+     * are shared among that stack's sites in call_sites_finish(). */
+    ARRAY(struct inner_collectives) inner;
+    struct map inner_slots;
     struct map slots;
     /* Each dataset's sites are a chain, so that a file of a million datasets is not searched whole
      * for one. Until call_sites_finish(), a chain has only the first few, and `slots` the rest. */

@@ -187,6 +187,29 @@ START_TEST(the_wait_for_the_last_rank_is_peer_time_and_the_rest_is_unknown)
 }
 END_TEST
 
+START_TEST(a_line_that_calls_pnetcdf_has_the_waits_of_the_mpi_calls_inside)
+{
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        uint64_t time = rank ? SECOND : 7 * SECOND;
+        PROCESS(MEASURED, .ranks = 2, .rank = rank, .step = 2, .started = SECOND);
+        ROW(FRAME, frame, .stack = 7, .source.text = "app.c:1");
+        USED("/out");
+        MPIIO(.access.time = {0, time});
+        ROW(SITE, site, .layer = LAYER_PNETCDF, .dataset.text = "/a", .stack = 7, .time = time / 4);
+        ROW(SITE, site, .layer = LAYER_PNETCDF, .dataset.text = "/b", .stack = 7,
+            .time = time / 4 * 3);
+        ROW(COLLECTIVE, collective, .layer = LAYER_MPIIO, .function.text = "write_all", .stack = 7,
+            .kind = COLLECTIVE_DATA, .ranks = 2, .calls = 10, .time = time,
+            .mean_arrival = (1 + rank) * SECOND);
+    }
+    const struct summary *summary = summed_up();
+    ASSERT_STATES(&summary->call_sites.lines.items->time, [TIME_PEER] = 6, [TIME_UNKNOWN] = 2);
+    struct time_ledger larger =
+        site_time(summary->call_sites.sites.items, &summary->call_sites, &summary->time);
+    ASSERT_STATES(&larger, [TIME_PEER] = 4.5, [TIME_UNKNOWN] = 1.5);
+}
+END_TEST
+
 START_TEST(a_clock_that_is_ahead_invents_no_wait)
 {
     rank_arrives(0, SECOND, SECOND);
@@ -283,8 +306,10 @@ int main(void)
         a_process_that_did_not_measure_has_only_unknown_time, samples_divide_what_no_hook_has_timed,
         waiting_for_a_processor_is_no_time_on_selections, a_few_samples_divide_nothing,
         the_wait_for_the_last_rank_is_peer_time_and_the_rest_is_unknown,
-        ranks_may_make_one_call_from_different_lines, a_clock_that_is_ahead_invents_no_wait,
-        samples_find_waiting_that_the_arrivals_do_not_show, a_dataset_has_the_time_of_its_own_sites,
+        ranks_may_make_one_call_from_different_lines,
+        a_line_that_calls_pnetcdf_has_the_waits_of_the_mpi_calls_inside,
+        a_clock_that_is_ahead_invents_no_wait, samples_find_waiting_that_the_arrivals_do_not_show,
+        a_dataset_has_the_time_of_its_own_sites,
         bytes_from_storage_are_unknown_where_the_kernel_does_not_count_them,
         a_sync_covers_earlier_writes_on_its_own_host_only);
 }
