@@ -17,7 +17,7 @@ enum {
     IN_RUNTIME = 1U << ACTIVITIES,        /* the code is the profiler's own */
     IN_MEMORY_ROUTINE = 2U << ACTIVITIES, /* memcpy or the like, which serves whoever called it */
     SPINS = 4U << ACTIVITIES, /* a thread that is in this very code is waiting for other threads */
-    LOADS_CODE = 8U << ACTIVITIES, /* it loads a library, or sets a Python extension up */
+    LOADS_CODE = 8U << ACTIVITIES,  /* it loads a library, or sets a Python extension up */
     CALLS_BACK = 16U << ACTIVITIES, /* the profiler's code that runs a callback of the program's */
     ACTIVITIES_INSIDE_CALLS = DOING(COMPRESSION) | DOING(CONVERSION) | DOING(SELECTIONS) |
                               DOING(METADATA) | DOING(COPYING) | DOING(DATATYPES) | DOING(WAITING),

@@ -1,12 +1,13 @@
-// Spends its time reading the file "data" in the way that its argument names, with few system calls.
-// Prints the processor time of that.
+// Spends its time reading the file "data" in the way that its argument names, with few system
+// calls. Prints the processor time of that.
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
 #include <string>
 
-namespace {
+namespace
+{
 volatile double sink;
 
 void read_once(const std::string &way)

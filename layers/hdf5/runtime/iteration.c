@@ -87,7 +87,8 @@ static uint64_t first_index(const struct hook *hook, struct arguments *arguments
     return *(const uint64_t *)index;
 }
 
-__attribute__((noinline, section(CALLBACK_SECTION))) static int call_back(struct iteration *iteration, word a, word b, word c, word d, word e)
+__attribute__((noinline, section(CALLBACK_SECTION))) static int
+call_back(struct iteration *iteration, word a, word b, word c, word d, word e)
 {
     end_interval(iteration, false);
     if (!iteration->callbacks && !object_known(iteration->hook->library, (hdf5_id)a))
