@@ -40,25 +40,46 @@ static void take_row(struct watched *process, struct spool_item item)
     }
 }
 
-bool watched_find_rows(struct watched *process)
+/* Whether a thread may have made its rows since they were last looked for. One that has had no
+ * sample since then has hardly run, as with a library's idle workers. */
+static bool may_have_new_rows(struct watched *process)
+{
+    bool may_have = false;
+    EACH(thread, process->threads) {
+        if (thread->event.ring && !thread->own_row && thread->samples >= thread->next_search) {
+            thread->next_search = thread->samples + 1;
+            may_have = true;
+        }
+    }
+    return may_have;
+}
+
+/* The spool may have grown, and its clock can be calibrated better now. */
+static bool reopen_spool(struct watched *process)
 {
     struct error error;
     struct spool_reader spool;
     if (!spool_open(&spool, process->spool_path, &error))
         return false;
-    /* The spool may have grown, and its clock can be calibrated better now. */
     spool_close(&process->spool);
     process->spool = spool;
+    return true;
+}
 
-    bool lacks_rows = false;
-    EACH(thread, process->threads)
-        lacks_rows |= thread->event.ring && !thread->own_row;
+bool watched_find_rows(struct watched *process)
+{
+    if (!reopen_spool(process))
+        return false;
+    if (!may_have_new_rows(process))
+        return true;
+    struct error error;
     spool_items items = {0};
-    if (lacks_rows)
-        spool_entries(&spool, &items, &error);
+    spool_entries(&process->spool, &items, &error);
     EACH(item, items)
         take_row(process, *item);
     free(items.items);
+    /* The search has touched every page, and those would stay in the collector's memory. */
+    reopen_spool(process);
     return true;
 }
 

@@ -27,6 +27,7 @@ struct watched_thread {
     size_t own_row;
     size_t pending_rows[LAYERS];
     uint64_t samples;
+    uint64_t next_search; /* the number of samples from which its rows are looked for again */
     /* Its processor time in all, and inside calls, when it was last sampled outside calls. */
     uint64_t cpu;
     uint64_t cpu_in_calls;
