@@ -7,18 +7,11 @@
 #define IOLEDGER_SAMPLER_ADDRESS_SPACE_H
 
 #include "base/heap.h"
-#include "base/map.h"
-#include "sampler/activities.h"
+#include "sampler/code_files.h"
 #include "sampler/events.h"
 
 enum {
     MOST_SAMPLED_FRAMES = 48
-};
-
-/* The executables and libraries of all the sampled processes. All zeros is empty. */
-struct code_files {
-    ARRAY(struct code_file *) files;
-    struct map slots;
 };
 
 /* One process's mappings of code. Only `pid` has to be set at first. */
