@@ -2,11 +2,6 @@
 
 struct awaiting_call awaiting_call;
 
-static uint64_t share_of(uint64_t ticks, uint64_t part, uint64_t whole)
-{
-    return part < whole ? (uint64_t)((double)ticks * (double)part / (double)whole) : ticks;
-}
-
 void helpers_begin_awaiting(const struct timed_call *timed)
 {
     awaiting_call.layer = timed->layer;
@@ -30,7 +25,7 @@ uint64_t helpers_end_awaiting(const struct timed_call *timed)
     uint64_t copying = awaited;
     for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
         uint64_t ticks = __atomic_exchange_n(&awaiting_call.waits[part], 0, __ATOMIC_RELAXED);
-        waits[part] = share_of(ticks, awaited, overlap);
+        waits[part] = part_of(ticks, awaited, overlap);
         copying = less(copying, waits[part]);
     }
     count(&timed->thread->copying, copying);
@@ -53,8 +48,8 @@ void helpers_count_overlap(const struct timed_call *timed, enum layer caller)
     thread->awaited_from = from;
     thread->awaited_until = timed->end;
     for (enum split_part part = 0; has_split(timed) && part < SPLIT_PARTS; part++) {
-        uint64_t ticks = share_of(thread->waits.calls[LAYER_POSIX].own[part], timed->end - from,
-                                  timed->end - timed->start);
+        uint64_t ticks = part_of(thread->waits.calls[LAYER_POSIX].own[part], timed->end - from,
+                                 timed->end - timed->start);
         __atomic_add_fetch(&awaiting_call.waits[part], ticks, __ATOMIC_RELAXED);
     }
     __atomic_add_fetch(&awaiting_call.overlap, timed->end - from, __ATOMIC_RELAXED);
