@@ -148,6 +148,10 @@ bool code_file_has_names(const struct code_file *file)
 /* A function may have several names, and any of them may be the known one. */
 static activity_set activities_at(const struct code_file *file, uint64_t address)
 {
+    if (address - file->callbacks.start < file->callbacks.size)
+        return CALLS_BACK;
+    if (address - file->fortran_io.start < file->fortran_io.size)
+        return DOING(BINDING);
     size_t after = 0;
     for (size_t high = file->functions.count; after < high;) {
         size_t middle = (after + high) / 2;
@@ -156,10 +160,6 @@ static activity_set activities_at(const struct code_file *file, uint64_t address
         else
             high = middle;
     }
-    if (address - file->callbacks.start < file->callbacks.size)
-        return CALLS_BACK;
-    if (address - file->fortran_io.start < file->fortran_io.size)
-        return DOING(BINDING);
     activity_set set = 0;
     bool has_name = false;
     while (after-- > 0) {

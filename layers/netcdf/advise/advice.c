@@ -259,9 +259,11 @@ static void check_inquiries(const struct subject *subject)
  * HDF5 file is a DAOS container. CMake's builds of 4.9.3 never find that header. */
 static void check_getfattr(const struct subject *subject)
 {
+    if (!job_has_run(subject, "getfattr "))
+        return;
     const struct site *site = call_site(subject, "nc_*open* nc_*create*", NULL);
     uint64_t time = site ? blocked_in_library(subject, site) : 0;
-    if (!time || !job_has_run(subject, "getfattr "))
+    if (!time)
         return;
     struct finding advice = {"slow-lookups", "getfattr", .time = time,
                              .figures = FIGURES(AS_TIME("time", time),
