@@ -68,8 +68,7 @@ const char *next_step_for(const struct cost_kind *kind, const struct time_ledger
     if (kind == &state_kinds[TIME_BLOCKED] &&
         ledger->blocked_in_libraries > ledger->states[TIME_BLOCKED] / 2)
         return "Faster storage would not cut that, since the libraries waited by themselves: for a "
-               "lock "
-               "that another thread held, or for another process.";
+               "lock that another thread held, or for another process.";
     return kind->next_step;
 }
 
